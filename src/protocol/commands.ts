@@ -1,0 +1,117 @@
+import { type Line, layOut } from "./markdown.ts";
+import { type Marker, markersIn } from "./markers.ts";
+
+interface Syntax {
+  readonly aliases?: readonly string[];
+  /** Ordinary words, such as "ready", are commands only after a slash. */
+  readonly slashOnly?: boolean;
+  /** The arguments it takes without a slash or a colon. */
+  readonly bareArgs?: RegExp;
+  /** Marker kinds that count as this command when a person posts them. */
+  readonly markers?: readonly string[];
+}
+
+const NAME = /^[\w-]{1,40}$/;
+const HOURS = /^\d{1,6}(?:\.\d{1,3})?$/;
+
+const SYNTAX = {
+  approve: { aliases: ["approved"], bareArgs: NAME, markers: ["approve", "approval", "plan-approved"] },
+  "approve-large": { bareArgs: NAME },
+  revise: {},
+  "override-gate": { markers: ["gate-override"] },
+  ready: { slashOnly: true },
+  review: { slashOnly: true },
+  "override-round": {},
+  accept: {},
+  retry: { aliases: ["re-run"], bareArgs: /^all$/i },
+  extend: { bareArgs: HOURS },
+  "extend-large": { bareArgs: HOURS },
+  drop: { slashOnly: true },
+  abort: {},
+  archive: {},
+  promote: {},
+  create: { bareArgs: /^\d[\d, ]{0,80}$/ },
+  status: { slashOnly: true },
+  help: { slashOnly: true },
+} as const satisfies Record<string, Syntax>;
+
+export type Verb = keyof typeof SYNTAX;
+const VERBS = Object.entries(SYNTAX) as [Verb, Syntax][];
+
+export interface Command {
+  readonly verb: Verb;
+  /** Canonical: the verb, with its number for `override-round-4`. */
+  readonly name: string;
+  readonly args: string;
+  /** The arguments came after a colon, so they are a remark and not a name. */
+  readonly remark: boolean;
+}
+
+export function command(verb: Verb, args = ""): Command {
+  return { verb, name: verb, args, remark: false };
+}
+
+function overrideRound(word: string): Command | null {
+  const round = /^override-round-(\d{1,4})$/.exec(word)?.[1];
+  return round ? { ...command("override-round"), name: `override-round-${Number(round)}` } : null;
+}
+
+export function commandOfMarker(marker: Marker): Command | null {
+  const verb = VERBS.find(([, syntax]) => syntax.markers?.includes(marker.kind))?.[0];
+  return verb ? command(verb) : overrideRound(marker.kind);
+}
+
+const MAIL_BELOW = /^(?:-- ?|-{2,} ?(?:original|forwarded) message ?-{2,}|_{20,}|on .{5,200} wrote:)$/i;
+
+export function parseCommands(comment: string): Command[] {
+  const { lines } = layOut(unwrap(comment));
+  if (markersIn(lines).length > 0) return [];
+  const commands: Command[] = [];
+  let isFirst = true;
+  for (const line of lines) {
+    if (line.kind === "own" && MAIL_BELOW.test(line.text.trim()) && !isFirst) break;
+    if (isSkipped(line)) continue;
+    const found = line.kind === "own" ? parseLine(line.text, isFirst) : null;
+    isFirst = false;
+    if (!found || commands.some(({ name, args }) => name === found.name && args === found.args)) continue;
+    commands.push(found);
+    if (commands.length === MAX_COMMANDS) break;
+  }
+  return commands;
+}
+
+/** Keeps the answers to one comment within one comment. */
+const MAX_COMMANDS = 10;
+
+function isSkipped(line: Line): boolean {
+  if (line.kind === "blank" || line.kind === "quote" || line.kind === "hidden") return true;
+  const text = line.text.trim();
+  return line.kind === "own" && (text.startsWith("<!--") || /^on .{5,200} wrote:$/i.test(text));
+}
+
+/** Spaces or backticks around a comment that holds nothing else do not make it code. */
+function unwrap(comment: string): string {
+  const text = comment.trim();
+  if (text.includes("\n")) return comment;
+  return /^(`{1,3})([^`]+)\1[.!]?$/.exec(text)?.[2]?.trim() ?? text;
+}
+
+function parseLine(line: string, isFirst: boolean): Command | null {
+  const text = line.replace(/\*\*|__|[\u200B-\u200D\uFEFF]/g, "").trim();
+  const match = /^(\/?)([a-z][a-z0-9-]{0,30})(?:[.!]{1,3}$|\s?(:)|\s|$)/i.exec(text);
+  if (!match) return null;
+  const [head, slash, word = "", colon] = match;
+  const named = lookUp(word.toLowerCase());
+  if (!named) return null;
+  const syntax: Syntax = SYNTAX[named.verb];
+  if (!slash && (!isFirst || syntax.slashOnly)) return null;
+  const rest = text.slice(head.length).trim();
+  const bare = rest.replace(/[.!]{1,3}$/, "").trim();
+  if (bare === "" || syntax.bareArgs?.test(bare)) return { ...named, args: bare, remark: Boolean(colon) };
+  return slash || colon ? { ...named, args: rest, remark: Boolean(colon) } : null;
+}
+
+function lookUp(word: string): Command | null {
+  const verb = VERBS.find(([name, syntax]) => name === word || syntax.aliases?.includes(word))?.[0];
+  return verb && verb !== "override-round" ? command(verb) : overrideRound(word);
+}

@@ -1,0 +1,96 @@
+import matter from "gray-matter";
+import { layOut, normalizeText } from "./markdown.ts";
+import { failed, type Parsed } from "./problems.ts";
+import { type RunSpec, runSpecSchema } from "./run-spec.ts";
+import { closest, quoted, validate } from "./validate.ts";
+import { loadYaml, oversized } from "./yaml.ts";
+
+export interface FoundSpec {
+  readonly spec: RunSpec;
+  /** The YAML as it was written. */
+  readonly source: string;
+}
+
+interface Block {
+  readonly source: string;
+  readonly firstLine: number;
+}
+
+/** The run spec of an issue or plan, or null if it has none. `pools` are the config's, when known. */
+export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundSpec> | null {
+  const body = normalizeText(text);
+  const front = frontMatter(body);
+  if (front && !front.ok) return front;
+  const [block, second] = [...(front ? [front.value] : []), ...fencedBlocks(body)];
+  if (!block) return null;
+  if (second) {
+    return failed({ line: second.firstLine, message: "This is a second run spec.", fix: "Keep only one." });
+  }
+  const document = loadYaml(block.source, block.firstLine);
+  if (!document.ok) return document;
+  const spec = validate(document.value, runSpecSchema);
+  if (!spec.ok) return spec;
+  const { runner } = spec.value;
+  if (pools && runner !== undefined && !pools.includes(runner)) {
+    return failed({
+      line: document.value.lineOf(["runner"]),
+      key: "runner",
+      message: `There is no pool named \`${runner}\`.`,
+      fix: `Use ${quoted([closest(runner, pools) ?? pools].flat())}, or add the pool under \`runners\` in the config.`,
+    });
+  }
+  return { ok: true, value: { spec: spec.value, source: block.source.trimEnd() } };
+}
+
+function fencedBlocks(body: string): Block[] {
+  if (!/epm/i.test(body)) return [];
+  return layOut(body)
+    .fences.filter((fence) => /^ya?ml\s+epm$/i.test(fence.info))
+    .map((fence) => ({ source: fence.content, firstLine: fence.firstLine }));
+}
+
+/** Tells a spec, even a broken one, from prose under a horizontal rule or another tool's front matter. */
+const LOOKS_LIKE_SPEC =
+  /^["' ]{0,8}(?:gpu.?h\w{0,6}|stages|cells|delivers)["']? ?:|^steps ?:|^\[ ?\[|^\{|: &\w/im;
+
+function frontMatter(body: string): Parsed<Block> | null {
+  const text = body.trimStart();
+  const opening = /^---(\w{0,20})[ \t]*\n/.exec(text);
+  if (!opening) return null;
+  const openingLine = body.slice(0, body.length - text.length).split("\n").length;
+  const firstLine = openingLine + 1;
+  if (!/^(?:ya?ml)?$/i.test(opening[1] ?? "")) {
+    return failed({
+      line: openingLine,
+      message: `Front matter marked \`---${opening[1]}\` is never run or read.`,
+      fix: "Open it with a plain `---` and write the run spec in YAML.",
+    });
+  }
+  const end = text.indexOf("\n---", opening[0].length - 1);
+  const inside = text.slice(opening[0].length, end < 0 ? undefined : end);
+  if (!LOOKS_LIKE_SPEC.test(inside) || (end < 0 && fencedBlocks(body).length > 0)) return null;
+  // Checked first, because gray-matter takes quadratic time on many blank lines.
+  const tooLarge = oversized(inside, firstLine);
+  if (tooLarge) return failed(tooLarge);
+  if (end < 0) {
+    return failed({
+      line: openingLine,
+      message: "The front matter is never closed.",
+      fix: "End it with a `---` line.",
+    });
+  }
+  return {
+    ok: true,
+    value: { source: splitFrontMatter(`---\n${text.slice(opening[0].length)}`), firstLine },
+  };
+}
+
+function refuseScript(): never {
+  throw new Error("Front matter is never evaluated.");
+}
+
+/** gray-matter evaluates script front matter unless its engines are replaced. */
+function splitFrontMatter(text: string): string {
+  const engines = { js: refuseScript, javascript: refuseScript, yaml: (source: string) => ({ source }) };
+  return String(matter(text, { engines }).data.source ?? "").replace(/^\n/, "");
+}

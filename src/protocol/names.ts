@@ -1,0 +1,73 @@
+export const STATUSES = [
+  "proposed",
+  "gate-pending",
+  "planning",
+  "plan-pending",
+  "approved",
+  "implementing",
+  "code-reviewing",
+  "testing",
+  "running",
+  "uploading",
+  "interpreting",
+  "reviewing",
+  "awaiting-promotion",
+  "blocked",
+  "done-experiment",
+  "done-impl",
+  "archived",
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const ISSUE_TYPES = ["experiment", "infra", "analysis", "survey"] as const;
+export type IssueType = (typeof ISSUE_TYPES)[number];
+
+export const LOOP_NAMES = ["plan", "code-review", "tests", "interpretation", "final-review"] as const;
+export type LoopName = (typeof LOOP_NAMES)[number];
+
+export const FAILURE_CLASSES = ["infra", "code", "data"] as const;
+export type FailureClass = (typeof FAILURE_CLASSES)[number];
+
+export function oneOf<Name extends string>(
+  names: readonly Name[],
+  text: string | null | undefined,
+): Name | null {
+  return names.find((name) => name === text) ?? null;
+}
+
+export function isFinal(status: Status | null): boolean {
+  return status === "done-experiment" || status === "done-impl" || status === "archived";
+}
+
+/** The lower-case value of a label such as `Status: Running`, or null if it is of another family. */
+export function labelValue(label: string, family: string): string | null {
+  const lower = label.toLowerCase();
+  return lower.startsWith(`${family}:`) ? lower.slice(family.length + 1).trim() : null;
+}
+
+export function labelValues(labels: readonly string[], family: string): string[] {
+  return labels.flatMap((label) => labelValue(label, family) ?? []);
+}
+
+/** Where several status labels are on an issue, the one furthest along. */
+export function labelledStatus(labels: readonly string[]): Status | null {
+  const values = labelValues(labels, "status");
+  return STATUSES.findLast((status) => values.includes(status)) ?? null;
+}
+
+export function defaultBranchOf(issue: number): string {
+  return `issue-${issue}`;
+}
+
+export const WORKFLOW_FILE = "epm-run.yml";
+export const CONFIG_PATH = ".github/epm.yml";
+
+export function runName(jobId: string): string {
+  return `epm job ${jobId}`;
+}
+
+/** A job's id begins with its issue's number. */
+export function issueOfRunName(name: string): number | null {
+  const match = /^epm job (\d+)-/.exec(name);
+  return match ? Number(match[1]) : null;
+}
