@@ -1,0 +1,20 @@
+import { normalizeText } from "../protocol/markdown.ts";
+import type { Parsed } from "../protocol/problems.ts";
+import { validate } from "../protocol/validate.ts";
+import { loadYaml } from "../protocol/yaml.ts";
+import { type Config, configSchema } from "./schema.ts";
+
+export const DEFAULT_CONFIG: Config = configSchema.parse({});
+
+/** `text` is null when the file does not exist. */
+export function parseConfig(text: string | null): Parsed<Config> {
+  const document = loadYaml(normalizeText(text ?? ""));
+  if (!document.ok) return document;
+  return validate({ ...document.value, data: withoutEmptySections(document.value.data) }, configSchema);
+}
+
+/** `roles:` with every line under it commented out means the defaults. */
+function withoutEmptySections(data: unknown): unknown {
+  if (typeof data !== "object" || data === null || Array.isArray(data)) return data;
+  return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null));
+}

@@ -1,0 +1,67 @@
+import { familyOf } from "../protocol/verdicts.ts";
+
+export type RoleMode = "builtin" | "manual" | "off";
+
+interface RoleRule {
+  readonly default: RoleMode;
+  readonly does: string;
+}
+
+export const ROLES = {
+  clarify: {
+    default: "builtin",
+    does: "Asks what is unclear. The built-in checks the type label, the text and the spec.",
+  },
+  gate: { default: "off", does: "Says whether the experiment is worth running." },
+  plan: {
+    default: "builtin",
+    does: "Writes the plan. The built-in makes it from a run spec, and without one waits like `manual`.",
+  },
+  consistency: { default: "builtin", does: "Judges the plan against related experiments." },
+  "lit-review": { default: "off", does: "Judges the plan against the literature." },
+  "experiment-implementation": { default: "manual", does: "Writes the code, for every type of issue." },
+  "code-review": { default: "manual", does: "Judges the code." },
+  "code-review-reconcile": { default: "manual", does: "Decides when code reviewers disagree." },
+  "test-verdict": {
+    default: "builtin",
+    does: "Says whether the tests pass, for issues that are not experiments.",
+  },
+  interpretation: { default: "builtin", does: "Writes up the results." },
+  "interp-critique": { default: "off", does: "Judges the write-up." },
+  "reviewer-verdict": { default: "builtin", does: "Gives the final review of the write-up." },
+  "follow-ups": { default: "off", does: "Proposes next experiments. Never waited for." },
+} as const satisfies Record<string, RoleRule>;
+
+export const IMPLEMENTED_BUILTINS: readonly string[] = ["clarify", "plan"];
+
+export type Roles = Readonly<Record<string, RoleMode>>;
+
+function ruleOf(role: string): RoleRule | undefined {
+  return Object.hasOwn(ROLES, role) ? ROLES[role as keyof typeof ROLES] : undefined;
+}
+
+export function isRole(name: string): boolean {
+  const family = familyOf(name);
+  return ruleOf(name) !== undefined || (family !== null && name.startsWith(`${family}-`));
+}
+
+export function acceptsBuiltin(role: string): boolean {
+  return ruleOf(role)?.default === "builtin";
+}
+
+export function reconcilerOf(family: string): string {
+  return `${family}-reconcile`;
+}
+
+export function modeOf(roles: Roles, role: string): RoleMode {
+  const mode = roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
+  return mode === "builtin" && !IMPLEMENTED_BUILTINS.includes(role) ? "off" : mode;
+}
+
+/** The roles that give a family's verdict, such as `code-review` and `code-review-codex`. */
+export function reviewersOf(roles: Roles, family: string): string[] {
+  const extras = Object.keys(roles).filter(
+    (role) => role.startsWith(`${family}-`) && role !== reconcilerOf(family),
+  );
+  return [family, ...extras].filter((role) => modeOf(roles, role) !== "off");
+}

@@ -1,0 +1,91 @@
+import { z } from "zod";
+import { nameSchema } from "../protocol/run-spec.ts";
+import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
+import { acceptsBuiltin, isRole, ROLES } from "./roles.ts";
+
+const MODE_FIX = "Use `manual`, `off` or `builtin`. This version of epm runs no agents.";
+const roles = z
+  .record(
+    z.string(),
+    z.enum(["builtin", "manual", "off"], MODE_FIX),
+    "Write a map, as in `{ gate: manual }`.",
+  )
+  .superRefine((given, context) => {
+    for (const [role, mode] of Object.entries(given)) {
+      if (!isRole(role) || !/^[a-z0-9-]{1,60}$/.test(role)) {
+        const names = Object.keys(ROLES);
+        complain(context, [role], "Unknown role.", `Use ${quoted([closest(role, names) ?? names].flat())}.`);
+      } else if (mode === "builtin" && !acceptsBuiltin(role)) {
+        complain(context, [role], "This role has no built-in.", "Use `manual` or `off`.");
+      }
+    }
+  });
+
+function cap(rounds: number): z.ZodDefault<z.ZodType<number>> {
+  const fix = "Give a whole number of rounds from 1 to 20.";
+  return numeric(z.number(fix).int(fix).min(1, fix).max(20, fix)).default(rounds);
+}
+
+const LABELS_FIX = "List the runner's labels, as in `[self-hosted, gpu, h100]`.";
+const SECRETS_FIX =
+  "List names of environment variables, as in `[HF_TOKEN]`. GitHub's tokens are never passed on.";
+const pool = keys({
+  labels: z
+    .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
+    .min(1, LABELS_FIX)
+    .describe("A runner needs all of these labels to take the job."),
+  secrets: z
+    .array(z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_)[A-Za-z_]\w*$/, SECRETS_FIX), SECRETS_FIX)
+    .default([])
+    .describe("Variables that must be set on the runner. Their values are masked in what the job posts."),
+});
+
+const DIRECTORY_FIX = "Give an absolute path on the runner, or one that starts with `~/`.";
+const store = keys({
+  directory: z
+    .string(DIRECTORY_FIX)
+    .regex(/^(?:\/|~\/).{0,500}$/, DIRECTORY_FIX)
+    .describe("A folder on the runner."),
+});
+
+function named<Value extends z.ZodType>(
+  value: Value,
+  example: string,
+): z.ZodRecord<typeof nameSchema, Value> {
+  const fix = `Name at least one, as in \`${example}\`, or leave the key out.`;
+  return z.record(nameSchema, value, fix).refine((all) => Object.keys(all).length > 0, fix);
+}
+
+const BOTS_FIX = "List the bots' names, as in `[my-reviewer]`.";
+
+export const configSchema = keys(
+  {
+    roles: roles.default({}).describe("Who plays each role: `builtin`, `manual` or `off`."),
+    caps: keys({
+      plan: cap(3),
+      "code-review": cap(3),
+      tests: cap(3),
+      interpretation: cap(5),
+      "final-review": cap(5),
+    })
+      .prefault({})
+      .describe("The round at which a failure blocks, for each review loop."),
+    runners: named(pool, "h100: { labels: [self-hosted, h100] }")
+      .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
+      .describe("Pools of runners, by name. The first is the default."),
+    stores: named(store, "disk: { directory: ~/epm-store }")
+      .prefault({ disk: { directory: "~/epm-store" } })
+      .describe("Where delivered files go, by name. Jobs use the first."),
+    trusted_bots: z
+      .array(z.string(BOTS_FIX), BOTS_FIX)
+      .default([])
+      .describe("Bots whose role markers count. No bot can give a command."),
+    host: z
+      .enum(["app", "actions"], "Use `app` or `actions`.")
+      .default("app")
+      .describe("With `actions`, the App leaves the repository alone."),
+  },
+  ["agents", "approvals", "budget", "board"],
+);
+
+export type Config = z.output<typeof configSchema>;
