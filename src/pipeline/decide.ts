@@ -1,0 +1,83 @@
+import { ISSUE_TYPES, labelValue, labelValues } from "../protocol/names.ts";
+import type { Folded } from "./fold.ts";
+import { wantedJobs } from "./jobs.ts";
+import { capOfLabel } from "./requests.ts";
+import { DEADLINES } from "./run-watch.ts";
+import type { Job } from "./state.ts";
+import { sizeOf } from "./state-queries.ts";
+
+export interface Intents {
+  readonly addLabels: readonly string[];
+  readonly removeLabels: readonly string[];
+  /** Wanted jobs for which GitHub lists no run. */
+  readonly dispatch: readonly Job[];
+  readonly cancel: readonly { readonly run: string; readonly force: boolean }[];
+  /** When to look again even if nothing happens on the issue. */
+  readonly wakeAt: number | null;
+}
+
+const LABEL_EVENT_LAG = 30_000;
+const LABEL_POLL = 2_000;
+const RUN_POLL = 60_000;
+
+/** What must be done to make the world match a state that is on record. */
+export function decide(folded: Folded): Intents {
+  const { state, policy } = folded;
+  const unfinished = state.jobs.filter((job) => !job.ended);
+  const cancel = unfinished.flatMap((job) => {
+    if (job.cancelledAt === null) return [];
+    const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
+    return policy.facts.runs(job).flatMap((run) => (run.completed ? [] : { run: run.id, force }));
+  });
+  const dispatch = wantedJobs(state, policy).filter(
+    (job) => !job.claim && policy.facts.runs(job).length === 0,
+  );
+  const { add, remove, unexplained } = labelChanges(folded);
+  const watchesBranch =
+    state.status === "implementing" && policy.config.roles["experiment-implementation"] === "off";
+  const wait = unexplained ? LABEL_POLL : unfinished.length > 0 || watchesBranch ? RUN_POLL : null;
+  return {
+    addLabels: add,
+    removeLabels: remove,
+    dispatch,
+    cancel,
+    wakeAt: wait === null ? null : policy.now + wait,
+  };
+}
+
+function labelChanges({ issue, state, policy }: Folded): {
+  add: string[];
+  remove: string[];
+  unexplained: boolean;
+} {
+  const size = sizeOf(state);
+  const hasType = labelValues(issue.labels, "type").some((value) =>
+    ISSUE_TYPES.some((type) => type === value),
+  );
+  const wanted = [
+    `status:${state.status}`,
+    ...(size ? [`compute:${size}`] : []),
+    ...(state.type && !hasType ? [`type:${state.type}`] : []),
+    ...(state.capLabel ? [`cap:${state.capLabel}`] : []),
+  ];
+  const canonical = (label: string): string => label.toLowerCase().replace(/:\s+/, ":").trim();
+  const isRequest = (label: string): boolean =>
+    labelValue(label, "status") !== null || capOfLabel(label) !== null;
+  const isOurs = (label: string): boolean =>
+    isRequest(label) || (size !== null && labelValue(label, "compute") !== null);
+  const surplus = issue.labels.filter((label) => isOurs(label) && !wanted.includes(canonical(label)));
+  // A label can be on the issue seconds before its event says who set it.
+  const awaitsEvent = (label: string): boolean => {
+    const last = issue.timeline.findLast((item) => item.type === "label" && item.label === label);
+    return (
+      isRequest(label) &&
+      !(last?.type === "label" && last.added) &&
+      policy.now < issue.updatedAt + LABEL_EVENT_LAG
+    );
+  };
+  return {
+    add: wanted.filter((label) => !issue.labels.some((present) => canonical(present) === label)),
+    remove: surplus.filter((label) => !awaitsEvent(label)),
+    unexplained: surplus.some(awaitsEvent),
+  };
+}

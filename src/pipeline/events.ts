@@ -1,0 +1,61 @@
+import type { Command } from "../protocol/commands.ts";
+import type { Marker } from "../protocol/markers.ts";
+import type { Status } from "../protocol/names.ts";
+import type { Actor } from "./timeline.ts";
+
+/** Where on the timeline an event came from. */
+export interface Origin {
+  readonly id: string;
+  readonly actor: Actor;
+  readonly at: number;
+  /** Null for a label, and for a built-in role's marker that is not posted yet. */
+  readonly comment: string | null;
+  /** The newest comment at that point: what its author could have read. */
+  readonly seen: string | null;
+  readonly edited: "no" | "by-author" | "by-another";
+}
+
+export interface MarkerEvent {
+  readonly type: "marker";
+  readonly origin: Origin;
+  readonly marker: Marker;
+  /** The whole comment, so that problems name its lines. */
+  readonly text: string;
+}
+
+export interface CommandEvent {
+  readonly type: "command";
+  readonly origin: Origin;
+  readonly command: Command;
+}
+
+export interface LabelEvent {
+  readonly type: "label";
+  readonly origin: Origin;
+  readonly label: string;
+  readonly added: boolean;
+}
+
+export type TimelineEvent =
+  MarkerEvent | CommandEvent | LabelEvent | { readonly type: "reply"; readonly origin: Origin };
+
+/** What is true now and has no place on the timeline. Observing the same thing twice changes nothing. */
+export type Observation =
+  | { readonly type: "openness"; readonly closed: boolean }
+  | { readonly type: "text" }
+  | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
+  | { readonly type: "run"; readonly job: string }
+  | { readonly type: "branch" }
+  | { readonly type: "damage"; readonly at: number }
+  | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }
+  | { readonly type: "card-deleted" }
+  | { readonly type: "dispatch-refused"; readonly job: string; readonly reason: string };
+
+export type Event = TimelineEvent | Observation;
+
+/** The issue's own fields, as they are now. */
+export interface IssueText {
+  readonly body: string;
+  readonly labels: readonly string[];
+  readonly author: Actor;
+}

@@ -1,0 +1,166 @@
+import { DEFAULT_CONFIG } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
+import { findSpec } from "../protocol/find-spec.ts";
+import { isFinal, labelledStatus, labelValue, labelValues } from "../protocol/names.ts";
+import type { Parsed } from "../protocol/problems.ts";
+import type { Event } from "./events.ts";
+import { type History, readHistory } from "./history.ts";
+import type { Notice } from "./notices.ts";
+import type { Facts, Policy } from "./policy.ts";
+import { eventsOf, markerEvent } from "./read-events.ts";
+import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
+import { initialState, type State } from "./state.ts";
+import { step } from "./step.ts";
+import { type Actor, commentsOf, type Issue, type Item, isEngine } from "./timeline.ts";
+
+export interface Snapshot {
+  readonly issue: Issue;
+  readonly config: Parsed<Config>;
+  readonly app: Actor;
+  readonly now: number;
+  readonly facts: Facts;
+}
+
+export interface Folded {
+  readonly issue: Issue;
+  readonly policy: Policy;
+  /** The record that the fold started from. */
+  readonly record: IssueRecord | null;
+  readonly state: State;
+  /** What has happened since that record. */
+  readonly notices: readonly Notice[];
+  readonly covers: Coverage;
+  /** False when the fold stopped early, so that its answers fit in one comment. */
+  readonly complete: boolean;
+}
+
+export function looksManaged(labels: readonly string[], body: string): boolean {
+  if (labels.some((label) => /^clean-results(?::|$)/i.test(label))) return false;
+  const isLabelled = labelValues(labels, "status").length > 0 || labelValues(labels, "type").length > 0;
+  return isLabelled || findSpec(body) !== null;
+}
+
+export function isManaged({ issue, app, now }: Snapshot): boolean {
+  const { record, damage } = readHistory(issue, app);
+  if (record || damage.length > 0) return true;
+  const endedWithoutUs =
+    issue.closed || (isFinal(labelledStatus(issue.labels)) && issue.createdAt < now - ADOPTION_AGE);
+  return looksManaged(issue.labels, issue.body) && !endedWithoutUs;
+}
+
+/** A status label this old on an issue with no record was set before the bot was there. */
+const ADOPTION_AGE = 10 * 60_000;
+const NOTICES_PER_RECORD = 24;
+
+export function stepOn(folded: Folded, event: Event): Folded {
+  const { state, outcome } = step(folded.state, event, folded.policy, folded.issue);
+  return { ...folded, state, notices: [...folded.notices, ...outcome] };
+}
+
+/** Starts at the newest record and steps what came after it, under today's config and permissions. */
+export function fold(snapshot: Snapshot): Folded {
+  const history = readHistory(snapshot.issue, snapshot.app);
+  const folded = foldTimeline(snapshot, history);
+  if (!folded.complete) return folded;
+  const recordedJobs = history.record?.state.jobs.filter((job) => !job.ended) ?? [];
+  const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
+  return [...runs, { type: "branch" } as const].reduce(stepOn, folded);
+}
+
+/** The part of `fold` that needs no word from Actions, which is all that a job needs. */
+export function foldTimeline(
+  snapshot: Snapshot,
+  history = readHistory(snapshot.issue, snapshot.app),
+): Folded {
+  const { issue, app } = snapshot;
+  let folded = begin(snapshot, history);
+  const holdAfter = lastProvenItem(snapshot, history);
+  const damagedAt = Math.max(
+    ...history.damage.map((item) => (item.type === "comment" && item.edit?.at) || item.at),
+  );
+  const damage: Event = { type: "damage", at: damagedAt };
+  if (history.damage.length > 0 && !holdAfter) folded = stepOn(folded, damage);
+  if (history.cardDeleted) folded = stepOn(folded, { type: "card-deleted" });
+  folded = stepOn(folded, { type: "openness", closed: issue.closed });
+  // An edit takes its place by its time, and goes first within a second: a doubtful approval is refused.
+  const editedAt = history.record ? (issue.editedAt ?? 0) : 0;
+  let textIsObserved = false;
+  let seen: string | null = null;
+  for (const item of issue.timeline) {
+    if (!isCovered(item, folded.covers)) {
+      if (!textIsObserved && item.at >= editedAt) {
+        folded = observeTexts(folded);
+        textIsObserved = true;
+      }
+      if (folded.notices.length >= NOTICES_PER_RECORD && history.damage.length === 0)
+        return { ...folded, complete: false };
+      folded = eventsOf(item, seen, app).reduce(stepOn, folded);
+      if (item === holdAfter || (history.damage.includes(item) && !folded.state.held))
+        folded = stepOn(folded, damage);
+      // The engine's own label events are left out, so that they cannot cover a person's late one.
+      if (item.type !== "label" || !isEngine(item.actor, app))
+        folded = { ...folded, covers: cover(item, folded.covers) };
+    }
+    if (item.type === "comment") seen = item.id;
+  }
+  return textIsObserved ? folded : observeTexts(folded);
+}
+
+function begin(snapshot: Snapshot, { record, damage }: History): Folded {
+  const { issue, config, app, now, facts } = snapshot;
+  const policy: Policy = config.ok
+    ? { config: config.value, configProblems: [], app, now, facts }
+    : { config: { ...DEFAULT_CONFIG, ...record?.rules }, configProblems: config.problems, app, now, facts };
+  const state = record?.state ?? initialState(issue.number);
+  const start = {
+    issue,
+    policy,
+    record,
+    state,
+    notices: [],
+    covers: record?.covers ?? NOTHING_COVERED,
+    complete: true,
+  };
+  return record || damage.length > 0 ? start : adoptIfOld(start);
+}
+
+function adoptIfOld(folded: Folded): Folded {
+  const { issue, policy } = folded;
+  const status = labelledStatus(issue.labels);
+  const horizon = policy.now - ADOPTION_AGE;
+  const old = issue.timeline.filter(({ at }) => at < horizon);
+  const labelling = issue.timeline.findLast(
+    (item) => item.type === "label" && item.added && labelValue(item.label, "status") === status,
+  );
+  if (!status || (labelling?.at ?? issue.createdAt) >= horizon) return folded;
+  if (status === "proposed" && old.every(({ type }) => type === "label")) return folded;
+  const plans = old.filter((item) => item.type === "comment").map((comment) => markerEvent(comment, "plan"));
+  const covers = old.reduce((covered, item) => cover(item, covered), folded.covers);
+  return stepOn({ ...folded, covers }, { type: "adoption", status, plan: plans.findLast(Boolean) ?? null });
+}
+
+function observeTexts(before: Folded): Folded {
+  const folded = stepOn(before, { type: "text" });
+  const id = folded.state.plan?.comment;
+  if (!id) return folded;
+  const plan = markerEvent(
+    commentsOf(folded.issue).find((comment) => comment.id === id),
+    "plan",
+  );
+  return stepOn(folded, { type: "plan-text", plan: plan?.origin.edited === "by-another" ? null : plan });
+}
+
+/**
+ * A job that launched proves that the event in its id was carried out, even if the record of it is
+ * gone. Replaying that far keeps the job followed and its hours counted.
+ */
+function lastProvenItem({ issue, app }: Snapshot, { record, damage }: History): Item | undefined {
+  if (damage.length === 0) return undefined;
+  const fresh = issue.timeline.filter((item) => !isCovered(item, record?.covers ?? NOTHING_COVERED));
+  const launched = fresh.flatMap((item) =>
+    item.type === "comment" && isEngine(item.actor, app)
+      ? (markerEvent(item, "launch")?.marker.attributes.job ?? [])
+      : [],
+  );
+  return fresh.findLast((item) => launched.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));
+}

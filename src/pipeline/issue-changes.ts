@@ -1,0 +1,53 @@
+import { modeOf } from "../config/roles.ts";
+import { digest } from "../protocol/digest.ts";
+import { findSpec } from "../protocol/find-spec.ts";
+import { ISSUE_TYPES, type IssueType, isFinal, labelValues, oneOf } from "../protocol/names.ts";
+import type { Origin } from "./events.ts";
+import { onIssueSpecEdited, specIn } from "./plans.ts";
+import { isWriter } from "./requests.ts";
+import { isPastApproval, liveJob } from "./state-queries.ts";
+import { sameActor } from "./timeline.ts";
+import type { Turn } from "./turn.ts";
+
+/** Null when the labels name no known type, or several. A run spec alone makes an experiment. */
+export function typeOf(labels: readonly string[], hasSpec: boolean): IssueType | null {
+  const values = labelValues(labels, "type");
+  const known = values.flatMap((value) => oneOf(ISSUE_TYPES, value) ?? []);
+  if (known.length === 0) return hasSpec && values.length === 0 ? "experiment" : null;
+  return known.length === 1 ? (known[0] ?? null) : null;
+}
+
+export function observeText(turn: Turn): void {
+  const { state, policy, issue } = turn;
+  if (isFinal(state.status)) return;
+  const found = findSpec(issue.body);
+  const checked = specIn(issue.body, policy);
+  const problems = checked?.ok === false ? [...checked.problems] : [];
+  const type = typeOf(issue.labels, found !== null);
+  const before = state.text;
+  state.text = {
+    digest: digest([issue.body, type, problems]),
+    specDigest: found && digest(found.ok ? found.value.spec : found.problems),
+    problems,
+  };
+  if (!isPastApproval(state) || state.type === null) state.type = type;
+  if (before.digest === "" || before.digest === state.text.digest) return;
+  if (state.clarify.verdict === "blocking") state.clarify.verdict = null;
+  if (before.specDigest !== state.text.specDigest) onIssueSpecEdited(turn);
+}
+
+export function observeOpenness(turn: Turn, closed: boolean): void {
+  const { state } = turn;
+  const job = liveJob(state);
+  if (closed && !state.closed && job?.claim) turn.notices.push({ type: "job-goes-on", job });
+  state.closed = closed;
+}
+
+/** An ordinary comment matters only as the answer to the clarifier's question. */
+export function onReply(turn: Turn, origin: Origin): void {
+  const { state } = turn;
+  if (!sameActor(origin.actor, turn.issue.author) && !isWriter(turn, origin)) return;
+  // The built-in would only repeat itself after the first answer.
+  if (state.clarify.answered && modeOf(turn.policy.config.roles, "clarify") === "builtin") return;
+  state.clarify = { ...state.clarify, verdict: null, answered: true };
+}

@@ -1,0 +1,55 @@
+import { modeOf, reconcilerOf } from "../config/roles.ts";
+import { LOOP_NAMES } from "../protocol/names.ts";
+import { shorten } from "../protocol/problems.ts";
+import { familyOf, type Verdict } from "../protocol/verdicts.ts";
+import type { Origin } from "./events.ts";
+import type { Refusal } from "./notices.ts";
+import { addVerdict, awaitedJudges, LOOPS, openRound } from "./review-loop.ts";
+import { isAtOrAfter } from "./timeline.ts";
+import type { Turn } from "./turn.ts";
+
+/** A record repeats each round's findings, so it keeps their start and links to the rest. */
+const FINDINGS_LENGTH = 300;
+
+export interface Review {
+  readonly role: string;
+  readonly verdict: Verdict | null;
+  readonly findings: string;
+}
+
+export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refusal | null {
+  const { state, policy } = turn;
+  const { role, verdict } = review;
+  const family = familyOf(role) ?? "";
+  const loop = LOOP_NAMES.find((name) => LOOPS[name].judges.includes(family));
+  if (state.block?.reason === "cap" && state.block.loop === loop) {
+    return { code: "past-cap", nextRound: state.block.nextRound };
+  }
+  const round = loop && state.status === LOOPS[loop].judging ? openRound(state, loop) : null;
+  const isExpected =
+    role === reconcilerOf(family)
+      ? loop && awaitedJudges(state, policy, loop).includes(role)
+      : modeOf(policy.config.roles, role) !== "off";
+  if (!round || !isExpected) return { code: "out-of-turn", status: state.status };
+  if (loop === "plan" && !isAtOrAfter(origin.seen, state.plan?.shownIn ?? null))
+    return { code: "plan-changed" };
+  if (!verdict) return { code: "unreadable-verdict", kind: role };
+  addVerdict(round, {
+    role,
+    ...verdict,
+    comment: origin.comment,
+    findings: shorten(review.findings, FINDINGS_LENGTH),
+  });
+  turn.notices.push({ type: "verdict", role, word: verdict.word, origin });
+  return null;
+}
+
+/** A review's text without the headings and the verdict line. */
+export function findingsIn(body: string): string {
+  const lines = body.slice(0, 4_000).split("\n");
+  return lines
+    .filter((line) => !/^[\s*]{0,8}(?:#|(?:binding )?verdict\b)/i.test(line))
+    .join(" ")
+    .replace(/\s+/g, " ")
+    .trim();
+}

@@ -1,0 +1,91 @@
+import { isFinal } from "../protocol/names.ts";
+import { familyOf, readVerdict } from "../protocol/verdicts.ts";
+import type { MarkerEvent } from "./events.ts";
+import { findingsIn, receiveVerdict } from "./judging.ts";
+import type { Refusal, Request } from "./notices.ts";
+import { receivePlan } from "./plans.ts";
+import { answer, ignoreOutsider, isWriter } from "./requests.ts";
+import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
+import { isExperiment } from "./state-queries.ts";
+import { receiveImplementation, receiveWriteUp } from "./submissions.ts";
+import { ACTIONS_BOT, sameActor } from "./timeline.ts";
+import { block, type Turn } from "./turn.ts";
+
+type MarkerRule = (turn: Turn, event: MarkerEvent) => Refusal | null;
+
+const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
+  clarify,
+  gate,
+  plan: (turn, event) => receivePlan(turn, event),
+  "experiment-implementation": implementation,
+  results: (turn, event) => (isExperiment(turn.state) ? receiveHandRunMarker : implementation)(turn, event),
+  launch: receiveHandRunMarker,
+  failure: receiveHandRunMarker,
+  "upload-verification": receiveHandRunMarker,
+  interpretation: (turn, { origin }) => receiveWriteUp(turn, origin),
+  analysis: (turn, { origin }) => receiveWriteUp(turn, origin),
+  abort: blocker,
+  blocker,
+};
+
+/** Null for a note: a kind that is kept and shown, and has no effect. */
+export function ruleForKind(kind: string): MarkerRule | null {
+  if (Object.hasOwn(MARKER_TABLE, kind)) return MARKER_TABLE[kind] ?? null;
+  if (kind.endsWith("-blocker")) return blocker;
+  return familyOf(kind) ? verdict : null;
+}
+
+export function onMarker(turn: Turn, event: MarkerEvent): void {
+  const { marker, origin } = event;
+  if (sameActor(origin.actor, ACTIONS_BOT) && marker.attributes.job !== undefined) {
+    if (origin.edited !== "by-another") receiveJobMarker(turn, event);
+    return;
+  }
+  const rule = ruleForKind(marker.kind);
+  if (!rule || isFinal(turn.state.status)) return;
+  const request: Request = { form: "marker", name: marker.kind, origin };
+  if (!isBelieved(turn, event)) ignoreOutsider(turn, request);
+  else answer(turn, request, () => (origin.edited === "by-another" ? { code: "void" } : rule(turn, event)));
+}
+
+function isBelieved(turn: Turn, { origin }: MarkerEvent): boolean {
+  const { app, config } = turn.policy;
+  if (!origin.actor.bot) return isWriter(turn, origin);
+  const trusted = config.trusted_bots.map((name) => ({ login: name.replace(/\[bot\]$/i, ""), bot: true }));
+  return [app, ...trusted].some((bot) => sameActor(bot, origin.actor));
+}
+
+function clarify({ state }: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+  if (state.status !== "proposed") return { code: "out-of-turn", status: state.status };
+  const said = readVerdict(marker);
+  if (!said) return { code: "unreadable-verdict", kind: marker.kind };
+  state.clarify = { ...state.clarify, verdict: said.passed ? "clear" : "blocking", comment: origin.comment };
+  return null;
+}
+
+function gate({ state }: Turn, { marker }: MarkerEvent): Refusal | null {
+  if (state.status !== "gate-pending") return { code: "out-of-turn", status: state.status };
+  const said = readVerdict(marker);
+  if (!said) return { code: "unreadable-verdict", kind: marker.kind };
+  state.gate = said;
+  return null;
+}
+
+function implementation(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+  return receiveImplementation(turn, origin, marker.attributes.commit ?? marker.attributes.ref ?? null);
+}
+
+function verdict(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+  const role = marker.kind === "review-reconcile" ? "code-review-reconcile" : marker.kind;
+  return receiveVerdict(turn, origin, {
+    role,
+    verdict: readVerdict(marker),
+    findings: findingsIn(marker.body),
+  });
+}
+
+/** Blocks without cancelling: only a command stops training. */
+function blocker(turn: Turn, { origin }: MarkerEvent): Refusal | null {
+  if (!turn.state.block) block(turn, { reason: "blocker", from: turn.state.status, comment: origin.comment });
+  return null;
+}

@@ -1,0 +1,77 @@
+import { modeOf } from "../config/roles.ts";
+import { isFinal, LOOP_NAMES, type LoopName } from "../protocol/names.ts";
+import type { Problem } from "../protocol/problems.ts";
+import { type Policy, pauseOf } from "./policy.ts";
+import { awaitedJudges, LOOPS, openRound } from "./review-loop.ts";
+import type { Block, Job, Round, State } from "./state.ts";
+import { liveJob, sizeOf, specToRun } from "./state-queries.ts";
+import { workingRef } from "./submissions.ts";
+
+/** What the issue is waiting for. The card, `/help` and every answer say it from this one list. */
+export type NextAction =
+  | { readonly do: "fix-config" | "fix-spec" | "fix-plan"; readonly problems: readonly Problem[] }
+  | {
+      readonly do: "lift-hold" | "reopen" | "override-gate" | "promote" | "wait-for-old-run" | "edit-or-plan";
+    }
+  | { readonly do: "answer"; readonly question: string | null }
+  | { readonly do: "post"; readonly kind: string }
+  | { readonly do: "judge"; readonly role: string; readonly loop: LoopName; readonly round: Round }
+  | { readonly do: "approve"; readonly command: "approve" | "approve-large" }
+  | { readonly do: "implement"; readonly ref: string }
+  | { readonly do: "run"; readonly job: Job }
+  | { readonly do: "unblock"; readonly block: Block };
+
+export function nextActions(state: State, policy: Policy): NextAction[] {
+  if (isFinal(state.status)) return [];
+  const job = liveJob(state);
+  const running: NextAction[] = job?.claim ? [{ do: "run", job }] : [];
+  const pause = pauseOf(state, policy);
+  if (policy.configProblems.length > 0)
+    return [{ do: "fix-config", problems: policy.configProblems }, ...running];
+  if (pause === "history-damaged") return [{ do: "lift-hold" }, ...running];
+  if (pause === "closed" && state.status !== "awaiting-promotion")
+    return job?.claim ? running : [{ do: "reopen" }];
+  if (state.block) return [{ do: "unblock", block: state.block }, ...running];
+  const reviews = awaitedReviews(state, policy);
+  return reviews.length > 0 ? reviews : [awaitedWork(state, policy)];
+}
+
+function awaitedReviews(state: State, policy: Policy): NextAction[] {
+  const loop = LOOP_NAMES.find((name) => LOOPS[name].judging === state.status);
+  const round = loop && openRound(state, loop);
+  return loop && round
+    ? awaitedJudges(state, policy, loop).map((role) => ({ do: "judge", role, loop, round }))
+    : [];
+}
+
+function awaitedWork(state: State, policy: Policy): NextAction {
+  const job = liveJob(state);
+  switch (state.status) {
+    case "proposed":
+      if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
+      if (state.clarify.verdict === "blocking") return { do: "answer", question: state.clarify.comment };
+      return { do: "post", kind: "clarify" };
+    case "gate-pending":
+      return state.gate ? { do: "override-gate" } : { do: "post", kind: "gate" };
+    case "planning":
+      if (state.plan?.problems.length && !state.plan.specFromIssue)
+        return { do: "fix-plan", problems: state.plan.problems };
+      if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
+      return modeOf(policy.config.roles, "plan") === "manual"
+        ? { do: "post", kind: "plan" }
+        : { do: "edit-or-plan" };
+    case "plan-pending":
+      return { do: "approve", command: sizeOf(state) === "large" ? "approve-large" : "approve" };
+    case "running":
+    case "uploading":
+      if (job) return { do: "run", job };
+      if (specToRun(state)) return { do: "wait-for-old-run" };
+      return { do: "post", kind: state.status === "running" ? "results" : "upload-verification" };
+    case "interpreting":
+      return { do: "post", kind: "interpretation" };
+    case "awaiting-promotion":
+      return { do: "promote" };
+    default:
+      return { do: "implement", ref: workingRef(state) };
+  }
+}

@@ -1,0 +1,88 @@
+import type { LoopName, Status } from "../protocol/names.ts";
+import type { Origin } from "./events.ts";
+import type { Pause } from "./policy.ts";
+import type { Block, Failure, Job, Plan, Round, Submission } from "./state.ts";
+
+/** The conditions of the status table. */
+export type Guard =
+  | "not-clear"
+  | "no-gate"
+  | "no-plan"
+  | "no-approval"
+  | "no-review"
+  | "no-tests"
+  | "no-results"
+  | "unverified-uploads"
+  | "no-write-up"
+  | "no-final-review"
+  | "not-promoted"
+  | "blocked"
+  | "finished";
+
+/** Reason codes are public: they appear in comments and records. */
+export type Refusal =
+  | { readonly code: Guard | Pause }
+  | {
+      readonly code:
+        | "not-a-writer"
+        | "bot-command"
+        | "edited"
+        | "void"
+        | "unsupported"
+        | "job-running"
+        | "job-only";
+    }
+  | { readonly code: "wrong-status" | "out-of-turn" | "not-next"; readonly status: Status }
+  | { readonly code: "unknown-status" | "plan-changed" }
+  | { readonly code: "needs-approve-large"; readonly gpuHours: number | null }
+  | { readonly code: "past-cap" | "wrong-round"; readonly nextRound: number }
+  | { readonly code: "unknown-variant" | "no-such-ref" | "branch-moved"; readonly name: string }
+  | { readonly code: "bad-arguments"; readonly usage: string }
+  | { readonly code: "unreadable-verdict"; readonly kind: string };
+
+export interface Request {
+  readonly form: "command" | "label" | "marker";
+  readonly name: string;
+  readonly origin: Origin;
+}
+
+/** What a step has to tell people. A step with any notice is settled by a record. */
+export type Notice =
+  | { readonly type: "accepted"; readonly request: Request }
+  | { readonly type: "refused"; readonly request: Request; readonly refusal: Refusal }
+  | { readonly type: "moved"; readonly from: Status; readonly to: Status }
+  | { readonly type: "blocked"; readonly block: Block }
+  | { readonly type: "plan-received"; readonly plan: Plan; readonly borrowedSpec: string | null }
+  | { readonly type: "approved"; readonly plan: Plan; readonly by: string }
+  | {
+      readonly type: "submitted";
+      readonly loop: LoopName;
+      readonly number: number;
+      readonly work: Submission;
+    }
+  | {
+      readonly type: "judged";
+      readonly loop: LoopName;
+      readonly number: number;
+      readonly cap: number;
+      readonly round: Round;
+    }
+  | { readonly type: "verdict"; readonly role: string; readonly word: string; readonly origin: Origin }
+  | { readonly type: "job-wanted" | "job-cancelled" | "job-goes-on"; readonly job: Job }
+  | { readonly type: "job-ended"; readonly job: Job }
+  | { readonly type: "run-failed"; readonly failure: Failure; readonly count: number; readonly limit: number }
+  | { readonly type: "verified"; readonly attested: boolean }
+  | { readonly type: "branch-ahead"; readonly ref: string; readonly head: string; readonly pinned: string }
+  | { readonly type: "deferred"; readonly what: "plan" | "implementation" }
+  | { readonly type: "cap-set"; readonly cap: number | null }
+  | { readonly type: "adopted"; readonly status: Status }
+  | {
+      readonly type:
+        | "plan-withdrawn"
+        | "spec-edited"
+        | "edit-ignored"
+        | "held"
+        | "released"
+        | "card-replaced"
+        | "help";
+    };

@@ -1,0 +1,138 @@
+import { modeOf } from "../config/roles.ts";
+import { digest } from "../protocol/digest.ts";
+import { type FoundSpec, findSpec } from "../protocol/find-spec.ts";
+import { defaultBranchOf } from "../protocol/names.ts";
+import { statedGpuHours } from "../protocol/plan-cost.ts";
+import type { Parsed } from "../protocol/problems.ts";
+import type { MarkerEvent } from "./events.ts";
+import type { Refusal } from "./notices.ts";
+import type { Policy } from "./policy.ts";
+import { submit, withdraw } from "./review-loop.ts";
+import { emptyAttempt, type Plan, type State } from "./state.ts";
+import { isPastApproval, liveJob, stageOf } from "./state-queries.ts";
+import { sameActor } from "./timeline.ts";
+import { moveTo, type Turn, tellOnce } from "./turn.ts";
+
+export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
+  const poolsAreKnown = policy.configProblems.length === 0;
+  return findSpec(text, poolsAreKnown ? Object.keys(policy.config.runners) : undefined);
+}
+
+function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan {
+  const { state, policy } = turn;
+  const builtin = sameActor(event.origin.actor, policy.app);
+  const own = specIn(event.text, policy);
+  const found = own ?? specIn(turn.issue.body, policy);
+  const spec = found?.ok ? found.value.spec : null;
+  const ref = spec?.ref ?? defaultBranchOf(state.issue);
+  const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;
+  const gpuHours = spec?.gpu_hours ?? statedGpuHours(event.marker.body);
+  const textDigest = digest(event.marker.body);
+  const isBorrowed = !own && found !== null;
+  return {
+    comment: event.origin.comment,
+    shownIn: announceFirst || isBorrowed ? null : event.origin.comment,
+    builtin,
+    textDigest,
+    digest: digest([textDigest, spec, gpuHours, commit]),
+    spec,
+    specFromIssue: builtin || isBorrowed,
+    problems: found?.ok === false ? [...found.problems] : [],
+    gpuHours,
+    ref,
+    commit,
+  };
+}
+
+export function receivePlan(
+  turn: Turn,
+  event: MarkerEvent,
+  announceFirst = event.origin.edited !== "no",
+): Refusal | null {
+  const { state } = turn;
+  const stage = stageOf(state);
+  if (stage === "proposed" || stage === "gate-pending") return { code: "out-of-turn", status: state.status };
+  if (state.block?.reason === "cap" && state.block.loop === "plan") {
+    return { code: "past-cap", nextRound: state.block.nextRound };
+  }
+  if (state.block && event.origin.actor.bot) return { code: "out-of-turn", status: state.status };
+  const plan = readPlan(turn, event, announceFirst);
+  if (liveJob(state)) {
+    state.deferred = { plan, implementation: null };
+    turn.notices.push({ type: "deferred", what: "plan" });
+  } else {
+    adoptPlan(turn, plan);
+  }
+  return null;
+}
+
+export function adoptPlan(turn: Turn, plan: Plan): void {
+  const { state } = turn;
+  reopenPlanning(turn);
+  state.plannedFrom = state.text.specDigest;
+  if (state.block) return;
+  state.plan = plan;
+  if (plan.problems.length === 0) submit(turn, "plan", { comment: plan.comment, ref: null, commit: null });
+  const borrowed = plan.specFromIssue && !plan.builtin ? specIn(turn.issue.body, turn.policy) : null;
+  turn.notices.push({
+    type: "plan-received",
+    plan,
+    borrowedSpec: borrowed?.ok ? borrowed.value.source : null,
+  });
+}
+
+/** Back to `planning`, with the approval void. Rounds and hours already used stay used. */
+export function reopenPlanning(turn: Turn): void {
+  const { state } = turn;
+  moveTo(turn, "planning");
+  state.approval = null;
+  state.cleared = null;
+  state.attempt = emptyAttempt();
+  state.deferred = { plan: null, implementation: null };
+  dropPlan(turn);
+}
+
+function dropPlan(turn: Turn): void {
+  turn.state.plan = null;
+  turn.state.plannedFrom = null;
+  withdraw(turn, "plan");
+}
+
+/** The built-in planner owes a plan for each new valid spec. With the role off, the issue is its own plan. */
+export function owesBuiltinPlan(state: State, policy: Policy): boolean {
+  const mode = modeOf(policy.config.roles, "plan");
+  if (state.status !== "planning" || mode === "manual" || state.text.problems.length > 0) return false;
+  if (state.text.specDigest === null) return mode === "off" && state.plan === null;
+  return state.plannedFrom !== state.text.specDigest;
+}
+
+export function onIssueSpecEdited(turn: Turn): void {
+  const { state, policy } = turn;
+  if (isPastApproval(state)) {
+    turn.notices.push({ type: "edit-ignored" });
+    return;
+  }
+  if (state.status === "proposed" && modeOf(policy.config.roles, "clarify") === "builtin") return;
+  turn.notices.push({ type: "spec-edited" });
+  const { plan } = state;
+  if (!plan) return;
+  if (plan.builtin) dropPlan(turn);
+  // A written plan that runs the issue's spec is read again, as if it had been edited itself.
+  else if (plan.specFromIssue || !plan.spec) plan.textDigest = "";
+  else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(turn);
+}
+
+/** `current` is the plan's marker as it stands now, or null if it is gone or void. */
+export function observePlanText(turn: Turn, current: MarkerEvent | null): void {
+  const { state } = turn;
+  const textDigest = current ? digest(current.marker.body) : "gone";
+  if (!state.plan || textDigest === state.plan.textDigest || (state.plan.builtin && current)) return;
+  if (isPastApproval(state)) {
+    if (current) tellOnce(turn, `plan-edit:${textDigest.slice(0, 12)}`, { type: "edit-ignored" });
+  } else if (current && !state.block) {
+    adoptPlan(turn, readPlan(turn, current, true));
+  } else {
+    turn.notices.push({ type: "plan-withdrawn" });
+    dropPlan(turn);
+  }
+}

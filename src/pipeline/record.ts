@@ -1,0 +1,96 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { z } from "zod";
+import { LOOP_NAMES } from "../protocol/names.ts";
+import { stateSchema } from "./state.ts";
+import type { Comment, Item } from "./timeline.ts";
+
+export const RECORD_FORMAT = 1;
+
+/**
+ * Which events a record covers. Comments and other events are marked apart, and neither by
+ * position: a comment can be deleted, and a label event can appear seconds late.
+ */
+const coverage = z.object({
+  comment: z.string().regex(/^\d{1,30}$/),
+  eventsAt: z.number(),
+  /** The covered events of the second `eventsAt`. */
+  events: z.array(z.string()),
+});
+
+const recordSchema = z.object({
+  sequence: z.number().int(),
+  covers: coverage,
+  outcomes: z.array(z.object({ event: z.string(), result: z.string() })),
+  /** Stands in for the config while the file is invalid. */
+  rules: z.object({
+    roles: z.record(z.string(), z.enum(["builtin", "manual", "off"])),
+    caps: z.record(z.enum(LOOP_NAMES), z.number()),
+    trusted_bots: z.array(z.string()),
+  }),
+  state: stateSchema,
+});
+
+export type Coverage = z.output<typeof coverage>;
+export type IssueRecord = z.output<typeof recordSchema>;
+
+export const NOTHING_COVERED: Coverage = { comment: "0", eventsAt: 0, events: [] };
+
+export function isCovered(item: Item, covers: Coverage): boolean {
+  if (item.type === "comment") return BigInt(item.id) <= BigInt(covers.comment);
+  return item.at < covers.eventsAt || (item.at === covers.eventsAt && covers.events.includes(item.id));
+}
+
+export function cover(item: Item, covers: Coverage): Coverage {
+  if (isCovered(item, covers)) return covers;
+  if (item.type === "comment") return { ...covers, comment: item.id };
+  return {
+    ...covers,
+    eventsAt: item.at,
+    events: [...(item.at === covers.eventsAt ? covers.events : []), item.id],
+  };
+}
+
+/** Base64 keeps the users' text inside from ever being a tag, a mention or the end of the HTML comment. */
+export function encodeRecord(record: IssueRecord): string {
+  return `<!-- epm-record ${RECORD_FORMAT} ${deflateRawSync(JSON.stringify(record)).toString("base64")} -->`;
+}
+
+export class NewerRecordError extends Error {}
+
+/** A record is a comment's last line, which the engine always writes itself. */
+export function recordLine(body: string): { format: number; payload: string } | null {
+  const text = body.trimEnd();
+  const match = /^<!-- epm-record (\d{1,4}) ([\w+/=]+) -->$/.exec(text.slice(text.lastIndexOf("\n") + 1));
+  return match ? { format: Number(match[1]), payload: match[2] ?? "" } : null;
+}
+
+/** Null if the comment's record cannot be read. */
+export function decodeRecord(comment: Comment): IssueRecord | null {
+  const line = recordLine(comment.body);
+  if (!line) return null;
+  if (line.format > RECORD_FORMAT) {
+    throw new NewerRecordError(
+      `Comment ${comment.id} holds a record of format ${line.format}. Upgrade epm to read it.`,
+    );
+  }
+  let data: unknown;
+  try {
+    data = JSON.parse(
+      inflateRawSync(Buffer.from(line.payload, "base64"), { maxOutputLength: 2 ** 22 }).toString(),
+    );
+  } catch {
+    return null;
+  }
+  const record = recordSchema.safeParse(data).data;
+  if (record) pointAtCarrier(record, comment.id);
+  return record ?? null;
+}
+
+/** A record cannot know the id of its own comment, so it leaves those places empty. */
+function pointAtCarrier({ state }: IssueRecord, id: string): void {
+  if (state.clarify.verdict !== null) state.clarify.comment ??= id;
+  if (!state.plan) return;
+  state.plan.comment ??= id;
+  state.plan.shownIn ??= id;
+  if (state.loops.plan.current) state.loops.plan.current.comment ??= state.plan.comment;
+}

@@ -1,0 +1,145 @@
+import { modeOf, reconcilerOf, reviewersOf } from "../config/roles.ts";
+import type { LoopName, Status } from "../protocol/names.ts";
+import type { Policy } from "./policy.ts";
+import type { Judgement, Round, State, Submission } from "./state.ts";
+import { block, moveTo, type Turn } from "./turn.ts";
+
+export interface LoopRule {
+  /** The role that submits, and that a failed round returns to. */
+  readonly author: string;
+  /** Each family judges a different thing, so all must pass. */
+  readonly judges: readonly string[];
+  readonly writing: Status;
+  readonly judging: Status;
+  /** A failure here also takes back the submission that this other loop passed. */
+  readonly reopens?: LoopName;
+}
+
+export const LOOPS: Readonly<Record<LoopName, LoopRule>> = {
+  plan: { author: "plan", judges: ["consistency", "lit-review"], writing: "planning", judging: "planning" },
+  "code-review": {
+    author: "experiment-implementation",
+    judges: ["code-review"],
+    writing: "implementing",
+    judging: "code-reviewing",
+  },
+  tests: {
+    author: "experiment-implementation",
+    judges: ["test-verdict"],
+    writing: "implementing",
+    judging: "testing",
+    reopens: "code-review",
+  },
+  interpretation: {
+    author: "interpretation",
+    judges: ["interp-critique"],
+    writing: "interpreting",
+    judging: "interpreting",
+  },
+  "final-review": {
+    author: "interpretation",
+    judges: ["reviewer-verdict"],
+    writing: "interpreting",
+    judging: "reviewing",
+    reopens: "interpretation",
+  },
+};
+
+export function capOf(state: State, policy: Policy, loop: LoopName): number {
+  return state.capLabel ?? policy.config.caps[loop];
+}
+
+/** A round is a submission that got at least one verdict. */
+export function roundsOf(state: State, loop: LoopName): Round[] {
+  const { past, current } = state.loops[loop];
+  return current && current.verdicts.length > 0 ? [...past, current] : past;
+}
+
+export function openRound(state: State, loop: LoopName): Round | null {
+  const { current } = state.loops[loop];
+  return current?.outcome === "open" ? current : null;
+}
+
+/** Puts the present submission aside. One that a reviewer has failed stays failed, so resubmitting early saves no round. */
+export function withdraw(turn: Turn, loop: LoopName): void {
+  const round = openRound(turn.state, loop);
+  if (round?.verdicts.some((verdict) => !verdict.passed)) failRound(turn, loop, round);
+  else shelve(turn.state, loop);
+}
+
+function shelve(state: State, loop: LoopName): void {
+  state.loops[loop] = { past: roundsOf(state, loop), current: null };
+}
+
+/** Opens a round on `work`, unless withdrawing the last submission hits the cap. */
+export function submit(turn: Turn, loop: LoopName, work: Submission): void {
+  withdraw(turn, loop);
+  if (turn.state.block?.reason === "cap" && turn.state.block.loop === loop) return;
+  const { comment, ref, commit } = work;
+  turn.state.loops[loop].current = { comment, ref, commit, verdicts: [], outcome: "open" };
+}
+
+export function addVerdict(round: Round, verdict: Judgement): void {
+  round.verdicts = [...round.verdicts.filter(({ role }) => role !== verdict.role), verdict];
+}
+
+interface Tally {
+  readonly awaited: string[];
+  readonly passed: boolean;
+}
+
+function tallyFamily(round: Round, family: string, policy: Policy): Tally {
+  const { roles } = policy.config;
+  const verdictOf = (role: string): Judgement | undefined =>
+    round.verdicts.find((verdict) => verdict.role === role);
+  const awaited = reviewersOf(roles, family).filter((role) => !verdictOf(role));
+  const reconciler = reconcilerOf(family);
+  // A verdict that was given stands even if its role has since been switched off.
+  const given = round.verdicts.filter(({ role }) => role.startsWith(family) && role !== reconciler);
+  const isSplit = given.some(({ passed }) => passed) && given.some(({ passed }) => !passed);
+  if (awaited.length > 0 || !isSplit) return { awaited, passed: given.every(({ passed }) => passed) };
+  const ruling = verdictOf(reconciler);
+  const waits = !ruling && modeOf(roles, reconciler) !== "off";
+  return { awaited: waits ? [reconciler] : [], passed: ruling?.passed ?? false };
+}
+
+export function awaitedJudges(state: State, policy: Policy, loop: LoopName): string[] {
+  const round = openRound(state, loop);
+  return round ? LOOPS[loop].judges.flatMap((family) => tallyFamily(round, family, policy).awaited) : [];
+}
+
+/** Closes the open round if every verdict is in. True when the present submission has passed. */
+export function settle(turn: Turn, loop: LoopName): boolean {
+  const { state, policy } = turn;
+  const round = openRound(state, loop);
+  if (round && awaitedJudges(state, policy, loop).length === 0) {
+    const passed = LOOPS[loop].judges.every((family) => tallyFamily(round, family, policy).passed);
+    if (passed) close(turn, loop, round, "pass");
+    else failRound(turn, loop, round);
+  }
+  return state.loops[loop].current?.outcome === "pass";
+}
+
+function close(turn: Turn, loop: LoopName, round: Round, outcome: "pass" | "fail"): number {
+  round.outcome = outcome;
+  const number = roundsOf(turn.state, loop).length;
+  if (round.verdicts.length > 0) {
+    turn.notices.push({ type: "judged", loop, number, cap: capOf(turn.state, turn.policy, loop), round });
+  }
+  return number;
+}
+
+function failRound(turn: Turn, loop: LoopName, round: Round): void {
+  const { writing, reopens } = LOOPS[loop];
+  const number = close(turn, loop, round, "fail");
+  shelve(turn.state, loop);
+  if (reopens) shelve(turn.state, reopens);
+  // An override needs no memory: the round it grants is past the cap, so failing it blocks again.
+  if (number >= capOf(turn.state, turn.policy, loop)) {
+    block(turn, { reason: "cap", from: writing, loop, nextRound: number + 1 });
+  } else if (turn.state.block) {
+    turn.state.block.from = writing;
+  } else {
+    moveTo(turn, writing);
+  }
+}

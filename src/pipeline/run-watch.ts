@@ -1,0 +1,55 @@
+import { shorten } from "../protocol/problems.ts";
+import { wantedJobs } from "./jobs.ts";
+import type { RunFact } from "./policy.ts";
+import type { Failure, Job } from "./state.ts";
+import type { Turn } from "./turn.ts";
+
+const MINUTE = 60_000;
+
+export const DEADLINES = {
+  /** A dispatched run can take this long to appear in GitHub's listings. */
+  runListed: 2 * MINUTE,
+  runStarted: 15 * MINUTE,
+  /** A successful run has posted its markers, but reads can lag. */
+  markersVisible: MINUTE,
+  /** After this, a cancellation is forced. */
+  cancelled: 5 * MINUTE,
+} as const;
+
+export function observeRun(turn: Turn, jobId: string): void {
+  const { state, policy } = turn;
+  const job = state.jobs.find(({ id }) => id === jobId);
+  if (!job || job.ended) return;
+  const runs = policy.facts.runs(job);
+  if (runs.some((run) => !run.completed)) return;
+  const run = runs.at(-1);
+  const isWanted = wantedJobs(state, policy).includes(job);
+  if (!run && !job.reported) {
+    const patience = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
+    if (policy.now < job.wantedAt + patience) return;
+  }
+  const owesMarkers = !job.reported && job.cancelledAt === null && (job.claim !== null || isWanted);
+  if (owesMarkers && run?.conclusion === "success" && policy.now < run.updatedAt + DEADLINES.markersVisible)
+    return;
+  job.ended = true;
+  if (job.claim && job.gpuHours === null) {
+    job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
+  }
+  if (owesMarkers) state.attempt.failure = silentFailure(job, run);
+  else if (!job.reported || job.cancelledAt !== null) turn.notices.push({ type: "job-ended", job });
+}
+
+function silentFailure(job: Job, run: RunFact | undefined): Failure {
+  const detail = run?.conclusion ?? "";
+  if (detail === "cancelled") return { cause: "cancelled", class: null, comment: null, detail };
+  if (detail === "timed_out") return { cause: "timed-out", class: null, comment: null, detail };
+  return { cause: job.claim ? "lost" : "never-started", class: "infra", comment: null, detail };
+}
+
+/** GitHub said no, as it does when the workflow file is missing. Asking again would not help. */
+export function observeRefusedDispatch(turn: Turn, jobId: string, reason: string): void {
+  const job = turn.state.jobs.find(({ id }) => id === jobId);
+  if (!job || job.ended || job.claim) return;
+  job.ended = true;
+  turn.state.attempt.failure = { cause: "refused", class: null, comment: null, detail: shorten(reason, 300) };
+}

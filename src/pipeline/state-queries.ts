@@ -1,0 +1,38 @@
+import { STATUSES, type Status } from "../protocol/names.ts";
+import { type ComputeSize, computeSize } from "../protocol/plan-cost.ts";
+import type { RunSpec } from "../protocol/run-spec.ts";
+import type { Job, State } from "./state.ts";
+
+/** The status that the work is at, looking through a block. */
+export function stageOf(state: State): Status {
+  return state.block?.from ?? state.status;
+}
+
+export function isPastApproval(state: State): boolean {
+  return STATUSES.indexOf(stageOf(state)) > STATUSES.indexOf("plan-pending");
+}
+
+export function isExperiment(state: State): boolean {
+  return state.type === null || state.type === "experiment";
+}
+
+/** The spec that a job would run. Null when the work is done by hand. */
+export function specToRun(state: State): RunSpec | null {
+  return isExperiment(state) ? (state.plan?.spec ?? null) : null;
+}
+
+/** An experiment whose cost cannot be read counts as large. */
+export function sizeOf(state: State): ComputeSize | null {
+  if (!state.plan || state.plan.problems.length > 0) return null;
+  if (state.plan.gpuHours !== null) return computeSize(state.plan.gpuHours);
+  return isExperiment(state) ? "large" : null;
+}
+
+/** The job that is queued or working, and whose outcome the issue waits for. */
+export function liveJob(state: State): Job | undefined {
+  return state.jobs.find((job) => !job.ended && !job.reported && job.cancelledAt === null);
+}
+
+export function gpuHoursUsed(state: State): number {
+  return state.jobs.reduce((sum, job) => sum + (job.gpuHours ?? 0), 0);
+}

@@ -1,0 +1,188 @@
+import { z } from "zod";
+import { FAILURE_CLASSES, ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
+import { runSpecSchema } from "../protocol/run-spec.ts";
+
+// This is a stored format: records hold it. A new field needs a default, so old records still open.
+
+const commentId = z.string().regex(/^\d{1,30}$/);
+const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
+const problems = z.array(
+  z.object({ line: z.number(), key: z.string().optional(), message: z.string(), fix: z.string() }),
+);
+
+const plan = z.object({
+  /** Null for a built-in plan until the comment that carries it is posted. */
+  comment: commentId.nullable(),
+  /** Approval must come after this comment. Null until the bot has shown the plan. */
+  shownIn: commentId.nullable(),
+  builtin: z.boolean(),
+  textDigest: z.string(),
+  /** Covers the text, the spec, the hours and the commit. */
+  digest: z.string(),
+  spec: runSpecSchema.nullable(),
+  specFromIssue: z.boolean(),
+  /** A plan with problems cannot be approved, but still replaces the plan before it. */
+  problems,
+  gpuHours: z.number().nullable(),
+  ref: z.string(),
+  commit: commit.nullable(),
+});
+
+const approval = z.object({
+  by: z.string(),
+  event: z.string(),
+  digest: z.string(),
+  gpuHours: z.number().nullable(),
+});
+
+const submission = z.object({
+  comment: commentId.nullable(),
+  ref: z.string().nullable(),
+  commit: commit.nullable(),
+});
+
+const judgement = z.object({
+  role: z.string(),
+  word: z.string(),
+  passed: z.boolean(),
+  comment: commentId.nullable(),
+  findings: z.string(),
+});
+
+const round = submission.extend({ verdicts: z.array(judgement), outcome: z.enum(["pass", "fail", "open"]) });
+const loop = z.object({ past: z.array(round), current: round.nullable() });
+
+const job = z.object({
+  id: z.string().regex(/^[\w-]{1,120}$/),
+  wantedAt: z.number(),
+  planDigest: z.string(),
+  commit,
+  pool: z.string(),
+  labels: z.array(z.string()),
+  secrets: z.array(z.string()),
+  store: z.object({ name: z.string(), directory: z.string() }),
+  gpus: z.number(),
+  /** Earlier jobs whose verified cells need not run again. */
+  keepFrom: z.array(z.string()),
+  claim: z.object({ comment: commentId, run: z.string(), at: z.number() }).nullable(),
+  cancelledAt: z.number().nullable(),
+  /** It has posted every marker it owes. */
+  reported: z.boolean(),
+  /** Its workflow run is over. */
+  ended: z.boolean(),
+  gpuHours: z.number().nullable(),
+});
+
+const failure = z.object({
+  cause: z.enum(["reported", "lost", "never-started", "cancelled", "timed-out", "refused"]),
+  class: z.enum(FAILURE_CLASSES).nullable(),
+  comment: commentId.nullable(),
+  detail: z.string(),
+});
+
+const block = z
+  .object({ from: z.enum(STATUSES) })
+  .and(
+    z.discriminatedUnion("reason", [
+      z.object({ reason: z.literal("cap"), loop: z.enum(LOOP_NAMES), nextRound: z.number() }),
+      z.object({ reason: z.literal("failure"), failure }),
+      z.object({ reason: z.literal("blocker"), comment: commentId.nullable() }),
+      z.object({ reason: z.enum(["abort", "upload", "unknown-pool", "adopted"]) }),
+    ]),
+  );
+
+export const stateSchema = z.object({
+  issue: z.number(),
+  status: z.enum(STATUSES),
+  type: z.enum(ISSUE_TYPES).nullable(),
+  closed: z.boolean(),
+  /** When a record was altered or may have been deleted, if no writer has said `retry` since. */
+  held: z.number().nullable(),
+  capLabel: z.number().nullable(),
+  /** The newest event that counted; the next job's id includes it. */
+  cause: z.string(),
+  text: z.object({ digest: z.string(), specDigest: z.string().nullable(), problems }),
+  clarify: z.object({
+    verdict: z.enum(["clear", "blocking"]).nullable(),
+    comment: commentId.nullable(),
+    answered: z.boolean(),
+  }),
+  gate: z.object({ word: z.string(), passed: z.boolean() }).nullable(),
+  /** The issue's spec when the newest plan was made, so that one spec gets one built-in plan. */
+  plannedFrom: z.string().nullable(),
+  plan: plan.nullable(),
+  approval: approval.nullable(),
+  /** The only commit that a job may run. */
+  cleared: z.object({ ref: z.string(), commit }).nullable(),
+  loops: z.record(z.enum(LOOP_NAMES), loop),
+  jobs: z.array(job),
+  /** Evidence about the present attempt, and no other. */
+  attempt: z.object({
+    results: commentId.nullable(),
+    verification: z
+      .object({ comment: commentId.nullable(), passed: z.boolean(), attested: z.boolean() })
+      .nullable(),
+    failure: failure.nullable(),
+  }),
+  keepFrom: z.array(z.string()),
+  /** The digest of the last spec whose every cell was verified. */
+  completedSpec: z.string().nullable(),
+  failures: z.object({ infra: z.number(), code: z.number() }),
+  block: block.nullable(),
+  /** What arrived while a job was running, and takes effect when it ends. */
+  deferred: z.object({ plan: plan.nullable(), implementation: submission.nullable() }),
+  /** Notices that are given only once. */
+  told: z.array(z.string()),
+});
+
+export type State = z.output<typeof stateSchema>;
+export type Plan = z.output<typeof plan>;
+export type Submission = z.output<typeof submission>;
+export type Judgement = z.output<typeof judgement>;
+export type Round = z.output<typeof round>;
+export type Loop = z.output<typeof loop>;
+export type Job = z.output<typeof job>;
+export type Failure = z.output<typeof failure>;
+export type Block = z.output<typeof block>;
+
+export function emptyLoop(): Loop {
+  return { past: [], current: null };
+}
+
+export function emptyAttempt(): State["attempt"] {
+  return { results: null, verification: null, failure: null };
+}
+
+export function initialState(issue: number): State {
+  return {
+    issue,
+    status: "proposed",
+    type: null,
+    closed: false,
+    held: null,
+    capLabel: null,
+    cause: "0",
+    text: { digest: "", specDigest: null, problems: [] },
+    clarify: { verdict: null, comment: null, answered: false },
+    gate: null,
+    plannedFrom: null,
+    plan: null,
+    approval: null,
+    cleared: null,
+    loops: {
+      plan: emptyLoop(),
+      "code-review": emptyLoop(),
+      tests: emptyLoop(),
+      interpretation: emptyLoop(),
+      "final-review": emptyLoop(),
+    },
+    jobs: [],
+    attempt: emptyAttempt(),
+    keepFrom: [],
+    completedSpec: null,
+    failures: { infra: 0, code: 0 },
+    block: null,
+    deferred: { plan: null, implementation: null },
+    told: [],
+  };
+}

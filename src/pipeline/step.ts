@@ -1,0 +1,80 @@
+import { adopt } from "./adoption.ts";
+import type { Event, IssueText } from "./events.ts";
+import { observeOpenness, observeText, onReply } from "./issue-changes.ts";
+import { onMarker } from "./marker-table.ts";
+import type { Notice } from "./notices.ts";
+import { observePlanText } from "./plans.ts";
+import type { Policy } from "./policy.ts";
+import { onCommand, onLabel } from "./requests.ts";
+import { openRound } from "./review-loop.ts";
+import { observeRefusedDispatch, observeRun } from "./run-watch.ts";
+import type { State } from "./state.ts";
+import { advance } from "./status-table.ts";
+import { noteBranchAhead } from "./submissions.ts";
+import type { Turn } from "./turn.ts";
+
+export interface Stepped {
+  readonly state: State;
+  readonly outcome: readonly Notice[];
+}
+
+export function isAskingQuestion(state: State): boolean {
+  return state.status === "proposed" && state.clarify.verdict === "blocking";
+}
+
+/** The only rule function. It changes none of its arguments. */
+export function step(state: State, event: Event, policy: Policy, issue: IssueText): Stepped {
+  if (event.type === "reply" && !isAskingQuestion(state)) return { state, outcome: [] };
+  const turn: Turn = { state: structuredClone(state), policy, issue, notices: [] };
+  apply(turn, event);
+  advance(turn);
+  return { state: turn.state, outcome: turn.notices };
+}
+
+function apply(turn: Turn, event: Event): void {
+  const { state } = turn;
+  switch (event.type) {
+    case "command":
+      onCommand(turn, event);
+      break;
+    case "marker":
+      onMarker(turn, event);
+      break;
+    case "label":
+      onLabel(turn, event);
+      break;
+    case "reply":
+      onReply(turn, event.origin);
+      break;
+    case "openness":
+      observeOpenness(turn, event.closed);
+      break;
+    case "text":
+      observeText(turn);
+      break;
+    case "plan-text":
+      observePlanText(turn, event.plan);
+      break;
+    case "run":
+      observeRun(turn, event.job);
+      break;
+    case "branch":
+      if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));
+      break;
+    case "dispatch-refused":
+      observeRefusedDispatch(turn, event.job, event.reason);
+      break;
+    case "adoption":
+      adopt(turn, event.status, event.plan);
+      break;
+    case "damage":
+      state.held = event.at;
+      turn.notices.push({ type: "held" });
+      break;
+    case "card-deleted":
+      turn.notices.push({ type: "card-replaced" });
+      break;
+    default:
+      event satisfies never;
+  }
+}
