@@ -1,0 +1,91 @@
+import type { Folded } from "../pipeline/fold.ts";
+import { CARD_TAG } from "../pipeline/history.ts";
+import { capOf, roundsOf } from "../pipeline/review-loop.ts";
+import type { Job, State } from "../pipeline/state.ts";
+import { gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
+import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
+import { text } from "./escape.ts";
+import { hours, Links, paragraphs, table } from "./format.ts";
+import { nextSteps } from "./next-steps.ts";
+import { describeBlock } from "./notice-lines.ts";
+import { LOOP_TITLES } from "./rounds.ts";
+
+type Track = readonly (readonly [title: string, lastStatus: Status])[];
+
+const START: Track = [
+  ["Clarify", "gate-pending"],
+  ["Plan", "planning"],
+  ["Approve", "plan-pending"],
+  ["Code", "code-reviewing"],
+];
+const EXPERIMENT_TRACK: Track = [
+  ...START,
+  ["Run", "running"],
+  ["Verify", "uploading"],
+  ["Write up", "reviewing"],
+  ["Promote", "awaiting-promotion"],
+];
+const CODE_TRACK: Track = [...START, ["Test", "testing"]];
+
+/** A function of the state alone, and never of the time, so it is edited only when something changed. */
+export function statusCard(folded: Folded): string {
+  const { state, policy, issue } = folded;
+  const links = new Links(issue.url);
+  const facts = factRows(folded, links);
+  return paragraphs(
+    `${CARD_TAG}\n### Status: \`${state.status}\``,
+    state.status !== "archived" && track(state),
+    state.block && describeBlock(state.block, links),
+    nextSteps(state, policy, links),
+    facts.length > 0 && table(["", ""], facts),
+    "<sub>epm keeps this card up to date. Comment `/help` for the commands.</sub>",
+  );
+}
+
+function track(state: State): string {
+  const stages = isExperiment(state) ? EXPERIMENT_TRACK : CODE_TRACK;
+  const position = STATUSES.indexOf(stageOf(state));
+  const current = stages.findIndex(([, last]) => position <= STATUSES.indexOf(last));
+  return stages
+    .map(([title], index) => {
+      if (current < 0 || index < current) return `✓ ${title}`;
+      return index === current ? `**${state.block ? "■" : "▶"} ${title}**` : title;
+    })
+    .join(" · ");
+}
+
+function factRows({ state, policy }: Folded, links: Links): string[][] {
+  const { plan, approval, cleared } = state;
+  const rows: string[][] = [];
+  if (plan?.comment) {
+    const standing = approval ? `approved by ${text(approval.by)}` : "not approved";
+    rows.push(["Plan", `${links.comment(plan.comment, "Newest plan")}, ${standing}`]);
+  }
+  if (cleared) rows.push(["Commit", links.commit(cleared.commit)]);
+  for (const loop of LOOP_NAMES) {
+    const used = roundsOf(state, loop).length;
+    if (used > 0) rows.push([LOOP_TITLES[loop], `rounds used: ${used}, cap ${capOf(state, policy, loop)}`]);
+  }
+  if (typeof plan?.gpuHours === "number") {
+    const used = state.jobs.length > 0 || plan.spec ? `${hours(gpuHoursUsed(state))} used of ` : "";
+    rows.push(["GPU-hours", `${used}${hours(plan.gpuHours)} ${approval ? "approved" : "planned"}`]);
+  }
+  rows.push(...state.jobs.slice(-5).map((job) => [`Job \`${job.id}\``, jobStanding(job, links)]));
+  const { results, verification } = state.attempt;
+  if (results) rows.push(["Results", links.comment(results, "Newest results")]);
+  if (verification) {
+    const word = !verification.passed
+      ? "Failed"
+      : verification.attested
+        ? "Attested by hand"
+        : "Verified by hash";
+    rows.push(["Uploads", links.comment(verification.comment, word)]);
+  }
+  return rows;
+}
+
+function jobStanding(job: Job, links: Links): string {
+  const isOver = job.ended || job.reported;
+  const word = job.cancelledAt !== null ? "cancelled" : isOver ? "ended" : job.claim ? "running" : "queued";
+  return job.claim ? `${word}, ${links.run(job.claim.run)}` : word;
+}

@@ -1,0 +1,81 @@
+import type { Problem } from "../protocol/problems.ts";
+import { code, sentence } from "./escape.ts";
+
+/** Builds every link from the issue's own URL, so GitHub Enterprise Server needs no setting. */
+export class Links {
+  private readonly repository: string;
+
+  constructor(private readonly issueUrl: string) {
+    this.repository = issueUrl.replace(/\/issues\/\d+$/, "");
+  }
+
+  comment(id: string | null, label: string): string {
+    return id ? `[${label}](${this.issueUrl}#issuecomment-${id})` : label;
+  }
+
+  commit(sha: string): string {
+    return `[\`${sha.slice(0, 7)}\`](${this.repository}/commit/${sha})`;
+  }
+
+  comparison(base: string, sha: string): string {
+    return `[changes](${this.repository}/compare/${encodeURIComponent(base)}...${sha})`;
+  }
+
+  run(id: string): string {
+    return `[run ${id}](${this.repository}/actions/runs/${id})`;
+  }
+}
+
+export function paragraphs(...parts: readonly (string | null | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  // A pipe ends a cell even inside a code span, unless it is escaped.
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replace(/\\?\|/g, "\\|")).join(" | ")} |`;
+  return [line(header), line(header.map(() => "---")), ...rows.map(line)].join("\n");
+}
+
+export function bullets(items: readonly string[]): string {
+  return items.map((item) => `- ${item}`).join("\n");
+}
+
+export function details(summary: string, body: string): string {
+  return `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+export function hours(amount: number): string {
+  return amount.toLocaleString(
+    "en-US",
+    amount < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 },
+  );
+}
+
+export function bytes(size: number): string {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  return `${(size / 1000 ** power).toLocaleString("en-US", { maximumFractionDigits: 1 })} ${units[power]}`;
+}
+
+/** As many of `items` as fit in `budget` bytes. */
+export function within<Item>(budget: number, items: readonly Item[]): Item[] {
+  let used = 0;
+  const end = items.findIndex((item) => {
+    used += Buffer.byteLength(JSON.stringify(item));
+    return used > budget;
+  });
+  return items.slice(0, end < 0 ? undefined : end);
+}
+
+export function problemList(problems: readonly Problem[], place: string): string {
+  return bullets(
+    problems.map(({ line, key, message, fix }) => {
+      return `**Line ${line} of ${place}**${key ? `, ${code(key)}` : ""}: ${sentence(message)} ${sentence(fix)}`;
+    }),
+  );
+}

@@ -1,0 +1,90 @@
+import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
+import type { Policy } from "../pipeline/policy.ts";
+import type { Block, Job, State } from "../pipeline/state.ts";
+import { CONFIG_PATH } from "../protocol/names.ts";
+import { vocabularyOf } from "../protocol/verdicts.ts";
+import { code } from "./escape.ts";
+import { type Links, problemList } from "./format.ts";
+
+/** Who must act, and what to type. Empty once the issue is finished. */
+export function nextSteps(state: State, policy: Policy, links: Links): string {
+  return nextActions(state, policy)
+    .map((action) => `**Next:** ${describe(action, links)}`)
+    .join("\n\n");
+}
+
+function describe(action: NextAction, links: Links): string {
+  switch (action.do) {
+    case "fix-config":
+      return `a writer fixes \`${CONFIG_PATH}\` on the default branch. Nothing new starts until then.\n\n${problemList(action.problems, `\`${CONFIG_PATH}\``)}`;
+    case "fix-spec":
+      return `the author edits the issue to fix its run spec.\n\n${problemList(action.problems, "the issue")}`;
+    case "fix-plan":
+      return `the planner edits the plan, or posts it again, to fix its run spec.\n\n${problemList(action.problems, "the plan")}`;
+    case "lift-hold":
+      return "a writer checks that the status above is right and comments `retry`.";
+    case "reopen":
+      return "a writer reopens the issue. Nothing new starts while it is closed.";
+    case "answer":
+      return `the author answers ${links.comment(action.question, "the clarifier")} in a comment or by editing the issue. A writer can go on without that by adding the label \`status:planning\`.`;
+    case "override-gate":
+      return "a writer comments `override-gate` to go on anyway, or `archive`. A new `gate` marker also counts.";
+    case "edit-or-plan":
+      return `the author adds a run spec to the issue, in a \`yaml epm\` block, or a writer posts a plan that starts with ${tag("plan")}.`;
+    case "post":
+      return `a writer posts ${howToPost(action.kind)}.`;
+    case "judge": {
+      const subject = action.round.commit
+        ? links.commit(action.round.commit)
+        : links.comment(action.round.comment, "the submission");
+      if (action.role !== "code-review")
+        return `a writer judges ${subject} by posting ${howToPost(action.role)}.`;
+      return `a writer reviews ${subject} and comments \`/review pass\` or \`/review fail what is wrong\`.`;
+    }
+    case "approve":
+      return `a writer reads the plan and comments \`${action.command}\`.`;
+    case "implement":
+      return `a writer pushes the code to ${code(action.ref)} and comments \`/ready\`.`;
+    case "run":
+      return describeJob(action.job, links);
+    case "wait-for-old-run":
+      return "nobody needs to act. A new job starts as soon as the last one's run has ended. A writer can comment `abort`.";
+    case "promote":
+      return "a writer reads the results and comments `promote`.";
+    case "unblock":
+      return howToUnblock(action.block);
+  }
+}
+
+function tag(kind: string): string {
+  return `\`<!-- epm:${kind} -->\``;
+}
+
+export function howToPost(kind: string): string {
+  const vocabulary = vocabularyOf(kind);
+  const start = `a comment that starts with ${tag(kind)}`;
+  if (!vocabulary) return start;
+  const lines = [...vocabulary.passes, ...vocabulary.fails].map((word) => `\`Verdict: ${word}\``);
+  return `${start} and has one line ${lines.join(" or ")}`;
+}
+
+function describeJob(job: Job, links: Links): string {
+  const stop = "A writer can stop it with `abort`.";
+  if (job.claim) return `the job is working, in ${links.run(job.claim.run)}. ${stop}`;
+  return `a runner labelled ${code(job.labels.join(", "))} takes the job. GitHub waits up to 24 hours for one. ${stop}`;
+}
+
+function howToUnblock(block: Block): string {
+  const resume = `\`retry\` to go back to \`${block.from}\``;
+  switch (block.reason) {
+    case "cap":
+      return `a writer comments \`override-round-${block.nextRound}\` to grant one more round, or \`archive\` to give up.`;
+    case "failure":
+    case "upload":
+      return "a writer comments `retry` for one more attempt, `/ready` after pushing a fix, or `archive`.";
+    case "unknown-pool":
+      return `a writer puts the pool back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
+    default:
+      return `a writer comments ${resume}, or \`archive\`.`;
+  }
+}

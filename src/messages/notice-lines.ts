@@ -1,0 +1,159 @@
+import { COMMAND_TABLE } from "../pipeline/command-table.ts";
+import type { Notice, Request } from "../pipeline/notices.ts";
+import type { Block, Failure, Job, Plan, State } from "../pipeline/state.ts";
+import { WORKFLOW_FILE } from "../protocol/names.ts";
+import { code, fence, text } from "./escape.ts";
+import { hours, type Links, paragraphs, table } from "./format.ts";
+import { explainRefusal } from "./refusals.ts";
+import { LOOP_TITLES, openFindings } from "./rounds.ts";
+
+/** One notice in words, or null if the rest of the comment already says it. */
+export function describeNotice(notice: Notice, state: State, links: Links): string | null {
+  switch (notice.type) {
+    case "accepted":
+      return isBuiltin(notice.request) ? null : `Accepted ${describeRequest(notice.request, links)}.`;
+    case "refused": {
+      const verb = { command: "Refused", label: "Put back", marker: "Did not count" }[notice.request.form];
+      const { refusal } = notice;
+      return `${verb} ${describeRequest(notice.request, links)}. ${explainRefusal(refusal)} (\`${refusal.code}\`)`;
+    }
+    case "plan-received":
+      return notice.plan.builtin ? null : describeWrittenPlan(notice.plan, notice.borrowedSpec, links);
+    case "approved": {
+      const { plan } = notice;
+      const budget =
+        plan.gpuHours === null ? "a cost that it does not state" : `${hours(plan.gpuHours)} GPU-hours`;
+      return `${links.comment(plan.comment, "The plan")} is approved, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
+    }
+    case "submitted": {
+      const { commit, ref } = notice.work;
+      const changes = commit && links.comparison(state.plan?.spec?.base ?? "HEAD", commit);
+      const subject = commit ? ` on ${links.commit(commit)} of ${code(ref ?? "")} (${changes})` : "";
+      return `${LOOP_TITLES[notice.loop]} round ${notice.number} is open${subject}.`;
+    }
+    case "judged": {
+      const { round, number, cap } = notice;
+      const title = `${LOOP_TITLES[notice.loop]} round ${number} (cap ${cap})`;
+      return round.outcome === "pass"
+        ? `${title} passed.`
+        : paragraphs(`${title} failed.`, openFindings(round, links));
+    }
+    case "job-wanted":
+      return `Job \`${notice.job.id}\` is queued on the \`${notice.job.pool}\` pool, at commit ${links.commit(notice.job.commit)}.`;
+    case "job-cancelled":
+      return `Job \`${notice.job.id}\` is being cancelled. Its files stay on the runner.`;
+    case "job-goes-on":
+      return `The issue is closed, but job \`${notice.job.id}\` goes on. Only \`abort\` or \`archive\` stops it.`;
+    case "job-ended":
+      return describeEnd(notice.job);
+    case "run-failed": {
+      const { failure, count, limit } = notice;
+      const tally = `That is \`${failure.class}\` failure ${count}; the issue blocks at ${limit}.`;
+      return count < limit ? `${describeFailure(failure, links)} ${tally}` : tally;
+    }
+    case "blocked":
+      return describeBlock(notice.block, links);
+    case "verified":
+      return notice.attested
+        ? "The uploads are attested by hand. epm has not checked them, and deletes nothing."
+        : "The uploads are verified by size and hash.";
+    case "branch-ahead":
+      return `${code(notice.ref)} has moved on to ${links.commit(notice.head)}. Only ${links.commit(notice.pinned)} is judged and run; \`/ready\` submits the newer commit for review.`;
+    case "deferred":
+      return `The new ${notice.what} takes effect when the running job has ended. \`abort\` ends it now.`;
+    case "cap-set":
+      return notice.cap
+        ? `Every review loop of this issue is now capped at ${notice.cap} rounds.`
+        : "The config's caps apply again.";
+    case "adopted":
+      return `This issue is older than epm, so it is taken as it stands, at \`${notice.status}\`. Earlier commands were not run, and no job starts without a new approval.`;
+    case "plan-withdrawn":
+      return "The plan was deleted or altered, so it can no longer be approved.";
+    case "spec-edited":
+      return "The issue's run spec was edited.";
+    case "edit-ignored":
+      return "That edit came after approval, so it changes nothing: the approved spec stands. To run the edit, add the label `status:planning` and approve the new plan.";
+    case "held":
+      return "One of epm's comments here was edited or deleted, and it may have held a record. Nothing new starts, and unanswered commands are void.";
+    case "released":
+      return "The issue goes on from here.";
+    case "card-replaced":
+      return "The status card was deleted, so there is a new one.";
+    case "help":
+      return commandHelp();
+    case "moved":
+    case "verdict":
+      return null;
+  }
+}
+
+function isBuiltin({ form, origin }: Request): boolean {
+  return form === "marker" && origin.comment === null;
+}
+
+function describeRequest({ form, name, origin }: Request, links: Links): string {
+  const who = text(origin.actor.login, 60);
+  if (form === "label") return `the label ${code(name)} from ${who}`;
+  return `${links.comment(origin.comment, form === "marker" ? `the ${code(name)} marker` : code(name))} from ${who}`;
+}
+
+function describeWrittenPlan(plan: Plan, borrowedSpec: string | null, links: Links): string {
+  if (plan.problems.length > 0) return "The plan's run spec has problems, so it cannot be approved.";
+  const cost =
+    plan.gpuHours === null ? "states no cost in GPU-hours" : `costs ${hours(plan.gpuHours)} GPU-hours`;
+  const place = plan.commit ? `is at ${links.commit(plan.commit)}` : "does not exist yet";
+  const how = plan.spec
+    ? `Its ref ${code(plan.ref)} ${place}.`
+    : "It has no run spec, so the work is done by hand.";
+  return paragraphs(
+    `${links.comment(plan.comment, "The plan")} ${cost}. ${how}`,
+    borrowedSpec && `It uses the issue's run spec:\n\n${fence(borrowedSpec, "yaml epm")}`,
+  );
+}
+
+function describeEnd(job: Job): string {
+  if (!job.claim) return `Job \`${job.id}\` ended before it started.`;
+  return `Job \`${job.id}\` has ended, after ${hours(job.gpuHours ?? 0)} GPU-hours.`;
+}
+
+function describeFailure(failure: Failure, links: Links): string {
+  const conclusion = failure.detail && ` (${code(failure.detail)})`;
+  switch (failure.cause) {
+    case "reported":
+      return `The run failed; ${links.comment(failure.comment, "its report")} says why.`;
+    case "lost":
+      return `The run ended without a report${conclusion}, and is charged its whole duration.`;
+    case "never-started":
+      return `The job's run never started it${conclusion}. Check the workflow's log, and that a runner with the pool's labels is online.`;
+    case "cancelled":
+      return "The run was cancelled on GitHub, by a person or by its time limit.";
+    case "timed-out":
+      return "The run reached its time limit.";
+    case "refused":
+      return `GitHub refused to start the workflow: ${code(failure.detail, 300)}. Check that \`.github/workflows/${WORKFLOW_FILE}\` is on the default branch and that Actions are enabled.`;
+  }
+}
+
+export function describeBlock(block: Block, links: Links): string {
+  switch (block.reason) {
+    case "cap":
+      return `${LOOP_TITLES[block.loop]} has reached its cap, and never goes on by itself.`;
+    case "failure":
+      return describeFailure(block.failure, links);
+    case "upload":
+      return "The uploads did not pass verification. Nothing was deleted from the runner.";
+    case "blocker":
+      return `${links.comment(block.comment, "A blocker")} stopped the issue at \`${block.from}\`.`;
+    case "abort":
+      return `The issue was stopped at \`${block.from}\`.`;
+    case "unknown-pool":
+      return "The approved spec names a pool that is no longer in the config.";
+    case "adopted":
+      return "The issue was already blocked when epm first saw it.";
+  }
+}
+
+export function commandHelp(): string {
+  const rows = Object.values(COMMAND_TABLE).map(({ usage, when, effect }) => [`\`${usage}\``, when, effect]);
+  return table(["Command", "When", "Effect"], rows);
+}

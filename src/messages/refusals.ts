@@ -1,0 +1,59 @@
+import type { Refusal } from "../pipeline/notices.ts";
+import { CONFIG_PATH } from "../protocol/names.ts";
+import { code } from "./escape.ts";
+import { hours } from "./format.ts";
+import { howToPost } from "./next-steps.ts";
+
+type Explanations = {
+  readonly [Code in Refusal["code"]]: (refusal: Refusal & { code: Code }) => string;
+};
+
+const EXPLANATIONS: Explanations = {
+  "not-a-writer": () => "Only someone with write access to this repository can do that.",
+  "bot-command": () => "No bot can give a command. A person with write access has to.",
+  edited: () => "An edited comment never runs a command. Post it as a new comment.",
+  void: () => "Somebody other than its author edited it. Post it again.",
+  unsupported: () => "This version of epm does not have that command. `/help` lists the ones it has.",
+  "bad-arguments": ({ usage }) => `Write ${usage}.`,
+  "wrong-status": ({ status }) => `That does not apply while the issue is at \`${status}\`.`,
+  "out-of-turn": ({ status }) => `Nothing was waiting for it at \`${status}\`.`,
+  "not-next": ({ status }) => `From \`${status}\`, the only way back is the label \`status:planning\`.`,
+  "unknown-status": () => "There is no such status.",
+  "plan-changed": () =>
+    "The plan changed, or was shown in full, after that was written. Read the newest plan first.",
+  "needs-approve-large": ({ gpuHours }) =>
+    `${gpuHours === null ? "The plan's cost cannot be read, so it counts as large" : `The plan is large: ${hours(gpuHours)} GPU-hours`}. It takes \`approve-large\`.`,
+  "unknown-variant": ({ name }) => `The plan has no variant ${code(name)}. Put nothing after the command.`,
+  "past-cap": ({ nextRound }) =>
+    `The review reached its cap. Round ${nextRound} takes \`override-round-${nextRound}\`.`,
+  "wrong-round": ({ nextRound }) =>
+    `The next round is ${nextRound}, so it takes \`override-round-${nextRound}\`.`,
+  "no-such-ref": ({ name }) =>
+    `This repository has no branch or commit ${code(name)}. Push it, or name another with \`/ready BRANCH\`.`,
+  "branch-moved": ({ name }) =>
+    `${code(name)} has a commit newer than that comment. Say it again to submit the branch as it is now.`,
+  "unreadable-verdict": ({ kind }) =>
+    `Its verdict is missing, negated, still a template or at odds with its heading. Post ${howToPost(kind)}.`,
+  "job-running": () => "A job is queued or running. Wait for it, or stop it with `abort`.",
+  "job-only": () => "With a run spec, only the job's own results and the verifier's check count.",
+  closed: () => "The issue is closed.",
+  "config-invalid": () => `\`${CONFIG_PATH}\` is invalid. Say it again once that is fixed.`,
+  "history-damaged": () => "It came while the issue's history was in doubt. Say it again after `retry`.",
+  "not-clear": () => "The clarifier has not said that the issue is clear.",
+  "no-gate": () => "The gate has not said RUN.",
+  "no-plan": () => "There is no plan ready for approval.",
+  "no-approval": () => "No plan has been approved.",
+  "no-review": () => "The code has not passed review.",
+  "no-tests": () => "The tests have not passed.",
+  "no-results": () => "There are no results yet.",
+  "unverified-uploads": () => "The uploads of the newest results are not verified.",
+  "no-write-up": () => "No write-up has passed its critique.",
+  "no-final-review": () => "The write-up has not passed its final review.",
+  "not-promoted": () => "The results have not been promoted.",
+  blocked: () => "The issue is blocked.",
+  finished: () => "The issue is finished. The label `status:planning` starts it again.",
+};
+
+export function explainRefusal(refusal: Refusal): string {
+  return (EXPLANATIONS[refusal.code] as (refusal: Refusal) => string)(refusal);
+}

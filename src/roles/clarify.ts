@@ -1,0 +1,30 @@
+import { paragraphs, problemList } from "../messages/format.ts";
+import type { State } from "../pipeline/state.ts";
+import type { Issue } from "../pipeline/timeline.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { ISSUE_TYPES } from "../protocol/names.ts";
+import { quoted } from "../protocol/validate.ts";
+
+export function clarify(issue: Issue, state: State): MarkerDraft {
+  const isEmpty = issue.body.trim() === "" && !state.clarify.answered;
+  const questions = paragraphs(
+    state.type === null &&
+      `What kind of work is this? Give the issue exactly one of the labels ${quoted(ISSUE_TYPES.map((type) => `type:${type}`))}.`,
+    isEmpty && "What should be done, and why? Describe it in the issue or in a comment.",
+    state.text.problems.length > 0 &&
+      `The run spec cannot be used, so nothing was run. Edit the issue to fix it, and it is checked again.\n\n${problemList(state.text.problems, "the issue")}`,
+  );
+  if (questions) {
+    return {
+      kind: "clarify",
+      attributes: { verdict: "BLOCKING" },
+      body: paragraphs("## Clarifier: BLOCKING", questions),
+    };
+  }
+  const spec = state.text.specDigest === null ? "no run spec" : "a valid run spec";
+  return {
+    kind: "clarify",
+    attributes: { verdict: "CLEAR" },
+    body: `## Clarifier: CLEAR\n\nThis is a \`type:${state.type}\` issue with ${spec}.`,
+  };
+}
