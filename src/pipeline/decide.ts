@@ -18,7 +18,8 @@ export interface Intents {
 
 const LABEL_EVENT_LAG = 30_000;
 const LABEL_POLL = 2_000;
-const RUN_POLL = 60_000;
+/** Shorter than the sweep interval, so that every sweep finds it due. */
+const RUN_POLL = 20_000;
 
 /** What must be done to make the world match a state that is on record. */
 export function decide(folded: Folded): Intents {

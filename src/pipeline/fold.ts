@@ -59,20 +59,18 @@ export function stepOn(folded: Folded, event: Event): Folded {
 
 /** Starts at the newest record and steps what came after it, under today's config and permissions. */
 export function fold(snapshot: Snapshot): Folded {
-  const history = readHistory(snapshot.issue, snapshot.app);
-  const folded = foldTimeline(snapshot, history);
+  const folded = foldTimeline(snapshot, { toTheEnd: false });
   if (!folded.complete) return folded;
-  const recordedJobs = history.record?.state.jobs.filter((job) => !job.ended) ?? [];
+  const recordedJobs = folded.record?.state.jobs.filter((job) => !job.ended) ?? [];
   const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
   return [...runs, { type: "branch" } as const].reduce(stepOn, folded);
 }
 
 /** The part of `fold` that needs no word from Actions, which is all that a job needs. */
-export function foldTimeline(
-  snapshot: Snapshot,
-  history = readHistory(snapshot.issue, snapshot.app),
-): Folded {
+export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boolean }): Folded {
   const { issue, app } = snapshot;
+  const history = readHistory(issue, app);
+  const mayStopEarly = !toTheEnd && history.damage.length === 0;
   let folded = begin(snapshot, history);
   const holdAfter = lastProvenItem(snapshot, history);
   const damagedAt = Math.max(
@@ -92,18 +90,21 @@ export function foldTimeline(
         folded = observeTexts(folded);
         textIsObserved = true;
       }
-      if (folded.notices.length >= NOTICES_PER_RECORD && history.damage.length === 0)
-        return { ...folded, complete: false };
+      if (mayStopEarly && folded.notices.length >= NOTICES_PER_RECORD) return { ...folded, complete: false };
       folded = eventsOf(item, seen, app).reduce(stepOn, folded);
       if (item === holdAfter || (history.damage.includes(item) && !folded.state.held))
         folded = stepOn(folded, damage);
-      // The engine's own label events are left out, so that they cannot cover a person's late one.
-      if (item.type !== "label" || !isEngine(item.actor, app))
-        folded = { ...folded, covers: cover(item, folded.covers) };
+      if (advancesCoverage(item, app)) folded = { ...folded, covers: cover(item, folded.covers) };
     }
     if (item.type === "comment") seen = item.id;
   }
   return textIsObserved ? folded : observeTexts(folded);
+}
+
+/** The engine's own label events and unread comments must not cover a person's that has yet to appear. */
+function advancesCoverage(item: Item, app: Actor): boolean {
+  if (item.type === "label") return !isEngine(item.actor, app);
+  return item.type === "deletion" || !item.provisional;
 }
 
 function begin(snapshot: Snapshot, { record, damage }: History): Folded {

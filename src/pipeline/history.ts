@@ -61,6 +61,7 @@ export function readHistory(issue: Issue, app: Actor): History {
     (item) =>
       item.type === "comment" &&
       item !== card &&
+      !isAtOrAfter(newest?.carrier.id ?? null, item.id) &&
       (rejected.includes(item) || (isKeeper(item.actor) && editedByAnother(item) && !isJobComment(item))),
   );
   // The card is posted before the first record, so one deletion and no card means it was the card.

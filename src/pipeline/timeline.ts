@@ -20,6 +20,8 @@ export interface Comment extends ItemBase {
   readonly type: "comment";
   readonly body: string;
   readonly edit: Edit | null;
+  /** Just written and not read back, so other people's comments may be missing before it. */
+  readonly provisional?: true;
 }
 
 export interface LabelChange extends ItemBase {

@@ -1,0 +1,34 @@
+import PQueue from "p-queue";
+
+const ISSUES_AT_ONCE = 8;
+
+/** Runs one task at a time for each key. Requests that arrive meanwhile merge into one more run. */
+export class IssueQueue {
+  private readonly lanes = new Map<string, PQueue>();
+  private readonly phases = new Map<string, "waiting" | "running" | "running-again">();
+
+  /** Lanes do not share slots, so a throttled one delays no other. `task` must not reject. */
+  request(lane: string, key: string, task: () => Promise<void>): void {
+    const phase = this.phases.get(key);
+    if (phase === "running") this.phases.set(key, "running-again");
+    if (phase) return;
+    this.phases.set(key, "waiting");
+    const queue = this.lanes.get(lane) ?? new PQueue({ concurrency: ISSUES_AT_ONCE });
+    this.lanes.set(lane, queue);
+    void queue.add(async () => {
+      this.phases.set(key, "running");
+      await task();
+      const again = this.phases.get(key) === "running-again";
+      this.phases.delete(key);
+      if (again) this.request(lane, key, task);
+    });
+  }
+
+  get isIdle(): boolean {
+    return this.phases.size === 0;
+  }
+
+  async idle(): Promise<void> {
+    while (!this.isIdle) await Promise.all([...this.lanes.values()].map((queue) => queue.onIdle()));
+  }
+}

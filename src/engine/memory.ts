@@ -1,0 +1,17 @@
+/** What one process remembers about an issue. It only saves calls: losing it changes no outcome. */
+export interface Memory {
+  /** Our newest comment, which a later read must include before it is believed. */
+  written?: { readonly id: string; readonly at: number };
+  /** The newest comment that a webhook has announced. */
+  announced?: { readonly id: string; readonly at: number };
+  dispatched?: { readonly job: string; readonly at: number };
+  readonly cancelled: Set<string>;
+  /** Whether an ordinary comment would be an answer. */
+  asksQuestion?: boolean;
+  /** The issue's `updatedAt` at the last finished reconcile, and when it was read. */
+  settled?: { readonly updatedAt: number; readonly readAt: number };
+}
+
+export function emptyMemory(): Memory {
+  return { cancelled: new Set() };
+}

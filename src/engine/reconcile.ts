@@ -1,0 +1,159 @@
+import { parseConfig } from "../config/parse-config.ts";
+import type { Repository } from "../github/client.ts";
+import { FactSource } from "../github/fact-source.ts";
+import type { IssueReading } from "../github/read-issue.ts";
+import { cancelRun, dispatchWorkflow } from "../github/runs.ts";
+import { isRefusal } from "../github/transport.ts";
+import { changeLabels, editComment, postComment } from "../github/writes.ts";
+import { statusCard } from "../messages/card.ts";
+import { recordComment } from "../messages/record-comment.ts";
+import { decide, type Intents } from "../pipeline/decide.ts";
+import type { Event } from "../pipeline/events.ts";
+import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
+import { findCard } from "../pipeline/history.ts";
+import { DEADLINES } from "../pipeline/run-watch.ts";
+import type { Job } from "../pipeline/state.ts";
+import { isAskingQuestion } from "../pipeline/step.ts";
+import type { Actor } from "../pipeline/timeline.ts";
+import { playBuiltin } from "../roles/builtins.ts";
+import { dispatchInputs } from "./dispatch-inputs.ts";
+import { lacks, readFresh } from "./fresh-read.ts";
+import type { Memory } from "./memory.ts";
+
+/** Bounds the damage that a rule which never settles could do. */
+const MAX_RECORDS = 12;
+const LAG_POLL = 2_000;
+
+/** Reads the issue and does whatever is missing. Resolves to when it should be looked at again. */
+export async function reconcile(
+  repository: Repository,
+  number: number,
+  app: Actor,
+  memory: Memory,
+): Promise<number | null> {
+  const readAt = repository.clock.now();
+  const reading = await readFresh(repository, number, memory);
+  if (!reading) return null;
+  const wakeAt = await new Reconciliation(repository, reading, app, memory).run();
+  memory.settled = { updatedAt: reading.issue.updatedAt, readAt };
+  const now = repository.clock.now();
+  return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
+}
+
+class Reconciliation {
+  private readonly facts: FactSource;
+  private readonly config: Snapshot["config"];
+  private readonly justWanted = new Set<string>();
+
+  constructor(
+    private readonly repository: Repository,
+    private reading: IssueReading,
+    private readonly app: Actor,
+    private readonly memory: Memory,
+  ) {
+    this.config = parseConfig(reading.configText);
+    this.facts = new FactSource(repository, async () => {
+      this.reading = (await readFresh(repository, reading.issue.number, memory)) ?? this.reading;
+    });
+  }
+
+  async run(): Promise<number | null> {
+    if ((this.config.ok && this.config.value.host !== "app") || !isManaged(this.snapshot())) return null;
+    let refusals: Event[] = [];
+    for (;;) {
+      const folded = await this.settle(refusals);
+      const intents = await this.facts.resolve(() => decide(folded));
+      refusals = await this.apply(folded, intents);
+      if (refusals.length === 0) return intents.wakeAt;
+    }
+  }
+
+  private snapshot(): Snapshot {
+    const { app, config, facts } = this;
+    return { issue: this.reading.issue, config, app, facts, now: this.repository.clock.now() };
+  }
+
+  /** Writes records until the fold has nothing new to say. No effect comes before its record. */
+  private async settle(observed: readonly Event[]): Promise<Folded> {
+    for (let written = 0; written < MAX_RECORDS; written++) {
+      const { folded, marker } = await this.facts.resolve(() =>
+        playBuiltin(observed.reduce(stepOn, fold(this.snapshot()))),
+      );
+      if (!findCard(folded.issue, this.app)) await this.post(statusCard(folded));
+      if (folded.record && folded.notices.length === 0) return folded;
+      await this.post(recordComment(folded, marker));
+      for (const notice of folded.notices) {
+        if (notice.type !== "job-wanted") continue;
+        this.justWanted.add(notice.job.id);
+        this.facts.assumeNoRuns(notice.job);
+      }
+    }
+    throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
+  }
+
+  private async post(body: string): Promise<void> {
+    const { issue } = this.reading;
+    const comment = await postComment(this.repository, issue, this.app, body);
+    this.memory.written = { id: comment.id, at: comment.at };
+    this.reading = { ...this.reading, issue: { ...issue, timeline: [...issue.timeline, comment] } };
+  }
+
+  /** Each effect is tried even if another fails: a label must never keep a job from being cancelled. */
+  private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
+    this.memory.asksQuestion = isAskingQuestion(folded.state);
+    const refusals: Event[] = [];
+    const effects = [
+      ...intents.cancel.map(
+        ({ run, force }) =>
+          () =>
+            this.cancel(run, force),
+      ),
+      () => this.relabel(intents),
+      ...intents.dispatch.map((job) => async () => void refusals.push(...(await this.dispatch(folded, job)))),
+      () => this.refreshCard(folded),
+    ];
+    const errors: unknown[] = [];
+    for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
+    if (errors.length > 0 && refusals.length === 0) throw errors[0];
+    return refusals;
+  }
+
+  private async cancel(run: string, force: boolean): Promise<void> {
+    const key = `${run} ${force}`;
+    if (this.memory.cancelled.has(key)) return;
+    await cancelRun(this.repository, run, force);
+    this.memory.cancelled.add(key);
+  }
+
+  private async relabel({ addLabels, removeLabels }: Intents): Promise<void> {
+    const { issue } = this.reading;
+    await changeLabels(this.repository, issue.number, addLabels, removeLabels);
+    const labels = [...issue.labels.filter((label) => !removeLabels.includes(label)), ...addLabels];
+    this.reading = { ...this.reading, issue: { ...issue, labels } };
+  }
+
+  /** A dispatch has no idempotency key. It is repeated only once a run would surely have been listed. */
+  private async dispatch({ state }: Folded, job: Job): Promise<Event[]> {
+    const now = this.repository.clock.now();
+    const lastTry = this.memory.dispatched?.job === job.id ? this.memory.dispatched.at : job.wantedAt;
+    if (!this.justWanted.delete(job.id) && now < lastTry + DEADLINES.runListed) return [];
+    this.memory.dispatched = { job: job.id, at: now };
+    try {
+      await dispatchWorkflow(
+        this.repository,
+        this.reading.defaultBranch,
+        dispatchInputs(state, job, this.app),
+      );
+      return [];
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return [{ type: "dispatch-refused", job: job.id, reason: (error as Error).message }];
+    }
+  }
+
+  private async refreshCard(folded: Folded): Promise<void> {
+    const card = findCard(this.reading.issue, this.app);
+    const body = statusCard(folded);
+    if (card && card.body.trim() !== body) await editComment(this.repository, card.id, body);
+  }
+}

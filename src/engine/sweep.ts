@@ -1,0 +1,42 @@
+import { fullNameOf, type Repository } from "../github/client.ts";
+import { type IssueSummary, listIssues } from "../github/list-issues.ts";
+import { looksManaged } from "../pipeline/fold.ts";
+import { isFinal, labelledStatus } from "../protocol/names.ts";
+import type { Engine } from "./engine.ts";
+
+/** Listings lag and clocks differ, so each sweep looks back past the last one. */
+const OVERLAP = 5 * 60_000;
+/** On a cold start, a finished or closed issue this recently touched may hold an unanswered command. */
+const RECENT = 3 * 24 * 3_600_000;
+/** `updatedAt` counts whole seconds, so only a read well after it has seen everything. */
+const SETTLING = 2_000;
+
+/** Finds what lost webhooks would have announced. */
+export class Sweeper {
+  private readonly last = new Map<string, { at: number; configText: string | null }>();
+
+  constructor(private readonly engine: Engine) {}
+
+  async sweep(repository: Repository): Promise<void> {
+    const at = repository.clock.now();
+    const last = this.last.get(fullNameOf(repository));
+    const changed = await listIssues(repository, last ? last.at - OVERLAP : null);
+    // No webhook announces a config change, and it can release any waiting issue.
+    const configChanged = last !== undefined && last.configText !== changed.configText;
+    const { issues } = configChanged ? await listIssues(repository, null) : changed;
+    for (const issue of issues) {
+      if (!isActive(issue, at)) continue;
+      const { settled, written } = this.engine.memoryOf(repository, issue.number);
+      const isSeen = settled?.updatedAt === issue.updatedAt && settled.readAt >= issue.updatedAt + SETTLING;
+      const isOurs = written !== undefined || looksManaged(issue.labels, issue.body);
+      if (isOurs && (configChanged || !isSeen)) this.engine.request(repository, issue.number);
+    }
+    this.last.set(fullNameOf(repository), { at, configText: changed.configText });
+  }
+}
+
+function isActive(issue: IssueSummary, now: number): boolean {
+  const status = labelledStatus(issue.labels);
+  if (status === "running" || status === "uploading" || issue.updatedAt > now - RECENT) return true;
+  return !issue.closed && !isFinal(status);
+}

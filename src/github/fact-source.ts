@@ -1,0 +1,79 @@
+import type { Facts, RefFact, RunFact } from "../pipeline/policy.ts";
+import type { Job } from "../pipeline/state.ts";
+import type { Repository } from "./client.ts";
+import { readRef } from "./refs.ts";
+import { readRuns } from "./runs.ts";
+import { unlessStatus } from "./transport.ts";
+
+class MissingFact extends Error {
+  constructor(readonly fetch: () => Promise<void>) {
+    super("A fact was asked for outside FactSource.resolve.");
+  }
+}
+
+/** The facts of one reconcile. Nothing outlives it, so an approver is always checked afresh. */
+export class FactSource implements Facts {
+  private readonly writers = new Map<string, boolean>();
+  private readonly refs = new Map<string, RefFact | null>();
+  private readonly runsByJob = new Map<string, readonly RunFact[]>();
+
+  /** `onRunEnded` lets the caller re-read the issue, since a run posts its markers just before it ends. */
+  constructor(
+    private readonly repository: Repository,
+    private readonly onRunEnded: () => Promise<void> = async () => {},
+  ) {}
+
+  /** Runs a pure computation, fetching each fact that it turns out to need. */
+  async resolve<Value>(compute: () => Value): Promise<Value> {
+    for (;;) {
+      try {
+        return compute();
+      } catch (error) {
+        if (!(error instanceof MissingFact)) throw error;
+        await error.fetch();
+      }
+    }
+  }
+
+  isWriter(login: string): boolean {
+    return lookUp(this.writers, login, async () => {
+      const { rest, name } = this.repository;
+      // Any other failure is thrown: the command then waits, and is neither run nor refused.
+      const reply = await unlessStatus(
+        [404],
+        rest.repos.getCollaboratorPermissionLevel({ ...name, username: login }),
+      );
+      return reply?.data.permission === "admin" || reply?.data.permission === "write";
+    });
+  }
+
+  ref(name: string): RefFact | null {
+    return lookUp(this.refs, name, async () => {
+      const fact = await readRef(this.repository, name);
+      if (fact) this.refs.set(fact.commit, fact);
+      return fact;
+    });
+  }
+
+  runs(job: Job): readonly RunFact[] {
+    return lookUp(this.runsByJob, runsKey(job), async () => {
+      const runs = await readRuns(this.repository, job);
+      if (!job.reported && runs.some((run) => run.completed)) await this.onRunEnded();
+      return runs;
+    });
+  }
+
+  /** A job that has only now been recorded cannot have a run. */
+  assumeNoRuns(job: Job): void {
+    this.runsByJob.set(job.id, []);
+  }
+}
+
+function runsKey(job: Job): string {
+  return job.claim ? `${job.id} ${job.claim.run}` : job.id;
+}
+
+function lookUp<Value>(known: Map<string, Value>, key: string, fetchValue: () => Promise<Value>): Value {
+  if (known.has(key)) return known.get(key) as Value;
+  throw new MissingFact(async () => void known.set(key, await fetchValue()));
+}

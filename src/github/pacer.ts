@@ -1,0 +1,37 @@
+import PQueue from "p-queue";
+import type { Clock } from "./clock.ts";
+
+export interface WriteLimits {
+  readonly gapMilliseconds: number;
+  readonly perHour: number;
+}
+
+/** GitHub allows 80 new items a minute and 500 an hour. Edits are assumed to count. */
+export const GITHUB_WRITE_LIMITS: WriteLimits = { gapMilliseconds: 1_000, perHour: 500 };
+export const NO_WRITE_LIMITS: WriteLimits = { gapMilliseconds: 0, perHour: Number.POSITIVE_INFINITY };
+
+const HOUR = 3_600_000;
+
+/** Spaces one installation's writes. */
+export class Pacer {
+  private readonly turns = new PQueue({ concurrency: 1 });
+  private recent: number[] = [];
+
+  constructor(
+    private readonly limits: WriteLimits,
+    private readonly clock: Clock,
+  ) {}
+
+  /** Resolves when the next write may be sent. */
+  async turn(): Promise<void> {
+    if (this.limits === NO_WRITE_LIMITS) return;
+    await this.turns.add(async () => {
+      this.recent = this.recent.filter((at) => at > this.clock.now() - HOUR);
+      const afterGap = (this.recent.at(-1) ?? -HOUR) + this.limits.gapMilliseconds;
+      const afterWindow = (this.recent.at(-this.limits.perHour) ?? -HOUR) + HOUR;
+      const wait = Math.max(afterGap, afterWindow) - this.clock.now();
+      if (wait > 0) await this.clock.sleep(wait);
+      this.recent.push(this.clock.now());
+    });
+  }
+}

@@ -1,0 +1,91 @@
+import type { Clock } from "./clock.ts";
+import { Pacer, type WriteLimits } from "./pacer.ts";
+
+export interface Connection {
+  readonly baseUrl: string;
+  /** Asked before every request, since tokens expire. */
+  readonly token: () => Promise<string>;
+  readonly clock: Clock;
+  readonly limits: WriteLimits;
+  readonly fetch?: typeof fetch;
+}
+
+const API_VERSION = "2022-11-28";
+const TIMEOUT = 30_000;
+const MAX_ATTEMPTS = 4;
+const DEFAULT_THROTTLE = 60_000;
+
+/**
+ * A `fetch` that signs, paces and retries. A throttled request was not carried out, so any may be
+ * sent again. After an unclear failure only repeatable ones are: the caller of a POST reads back.
+ */
+export function createTransport({ token, clock, limits, fetch: send }: Connection): typeof fetch {
+  const pacer = new Pacer(limits, clock);
+  let throttledUntil = 0;
+  return async (url, init = {}) => {
+    const isRead = (init.method ?? "GET") === "GET" || String(url).endsWith("/graphql");
+    const isRepeatable = isRead || init.method !== "POST" || String(url).endsWith("/labels");
+    for (let attempt = 1; ; attempt++) {
+      if (throttledUntil > clock.now()) await clock.sleep(throttledUntil - clock.now());
+      if (!isRead) await pacer.turn();
+      const headers = new Headers(init.headers);
+      headers.set("authorization", `Bearer ${await token()}`);
+      headers.set("x-github-api-version", API_VERSION);
+      const mayRepeat = isRepeatable && attempt < MAX_ATTEMPTS;
+      const response = await (send ?? fetch)(url, {
+        ...init,
+        headers,
+        signal: AbortSignal.timeout(TIMEOUT),
+      }).catch((error: unknown) => (mayRepeat ? null : Promise.reject(error)));
+      const throttle = response && (await throttleOf(response, clock.now()));
+      if (throttle) throttledUntil = Math.max(throttledUntil, clock.now() + throttle);
+      const retries = throttle ? attempt < MAX_ATTEMPTS : mayRepeat && (response?.status ?? 500) >= 500;
+      if (response && !retries) return throttle ? asThrottled(response) : response;
+      if (!throttle) await clock.sleep(250 * 2 ** attempt);
+    }
+  };
+}
+
+/** How long GitHub wants us to wait, or null. A full issue also answers 403, and GraphQL can answer 200. */
+async function throttleOf(response: Response, now: number): Promise<number | null> {
+  const retryAfter = response.headers.get("retry-after");
+  const isSpent = response.headers.get("x-ratelimit-remaining") === "0";
+  const isRefused = response.status === 403 || response.status === 429;
+  if (!isRefused && !(response.ok && (isSpent || retryAfter))) return null;
+  const body = await response.clone().text();
+  const isThrottled = isRefused
+    ? response.status === 429 || retryAfter !== null || isSpent || /rate limit/i.test(body)
+    : /"(?:type|code)":\s?"(?:RATE_LIMIT|graphql_rate_limit)/.test(body);
+  if (!isThrottled) return null;
+  if (Number(retryAfter) > 0) return Number(retryAfter) * 1000;
+  const reset = Number(response.headers.get("x-ratelimit-reset")) * 1000;
+  return isSpent && reset > now ? reset - now : DEFAULT_THROTTLE;
+}
+
+/** So that callers never take a throttle that outlasted our patience for a refusal. */
+function asThrottled(response: Response): Response {
+  return new Response(response.body, { status: 429, headers: response.headers });
+}
+
+export function statusOf(error: unknown): number | null {
+  return error instanceof Error && "status" in error && typeof error.status === "number"
+    ? error.status
+    : null;
+}
+
+/** GitHub understood and said no; sending it again would change nothing. */
+export function isRefusal(error: unknown): boolean {
+  return [400, 403, 404, 410, 422].includes(statusOf(error) ?? 0);
+}
+
+export async function unlessStatus<Value>(
+  statuses: readonly number[],
+  request: Promise<Value>,
+): Promise<Value | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (statuses.includes(statusOf(error) ?? 0)) return null;
+    throw error;
+  }
+}
