@@ -1,0 +1,76 @@
+import { LRUCache } from "lru-cache";
+import type { Probot } from "probot";
+import type { Engine } from "../engine/engine.ts";
+import type { Repository } from "../github/client.ts";
+import type { Actor } from "../pipeline/timeline.ts";
+import { issueOfRunName, WORKFLOW_FILE } from "../protocol/names.ts";
+import type { Installations } from "./installations.ts";
+import { isManagedIssue, labelMatters, mayBeAnswer, speaksToBot } from "./relevance.ts";
+
+interface Delivery {
+  readonly id: string;
+  readonly payload: {
+    readonly installation?: { readonly id: number };
+    readonly repository: { readonly full_name: string };
+    readonly sender?: { readonly login: string };
+  };
+}
+
+/** A webhook only says "look at issue N". Handlers queue that and return, so GitHub is answered first. */
+export function listen(probot: Probot, app: Actor, engine: Engine, installations: Installations): void {
+  const delivered = new LRUCache<string, true>({ max: 20_000 });
+  const repositoryOf = ({ payload }: Delivery): Repository | null =>
+    payload.installation
+      ? installations.repository(payload.installation.id, payload.repository.full_name)
+      : null;
+  const isEcho = ({ payload }: Delivery): boolean => payload.sender?.login === `${app.login}[bot]`;
+  const lookAt = (delivery: Delivery, issue: number | null): void => {
+    const repository = repositoryOf(delivery);
+    if (!repository || issue === null || delivered.has(delivery.id)) return;
+    delivered.set(delivery.id, true);
+    engine.request(repository, issue);
+  };
+
+  probot.on(["issues.opened", "issues.edited", "issues.closed", "issues.reopened"], (context) => {
+    if (!isEcho(context) && isManagedIssue(context.payload.issue))
+      lookAt(context, context.payload.issue.number);
+  });
+
+  probot.on(["issues.labeled", "issues.unlabeled"], (context) => {
+    const { issue, label } = context.payload;
+    if (!isEcho(context) && labelMatters(issue, label?.name ?? "")) lookAt(context, issue.number);
+  });
+
+  probot.on("issue_comment.created", (context) => {
+    const { issue, comment } = context.payload;
+    const repository = repositoryOf(context);
+    if (!repository || isEcho(context) || !isManagedIssue(issue)) return;
+    const memory = engine.memoryOf(repository, issue.number);
+    const isAnswer = comment.user?.type !== "Bot" && mayBeAnswer(issue, memory.asksQuestion);
+    if (!isAnswer && !speaksToBot(comment.body)) return;
+    memory.announced = { id: String(comment.id), at: Date.parse(comment.created_at) };
+    lookAt(context, issue.number);
+  });
+
+  probot.on(["issue_comment.edited", "issue_comment.deleted"], (context) => {
+    const { issue, comment } = context.payload;
+    if (isEcho(context) || !isManagedIssue(issue)) return;
+    const before = "changes" in context.payload ? (context.payload.changes.body?.from ?? "") : "";
+    const isTampering = comment.user?.type === "Bot" && comment.user.login !== context.payload.sender.login;
+    if (isTampering || speaksToBot(comment.body) || speaksToBot(before)) lookAt(context, issue.number);
+  });
+
+  probot.on(["pull_request.opened", "pull_request.reopened", "pull_request.synchronize"], (context) => {
+    const { head } = context.payload.pull_request;
+    const issue = /^issue-(\d{1,9})$/.exec(head.ref)?.[1];
+    const isOwnBranch = head.repo?.full_name === context.payload.repository.full_name;
+    if (issue && isOwnBranch && !isEcho(context)) lookAt(context, Number(issue));
+  });
+
+  // The sender of a run's events is whoever dispatched it, so these are never echoes.
+  probot.on("workflow_run.completed", (context) => {
+    const run = context.payload.workflow_run;
+    if (run.path.split("@")[0]?.endsWith(`/${WORKFLOW_FILE}`))
+      lookAt(context, issueOfRunName(String(run.display_title)));
+  });
+}
