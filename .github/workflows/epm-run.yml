@@ -1,0 +1,74 @@
+# Runs one approved epm job. The bot dispatches this workflow; a run started any other way exits
+# at the claim, before it touches a GPU.
+name: epm run
+run-name: epm job ${{ inputs.job }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      issue:
+        description: The issue's number
+        required: true
+      job:
+        description: The job's id
+        required: true
+      app:
+        description: The name of the App that dispatched the job
+        required: true
+      runs_on:
+        description: The pool's runner labels, as JSON
+        default: '["self-hosted", "gpu", "h100"]'
+      timeout_minutes:
+        description: The job's time limit
+        default: "360"
+
+permissions:
+  contents: read
+  issues: write
+
+jobs:
+  run:
+    runs-on: ${{ fromJSON(inputs.runs_on) }}
+    timeout-minutes: ${{ fromJSON(inputs.timeout_minutes) }}
+    outputs:
+      outcome: ${{ steps.run.outputs.outcome || steps.claim.outputs.outcome }}
+    steps:
+      # This is the default branch, for the action only. `claim` checks the approved commit out elsewhere.
+      - uses: actions/checkout@v7
+        with:
+          sparse-checkout: .github/actions/epm
+          persist-credentials: false
+      - id: claim
+        uses: ./.github/actions/epm
+        with:
+          phase: claim
+          token: ${{ github.token }}
+          issue: ${{ inputs.issue }}
+          job: ${{ inputs.job }}
+          app: ${{ inputs.app }}
+      - id: run
+        if: ${{ steps.claim.outputs.assignment }}
+        uses: ./.github/actions/epm
+        with:
+          phase: run
+          assignment: ${{ steps.claim.outputs.assignment }}
+
+  # A job's token dies after 24 hours, so a job of its own posts the outcome. It needs no GPU.
+  report:
+    needs: run
+    if: ${{ always() && needs.run.outputs.outcome }}
+    runs-on: ${{ vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          sparse-checkout: .github/actions/epm
+          persist-credentials: false
+      - id: report
+        uses: ./.github/actions/epm
+        with:
+          phase: report
+          token: ${{ github.token }}
+          issue: ${{ inputs.issue }}
+          job: ${{ inputs.job }}
+          outcome: ${{ needs.run.outputs.outcome }}

@@ -1,0 +1,31 @@
+import { build } from "esbuild";
+
+const common = {
+  bundle: true,
+  platform: "node",
+  format: "esm",
+  target: "node20",
+  logLevel: "warning",
+} as const;
+
+await Promise.all([
+  build({
+    ...common,
+    entryPoints: { cli: "src/cli/main.ts" },
+    outdir: "dist",
+    packages: "external",
+    splitting: true,
+  }),
+  // The action runs where there is no node_modules. Its folder is not called `dist`, which most
+  // repositories that it is copied into ignore.
+  build({
+    ...common,
+    entryPoints: ["src/actions/main.ts"],
+    outfile: "action/bundle/main.mjs",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    banner: {
+      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+    },
+  }),
+]);

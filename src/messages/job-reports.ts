@@ -1,0 +1,124 @@
+import type { Job } from "../pipeline/state.ts";
+import type { JobOutcome, Verification } from "../protocol/job-outcome.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { code, logFence, text } from "./escape.ts";
+import { bytes, count, details, hours, type Links, paragraphs, table, within } from "./format.ts";
+
+export interface RunIdentity {
+  readonly job: string;
+  readonly run: string;
+}
+
+const TABLE_BYTES = 24_000;
+const MOST_COLUMNS = 12;
+const ANSWERS = {
+  missing: "missing",
+  different: "different",
+  empty: "empty",
+  unchecked: "could not check",
+} as const;
+
+export function launchMarker(job: Job, run: string, cells: number, links: Links): MarkerDraft {
+  return {
+    kind: "launch",
+    attributes: { job: job.id, run, commit: job.commit },
+    body: `## Launched\n\n${count(cells, "cell")} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
+  };
+}
+
+export function stoodDown(run: string, links: Links): string {
+  return `Another run had already claimed the job, so ${links.run(run)} ended without using a GPU.`;
+}
+
+/** The markers that a job owes at its end, in the order to post them. */
+export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links: Links): MarkerDraft[] {
+  const attributes = { ...identity, commit: outcome.commit, gpu_hours: outcome.gpuHours.toFixed(6) };
+  const usage = `commit ${links.commit(outcome.commit)}, using ${hours(outcome.gpuHours)} GPU-hours in ${links.run(identity.run)}`;
+  const tally = `${outcome.finishedCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
+  const { failure, verification } = outcome;
+  if (failure || outcome.cancelled || !verification) {
+    const reason: Record<string, string> = outcome.cancelled
+      ? { cancelled: "true" }
+      : { failure_class: failure?.class ?? "infra" };
+    return [{ kind: "failure", attributes: { ...attributes, ...reason }, body: failureBody(outcome, tally) }];
+  }
+  const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
+  return [
+    { kind: "results", attributes, body: paragraphs("## Results", tally, metricTable(outcome, links)) },
+    {
+      kind: "upload-verification",
+      attributes: { ...identity, verdict },
+      body: paragraphs(
+        `## Upload verification: ${verdict}`,
+        `**Verdict:** ${verdict}`,
+        describeUploads(outcome, verification),
+      ),
+    },
+  ];
+}
+
+function metricTable({ cells, finishedCount }: JobOutcome, links: Links): string {
+  const names = [...new Set(cells.flatMap(({ metrics }) => Object.keys(metrics)))];
+  const shown = names.slice(0, MOST_COLUMNS);
+  const rows = within(
+    TABLE_BYTES,
+    cells.map((cell) => [
+      code(cell.name, 100) + (cell.kept ? ` (kept from ${links.commit(cell.commit)})` : ""),
+      ...shown.map((name) => (Object.hasOwn(cell.metrics, name) ? text(cell.metrics[name] ?? "", 100) : "—")),
+    ]),
+  );
+  const isCut = rows.length < finishedCount || shown.length < names.length;
+  return paragraphs(
+    table(["Cell", ...shown.map((name) => text(name, 100))], rows),
+    names.length === 0 && "No cell wrote metrics to `$EPM_OUTPUT_DIR/results.json`.",
+    isCut &&
+      `This shows ${count(rows.length, "cell")} and ${count(shown.length, "metric")}. Each cell's \`results.json\` in the store has the rest.`,
+  );
+}
+
+function describeUploads(outcome: JobOutcome, verification: Verification): string {
+  const { fileCount, findingCount } = verification;
+  if (findingCount > 0) {
+    const rows = verification.findings.map((found) => [
+      code(found.cell, 100),
+      code(found.path),
+      ANSWERS[found.answer],
+      text(found.detail),
+    ]);
+    return paragraphs(
+      `The check of ${code(outcome.storeFolder, 600)} found ${count(findingCount, "problem")}.`,
+      table(["Cell", "File", "Answer", "Detail"], within(TABLE_BYTES, rows)),
+      `Nothing was deleted. The outputs are on the runner, in ${code(outcome.workFolder, 600)}.`,
+    );
+  }
+  if (fileCount === 0) return "The spec declares no files, and no cell wrote any to `$EPM_OUTPUT_DIR`.";
+  const rows = within(
+    TABLE_BYTES,
+    verification.files.map((file) => [code(file.path, 400), bytes(file.size), code(file.sha256)]),
+  );
+  return paragraphs(
+    `Read back from ${code(outcome.storeFolder, 600)} and matched by size and SHA-256: ${count(fileCount, "file")}, ${bytes(verification.bytes)}.`,
+    details(
+      rows.length < fileCount ? `The first ${rows.length} files` : "Files",
+      table(["File", "Size", "SHA-256"], rows),
+    ),
+  );
+}
+
+function failureBody(outcome: JobOutcome, tally: string): string {
+  const { failure, verification } = outcome;
+  const others = failure?.cells.slice(1).map((cell) => code(cell, 100)) ?? [];
+  const uploads = verification
+    ? describeUploads(outcome, verification)
+    : "Their files are uploaded, and are verified before they are used.";
+  return paragraphs(
+    outcome.cancelled ? "## Run cancelled" : "## Run failed",
+    failure && `**Failure class:** ${failure.class}`,
+    failure && `What failed: ${code(failure.summary, 400)}`,
+    failure?.log && logFence(failure.log),
+    others.length > 0 && `Also failed: ${others.join(", ")}.`,
+    tally,
+    outcome.finishedCount > 0 && uploads,
+    `Outputs and full logs are on the runner, in ${code(outcome.workFolder, 600)}.`,
+  );
+}

@@ -1,0 +1,81 @@
+import { parseConfig } from "../config/parse-config.ts";
+import { fullNameOf, type Repository } from "../github/client.ts";
+import { FactSource } from "../github/fact-source.ts";
+import { readIssue } from "../github/read-issue.ts";
+import { editComment, postComment } from "../github/writes.ts";
+import { Links } from "../messages/format.ts";
+import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-reports.ts";
+import { type Folded, foldTimeline } from "../pipeline/fold.ts";
+import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
+import { postedMarkers } from "../pipeline/read-events.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
+import { countCells } from "../protocol/cells.ts";
+import { formatMarker } from "../protocol/markers.ts";
+import type { Assignment } from "./assignment.ts";
+
+export interface ClaimRequest extends RunIdentity {
+  readonly issue: number;
+  readonly app: Actor;
+  readonly attempt: number;
+}
+
+export type Claim = { readonly won: Assignment } | { readonly lost: string };
+
+const RECORD_WAITS = [500, 1_000, 2_000, 4_000];
+const LAUNCH_WAITS = [...RECORD_WAITS, 8_000, 15_000, 30_000, 60_000];
+
+/** Takes the job for this run, if it is wanted and no other run has it. The lowest `launch` comment wins. */
+export async function claim(repository: Repository, request: ClaimRequest): Promise<Claim> {
+  if (request.attempt > 1) return { lost: "A re-run never trains. Comment `retry` on the issue instead." };
+  const isRecorded = ({ record }: Folded): boolean =>
+    record?.state.jobs.some(({ id }) => id === request.job) ?? false;
+  const before = await readUntil(repository, request, RECORD_WAITS, isRecorded);
+  const job = before && wantedJobs(before.state, before.policy).find(({ id }) => id === request.job);
+  const spec = before && approvedSpec(before.state);
+  if (!job || !spec) return { lost: `Issue ${request.issue} does not want job ${request.job}.` };
+  if (job.claim) return { lost: `Run ${job.claim.run} has already claimed the job.` };
+
+  const links = new Links(before.issue.url);
+  const marker = formatMarker(
+    launchMarker(job, request.run, countCells(spec.cells), links),
+    postedMarkers(before.issue),
+  );
+  const launch = await postComment(repository, before.issue, ACTIONS_BOT, marker);
+  const after = await readUntil(repository, request, LAUNCH_WAITS, ({ issue }) =>
+    issue.timeline.some(({ id }) => id === launch.id),
+  );
+  if (!after)
+    throw new Error("GitHub does not show this run's launch comment, so the claim cannot be confirmed.");
+  const winner = after.state.jobs.find(({ id }) => id === job.id)?.claim;
+  if (winner?.comment !== launch.id) {
+    await editComment(repository, launch.id, stoodDown(request.run, links));
+    return { lost: "Another run claimed the job first." };
+  }
+  if (!wantedJobs(after.state, after.policy).some(({ id }) => id === job.id))
+    return { lost: "The job was stopped just now." };
+  return { won: { repository: fullNameOf(repository), issue: request.issue, job, spec } };
+}
+
+async function readUntil(
+  repository: Repository,
+  { issue, app }: ClaimRequest,
+  waits: readonly number[],
+  isFresh: (folded: Folded) => boolean,
+): Promise<Folded | null> {
+  for (const wait of [0, ...waits]) {
+    await repository.clock.sleep(wait);
+    const reading = await readIssue(repository, issue);
+    if (!reading) return null;
+    const facts = new FactSource(repository);
+    const snapshot = {
+      issue: reading.issue,
+      config: parseConfig(reading.configText),
+      app,
+      facts,
+      now: repository.clock.now(),
+    };
+    const folded = await facts.resolve(() => foldTimeline(snapshot, { toTheEnd: true }));
+    if (isFresh(folded)) return folded;
+  }
+  return null;
+}

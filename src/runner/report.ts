@@ -1,0 +1,30 @@
+import type { Repository } from "../github/client.ts";
+import { readIssue } from "../github/read-issue.ts";
+import { postComment } from "../github/writes.ts";
+import { Links } from "../messages/format.ts";
+import { outcomeMarkers, type RunIdentity } from "../messages/job-reports.ts";
+import { markerEvent, postedMarkers } from "../pipeline/read-events.ts";
+import { ACTIONS_BOT, commentsOf, sameActor } from "../pipeline/timeline.ts";
+import type { JobOutcome } from "../protocol/job-outcome.ts";
+import { formatMarker } from "../protocol/markers.ts";
+
+/** Posts the markers that the job still owes, so running it again is harmless. */
+export async function report(
+  repository: Repository,
+  number: number,
+  identity: RunIdentity,
+  outcome: JobOutcome,
+): Promise<void> {
+  const reading = await readIssue(repository, number);
+  if (!reading)
+    throw new Error(`Issue ${number} no longer exists. The job's files are in ${outcome.storeFolder}.`);
+  const { issue } = reading;
+  const byJobs = commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT));
+  for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url))) {
+    const isPosted = byJobs.some(
+      (comment) => markerEvent(comment, draft.kind)?.marker.attributes.job === identity.job,
+    );
+    if (!isPosted)
+      await postComment(repository, issue, ACTIONS_BOT, formatMarker(draft, postedMarkers(issue)));
+  }
+}
