@@ -1,10 +1,11 @@
 import type { ProbotOctokit } from "probot";
-import { z } from "zod";
 import { type Client, createClient, type Repository, repositoryOf } from "../github/client.ts";
 import type { Connection } from "../github/transport.ts";
 
 /** A webhook names its repository itself, so the list only has to be fresh enough for the sweep. */
 const LISTING_LIFE = 10 * 60_000;
+/** A token lasts an hour. */
+const TOKEN_USE = 50 * 60_000;
 
 /** One client for each installation, so each has its own pacing and its own rate limit. */
 export class Installations {
@@ -43,14 +44,30 @@ export class Installations {
       .map(({ full_name }) => this.repository(installation, full_name));
   }
 
-  private client(installationId: number): Client {
-    const token = async (): Promise<string> => {
-      // Probot caches the token, and mints another shortly before it expires.
-      const authentication = await this.appOctokit.auth({ type: "installation", installationId });
-      return z.object({ token: z.string() }).parse(authentication).token;
-    };
-    const client = this.clients.get(installationId) ?? createClient({ ...this.connection, token });
-    this.clients.set(installationId, client);
+  private client(installation: number): Client {
+    const client =
+      this.clients.get(installation) ??
+      createClient({ ...this.connection, token: this.tokenSource(installation) });
+    this.clients.set(installation, client);
     return client;
+  }
+
+  /** Probot's `auth({ type: "installation" })` ignores `baseUrl`, and would send the App's JWT to github.com. */
+  private tokenSource(installation_id: number): Connection["token"] {
+    let minted: { at: number; token: Promise<string> } | null = null;
+    const mint = async (): Promise<string> => {
+      try {
+        const route = "POST /app/installations/{installation_id}/access_tokens";
+        return (await this.appOctokit.request(route, { installation_id })).data.token;
+      } catch (error) {
+        minted = null;
+        throw error;
+      }
+    };
+    return () => {
+      const now = this.connection.clock.now();
+      if (!minted || now >= minted.at + TOKEN_USE) minted = { at: now, token: mint() };
+      return minted.token;
+    };
   }
 }
