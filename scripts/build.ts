@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { build } from "esbuild";
 
 const common = {
@@ -8,6 +9,8 @@ const common = {
   logLevel: "warning",
 } as const;
 
+// Chunks are named by their content, so old ones would pile up.
+await rm("dist", { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,

@@ -33,7 +33,7 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
     }
     case "judged": {
       const { round, number, cap } = notice;
-      const title = `${LOOP_TITLES[notice.loop]} round ${number} (cap ${cap})`;
+      const title = `${LOOP_TITLES[notice.loop]} round ${number}${number > cap ? `, past the cap of ${cap},` : ` of ${cap}`}`;
       return round.outcome === "pass"
         ? `${title} passed.`
         : paragraphs(`${title} failed.`, openFindings(round, links));

@@ -1,4 +1,4 @@
-import { type Command, command } from "../protocol/commands.ts";
+import { type Command, command, typedName } from "../protocol/commands.ts";
 import { labelValue, oneOf, STATUSES, type Status } from "../protocol/names.ts";
 import { COMMAND_TABLE } from "./command-table.ts";
 import type { CommandEvent, LabelEvent, Origin } from "./events.ts";
@@ -31,7 +31,7 @@ export function ignoreOutsider(turn: Turn, request: Request): void {
 }
 
 export function onCommand(turn: Turn, { command, origin }: CommandEvent): void {
-  const request: Request = { form: "command", name: command.name, origin };
+  const request: Request = { form: "command", name: typedName(command), origin };
   if (!isWriter(turn, origin)) ignoreOutsider(turn, request);
   else
     answer(turn, request, () =>

@@ -51,6 +51,11 @@ export function command(verb: Verb, args = ""): Command {
   return { verb, name: verb, args, remark: false };
 }
 
+/** A command's name as a person types it. */
+export function typedName({ verb, name }: Command): string {
+  return "slashOnly" in SYNTAX[verb] ? `/${name}` : name;
+}
+
 function overrideRound(word: string): Command | null {
   const round = /^override-round-(\d{1,4})$/.exec(word)?.[1];
   return round ? { ...command("override-round"), name: `override-round-${Number(round)}` } : null;

@@ -1,0 +1,46 @@
+import { parseConfig } from "../config/parse-config.ts";
+import { type Local, type LocalOptions, startLocal } from "../local/start.ts";
+import { CONFIG_PATH } from "../protocol/names.ts";
+import { stopOnSignal } from "./signals.ts";
+
+export async function local(options: LocalOptions & { readonly json?: boolean }): Promise<void> {
+  const started = await startLocal(options).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EADDRINUSE"
+      ? new Error(`Port ${options.port} is in use. Give another, or --port 0 for any free one.`)
+      : error;
+  });
+  stopOnSignal(started.stop);
+  const { origin, fullName, tokens, git } = started.world;
+  const config = parseConfig(await git.readFile("HEAD", CONFIG_PATH));
+  for (const { line, key, message, fix } of config.ok ? [] : config.problems) {
+    console.error(
+      `${options.config ?? CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message} ${fix} No job starts until it is fixed.`,
+    );
+  }
+  const ready = {
+    url: origin,
+    api: origin,
+    repo: fullName,
+    tokens,
+    repoDir: started.repoFolder,
+    dataDir: started.dataFolder,
+  };
+  console.log(options.json ? JSON.stringify(ready) : welcome(started));
+}
+
+function welcome({ world, repoFolder, dataFolder }: Local): string {
+  const others = Object.entries(world.tokens).filter(([person]) => person !== "writer");
+  return `epm local is serving ${repoFolder} as ${world.fullName} (default branch ${world.git.defaultBranch}).
+To come back to these issues later, start it with --data ${dataFolder}
+
+Paste this into another terminal:
+
+  export EPM_ISSUES=${world.origin}/repos/${world.fullName}/issues
+  export EPM_READ=${world.origin}/${world.fullName}/issues
+  export EPM_TOKEN=${world.tokens.writer}
+
+That token is the writer's. The other people's:
+${others.map(([person, token]) => `  ${person.padEnd(11)}${token}`).join("\n")}
+
+Press Ctrl-C to stop.`;
+}

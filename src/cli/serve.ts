@@ -1,0 +1,24 @@
+import { existsSync } from "node:fs";
+import { createLog } from "../app/log.ts";
+import { startApp } from "../app/server.ts";
+import { readSettings } from "../app/settings.ts";
+import { systemClock } from "../github/clock.ts";
+import { GITHUB_WRITE_LIMITS } from "../github/pacer.ts";
+import { statusOf } from "../github/transport.ts";
+import { stopOnSignal } from "./signals.ts";
+
+export async function serve(): Promise<void> {
+  if (existsSync(".env")) process.loadEnvFile(".env");
+  const settings = readSettings(process.env);
+  const log = createLog(settings.logLevel, process.stdout);
+  const app = await startApp({ ...settings, clock: systemClock, limits: GITHUB_WRITE_LIMITS, log }).catch(
+    (error: Error) => {
+      if (statusOf(error) === null) throw error;
+      throw new Error(
+        `Could not sign in at ${settings.apiUrl} (${error.message}). Check APP_ID, the private key and GITHUB_API_URL.`,
+      );
+    },
+  );
+  log.info(`Listening for webhooks at ${app.webhookUrl}`);
+  stopOnSignal(app.stop);
+}

@@ -1,0 +1,86 @@
+import { Hono, type MiddlewareHandler } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { z } from "zod";
+import { APP_JWT, type Credentials } from "./credentials.ts";
+import { runQuery } from "./graphql.ts";
+import { accountRoutes } from "./routes/accounts.ts";
+import { actionsRoutes } from "./routes/actions.ts";
+import { bodyOf, type Env, type Routes, refuse } from "./routes/common.ts";
+import { gitRoutes } from "./routes/git.ts";
+import { issueRoutes } from "./routes/issues.ts";
+import { repositoryRoutes } from "./routes/repository.ts";
+import { APP, JOB_LOGIN } from "./rows.ts";
+import type { World } from "./world.ts";
+
+export interface ServedRequest {
+  readonly method: string;
+  readonly path: string;
+  readonly actor: string;
+}
+
+export interface Api {
+  readonly routes: Routes;
+  readonly requests: ServedRequest[];
+  /** Sits in front of every authenticated call. Tests put faults here. */
+  intercept: MiddlewareHandler<Env>;
+}
+
+const ACTOR_NAMES: Readonly<Record<string, string>> = {
+  [APP_JWT]: "epm",
+  [APP.login]: "epm",
+  [JOB_LOGIN]: "job",
+};
+const query = z.object({ query: z.string(), variables: z.record(z.string(), z.unknown()).nullish() });
+
+/** GitHub's API, for one repository. `open` routes are served without a token. */
+export function createApi(world: World, credentials: Credentials, open: Routes = new Hono<Env>()): Api {
+  const routes = new Hono<Env>();
+  const api: Api = { routes, requests: [], intercept: (_, next) => next() };
+  routes.use(async (call, next) => {
+    guardAgainstBrowsers(
+      world,
+      call.req.header("host") ?? new URL(call.req.url).host,
+      call.req.header("origin"),
+    );
+    await next();
+  });
+  routes.route("/", open);
+  routes.use(async (call, next) => {
+    const login = credentials.loginOf(call.req.header("authorization"));
+    if (!login) {
+      call.header("www-authenticate", 'Basic realm="epm local"');
+      refuse(
+        401,
+        "Bad credentials. Send one of the tokens that `epm local` printed, as `Authorization: Bearer TOKEN`.",
+      );
+    }
+    call.set("login", login);
+    const { method, path } = call.req;
+    if (!path.startsWith("/_local/")) api.requests.push({ method, path, actor: ACTOR_NAMES[login] ?? login });
+    return api.intercept(call, next);
+  });
+  routes.route("/", accountRoutes(world, credentials));
+  routes.route(`/repos/${world.fullName}`, repositoryRoutes(world));
+  routes.route(`/repos/${world.fullName}/issues`, issueRoutes(world));
+  routes.route(`/repos/${world.fullName}/actions`, actionsRoutes(world));
+  routes.route(`/${world.fullName}.git`, gitRoutes(world));
+  routes.post("/graphql", async (call) => {
+    const request = await bodyOf(call, query);
+    return call.json(await runQuery(world, request.query, request.variables));
+  });
+  routes.get("/_local/requests", (call) => call.json(api.requests));
+  routes.notFound((call) => call.json({ message: "Not Found" }, 404));
+  routes.onError((error, call) =>
+    call.json({ message: error.message }, error instanceof HTTPException ? error.status : 500),
+  );
+  return api;
+}
+
+/** This server runs commands, so no web page may reach it: neither across origins nor by rebinding a name. */
+function guardAgainstBrowsers(world: World, host: string, origin: string | undefined): void {
+  const own = new URL(world.origin).host;
+  const hosts = [own, own.replace("127.0.0.1", "localhost")];
+  if (!hosts.includes(host.toLowerCase())) refuse(403, `The Host header must be ${own}.`);
+  if (origin !== undefined && !hosts.some((name) => origin === `http://${name}`))
+    refuse(403, "Requests from other origins are refused.");
+}

@@ -1,0 +1,50 @@
+import { verify } from "node:crypto";
+import { newToken, type World } from "./world.ts";
+
+/** The App itself, as opposed to one of its installations. */
+export const APP_JWT = "app-jwt";
+
+/** Tells whose a token is. */
+export class Credentials {
+  private readonly issued = new Map<string, { login: string; expiresAt: number }>();
+
+  constructor(
+    private readonly world: World,
+    private readonly appPublicKey: string,
+  ) {
+    for (const [login, token] of Object.entries(world.tokens))
+      this.issued.set(token, { login, expiresAt: Number.POSITIVE_INFINITY });
+  }
+
+  issue(login: string, life: number): string {
+    const token = newToken("ghs");
+    this.issued.set(token, { login, expiresAt: this.world.clock.now() + life });
+    return token;
+  }
+
+  revoke(token: string): void {
+    this.issued.delete(token);
+  }
+
+  loginOf(authorization: string | undefined): string | null {
+    const [scheme = "", value = ""] = (authorization ?? "").split(" ");
+    const token =
+      scheme.toLowerCase() === "basic"
+        ? (Buffer.from(value, "base64").toString().split(":")[1] ?? "")
+        : value;
+    const holder = this.issued.get(token);
+    if (holder) return holder.expiresAt > this.world.clock.now() ? holder.login : null;
+    return this.isAppJwt(token) ? APP_JWT : null;
+  }
+
+  private isAppJwt(token: string): boolean {
+    const [header, claims, signature] = token.split(".");
+    if (!claims || !signature) return false;
+    return verify(
+      "sha256",
+      Buffer.from(`${header}.${claims}`),
+      this.appPublicKey,
+      Buffer.from(signature, "base64url"),
+    );
+  }
+}

@@ -1,0 +1,169 @@
+import { schema as published } from "@octokit/graphql-schema";
+import {
+  buildClientSchema,
+  type DocumentNode,
+  execute,
+  GraphQLError,
+  type GraphQLSchema,
+  type IntrospectionQuery,
+  parse,
+  validate,
+} from "graphql";
+import { LRUCache } from "lru-cache";
+import { type IssueRow, isBot, type TimelineRow } from "./rows.ts";
+import { associationOf, iso, type Json, webUrl } from "./shapes.ts";
+import type { World } from "./world.ts";
+
+let schema: GraphQLSchema | undefined;
+const validQueries = new LRUCache<string, DocumentNode>({ max: 100 });
+
+/** Runs a query against GitHub's published schema, so one that GitHub would reject fails here too. */
+export async function runQuery(world: World, query: string, variableValues?: Json | null): Promise<Json> {
+  schema ??= buildClientSchema(published.json as IntrospectionQuery, { assumeValid: true });
+  try {
+    const document = validQueries.get(query) ?? parse(query);
+    const invalid = validQueries.has(query) ? [] : validate(schema, document);
+    if (invalid.length > 0) return { errors: invalid };
+    validQueries.set(query, document);
+    const { data, errors } = await execute({ schema, document, variableValues, rootValue: root(world) });
+    return {
+      data,
+      ...(errors && {
+        errors: errors.map(({ message, path, extensions }) => ({ message, path, ...extensions })),
+      }),
+    };
+  } catch (error) {
+    if (error instanceof GraphQLError) return { errors: [error] };
+    throw error;
+  }
+}
+
+function notFound(what: string): never {
+  throw new GraphQLError(`Could not resolve to ${what}.`, { extensions: { type: "NOT_FOUND" } });
+}
+
+interface Paging {
+  readonly first?: number;
+  readonly last?: number;
+  readonly after?: string | null;
+}
+
+/** A cursor is a row's id, so deleting an earlier row between two pages skips nothing. */
+function connection<Row extends { id: number }>(
+  rows: readonly Row[],
+  paging: Paging,
+  shape: (row: Row) => Json,
+): Json {
+  const size = paging.first ?? paging.last;
+  if (size === undefined || size > 100) throw new GraphQLError("Give `first` or `last`, of at most 100.");
+  const rest = rows.filter(({ id }) => !paging.after || id > Number(paging.after));
+  const page = paging.first === undefined ? rest.slice(-size) : rest.slice(0, size);
+  const end = page.at(-1);
+  return {
+    totalCount: rows.length,
+    nodes: page.map(shape),
+    pageInfo: {
+      hasNextPage: end !== rest.at(-1),
+      hasPreviousPage: page[0] !== rows[0],
+      endCursor: end ? String(end.id) : null,
+    },
+  };
+}
+
+function root(world: World): Json {
+  return {
+    repository: ({ owner, name }: { owner: string; name: string }) =>
+      `${owner}/${name}` === world.fullName ? repositoryNode(world) : notFound("a Repository"),
+  };
+}
+
+function repositoryNode(world: World): Json {
+  const { git } = world;
+  const commitNode = async (ref: string): Promise<Json | null> => {
+    const commit = await git.resolve(ref);
+    return commit && { __typename: "Commit", oid: commit.oid, committedDate: iso(commit.committedAt) };
+  };
+  return {
+    nameWithOwner: world.fullName,
+    defaultBranchRef: { name: git.defaultBranch, target: () => commitNode("HEAD") },
+    async object({ expression }: { expression: string }) {
+      const [ref = "", path] = expression.split(":");
+      if (path === undefined) return commitNode(ref);
+      const text = await git.readFile(ref, path);
+      return text === null ? null : { __typename: "Blob", text };
+    },
+    issue: ({ number }: { number: number }) =>
+      issueNode(world, world.issues.get(number) ?? notFound("an Issue")),
+    issues(paging: Paging & { filterBy?: { since?: string | null } }) {
+      const since = Date.parse(paging.filterBy?.since ?? "") || 0;
+      const issues = world.issues.all().filter(({ updatedAt }) => updatedAt >= since);
+      return connection(issues, paging, (issue) => issueNode(world, issue));
+    },
+  };
+}
+
+function actorNode(login: string): Json {
+  return { __typename: isBot(login) ? "Bot" : "User", login: login.replace("[bot]", "") };
+}
+
+const ITEM_TYPES = {
+  commented: ["IssueComment", "ISSUE_COMMENT"],
+  labeled: ["LabeledEvent", "LABELED_EVENT"],
+  unlabeled: ["UnlabeledEvent", "UNLABELED_EVENT"],
+  comment_deleted: ["CommentDeletedEvent", "COMMENT_DELETED_EVENT"],
+  closed: ["ClosedEvent", "CLOSED_EVENT"],
+  reopened: ["ReopenedEvent", "REOPENED_EVENT"],
+} as const;
+
+function issueNode(world: World, issue: IssueRow): Json {
+  const { number, title, body } = issue;
+  return {
+    id: `I_${issue.id}`,
+    number,
+    title,
+    body,
+    url: webUrl(world, `/issues/${number}`),
+    author: actorNode(issue.author),
+    closed: issue.closedAt !== null,
+    state: issue.closedAt === null ? "OPEN" : "CLOSED",
+    createdAt: iso(issue.createdAt),
+    updatedAt: iso(issue.updatedAt),
+    lastEditedAt: issue.editedAt === null ? null : iso(issue.editedAt),
+    labels: (paging: Paging) =>
+      connection(
+        issue.labels.map((name, id) => ({ id, name })),
+        paging,
+        (label) => label,
+      ),
+    comments: (paging: Paging) => connection(world.comments(number), paging, (row) => itemNode(world, row)),
+    timelineItems(paging: Paging & { itemTypes?: string[] }) {
+      const rows = world
+        .timeline(number)
+        .filter(({ type }) => paging.itemTypes?.includes(ITEM_TYPES[type][1]) ?? true);
+      return connection(rows, paging, (row) => itemNode(world, row));
+    },
+  };
+}
+
+function itemNode(world: World, row: TimelineRow): Json {
+  const common = { __typename: ITEM_TYPES[row.type][0], createdAt: iso(row.createdAt) };
+  if (row.type === "commented") {
+    return {
+      ...common,
+      id: `IC_${row.id}`,
+      fullDatabaseId: String(row.id),
+      body: row.body,
+      author: actorNode(row.actor),
+      authorAssociation: associationOf(world, row.actor),
+      editor: row.edit && actorNode(row.edit.by),
+      lastEditedAt: row.edit && iso(row.edit.at),
+    };
+  }
+  return {
+    ...common,
+    id: `E_${row.id}`,
+    actor: actorNode(row.actor),
+    ...("label" in row && { label: { name: row.label } }),
+    ...("author" in row && { deletedCommentAuthor: actorNode(row.author) }),
+  };
+}

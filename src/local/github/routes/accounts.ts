@@ -1,0 +1,30 @@
+import { Hono } from "hono";
+import { APP_JWT, type Credentials } from "../credentials.ts";
+import { APP } from "../rows.ts";
+import { appShape, installationShape, iso, repositoryShape, userShape } from "../shapes.ts";
+import type { World } from "../world.ts";
+import { type Env, type Routes, refuse } from "./common.ts";
+
+const TOKEN_LIFE = 3_600_000;
+
+export function accountRoutes(world: World, credentials: Credentials): Routes {
+  const routes = new Hono<Env>();
+  routes.use(async (call, next) => {
+    if (/^\/app(?:\/|$)/.test(call.req.path) !== (call.var.login === APP_JWT))
+      refuse(401, "This kind of token cannot be used here.");
+    await next();
+  });
+  routes.get("/app", (call) => call.json(appShape(world)));
+  routes.get("/app/installations", (call) => call.json([installationShape(world)]));
+  routes.post(`/app/installations/${APP.installation}/access_tokens`, (call) =>
+    call.json(
+      { token: credentials.issue(APP.login, TOKEN_LIFE), expires_at: iso(world.now() + TOKEN_LIFE) },
+      201,
+    ),
+  );
+  routes.get("/installation/repositories", (call) =>
+    call.json({ total_count: 1, repositories: [repositoryShape(world)] }),
+  );
+  routes.get("/user", (call) => call.json(userShape(world, call.var.login)));
+  return routes;
+}

@@ -1,0 +1,123 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import type { CommentRow, IssueRow } from "../rows.ts";
+import { commentShape, issueShape, labelShape, timelineShape } from "../shapes.ts";
+import { sameLabel, type World } from "../world.ts";
+import {
+  bodyOf,
+  type Call,
+  type Env,
+  found,
+  hasRole,
+  pageOf,
+  type Routes,
+  refuse,
+  requireRole,
+} from "./common.ts";
+
+const MOST_COMMENTS = 2_500;
+const text = z
+  .string()
+  .refine((body) => [...body].length <= 65_536, "is too long (maximum is 65536 characters)");
+const labelName = z.string().min(1).max(50);
+const labelList = z.array(z.union([labelName, z.object({ name: labelName }).transform(({ name }) => name)]));
+const labelsBody = z.union([labelList, z.object({ labels: labelList }).transform(({ labels }) => labels)]);
+const newIssue = z.object({ title: z.string().min(1), body: text.nullish(), labels: labelList.optional() });
+const issueChange = newIssue.partial().extend({ state: z.enum(["open", "closed"]).optional() });
+const commentBody = z.object({ body: text.regex(/\S/, "cannot be blank") });
+
+export function issueRoutes(world: World): Routes {
+  const routes = new Hono<Env>();
+  const issueOf = (call: Call): IssueRow => found(world.issues.get(call.req.param("number") ?? ""));
+  const labelsOf = (call: Call): unknown[] => issueOf(call).labels.map((name) => labelShape(world, name));
+  const ownComment = (call: Call): CommentRow => {
+    const comment = found(world.comment(Number(call.req.param("id"))));
+    if (comment.actor !== call.var.login) requireRole(world, call, "write");
+    return comment;
+  };
+  const replaceLabels = (call: Call, labels: readonly string[]): void => {
+    const { number, labels: before } = issueOf(call);
+    const dropped = before.filter((label) => !labels.some((kept) => sameLabel(kept, label)));
+    for (const label of dropped) world.setLabel(call.var.login, number, label, false);
+    for (const label of labels) world.setLabel(call.var.login, number, label, true);
+  };
+
+  routes.get("/comments/:id", (call) =>
+    call.json(commentShape(world, found(world.comment(Number(call.req.param("id")))))),
+  );
+  routes.patch("/comments/:id", async (call) => {
+    const { body } = await bodyOf(call, commentBody);
+    return call.json(commentShape(world, world.editComment(call.var.login, ownComment(call), body)));
+  });
+  routes.delete("/comments/:id", (call) => {
+    world.deleteComment(call.var.login, ownComment(call));
+    return call.body(null, 204);
+  });
+
+  routes.get("/", (call) => {
+    const { state = "open", labels = "", since = "" } = call.req.query();
+    const matches = (issue: IssueRow): boolean =>
+      (state === "all" || (state === "open") === (issue.closedAt === null)) &&
+      labels
+        .split(",")
+        .every((wanted) => !wanted || issue.labels.some((label) => sameLabel(label, wanted))) &&
+      issue.updatedAt >= (Date.parse(since) || 0);
+    return call.json(
+      pageOf(call, world.issues.all().filter(matches).reverse()).map((issue) => issueShape(world, issue)),
+    );
+  });
+  routes.post("/", async (call) => {
+    const { title, body, labels = [] } = await bodyOf(call, newIssue);
+    // GitHub silently drops the labels of anyone without write access.
+    const allowed = hasRole(world, call.var.login, "write") ? labels : [];
+    return call.json(issueShape(world, world.openIssue(call.var.login, title, body ?? "", allowed)), 201);
+  });
+  routes.get("/:number", (call) => call.json(issueShape(world, issueOf(call))));
+  routes.patch("/:number", async (call) => {
+    const { title, body, state, labels } = await bodyOf(call, issueChange);
+    const issue = issueOf(call);
+    const { login } = call.var;
+    if (issue.author !== login)
+      requireRole(world, call, title === undefined && body === undefined ? "triage" : "write");
+    world.editIssue(login, issue, title ?? issue.title, body === undefined ? issue.body : (body ?? ""));
+    if (labels && hasRole(world, login, "triage")) replaceLabels(call, labels);
+    if (state) world.setClosed(login, issue.number, state === "closed");
+    return call.json(issueShape(world, issueOf(call)));
+  });
+
+  routes.get("/:number/comments", (call) => {
+    const since = Date.parse(call.req.query("since") ?? "") || 0;
+    const comments = world
+      .comments(issueOf(call).number)
+      .filter(({ edit, createdAt }) => (edit?.at ?? createdAt) >= since);
+    return call.json(pageOf(call, comments).map((comment) => commentShape(world, comment)));
+  });
+  routes.post("/:number/comments", async (call) => {
+    const { body } = await bodyOf(call, commentBody);
+    const { number } = issueOf(call);
+    if (world.comments(number).length >= MOST_COMMENTS)
+      refuse(403, "Commenting is disabled on issues with more than 2500 comments");
+    return call.json(commentShape(world, world.addComment(call.var.login, number, body)), 201);
+  });
+  routes.get("/:number/:list{timeline|events}", (call) => {
+    const rows = world
+      .timeline(issueOf(call).number)
+      .filter(({ type }) => type !== "commented" || call.req.param("list") === "timeline");
+    return call.json(pageOf(call, rows).map((row) => timelineShape(world, row)));
+  });
+
+  routes.get("/:number/labels", (call) => call.json(labelsOf(call)));
+  routes.on(["POST", "PUT"], "/:number/labels", async (call) => {
+    requireRole(world, call, "triage");
+    const labels = await bodyOf(call, labelsBody);
+    replaceLabels(call, call.req.method === "PUT" ? labels : [...issueOf(call).labels, ...labels]);
+    return call.json(labelsOf(call));
+  });
+  routes.delete("/:number/labels/:name", (call) => {
+    requireRole(world, call, "triage");
+    if (!world.setLabel(call.var.login, issueOf(call).number, call.req.param("name"), false))
+      refuse(404, "Label does not exist");
+    return call.json(labelsOf(call));
+  });
+  return routes;
+}

@@ -1,0 +1,67 @@
+// What the local GitHub stores. People are named by login, and times are milliseconds in whole seconds.
+
+export interface IssueRow {
+  readonly id: number;
+  readonly number: number;
+  readonly author: string;
+  readonly title: string;
+  readonly body: string;
+  readonly labels: readonly string[];
+  readonly closedAt: number | null;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+  readonly editedAt: number | null;
+}
+
+interface TimelineRowBase {
+  readonly id: number;
+  readonly issue: number;
+  readonly actor: string;
+  readonly createdAt: number;
+}
+
+export interface CommentRow extends TimelineRowBase {
+  readonly type: "commented";
+  readonly body: string;
+  readonly edit: { readonly by: string; readonly at: number } | null;
+  readonly deleted: boolean;
+}
+
+export type EventRow = TimelineRowBase &
+  (
+    | { readonly type: "labeled" | "unlabeled"; readonly label: string }
+    | { readonly type: "comment_deleted"; readonly author: string }
+    | { readonly type: "closed" | "reopened" }
+  );
+
+export type TimelineRow = CommentRow | EventRow;
+
+export interface RunRow {
+  readonly id: number;
+  readonly actor: string;
+  readonly branch: string;
+  readonly commit: string;
+  readonly inputs: Readonly<Record<string, string>>;
+  readonly status: "queued" | "in_progress" | "completed";
+  readonly conclusion: string | null;
+  readonly createdAt: number;
+  readonly updatedAt: number;
+}
+
+export const ROLES = ["admin", "maintain", "write", "triage", "read"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const APP = { id: 1, slug: "epm", login: "epm[bot]", installation: 1 } as const;
+export const JOB_LOGIN = "github-actions[bot]";
+
+export const PEOPLE = {
+  maintainer: "maintain",
+  writer: "write",
+  triager: "triage",
+  stranger: "read",
+} as const;
+export type Person = keyof typeof PEOPLE;
+
+export function isBot(login: string): boolean {
+  return login.endsWith("[bot]");
+}

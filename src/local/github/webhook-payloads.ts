@@ -1,0 +1,61 @@
+import { APP } from "./rows.ts";
+import {
+  apiUrl,
+  commentShape,
+  iso,
+  issueShape,
+  type Json,
+  labelShape,
+  repositoryShape,
+  runShape,
+  userShape,
+  WORKFLOW_PATH,
+} from "./shapes.ts";
+import type { Happening, World } from "./world.ts";
+
+export function payloadOf(world: World, happening: Happening): Json {
+  return {
+    action: happening.action,
+    ...subjectOf(world, happening),
+    repository: repositoryShape(world),
+    sender: userShape(world, happening.sender),
+    installation: { id: APP.installation, node_id: "IN_1" },
+  };
+}
+
+function subjectOf(world: World, happening: Happening): Json {
+  if (happening.event === "workflow_run") {
+    const url = apiUrl(world, "/actions/workflows/1");
+    const times = { created_at: iso(0), updated_at: iso(0) };
+    const workflow = {
+      id: 1,
+      node_id: "W_1",
+      name: "epm run",
+      path: WORKFLOW_PATH,
+      state: "active",
+      url,
+      html_url: url,
+      badge_url: url,
+      ...times,
+    };
+    return { workflow_run: runShape(world, happening.run), workflow };
+  }
+  const issue = issueShape(world, happening.issue);
+  if (happening.event === "issue_comment") {
+    const { comment, before } = happening;
+    return {
+      issue,
+      comment: commentShape(world, comment),
+      ...(before && { changes: { body: { from: before.body } } }),
+    };
+  }
+  const { label, before } = happening;
+  const changed = (["title", "body"] as const).filter(
+    (field) => before && before[field] !== happening.issue[field],
+  );
+  return {
+    issue,
+    ...(label && { label: labelShape(world, label) }),
+    ...(before && { changes: Object.fromEntries(changed.map((field) => [field, { from: before[field] }])) }),
+  };
+}

@@ -1,0 +1,245 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import type { Clock } from "../../github/clock.ts";
+import type { GitSource } from "./git-source.ts";
+import type { Journal, Table } from "./journal.ts";
+import {
+  type CommentRow,
+  type EventRow,
+  type IssueRow,
+  PEOPLE,
+  type Person,
+  type Role,
+  type RunRow,
+  type TimelineRow,
+} from "./rows.ts";
+
+/** Something that GitHub would send a webhook for. */
+export type Happening = { readonly sender: string; readonly action: string } & (
+  | {
+      readonly event: "issues";
+      readonly issue: IssueRow;
+      readonly label?: string;
+      readonly before?: IssueRow;
+    }
+  | {
+      readonly event: "issue_comment";
+      readonly issue: IssueRow;
+      readonly comment: CommentRow;
+      readonly before?: CommentRow;
+    }
+  | { readonly event: "workflow_run"; readonly run: RunRow }
+);
+
+type Distribute<Row> = Row extends unknown ? Omit<Row, "id" | "issue" | "actor" | "createdAt"> : never;
+
+/** One repository's state, and every way of changing it. Who may do what is decided in the routes. */
+export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: number, force: boolean] }> {
+  readonly issues: Table<IssueRow>;
+  readonly runs: Table<RunRow>;
+  readonly roles: Table<Role>;
+  readonly tokens: Readonly<Record<Person, string>>;
+  readonly fullName: string;
+  /** Set once the server listens. */
+  origin = "http://127.0.0.1";
+  private readonly rows: Table<TimelineRow>;
+  private readonly timelines = new Map<number, number[]>();
+  private lastId: number;
+
+  constructor(
+    journal: Journal,
+    name: string,
+    readonly git: GitSource,
+    readonly clock: Clock,
+  ) {
+    super();
+    this.issues = journal.table("issues");
+    this.runs = journal.table("runs");
+    this.roles = journal.table("roles");
+    this.rows = journal.table("timeline");
+    const settings = journal.table<string>("settings");
+    const setting = (key: string, initial: string): string => settings.get(key) ?? settings.put(key, initial);
+    this.fullName = setting("repository", name);
+    const people = Object.keys(PEOPLE).map((login) => [login, setting(`token:${login}`, newToken("ghp"))]);
+    this.tokens = Object.fromEntries(people);
+    for (const [login, role] of Object.entries(PEOPLE))
+      if (!this.roles.get(login)) this.roles.put(login, role);
+    for (const row of this.rows.all()) this.index(row);
+    // Ids start at the time, so that jobs from different data folders never share a folder in a store.
+    const stored = [...this.rows.all(), ...this.issues.all(), ...this.runs.all()];
+    this.lastId = stored.reduce((last, { id }) => Math.max(last, id), clock.now());
+  }
+
+  now(): number {
+    return Math.floor(this.clock.now() / 1000) * 1000;
+  }
+
+  timeline(issue: number): TimelineRow[] {
+    const rows = (this.timelines.get(issue) ?? []).flatMap((id) => this.rows.get(id) ?? []);
+    return rows.filter((row) => row.type !== "commented" || !row.deleted);
+  }
+
+  comments(issue: number): CommentRow[] {
+    return this.timeline(issue).filter((row) => row.type === "commented");
+  }
+
+  comment(id: number): CommentRow | undefined {
+    const row = this.rows.get(id);
+    return row?.type === "commented" && !row.deleted ? row : undefined;
+  }
+
+  openIssue(author: string, title: string, body: string, labels: readonly string[]): IssueRow {
+    const number = this.issues.all().length + 1;
+    const times = { createdAt: this.now(), updatedAt: this.now(), editedAt: null, closedAt: null };
+    const unique = labels.filter(
+      (label, index) => labels.findIndex((other) => sameLabel(label, other)) === index,
+    );
+    const issue = this.issues.put(number, {
+      id: ++this.lastId,
+      number,
+      author,
+      title,
+      body,
+      labels: unique,
+      ...times,
+    });
+    for (const label of unique) this.record(number, author, { type: "labeled", label });
+    this.emit("happened", { event: "issues", action: "opened", sender: author, issue });
+    for (const label of unique)
+      this.emit("happened", { event: "issues", action: "labeled", sender: author, issue, label });
+    return issue;
+  }
+
+  editIssue(sender: string, before: IssueRow, title: string, body: string): void {
+    if (title === before.title && body === before.body) return;
+    const issue = this.touch(before.number, {
+      title,
+      body,
+      editedAt: body === before.body ? before.editedAt : this.now(),
+    });
+    this.emit("happened", { event: "issues", action: "edited", sender, issue, before });
+  }
+
+  setClosed(sender: string, number: number, closed: boolean): void {
+    if (closed === (this.issues.get(number)?.closedAt !== null)) return;
+    const action = closed ? "closed" : "reopened";
+    this.record(number, sender, { type: action });
+    this.emit("happened", {
+      event: "issues",
+      action,
+      sender,
+      issue: this.touch(number, { closedAt: closed ? this.now() : null }),
+    });
+  }
+
+  /** False if the label was already as asked. */
+  setLabel(sender: string, number: number, name: string, present: boolean): boolean {
+    const labels = this.issues.get(number)?.labels ?? [];
+    const existing = labels.find((label) => sameLabel(label, name));
+    if (present === (existing !== undefined)) return false;
+    const label = existing ?? name;
+    const action = present ? "labeled" : "unlabeled";
+    this.record(number, sender, { type: action, label });
+    const issue = this.touch(number, {
+      labels: present ? [...labels, label] : labels.filter((other) => other !== label),
+    });
+    this.emit("happened", { event: "issues", action, sender, issue, label });
+    return true;
+  }
+
+  addComment(sender: string, number: number, body: string): CommentRow {
+    const id = ++this.lastId;
+    const comment: CommentRow = {
+      id,
+      issue: number,
+      actor: sender,
+      createdAt: this.now(),
+      type: "commented",
+      body,
+      edit: null,
+      deleted: false,
+    };
+    this.index(this.rows.put(id, comment));
+    this.emit("happened", {
+      event: "issue_comment",
+      action: "created",
+      sender,
+      issue: this.touch(number),
+      comment,
+    });
+    return comment;
+  }
+
+  editComment(sender: string, before: CommentRow, body: string): CommentRow {
+    if (body === before.body) return before;
+    const comment = { ...before, body, edit: { by: sender, at: this.now() } };
+    this.rows.put(comment.id, comment);
+    this.emit("happened", {
+      event: "issue_comment",
+      action: "edited",
+      sender,
+      issue: this.touch(comment.issue),
+      comment,
+      before,
+    });
+    return comment;
+  }
+
+  deleteComment(sender: string, comment: CommentRow): void {
+    this.rows.put(comment.id, { ...comment, body: "", deleted: true });
+    this.record(comment.issue, sender, { type: "comment_deleted", author: comment.actor });
+    this.emit("happened", {
+      event: "issue_comment",
+      action: "deleted",
+      sender,
+      issue: this.touch(comment.issue),
+      comment,
+    });
+  }
+
+  startRun(request: Pick<RunRow, "actor" | "branch" | "commit" | "inputs">): RunRow {
+    const id = ++this.lastId;
+    const run = this.runs.put(id, {
+      ...request,
+      id,
+      status: "queued",
+      conclusion: null,
+      createdAt: this.now(),
+      updatedAt: this.now(),
+    });
+    this.emit("happened", { event: "workflow_run", action: "requested", sender: run.actor, run });
+    return run;
+  }
+
+  /** A run with a conclusion is completed; one without is in progress. */
+  updateRun(before: RunRow, conclusion: string | null): void {
+    const status = conclusion === null ? "in_progress" : "completed";
+    const run = this.runs.put(before.id, { ...before, status, conclusion, updatedAt: this.now() });
+    this.emit("happened", { event: "workflow_run", action: status, sender: run.actor, run });
+  }
+
+  private record(issue: number, actor: string, event: Distribute<EventRow>): void {
+    const id = ++this.lastId;
+    this.index(this.rows.put(id, { ...event, id, issue, actor, createdAt: this.now() }));
+  }
+
+  private index({ issue, id }: TimelineRow): void {
+    const ids = this.timelines.get(issue) ?? [];
+    ids.push(id);
+    this.timelines.set(issue, ids);
+  }
+
+  private touch(number: number, change: Partial<IssueRow> = {}): IssueRow {
+    const issue = this.issues.get(number);
+    if (!issue) throw new Error(`There is no issue ${number}.`);
+    return this.issues.put(number, { ...issue, ...change, updatedAt: this.now() });
+  }
+}
+
+export function sameLabel(a: string, b: string): boolean {
+  return a.toLowerCase() === b.toLowerCase();
+}
+
+export function newToken(prefix: string): string {
+  return `${prefix}_${randomBytes(18).toString("hex")}`;
+}

@@ -1,0 +1,56 @@
+import { join } from "node:path";
+import PQueue from "p-queue";
+import type { Credentials } from "./github/credentials.ts";
+import type { RunRow } from "./github/rows.ts";
+import type { World } from "./github/world.ts";
+import { WorkflowRun } from "./workflow-run.ts";
+
+const RUNS_AT_ONCE = 4;
+
+/** Takes every dispatched run, whatever its labels, and runs it on this machine. */
+export class LocalRunner {
+  private readonly queue = new PQueue({ concurrency: RUNS_AT_ONCE });
+  private readonly active = new Map<number, WorkflowRun>();
+
+  constructor(
+    private readonly world: World,
+    private readonly credentials: Credentials,
+    private readonly dataFolder: string,
+  ) {}
+
+  start(): void {
+    const { world } = this;
+    for (const run of world.runs.all()) {
+      if (run.status === "queued") this.take(run);
+      // Its runner went down with the last server.
+      if (run.status === "in_progress") world.updateRun(run, "failure");
+    }
+    world.on("happened", (happening) => {
+      if (happening.event === "workflow_run" && happening.action === "requested") this.take(happening.run);
+    });
+    world.on("cancel", (id, force) => this.active.get(id)?.cancel(force));
+  }
+
+  /** Ends the runs in progress as a runner that is switched off would. Queued ones wait for the next start. */
+  async stop(): Promise<void> {
+    this.queue.pause();
+    for (const run of this.active.values()) run.shutDown();
+    await this.queue.onPendingZero();
+  }
+
+  private take(row: RunRow): void {
+    void this.queue.add(async () => {
+      if (this.world.runs.get(row.id)?.status !== "queued") return;
+      const folders = {
+        run: join(this.dataFolder, "runs", String(row.id)),
+        work: join(this.dataFolder, "work"),
+      };
+      const run = new WorkflowRun(this.world, this.credentials, row, folders);
+      this.active.set(row.id, run);
+      this.world.updateRun(row, null);
+      const conclusion = await run.execute().catch(() => "failure");
+      this.active.delete(row.id);
+      this.world.updateRun(row, conclusion);
+    });
+  }
+}

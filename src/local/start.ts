@@ -1,0 +1,131 @@
+import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, statSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { basename, join, resolve } from "node:path";
+import { getRequestListener } from "@hono/node-server";
+import { Hono } from "hono";
+import type { Logger } from "pino";
+import { closeServer, listenOn } from "../app/http.ts";
+import { createLog } from "../app/log.ts";
+import { type RunningApp, startApp } from "../app/server.ts";
+import { type Clock, systemClock } from "../github/clock.ts";
+import { NO_WRITE_LIMITS } from "../github/pacer.ts";
+import { showConversation } from "./conversation.ts";
+import { lockData } from "./data-lock.ts";
+import { ensureExample, GitFolder } from "./git-folder.ts";
+import { type Api, createApi } from "./github/api.ts";
+import { Credentials } from "./github/credentials.ts";
+import { Journal } from "./github/journal.ts";
+import { type Env, found } from "./github/routes/common.ts";
+import { APP } from "./github/rows.ts";
+import { Webhooks } from "./github/webhooks.ts";
+import { World } from "./github/world.ts";
+import { packagePath } from "./package-root.ts";
+import { LocalRunner } from "./runner.ts";
+
+const LOOPBACK = "127.0.0.1";
+
+export interface LocalOptions {
+  readonly repo?: string;
+  readonly data?: string;
+  readonly config?: string;
+  readonly port?: number;
+  readonly clock?: Clock;
+  readonly log?: Logger;
+  /** With false, runs stay queued for some other runner. */
+  readonly runner?: boolean;
+}
+
+export interface Local {
+  readonly world: World;
+  readonly api: Api;
+  readonly credentials: Credentials;
+  readonly webhooks: Webhooks;
+  readonly app: RunningApp;
+  readonly repoFolder: string;
+  readonly dataFolder: string;
+  /** Every webhook so far is delivered and reconciled. Jobs may still be running. */
+  idle(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** The real App, a GitHub for it to talk to, and a runner, all on loopback. */
+export async function startLocal(options: LocalOptions): Promise<Local> {
+  const { config } = options;
+  if (config && !statSync(config, { throwIfNoEntry: false })?.isFile())
+    throw new Error(`--config ${config} is not a file.`);
+  if (!existsSync(packagePath("action/bundle/main.mjs")))
+    throw new Error('The action is not built. Run "npm run build".');
+  const dataFolder = options.data ? resolve(options.data) : mkdtempSync(join(tmpdir(), "epm-local-"));
+  mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+  const undo: (() => unknown)[] = [lockData(dataFolder)];
+  const stop = async (): Promise<void> => {
+    for (const action of undo.splice(0).reverse()) await action();
+  };
+  try {
+    return { ...(await assemble(options, dataFolder, undo)), dataFolder, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+async function assemble(
+  options: LocalOptions,
+  dataFolder: string,
+  undo: (() => unknown)[],
+): Promise<Omit<Local, "dataFolder" | "stop">> {
+  const { clock = systemClock, log = createLog("warn", process.stderr) } = options;
+  const journal = new Journal(join(dataFolder, "github.jsonl"));
+  const settings = journal.table<string>("settings");
+  const chosen = options.repo ? resolve(options.repo) : settings.get("folder");
+  const repoFolder = chosen ?? join(dataFolder, "example");
+  if (!chosen) await ensureExample(repoFolder);
+  const git = await GitFolder.open(repoFolder, options.config && resolve(options.config));
+  if (chosen) settings.put("folder", chosen);
+
+  const world = new World(journal, `local/${basename(repoFolder).replace(/[^\w.-]/g, "-")}`, git, clock);
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", {
+    modulusLength: 2048,
+    publicKeyEncoding: { type: "spki", format: "pem" },
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+  });
+  const credentials = new Credentials(world, publicKey);
+  const webhooks = new Webhooks(world, randomBytes(24).toString("hex"));
+  const idle = async (): Promise<void> => {
+    while (!webhooks.isIdle || !app.engine.queue.isIdle)
+      await Promise.all([webhooks.idle(), app.engine.queue.idle()]);
+  };
+  // Waiting reveals and changes nothing, so it alone needs no token.
+  const open = new Hono<Env>().get("/_local/idle", (call) => idle().then(() => call.body(null, 204)));
+  const api = createApi(world, credentials, open);
+  api.routes.get(`/${world.fullName}/issues/:number`, (call) => {
+    const issue = found(world.issues.get(call.req.param("number")));
+    return call.text(showConversation(issue, world.timeline(issue.number)));
+  });
+
+  const server = createServer(getRequestListener(api.routes.fetch, { overrideGlobalObjects: false }));
+  world.origin = await listenOn(server, LOOPBACK, options.port ?? 0);
+  undo.push(() => closeServer(server));
+  const app = await startApp({
+    appId: String(APP.id),
+    privateKey,
+    webhookSecret: webhooks.secret,
+    apiUrl: world.origin,
+    host: LOOPBACK,
+    port: 0,
+    sweepSeconds: 60,
+    limits: NO_WRITE_LIMITS,
+    clock,
+    log,
+  });
+  webhooks.url = app.webhookUrl;
+  undo.push(() => app.stop());
+  if (options.runner ?? true) {
+    const runner = new LocalRunner(world, credentials, dataFolder);
+    runner.start();
+    undo.push(() => runner.stop());
+  }
+  return { world, api, credentials, webhooks, app, repoFolder, idle };
+}

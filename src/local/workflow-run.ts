@@ -1,0 +1,134 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { WORKFLOW_JOBS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
+import type { Credentials } from "./github/credentials.ts";
+import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
+import type { World } from "./github/world.ts";
+import { packagePath } from "./package-root.ts";
+
+const TOKEN_LIFE = 24 * 3_600_000;
+const KILL_AFTER = 10_000;
+
+/** One run of the workflow: each step is the built action, in a process of its own. */
+export class WorkflowRun {
+  /** The values of expressions, by their whole name, as in `inputs.issue`. */
+  private readonly context = new Map<string, string>([["always()", "true"]]);
+  private child: ChildProcess | null = null;
+  private ending: "cancelled" | "failure" | null = null;
+  private sparesAlwaysJobs = true;
+  private isAlwaysJob = false;
+
+  constructor(
+    private readonly world: World,
+    private readonly credentials: Credentials,
+    private readonly row: RunRow,
+    private readonly folders: { readonly run: string; readonly work: string },
+  ) {
+    for (const [name, value] of Object.entries(row.inputs)) this.context.set(`inputs.${name}`, value);
+  }
+
+  /** Resolves to the run's conclusion. */
+  async execute(): Promise<string> {
+    await mkdir(this.folders.run, { recursive: true });
+    const limit = setTimeout(() => this.cancel(false), Number(this.row.inputs.timeout_minutes) * 60_000);
+    let succeeded = true;
+    try {
+      for (const [name, job] of Object.entries(WORKFLOW_JOBS)) {
+        if (job.if === undefined || this.evaluate(job.if))
+          succeeded = (await this.runJob(name, job)) && succeeded;
+      }
+    } finally {
+      clearTimeout(limit);
+    }
+    return this.ending ?? (succeeded ? "success" : "failure");
+  }
+
+  cancel(force: boolean): void {
+    this.ending ??= "cancelled";
+    if (force) this.sparesAlwaysJobs = false;
+    const { child } = this;
+    if (!child || !this.isStopped()) return;
+    child.kill("SIGINT");
+    setTimeout(() => child.kill("SIGKILL"), KILL_AFTER).unref();
+  }
+
+  shutDown(): void {
+    this.ending ??= "failure";
+    this.cancel(true);
+  }
+
+  private isStopped(): boolean {
+    return this.ending !== null && !(this.isAlwaysJob && this.sparesAlwaysJobs);
+  }
+
+  private async runJob(name: string, job: WorkflowJob): Promise<boolean> {
+    this.isAlwaysJob = job.if?.includes("always()") ?? false;
+    const token = this.credentials.issue(JOB_LOGIN, TOKEN_LIFE);
+    this.context.set("github.token", token);
+    let succeeded = true;
+    for (const step of job.steps) {
+      if (succeeded && (step.if === undefined || this.evaluate(step.if)))
+        succeeded = await this.runStep(step);
+    }
+    this.credentials.revoke(token);
+    for (const [output, expression] of Object.entries(job.outputs ?? {})) {
+      this.context.set(`needs.${name}.outputs.${output}`, this.evaluate(expression));
+    }
+    return succeeded;
+  }
+
+  private async runStep(step: WorkflowStep): Promise<boolean> {
+    const outputFile = join(this.folders.run, `${step.phase}.output`);
+    await writeFile(outputFile, "");
+    const log = await open(join(this.folders.run, "log"), "a");
+    try {
+      if (this.isStopped()) return false;
+      // Detached, so that Ctrl-C reaches the server alone and the server decides what stops.
+      this.child = spawn(process.execPath, [packagePath("action/bundle/main.mjs")], {
+        env: this.environment(step, outputFile),
+        stdio: ["ignore", log.fd, log.fd],
+        detached: true,
+      });
+      const [exitCode] = await once(this.child, "exit");
+      for (const [, name, , value = ""] of (await readFile(outputFile, "utf8")).matchAll(
+        /^(\w+)<<(.+)\n(.*)\n\2$/gm,
+      )) {
+        this.context.set(`steps.${step.phase}.outputs.${name}`, value);
+      }
+      return exitCode === 0;
+    } finally {
+      this.child = null;
+      await Promise.all([log.close(), rm(outputFile)]);
+    }
+  }
+
+  private environment(step: WorkflowStep, outputFile: string): NodeJS.ProcessEnv {
+    const inputs = Object.entries(step.with).map(([name, expression]) => [
+      `INPUT_${name.toUpperCase()}`,
+      this.evaluate(expression),
+    ]);
+    const noProxy = ["127.0.0.1", process.env.no_proxy ?? process.env.NO_PROXY].filter(Boolean).join(",");
+    return {
+      ...process.env,
+      ...Object.fromEntries(inputs),
+      INPUT_PHASE: step.phase,
+      GITHUB_API_URL: this.world.origin,
+      GITHUB_SERVER_URL: this.world.origin,
+      GITHUB_REPOSITORY: this.world.fullName,
+      GITHUB_RUN_ID: String(this.row.id),
+      GITHUB_RUN_ATTEMPT: "1",
+      GITHUB_OUTPUT: outputFile,
+      EPM_WORK_DIR: this.folders.work,
+      no_proxy: noProxy,
+    };
+  }
+
+  /** The workflow uses only names, `||` and `&&`. */
+  private evaluate(expression: string): string {
+    const allOf = (terms: string): string =>
+      terms.split("&&").reduce((value, name) => value && (this.context.get(name.trim()) ?? ""), "true");
+    return expression.split("||").map(allOf).find(Boolean) ?? "";
+  }
+}
