@@ -129,7 +129,11 @@ class Reconciliation {
     const { issue } = this.reading;
     await changeLabels(this.repository, issue.number, addLabels, removeLabels);
     const labels = [...issue.labels.filter((label) => !removeLabels.includes(label)), ...addLabels];
-    this.reading = { ...this.reading, issue: { ...issue, labels } };
+    const at = this.repository.clock.now();
+    const added = addLabels.map(
+      (label) => ({ type: "label", id: label, at, actor: this.app, label, added: true }) as const,
+    );
+    this.reading = { ...this.reading, issue: { ...issue, labels, timeline: [...issue.timeline, ...added] } };
   }
 
   /** A dispatch has no idempotency key. It is repeated only once a run would surely have been listed. */

@@ -43,6 +43,7 @@ export interface Local {
   readonly credentials: Credentials;
   readonly webhooks: Webhooks;
   readonly app: RunningApp;
+  readonly privateKey: string;
   readonly repoFolder: string;
   readonly dataFolder: string;
   /** Every webhook so far is delivered and reconciled. Jobs may still be running. */
@@ -127,5 +128,5 @@ async function assemble(
     runner.start();
     undo.push(() => runner.stop());
   }
-  return { world, api, credentials, webhooks, app, repoFolder, idle };
+  return { world, api, credentials, webhooks, app, privateKey, repoFolder, idle };
 }

@@ -7,7 +7,7 @@ import { onIssueSpecEdited, specIn } from "./plans.ts";
 import { isWriter } from "./requests.ts";
 import { isPastApproval, liveJob } from "./state-queries.ts";
 import { sameActor } from "./timeline.ts";
-import type { Turn } from "./turn.ts";
+import { type Turn, tellOnce } from "./turn.ts";
 
 /** Null when the labels name no known type, or several. A run spec alone makes an experiment. */
 export function typeOf(labels: readonly string[], hasSpec: boolean): IssueType | null {
@@ -39,7 +39,7 @@ export function observeText(turn: Turn): void {
 export function observeOpenness(turn: Turn, closed: boolean): void {
   const { state } = turn;
   const job = liveJob(state);
-  if (closed && !state.closed && job?.claim) turn.notices.push({ type: "job-goes-on", job });
+  if (closed && job) tellOnce(turn, `closed:${job.id}`, { type: "job-goes-on", job });
   state.closed = closed;
 }
 

@@ -14,7 +14,9 @@ export function approvedSpec(state: State): RunSpec | null {
 /** The jobs that may be dispatched and claimed. The engine and the runner both ask here. */
 export function wantedJobs(state: State, policy: Policy): Job[] {
   const job = liveJob(state);
-  if (!job || state.status !== "running" || pauseOf(state, policy) || !approvedSpec(state)) return [];
+  // Closing the issue does not take back a job that was already wanted.
+  const isPaused = (pauseOf(state, policy) ?? "closed") !== "closed";
+  if (!job || state.status !== "running" || isPaused || !approvedSpec(state)) return [];
   return job.planDigest === state.approval?.digest && job.commit === state.cleared?.commit ? [job] : [];
 }
 

@@ -30,7 +30,7 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     return [{ do: "fix-config", problems: policy.configProblems }, ...running];
   if (pause === "history-damaged") return [{ do: "lift-hold" }, ...running];
   if (pause === "closed" && state.status !== "awaiting-promotion")
-    return job?.claim ? running : [{ do: "reopen" }];
+    return [job ? { do: "run", job } : { do: "reopen" }];
   if (state.block) return [{ do: "unblock", block: state.block }, ...running];
   const reviews = awaitedReviews(state, policy);
   return reviews.length > 0 ? reviews : [awaitedWork(state, policy)];

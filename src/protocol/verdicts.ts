@@ -60,7 +60,7 @@ export function readVerdict(marker: Marker): Verdict | null {
   const verdict =
     stated === null
       ? ((first?.kind === "own" ? standaloneVerdict(verdictText(first), vocabulary) : null) ?? heading)
-      : valueOf(stated, vocabulary);
+      : leadingVerdict(stated, vocabulary);
   if (verdict) return heading && heading.passed !== verdict.passed ? null : verdict;
   return marker.kind === "clarify" && stated === null ? clarifyProse(lines) : null;
 }
@@ -90,14 +90,14 @@ function headingVerdict(heading: Line | undefined, vocabulary: Vocabulary): Verd
 /** Outside a `Verdict:` line, "Pass the seed through" and "FAIL fast on bad rows" are sentences. */
 function standaloneVerdict(text: string, vocabulary: Vocabulary): Verdict | null {
   const lead = leadingWord(text, vocabulary);
-  return lead && endsClause(lead.rest) ? valueOf(text, vocabulary) : null;
+  return lead && endsClause(lead.rest) ? leadingVerdict(text, vocabulary) : null;
 }
 
 function endsClause(rest: string): boolean {
   return !/^\s*[a-z]/i.test(rest) || /^\s*(?:with|after)\b/i.test(rest);
 }
 
-function valueOf(text: string, vocabulary: Vocabulary): Verdict | null {
+function leadingVerdict(text: string, vocabulary: Vocabulary): Verdict | null {
   const lead = leadingWord(text, vocabulary);
   if (!lead) return null;
   const alternative = /^[\]>\s]*(?:[/|,]|or\b|vs\b)(.*)/i.exec(lead.rest)?.[1];
