@@ -1,20 +1,21 @@
 import { defineConfig } from "vitest/config";
 
-const patience = { testTimeout: 90_000, hookTimeout: 90_000 };
+const common = { testTimeout: 90_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     projects: [
       {
         test: {
-          ...patience,
+          ...common,
           name: "core",
           include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
           exclude: ["test/workflow/**", "test/corpus/**"],
         },
       },
-      { test: { ...patience, name: "workflow", include: ["test/workflow/*.spec.ts"] } },
-      { test: { ...patience, name: "corpus", include: ["test/corpus/*.spec.ts"] } },
+      { test: { ...common, name: "workflow", include: ["test/workflow/*.spec.ts"] } },
+      { test: { ...common, name: "corpus", include: ["test/corpus/*.spec.ts"] } },
     ],
   },
 });

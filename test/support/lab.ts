@@ -1,0 +1,191 @@
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { dump } from "js-yaml";
+import { test as base, expect } from "vitest";
+import { createLog } from "../../src/app/log.ts";
+import { systemClock } from "../../src/github/clock.ts";
+import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { commitFiles } from "../../src/local/participant.ts";
+import { type Local, startLocal } from "../../src/local/start.ts";
+import { LabIssue } from "./lab-issue.ts";
+
+export const WRITE_RESULT = `echo '{"score": 0.5}' > "$EPM_OUTPUT_DIR/results.json"`;
+
+export function specBlock(spec = {}) {
+  const whole = {
+    gpu_hours: 1,
+    ref: "main",
+    steps: { run: WRITE_RESULT },
+    delivers: ["results.json"],
+    ...spec,
+  };
+  return `\`\`\`yaml epm\n${dump(whole, { skipInvalid: true, lineWidth: -1 })}\`\`\``;
+}
+
+export function marker(kind, body = "", tag = "v1") {
+  return `<!-- epm:${kind} ${tag} -->\n${body}\n<!-- /epm:${kind} -->`;
+}
+
+/** A whole `epm local`, in this process, with verbs for scenarios. */
+export class Lab {
+  local!: Local;
+  readonly folder = mkdtempSync(join(tmpdir(), "epm-test-"));
+  readonly configFile = join(this.folder, "epm.yml");
+  readonly store = join(this.folder, "store");
+  /** What the App logged. A test that ends with any fails, unless it has taken them. */
+  readonly errors: string[] = [];
+  private skew = 0;
+  private readonly clock = {
+    now: () => Date.now() + this.skew,
+    sleep: async (milliseconds) => {
+      this.skew += milliseconds;
+      await sleep(1);
+    },
+    // Scenarios sweep by hand, so that no timer makes their call counts vary.
+    after: (milliseconds, callback) =>
+      milliseconds < 60_000 ? systemClock.after(milliseconds, callback) : () => {},
+  };
+
+  constructor(public runner: boolean) {
+    this.configure({});
+  }
+
+  async start() {
+    const write = (line, _, done) => done(void this.errors.push(String(line)));
+    const log = createLog("error", new Writable({ write }));
+    const { clock, runner } = this;
+    this.local = await startLocal({
+      data: join(this.folder, "data"),
+      config: this.configFile,
+      clock,
+      log,
+      runner,
+    });
+    await this.local.idle();
+  }
+
+  /** Stops everything, does `meanwhile` to the stopped GitHub, and starts with no memory. */
+  async restart(meanwhile = () => {}) {
+    await this.local.stop();
+    meanwhile();
+    await this.start();
+  }
+
+  get world() {
+    return this.local.world;
+  }
+
+  configure(config) {
+    const text =
+      typeof config === "string" ? config : dump({ stores: { disk: { directory: this.store } }, ...config });
+    writeFileSync(this.configFile, text);
+  }
+
+  /** `as` is a person, `job`, or another bot's login. */
+  async call(as, method, path, body?) {
+    const login = as === "job" ? JOB_LOGIN : as;
+    const token = this.world.tokens[as] ?? this.local.credentials.issue(login, 60_000);
+    const url = `${this.world.origin}/repos/${this.world.fullName}${path}`;
+    const response = await fetch(url, {
+      method,
+      headers: { authorization: `Bearer ${token}` },
+      body: JSON.stringify(body),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    await this.local.idle();
+    return text ? JSON.parse(text) : null;
+  }
+
+  async file(body = specBlock(), { by = "writer", labels = ["type:experiment"] } = {}) {
+    const { number } = await this.call(by, "POST", "/issues", { title: "An experiment", body, labels });
+    return new LabIssue(this, number);
+  }
+
+  /** An experiment whose code is new, taken as far as `status`. */
+  async issueAt(status, spec = {}) {
+    const issue = await this.file(specBlock({ ref: undefined, ...spec }));
+    const moves = [
+      () => issue.comment("approve"),
+      () => issue.submit(),
+      () => issue.comment("/review pass"),
+      () => issue.runsEnded(),
+    ];
+    for (const move of moves) if (issue.status !== status) await move();
+    expect(issue.status).toBe(status);
+    return issue;
+  }
+
+  push(branch, files = { "change.txt": randomUUID() }) {
+    return commitFiles(this.local.repoFolder, branch, "Change something", files);
+  }
+
+  setRole(person, permission) {
+    return this.call("maintainer", "PUT", `/collaborators/${person}`, { permission });
+  }
+
+  pass(minutes) {
+    this.skew += minutes * 60_000;
+  }
+
+  async sweep(afterMinutes = 1) {
+    this.pass(afterMinutes);
+    await this.local.app.sweep();
+    await this.local.idle();
+  }
+
+  /** The webhooks that `action` causes are held back, and returned. */
+  async withoutWebhooks(action) {
+    const { webhooks } = this.local;
+    const { route } = webhooks;
+    const held = [];
+    webhooks.route = (webhook) => void held.push(webhook);
+    await action();
+    webhooks.route = route;
+    return held;
+  }
+
+  async deliver(...webhooks) {
+    for (const webhook of webhooks) expect(await this.local.webhooks.send(webhook)).toBe(200);
+    await this.local.idle();
+  }
+
+  async callsDuring(action) {
+    const { requests } = this.local.api;
+    const before = requests.length;
+    await action();
+    const calls = requests.slice(before).filter(({ actor }) => actor === "epm");
+    return {
+      calls,
+      writes: calls.filter(
+        ({ method, path }) => method !== "GET" && !/\/(graphql|access_tokens)$/.test(path),
+      ),
+    };
+  }
+
+  filesUnder(folder) {
+    return readdirSync(folder, { recursive: true }).map((path) => join(folder, String(path)));
+  }
+}
+
+function labFixture(runner) {
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest finds a fixture's dependencies by this pattern.
+  return async ({}, use) => {
+    const lab = new Lab(runner);
+    await lab.start();
+    await use(lab);
+    await lab.local.stop();
+    rmSync(lab.folder, { recursive: true, force: true });
+    expect(lab.errors).toEqual([]);
+  };
+}
+
+/** In `lab`, jobs really run. In `parked`, runs stay queued and the test plays the job's part. */
+export const test = base.extend<{ lab: Lab; parked: Lab }>({
+  lab: labFixture(true),
+  parked: labFixture(false),
+});
