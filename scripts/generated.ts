@@ -1,0 +1,68 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { z } from "zod";
+import { modeOf, ROLES } from "../src/config/roles.ts";
+import { configSchema } from "../src/config/schema.ts";
+import { table } from "../src/messages/format.ts";
+import { commandHelp } from "../src/messages/notice-lines.ts";
+import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
+import { runSpecSchema } from "../src/protocol/run-spec.ts";
+import { quoted } from "../src/protocol/validate.ts";
+import { VOCABULARIES } from "../src/protocol/verdicts.ts";
+
+function keyTable(schema: z.ZodObject): string {
+  const rows = Object.entries(schema.shape).map(([key, value]) => {
+    if (!value.description) throw new Error(`The key ${key} needs a description.`);
+    return [`\`${key}\``, value.description];
+  });
+  return table(["Key", "Meaning"], rows);
+}
+
+const TABLES: Readonly<Record<string, string>> = {
+  commands: commandHelp(),
+  statuses: table(
+    ["Status", "Waits for", "Then", "Code when skipped"],
+    Object.entries(STATUS_TABLE).map(([name, rule]) => [
+      `\`${name}\``,
+      rule.waitsFor,
+      quoted(rule.next),
+      `\`${rule.guard}\``,
+    ]),
+  ),
+  verdicts: table(
+    ["Kind", "Passes", "Fails"],
+    Object.entries(VOCABULARIES).map(([kind, { passes, fails }]) => [
+      `\`${kind}\``,
+      passes.join(", "),
+      fails.join(", "),
+    ]),
+  ),
+  roles: table(
+    ["Role", "Default", "What it does"],
+    Object.entries(ROLES).map(([name, role]) => {
+      const note = modeOf({}, name) === role.default ? "" : " (acts as `off`)";
+      return [`\`${name}\``, `\`${role.default}\`${note}`, role.does];
+    }),
+  ),
+  "config-keys": keyTable(configSchema),
+  "spec-keys": keyTable(runSpecSchema),
+};
+
+function jsonSchema(schema: z.ZodType, title: string): string {
+  return `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input" }) }, null, 2)}\n`;
+}
+
+/** What each generated file, and each doc with generated tables, should hold. */
+export function generatedFiles(): Record<string, string> {
+  const docs = readdirSync("docs").map((name) => {
+    const text = readFileSync(`docs/${name}`, "utf8").replace(
+      /(<!-- generated: ([\w-]+) -->)[\s\S]*?(<!-- end -->)/g,
+      (_, start: string, key: string, end: string) => `${start}\n${TABLES[key]}\n${end}`,
+    );
+    return [`docs/${name}`, text];
+  });
+  return {
+    ...Object.fromEntries(docs),
+    "schemas/config.schema.json": jsonSchema(configSchema, "epm config"),
+    "schemas/run-spec.schema.json": jsonSchema(runSpecSchema, "epm run spec"),
+  };
+}
