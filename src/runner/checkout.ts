@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { devNull } from "node:os";
+import { join } from "node:path";
 import { execa } from "execa";
 import { type Assignment, checkoutFolder } from "./assignment.ts";
 
@@ -22,5 +24,6 @@ export async function checkOut(assignment: Assignment, serverUrl: string, token:
   await git`git config remote.origin.url ${`${serverUrl}/${assignment.repository}.git`}`;
   await git`git fetch --quiet --depth 1 origin ${commit}`;
   await git`git checkout --quiet --detach ${commit}`;
-  await git`git submodule --quiet update --init --recursive --depth 1`;
+  if (existsSync(join(cwd, ".gitmodules")))
+    await git`git submodule --quiet update --init --recursive --depth 1`;
 }

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createWriteStream } from "node:fs";
+import { createWriteStream, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
 
@@ -19,6 +19,7 @@ export interface StepResult {
   readonly tail: string;
 }
 
+const BASH = existsSync("/bin/bash") ? "/bin/bash" : "bash";
 const TAIL_BYTES = 8_000;
 const TAIL_LINES = 40;
 /** GitHub kills the action ten seconds after it cancels, and the outcome must be written by then. */
@@ -29,7 +30,7 @@ const DRAIN_GRACE = 2_000;
 /** Runs a command in a process group of its own, and leaves none of that group behind. */
 export async function runShellStep({ command, cwd, env, logFile, stop }: ShellStep): Promise<StepResult> {
   // Without pipefail, `python3 train.py | tee log` would hide a crash.
-  const child = spawn("bash", ["--noprofile", "--norc", "-eo", "pipefail", "-c", command], {
+  const child = spawn(BASH, ["--noprofile", "--norc", "-eo", "pipefail", "-c", command], {
     cwd,
     env,
     detached: true,
