@@ -92,7 +92,7 @@ test("a store that cannot be written fails the check, and retry recovers", async
 
 test("an infra failure reruns only the unfinished cell", async ({ lab }) => {
   const tries = join(lab.folder, "tries");
-  const flaky = `echo $EPM_CELL_SEED >> ${tries}; if [ "$(cat ${tries} | xargs)" = "1 2" ]; then echo CUDA out of memory; exit 1; fi`;
+  const flaky = `echo $EPM_CELL_SEED >> ${tries}; if [ "$(grep -c . ${tries})" = 2 ]; then echo CUDA out of memory; exit 1; fi`;
   const issue = await run(lab, { cells: { seed: [1, 2, 3] }, steps: { flaky, write: WRITE_RESULT } });
   expect(issue.status).toBe("awaiting-promotion");
   expect(readFileSync(tries, "utf8")).toBe("1\n2\n3\n2\n");
