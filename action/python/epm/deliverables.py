@@ -14,15 +14,22 @@ def collect(output: Path, patterns: list[str]) -> tuple[list[str], list[Finding]
         return _relative(output, _files_under(output)), []
     paths: set[str] = set()
     findings = []
+    empty: set[str] = set()
     for pattern in patterns:
-        matched = _relative(
-            output, [file for match in _matches(output, pattern) for file in _files_under(match)]
-        )
-        if not matched:
+        matches = _matches(output, pattern)
+        files = [file for match in matches for file in _files_under(match)]
+        if not files:
             findings.append(finding(pattern, "missing", "the cell wrote no such file"))
-        paths.update(matched)
-    empty = [path for path in sorted(paths) if (output / path).stat().st_size == 0]
-    return sorted(paths), findings + [finding(path, "empty", "the cell wrote 0 bytes") for path in empty]
+        paths.update(_relative(output, files))
+        # A folder may hold empty files, such as a `.done`, as long as it holds something else too.
+        hollow = [file for file in files if file.stat().st_size == 0]
+        named = set(matches)
+        empty.update(
+            _relative(output, [file for file in hollow if file in named or len(hollow) == len(files)])
+        )
+    return sorted(paths), findings + [
+        finding(path, "empty", "the cell wrote 0 bytes") for path in sorted(empty)
+    ]
 
 
 def _matches(output: Path, pattern: str) -> list[Path]:
@@ -34,12 +41,14 @@ def _matches(output: Path, pattern: str) -> list[Path]:
         return []
 
 
-def _files_under(path: Path) -> list[Path]:
-    # `is_file` also leaves out pipes and sockets, which could never be read to their end.
+def _files_under(path: Path, above: frozenset[Path] = frozenset()) -> list[Path]:
+    """Follows links, as in `best -> checkpoint-500`, except one that leads back up."""
     if path.is_file():
         return [path]
-    found = [Path(folder, name) for folder, _, names in os.walk(path) for name in names]
-    return [file for file in found if file.is_file()]
+    # Pipes and sockets end here too: they could never be read to their end.
+    if not path.is_dir() or path.resolve() in above:
+        return []
+    return [file for child in path.iterdir() for file in _files_under(child, above | {path.resolve()})]
 
 
 def _relative(output: Path, files: list[Path]) -> list[str]:

@@ -51,6 +51,14 @@ class DeliveryTest(unittest.TestCase):
             self.answers(manifest), [("*.png", "missing"), ("a**b", "missing"), ("empty.bin", "empty")]
         )
 
+    def test_a_delivered_folder_includes_linked_folders_and_may_hold_an_empty_file(self):
+        self.write("model/.done", b"")
+        (self.output / "model/best").symlink_to("../adapter/deep")
+        (self.output / "model/loop").symlink_to(".")
+        manifest = self.upload("model")
+        self.assertEqual([f["path"] for f in manifest["files"]], ["model/.done", "model/best/weights.bin"])
+        self.assertEqual(self.answers(manifest), [])
+
     def test_missing_different_and_unchecked_are_told_apart(self):
         manifest = self.upload()
         self.store.path_of(manifest, "adapter/deep/weights.bin").write_bytes(b"WEIGHTS")
