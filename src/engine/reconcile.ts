@@ -5,12 +5,12 @@ import type { IssueReading } from "../github/read-issue.ts";
 import { cancelRun, dispatchWorkflow } from "../github/runs.ts";
 import { isRefusal } from "../github/transport.ts";
 import { changeLabels, editComment, postComment } from "../github/writes.ts";
-import { statusCard } from "../messages/card.ts";
+import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComment } from "../messages/record-comment.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
-import { findCard } from "../pipeline/history.ts";
+import { findCards } from "../pipeline/history.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import type { Job } from "../pipeline/state.ts";
 import { isAskingQuestion } from "../pipeline/step.ts";
@@ -76,12 +76,13 @@ class Reconciliation {
   /** Writes records until the fold has nothing new to say. No effect comes before its record. */
   private async settle(observed: readonly Event[]): Promise<Folded> {
     for (let written = 0; written < MAX_RECORDS; written++) {
-      const { folded, marker } = await this.facts.resolve(() =>
+      const { folded, parts } = await this.facts.resolve(() =>
         playBuiltin(observed.reduce(stepOn, fold(this.snapshot()))),
       );
-      if (!findCard(folded.issue, this.app)) await this.post(statusCard(folded));
+      if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
-      await this.post(recordComment(folded, marker));
+      for (const part of parts.slice(0, -1)) await this.post(part);
+      await this.post(recordComment(folded, parts.at(-1) ?? null));
       for (const notice of folded.notices) {
         if (notice.type !== "job-wanted") continue;
         this.justWanted.add(notice.job.id);
@@ -156,8 +157,9 @@ class Reconciliation {
   }
 
   private async refreshCard(folded: Folded): Promise<void> {
-    const card = findCard(this.reading.issue, this.app);
+    const [card, ...duplicates] = findCards(this.reading.issue, this.app);
     const body = statusCard(folded);
     if (card && card.body.trim() !== body) await editComment(this.repository, card.id, body);
+    for (const { id } of duplicates) await editComment(this.repository, id, DUPLICATE_CARD);
   }
 }

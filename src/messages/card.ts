@@ -10,6 +10,8 @@ import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
 import { LOOP_TITLES } from "./rounds.ts";
 
+export const DUPLICATE_CARD = "The status card is further up.";
+
 type Track = readonly (readonly [title: string, lastStatus: Status])[];
 
 const START: Track = [
@@ -59,7 +61,7 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
   const rows: string[][] = [];
   if (plan?.comment) {
     const standing = approval ? `approved by ${text(approval.by)}` : "not approved";
-    rows.push(["Plan", `${links.comment(plan.comment, "Newest plan")}, ${standing}`]);
+    rows.push(["Plan", `${links.comment(plan.startsIn ?? plan.comment, "Newest plan")}, ${standing}`]);
   }
   if (cleared) rows.push(["Commit", links.commit(cleared.commit)]);
   for (const loop of LOOP_NAMES) {

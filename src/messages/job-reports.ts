@@ -21,7 +21,7 @@ const ANSWERS = {
 export function launchMarker(job: Job, run: string, cells: number, links: Links): MarkerDraft {
   return {
     kind: "launch",
-    attributes: { job: job.id, run, commit: job.commit },
+    attributes: { job: job.id, run, commit: job.commit, gpus: String(job.gpus) },
     body: `## Launched\n\n${count(cells, "cell")} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
   };
 }
@@ -40,7 +40,13 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     const reason: Record<string, string> = outcome.cancelled
       ? { cancelled: "true" }
       : { failure_class: failure?.class ?? "infra" };
-    return [{ kind: "failure", attributes: { ...attributes, ...reason }, body: failureBody(outcome, tally) }];
+    return [
+      {
+        kind: "failure",
+        attributes: { ...attributes, ...reason },
+        body: failureBody(outcome, tally, links.run(identity.run)),
+      },
+    ];
   }
   const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
   return [
@@ -60,13 +66,10 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
 function metricTable({ cells, finishedCount }: JobOutcome, links: Links): string {
   const names = [...new Set(cells.flatMap(({ metrics }) => Object.keys(metrics)))];
   const shown = names.slice(0, MOST_COLUMNS);
-  const rows = within(
-    TABLE_BYTES,
-    cells.map((cell) => [
-      code(cell.name, 100) + (cell.kept ? ` (kept from ${links.commit(cell.commit)})` : ""),
-      ...shown.map((name) => (Object.hasOwn(cell.metrics, name) ? text(cell.metrics[name] ?? "", 100) : "—")),
-    ]),
-  );
+  const rows = cells.map((cell) => [
+    code(cell.name, 100) + (cell.kept ? ` (kept from ${links.commit(cell.commit)})` : ""),
+    ...shown.map((name) => (Object.hasOwn(cell.metrics, name) ? text(cell.metrics[name] ?? "", 100) : "—")),
+  ]);
   const isCut = rows.length < finishedCount || shown.length < names.length;
   return paragraphs(
     table(["Cell", ...shown.map((name) => text(name, 100))], rows),
@@ -105,7 +108,7 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
   );
 }
 
-function failureBody(outcome: JobOutcome, tally: string): string {
+function failureBody(outcome: JobOutcome, tally: string, runLink: string): string {
   const { failure, verification } = outcome;
   const others = failure?.cells.slice(1).map((cell) => code(cell, 100)) ?? [];
   const uploads = verification
@@ -119,6 +122,6 @@ function failureBody(outcome: JobOutcome, tally: string): string {
     others.length > 0 && `Also failed: ${others.join(", ")}.`,
     tally,
     outcome.finishedCount > 0 && uploads,
-    `Outputs and full logs are on the runner, in ${code(outcome.workFolder, 600)}.`,
+    `The full log is in ${runLink}. Outputs and logs are also on the runner, in ${code(outcome.workFolder, 600)}.`,
   );
 }

@@ -37,8 +37,14 @@ function describe(action: NextAction, links: Links): string {
       const subject = action.round.commit
         ? links.commit(action.round.commit)
         : links.comment(action.round.comment, "the submission");
+      const lead = action.role.endsWith("-reconcile")
+        ? "the reviewers disagree, so a writer rules on"
+        : "a writer judges";
+      const without = action.round.misses.includes(action.role)
+        ? "One more `retry` goes on without it."
+        : "`retry` asks once more; a second `retry` goes on without it.";
       if (action.role !== "code-review")
-        return `a writer judges ${subject} by posting ${howToPost(action.role)}.`;
+        return `${lead} ${subject} by posting ${howToPost(action.role)}.${action.dispensable ? ` ${without}` : ""}`;
       return `a writer reviews ${subject} and comments \`/review pass\` or \`/review fail what is wrong\`.`;
     }
     case "approve":

@@ -1,6 +1,8 @@
 import { COMMAND_TABLE } from "../pipeline/command-table.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
-import type { Block, Failure, Job, Plan, State } from "../pipeline/state.ts";
+import { absentFrom } from "../pipeline/review-loop.ts";
+import type { Block, Failure, Job, State } from "../pipeline/state.ts";
+import { isExperiment } from "../pipeline/state-queries.ts";
 import { WORKFLOW_FILE } from "../protocol/names.ts";
 import { code, fence, text } from "./escape.ts";
 import { hours, type Links, paragraphs, table } from "./format.ts";
@@ -18,12 +20,12 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
       return `${verb} ${describeRequest(notice.request, links)}. ${explainRefusal(refusal)} (\`${refusal.code}\`)`;
     }
     case "plan-received":
-      return notice.plan.builtin ? null : describeWrittenPlan(notice.plan, notice.borrowedSpec, links);
+      return notice.plan.builtin ? null : describeWrittenPlan(notice, isExperiment(state), links);
     case "approved": {
       const { plan } = notice;
       const budget =
         plan.gpuHours === null ? "a cost that it does not state" : `${hours(plan.gpuHours)} GPU-hours`;
-      return `${links.comment(plan.comment, "The plan")} is approved, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
+      return `${links.comment(plan.startsIn ?? plan.comment, "The plan")} is approved, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
     }
     case "submitted": {
       const { commit, ref } = notice.work;
@@ -34,9 +36,11 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
     case "judged": {
       const { round, number, cap } = notice;
       const title = `${LOOP_TITLES[notice.loop]} round ${number}${number > cap ? `, past the cap of ${cap},` : ` of ${cap}`}`;
-      return round.outcome === "pass"
-        ? `${title} passed.`
-        : paragraphs(`${title} failed.`, openFindings(round, links));
+      const absent = absentFrom(round).map(
+        (role) => `\`${role}\` stayed absent, so the round was decided without it.`,
+      );
+      if (round.outcome === "pass") return paragraphs(`${title} passed.`, ...absent);
+      return paragraphs(`${title} failed.`, ...absent, openFindings(round, links));
     }
     case "job-wanted":
       return `Job \`${notice.job.id}\` is queued on the \`${notice.job.pool}\` pool, at commit ${links.commit(notice.job.commit)}.`;
@@ -60,7 +64,7 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
     case "branch-ahead":
       return `${code(notice.ref)} has moved on to ${links.commit(notice.head)}. Only ${links.commit(notice.pinned)} is judged and run; \`/ready\` submits the newer commit for review.`;
     case "deferred":
-      return `The new ${notice.what} takes effect when the running job has ended. \`abort\` ends it now.`;
+      return `The new ${notice.what} takes effect when the running job has ended. To end it now, say \`abort\`${notice.what === "plan" ? "" : " and then `retry`"}.`;
     case "cap-set":
       return notice.cap
         ? `Every review loop of this issue is now capped at ${notice.cap} rounds.`
@@ -70,7 +74,7 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
     case "plan-withdrawn":
       return "The plan was deleted or altered, so it can no longer be approved.";
     case "spec-edited":
-      return "The issue's run spec was edited.";
+      return "The issue's run spec or type has changed.";
     case "edit-ignored":
       return "That edit came after approval, so it changes nothing: the approved spec stands. To run the edit, add the label `status:planning` and approve the new plan.";
     case "held":
@@ -97,18 +101,32 @@ function describeRequest({ form, name, origin }: Request, links: Links): string 
   return `${links.comment(origin.comment, form === "marker" ? `the ${code(name)} marker` : code(name))} from ${who}`;
 }
 
-function describeWrittenPlan(plan: Plan, borrowedSpec: string | null, links: Links): string {
+function describeWrittenPlan(
+  { plan, borrowedSpec }: Notice & { type: "plan-received" },
+  experiment: boolean,
+  links: Links,
+): string {
+  const runsAsJob = experiment && plan.spec !== null;
   if (plan.problems.length > 0) return "The plan's run spec has problems, so it cannot be approved.";
   const cost =
     plan.gpuHours === null ? "states no cost in GPU-hours" : `costs ${hours(plan.gpuHours)} GPU-hours`;
   const place = plan.commit ? `is at ${links.commit(plan.commit)}` : "does not exist yet";
-  const how = plan.spec
-    ? `Its ref ${code(plan.ref)} ${place}.`
-    : "It has no run spec, so the work is done by hand.";
+  const how = runsAsJob
+    ? `A job runs its spec; its ref ${code(plan.ref)} ${place}.`
+    : "No job runs for it: the work is done by hand.";
   return paragraphs(
-    `${links.comment(plan.comment, "The plan")} ${cost}. ${how}`,
-    borrowedSpec && `It uses the issue's run spec:\n\n${fence(borrowedSpec, "yaml epm")}`,
+    `${links.comment(plan.startsIn ?? plan.comment, "The plan")} ${cost}. ${how}`,
+    borrowedSpec && describeBorrowedSpec(borrowedSpec),
   );
+}
+
+const LONGEST_REPEATED_SPEC = 20_000;
+
+function describeBorrowedSpec(source: string): string {
+  const shown = fence(source, "yaml epm");
+  return Buffer.byteLength(shown) <= LONGEST_REPEATED_SPEC
+    ? `It uses the issue's run spec:\n\n${shown}`
+    : "It uses the issue's run spec as it stands now, which is too long to repeat.";
 }
 
 function describeEnd(job: Job): string {

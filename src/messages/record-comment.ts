@@ -1,7 +1,7 @@
 import type { Folded } from "../pipeline/fold.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { owesBuiltinPlan } from "../pipeline/plans.ts";
-import { postedMarkers } from "../pipeline/read-events.ts";
+import { postedMarkers } from "../pipeline/read-comment.ts";
 import { encodeRecord, type IssueRecord } from "../pipeline/record.ts";
 import { roundsOf } from "../pipeline/review-loop.ts";
 import { gpuHoursUsed } from "../pipeline/state-queries.ts";

@@ -3,7 +3,7 @@ import type { Command } from "../protocol/commands.ts";
 import type { Origin } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import type { Policy, RefFact } from "./policy.ts";
-import { emptyAttempt, emptyLoop } from "./state.ts";
+import { initialState, type State } from "./state.ts";
 import { sizeOf } from "./state-queries.ts";
 import { isAtOrAfter } from "./timeline.ts";
 import type { Turn } from "./turn.ts";
@@ -25,15 +25,12 @@ export function approve(turn: Turn, command: Command, origin: Origin): Refusal |
   }
   const by = origin.actor.login;
   state.approval = { by, event: origin.id, digest: plan.digest, gpuHours: plan.gpuHours };
-  state.attempt = emptyAttempt();
-  state.failures = { infra: 0, code: 0 };
-  state.loops = {
-    plan: emptyLoop(),
-    "code-review": emptyLoop(),
-    tests: emptyLoop(),
-    interpretation: emptyLoop(),
-    "final-review": emptyLoop(),
-  };
+  restartCounts(state);
   turn.notices.push({ type: "approved", plan, by });
   return null;
+}
+
+export function restartCounts(state: State): void {
+  const { attempt, failures, loops } = initialState(state.issue);
+  Object.assign(state, { attempt, failures, loops });
 }

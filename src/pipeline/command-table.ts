@@ -3,11 +3,11 @@ import { isFinal } from "../protocol/names.ts";
 import { approve } from "./approval.ts";
 import type { Origin } from "./events.ts";
 import { cancelJobs } from "./jobs.ts";
-import { receiveVerdict } from "./judging.ts";
+import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal } from "./notices.ts";
-import { awaitedJudges } from "./review-loop.ts";
+import { awaitedJudges, dispensableJudges, judgingLoop, openRound, shelve } from "./review-loop.ts";
 import { emptyAttempt } from "./state.ts";
-import { specToRun } from "./state-queries.ts";
+import { liveJob, specToRun } from "./state-queries.ts";
 import { receiveImplementation } from "./submissions.ts";
 import { block, moveTo, type Turn } from "./turn.ts";
 
@@ -17,6 +17,8 @@ export interface CommandRule {
   readonly effect: string;
   /** Stopping and asking must work whatever else is wrong. */
   readonly alwaysHeard?: true;
+  /** Heard while the history is in doubt: it starts nothing, and voiding it could give a round back. */
+  heardOnHold?(command: Command): boolean;
   /** Refuses before it changes anything. */
   run(turn: Turn, command: Command, origin: Origin): Refusal | null;
 }
@@ -49,12 +51,14 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     usage: "/ready [ref]",
     when: "after approval",
     effect: "Submits the head of the branch, or `ref`, for code review.",
+    heardOnHold: () => true,
     run: ready,
   },
   review: {
     usage: "/review pass|fail [notes]",
     when: "`code-reviewing`",
     effect: "Gives the verdict on the submitted commit.",
+    heardOnHold: ({ args }) => /^fail/i.test(args),
     run: review,
   },
   "override-round": {
@@ -67,6 +71,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     usage: "retry [all]",
     when: "blocked other than at a cap, or waiting on a role",
     effect: "Makes one more attempt. With `all`, verified cells run again too.",
+    heardOnHold: () => true,
     run: retry,
   },
   abort: {
@@ -138,7 +143,7 @@ function review(turn: Turn, command: Command, origin: Origin): Refusal | null {
   return receiveVerdict(turn, origin, {
     role,
     verdict: { word, passed: word === "PASS" },
-    findings: said[2] ?? "",
+    findings: findingsIn(`${said[2]}\n${command.below ?? ""}`),
   });
 }
 
@@ -147,6 +152,9 @@ function overrideRound(turn: Turn, command: Command): Refusal | null {
   if (blocked?.reason !== "cap") return wrongStatus(turn);
   if (command.name !== `override-round-${blocked.nextRound}`)
     return { code: "wrong-round", nextRound: blocked.nextRound };
+  turn.state.loops[blocked.loop].granted = blocked.nextRound;
+  // The built-in planner may have been turned away by the cap.
+  if (blocked.loop === "plan") turn.state.plannedFrom = null;
   moveTo(turn, blocked.from);
   return null;
 }
@@ -162,15 +170,15 @@ function retry(turn: Turn, command: Command, origin: Origin): Refusal | null {
   if (!state.block) return askAgain(turn);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
-  if (command.args.toLowerCase() === "all") state.keepFrom = [];
-  const { from } = state.block;
+  const { from, reason } = state.block;
+  const redoesAll = command.args.toLowerCase() === "all";
+  if (redoesAll && liveJob(state)) return { code: "job-running" };
+  if (redoesAll) state.keepFrom = [];
   // Only a job can repair or re-verify a job's uploads.
-  if (
-    from === "uploading" &&
-    specToRun(state) &&
-    (state.block.reason === "upload" || state.block.reason === "abort")
-  ) {
+  const lacksCheck = from === "uploading" && (reason === "upload" || reason === "abort");
+  if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
     state.attempt = emptyAttempt();
+    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
     moveTo(turn, "running");
     return null;
   }
@@ -181,6 +189,8 @@ function retry(turn: Turn, command: Command, origin: Origin): Refusal | null {
 
 function askAgain(turn: Turn): Refusal | null {
   const { state } = turn;
+  const loop = judgingLoop(state);
+  if (loop) openRound(state, loop)?.misses.push(...dispensableJudges(state, turn.policy, loop));
   switch (state.status) {
     case "proposed":
       state.clarify.verdict = null;

@@ -21,6 +21,10 @@ export interface MarkerEvent {
   readonly marker: Marker;
   /** The whole comment, so that problems name its lines. */
   readonly text: string;
+  /** The first comment of a marker that spans several. */
+  readonly startsIn?: string;
+  /** For a `plan-detail`, the comment that ended the plan until now. */
+  readonly continues?: string;
 }
 
 export interface CommandEvent {
@@ -49,6 +53,7 @@ export type Observation =
   | { readonly type: "damage"; readonly at: number }
   | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }
   | { readonly type: "card-deleted" }
+  | { readonly type: "waiver"; readonly to?: Status }
   | { readonly type: "dispatch-refused"; readonly job: string; readonly reason: string };
 
 export type Event = TimelineEvent | Observation;

@@ -7,11 +7,12 @@ import type { Event } from "./events.ts";
 import { type History, readHistory } from "./history.ts";
 import type { Notice } from "./notices.ts";
 import type { Facts, Policy } from "./policy.ts";
-import { eventsOf, markerEvent } from "./read-events.ts";
+import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
 import { initialState, type State } from "./state.ts";
 import { step } from "./step.ts";
 import { type Actor, commentsOf, type Issue, type Item, isEngine } from "./timeline.ts";
+import { markerAt } from "./whole-markers.ts";
 
 export interface Snapshot {
   readonly issue: Issue;
@@ -91,7 +92,7 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
         textIsObserved = true;
       }
       if (mayStopEarly && folded.notices.length >= NOTICES_PER_RECORD) return { ...folded, complete: false };
-      folded = eventsOf(item, seen, app).reduce(stepOn, folded);
+      folded = eventsOf(issue, item, seen, app).reduce(stepOn, folded);
       if (item === holdAfter || (history.damage.includes(item) && !folded.state.held))
         folded = stepOn(folded, damage);
       if (advancesCoverage(item, app)) folded = { ...folded, covers: cover(item, folded.covers) };
@@ -135,7 +136,9 @@ function adoptIfOld(folded: Folded): Folded {
   );
   if (!status || (labelling?.at ?? issue.createdAt) >= horizon) return folded;
   if (status === "proposed" && old.every(({ type }) => type === "label")) return folded;
-  const plans = old.filter((item) => item.type === "comment").map((comment) => markerEvent(comment, "plan"));
+  const plans = old
+    .filter((item) => item.type === "comment")
+    .map((comment) => markerAt(issue, comment, "plan", "plan-detail"));
   const covers = old.reduce((covered, item) => cover(item, covered), folded.covers);
   return stepOn({ ...folded, covers }, { type: "adoption", status, plan: plans.findLast(Boolean) ?? null });
 }
@@ -144,9 +147,11 @@ function observeTexts(before: Folded): Folded {
   const folded = stepOn(before, { type: "text" });
   const id = folded.state.plan?.comment;
   if (!id) return folded;
-  const plan = markerEvent(
+  const plan = markerAt(
+    folded.issue,
     commentsOf(folded.issue).find((comment) => comment.id === id),
     "plan",
+    "plan-detail",
   );
   return stepOn(folded, { type: "plan-text", plan: plan?.origin.edited === "by-another" ? null : plan });
 }
@@ -160,7 +165,7 @@ function lastProvenItem({ issue, app }: Snapshot, { record, damage }: History): 
   const fresh = issue.timeline.filter((item) => !isCovered(item, record?.covers ?? NOTHING_COVERED));
   const launched = fresh.flatMap((item) =>
     item.type === "comment" && isEngine(item.actor, app)
-      ? (markerEvent(item, "launch")?.marker.attributes.job ?? [])
+      ? (markerAt(issue, item, "launch")?.marker.attributes.job ?? [])
       : [],
   );
   return fresh.findLast((item) => launched.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));

@@ -2,7 +2,7 @@ import { digest } from "../protocol/digest.ts";
 import { findSpec } from "../protocol/find-spec.ts";
 import { parseMarkers } from "../protocol/markers.ts";
 import { labelValue } from "../protocol/names.ts";
-import { eventsOfComment } from "./read-events.ts";
+import { eventsOfComment } from "./read-comment.ts";
 import {
   type Coverage,
   decodeRecord,
@@ -24,11 +24,13 @@ import {
   isEngine,
   sameActor,
 } from "./timeline.ts";
+import { markerAt } from "./whole-markers.ts";
 
 export const CARD_TAG = "<!-- epm-card -->";
 
-export function findCard(issue: Issue, app: Actor): Comment | undefined {
-  return commentsOf(issue).find(
+/** The first is the card. There are more only if a lagging read hid it. */
+export function findCards(issue: Issue, app: Actor): Comment[] {
+  return commentsOf(issue).filter(
     (comment) => isEngine(comment.actor, app) && comment.body.startsWith(CARD_TAG),
   );
 }
@@ -51,7 +53,7 @@ export function readHistory(issue: Issue, app: Actor): History {
   );
   const { newest, rejected } = newestRecord(issue, carriers, app);
   const covers: Coverage = newest?.record.covers ?? NOTHING_COVERED;
-  const card = findCard(issue, app);
+  const [card] = findCards(issue, app);
   // Other workflows share the Actions bot, and delete their own comments.
   const keepers = newest ? [app, newest.carrier.actor] : [app];
   const isKeeper = (actor: Actor): boolean => keepers.some((keeper) => sameActor(keeper, actor));
@@ -110,7 +112,7 @@ function approvalIsOnTimeline({ approval, plan }: State, issue: Issue): boolean 
     .findLast((item) => item.type === "comment" && item.id === plan.shownIn);
   const specs = commentsOf(issue)
     .filter(({ id }) => id === plan.shownIn || (id === plan.comment && isAtOrAfter(plan.shownIn, id)))
-    .map(({ body }) => findSpec(body));
+    .map((comment) => findSpec(markerAt(issue, comment, "plan", "plan-detail")?.text ?? comment.body));
   const specMatches =
     !plan.spec || specs.some((found) => found?.ok && digest(found.value.spec) === digest(plan.spec));
   return shown !== undefined && specMatches && isApproval(cited);

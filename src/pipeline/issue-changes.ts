@@ -5,7 +5,7 @@ import { ISSUE_TYPES, type IssueType, isFinal, labelValues, oneOf } from "../pro
 import type { Origin } from "./events.ts";
 import { onIssueSpecEdited, specIn } from "./plans.ts";
 import { isWriter } from "./requests.ts";
-import { isPastApproval, liveJob } from "./state-queries.ts";
+import { isExperiment, isPastApproval, liveJob } from "./state-queries.ts";
 import { sameActor } from "./timeline.ts";
 import { type Turn, tellOnce } from "./turn.ts";
 
@@ -30,10 +30,17 @@ export function observeText(turn: Turn): void {
     specDigest: found && digest(found.ok ? found.value.spec : found.problems),
     problems,
   };
-  if (!isPastApproval(state) || state.type === null) state.type = type;
+  // Once the clarifier is done, labels that name no single type change nothing.
+  const isOpen = !isPastApproval(state) && (type !== null || state.status === "proposed");
+  const wasExperiment = isExperiment(state);
+  if (isOpen || state.type === null) state.type = type;
   if (before.digest === "" || before.digest === state.text.digest) return;
   if (state.clarify.verdict === "blocking") state.clarify.verdict = null;
-  if (before.specDigest !== state.text.specDigest) onIssueSpecEdited(turn);
+  // The type decides whether a job runs at all, so the plan must be shown again.
+  const changesWhatRuns =
+    state.plan !== null && !isPastApproval(state) && wasExperiment !== isExperiment(state);
+  if (before.specDigest !== state.text.specDigest || changesWhatRuns)
+    onIssueSpecEdited(turn, changesWhatRuns);
 }
 
 export function observeOpenness(turn: Turn, closed: boolean): void {

@@ -32,6 +32,7 @@ export function ensureJob(turn: Turn): void {
     state.jobs.some((job) => !job.ended)
   )
     return;
+  if (state.deferred.plan || state.deferred.implementation) return;
   const pools = Object.entries(policy.config.runners);
   const pool = spec.runner ? pools.find(([name]) => name === spec.runner) : pools[0];
   const [store] = Object.entries(policy.config.stores);
@@ -55,6 +56,7 @@ export function ensureJob(turn: Turn): void {
     keepFrom: [...state.keepFrom],
     claim: null,
     cancelledAt: null,
+    orphan: false,
     reported: false,
     ended: false,
     gpuHours: null,
@@ -68,6 +70,5 @@ export function cancelJobs(turn: Turn): void {
   const job = liveJob(turn.state);
   if (!job) return;
   job.cancelledAt = turn.policy.now;
-  turn.state.deferred.implementation = null;
   turn.notices.push({ type: "job-cancelled", job });
 }

@@ -3,7 +3,7 @@ import { familyOf, readVerdict } from "../protocol/verdicts.ts";
 import type { MarkerEvent } from "./events.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal, Request } from "./notices.ts";
-import { receivePlan } from "./plans.ts";
+import { receivePlan, receivePlanDetail } from "./plans.ts";
 import { answer, ignoreOutsider, isWriter } from "./requests.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
 import { isExperiment } from "./state-queries.ts";
@@ -17,6 +17,7 @@ const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
   clarify,
   gate,
   plan: (turn, event) => receivePlan(turn, event),
+  "plan-detail": receivePlanDetail,
   "experiment-implementation": implementation,
   results: (turn, event) => (isExperiment(turn.state) ? receiveHandRunMarker : implementation)(turn, event),
   launch: receiveHandRunMarker,

@@ -1,8 +1,8 @@
 import { modeOf } from "../config/roles.ts";
-import { isFinal, LOOP_NAMES, type LoopName } from "../protocol/names.ts";
+import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
 import { type Policy, pauseOf } from "./policy.ts";
-import { awaitedJudges, LOOPS, openRound } from "./review-loop.ts";
+import { awaitedJudges, dispensableJudges, judgingLoop, openRound } from "./review-loop.ts";
 import type { Block, Job, Round, State } from "./state.ts";
 import { liveJob, sizeOf, specToRun } from "./state-queries.ts";
 import { workingRef } from "./submissions.ts";
@@ -15,7 +15,13 @@ export type NextAction =
     }
   | { readonly do: "answer"; readonly question: string | null }
   | { readonly do: "post"; readonly kind: string }
-  | { readonly do: "judge"; readonly role: string; readonly loop: LoopName; readonly round: Round }
+  | {
+      readonly do: "judge";
+      readonly role: string;
+      readonly loop: LoopName;
+      readonly round: Round;
+      readonly dispensable: boolean;
+    }
   | { readonly do: "approve"; readonly command: "approve" | "approve-large" }
   | { readonly do: "implement"; readonly ref: string }
   | { readonly do: "run"; readonly job: Job }
@@ -37,11 +43,17 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
 }
 
 function awaitedReviews(state: State, policy: Policy): NextAction[] {
-  const loop = LOOP_NAMES.find((name) => LOOPS[name].judging === state.status);
+  const loop = judgingLoop(state);
   const round = loop && openRound(state, loop);
-  return loop && round
-    ? awaitedJudges(state, policy, loop).map((role) => ({ do: "judge", role, loop, round }))
-    : [];
+  if (!loop || !round) return [];
+  const extras = dispensableJudges(state, policy, loop);
+  return awaitedJudges(state, policy, loop).map((role) => ({
+    do: "judge",
+    role,
+    loop,
+    round,
+    dispensable: extras.includes(role),
+  }));
 }
 
 function awaitedWork(state: State, policy: Policy): NextAction {

@@ -31,6 +31,7 @@ function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan 
   const isBorrowed = !own && found !== null;
   return {
     comment: event.origin.comment,
+    startsIn: event.startsIn ?? null,
     shownIn: announceFirst || isBorrowed ? null : event.origin.comment,
     builtin,
     textDigest,
@@ -66,13 +67,22 @@ export function receivePlan(
   return null;
 }
 
+export function receivePlanDetail(turn: Turn, event: MarkerEvent): Refusal | null {
+  const { state } = turn;
+  const unapproved = state.deferred.plan ?? (isPastApproval(state) ? null : state.plan);
+  if (!unapproved || unapproved.comment !== event.continues)
+    return { code: "out-of-turn", status: state.status };
+  return receivePlan(turn, event);
+}
+
 export function adoptPlan(turn: Turn, plan: Plan): void {
   const { state } = turn;
   reopenPlanning(turn);
   state.plannedFrom = state.text.specDigest;
   if (state.block) return;
-  state.plan = plan;
   if (plan.problems.length === 0) submit(turn, "plan", { comment: plan.comment, ref: null, commit: null });
+  if (state.block) return;
+  state.plan = plan;
   const borrowed = plan.specFromIssue && !plan.builtin ? specIn(turn.issue.body, turn.policy) : null;
   turn.notices.push({
     type: "plan-received",
@@ -106,7 +116,7 @@ export function owesBuiltinPlan(state: State, policy: Policy): boolean {
   return state.plannedFrom !== state.text.specDigest;
 }
 
-export function onIssueSpecEdited(turn: Turn): void {
+export function onIssueSpecEdited(turn: Turn, typeChanged: boolean): void {
   const { state, policy } = turn;
   if (isPastApproval(state)) {
     turn.notices.push({ type: "edit-ignored" });
@@ -118,7 +128,7 @@ export function onIssueSpecEdited(turn: Turn): void {
   if (!plan) return;
   if (plan.builtin) dropPlan(turn);
   // A written plan that runs the issue's spec is read again, as if it had been edited itself.
-  else if (plan.specFromIssue || !plan.spec) plan.textDigest = "";
+  else if (typeChanged || plan.specFromIssue || !plan.spec) plan.textDigest = "";
   else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(turn);
 }
 

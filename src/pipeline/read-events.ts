@@ -1,75 +1,25 @@
-import { commandOfMarker, parseCommands } from "../protocol/commands.ts";
-import { type Marker, parseMarkers } from "../protocol/markers.ts";
-import type { MarkerEvent, Origin, TimelineEvent } from "./events.ts";
+import type { Origin, TimelineEvent } from "./events.ts";
 import { recordLine } from "./record.ts";
-import {
-  ACTIONS_BOT,
-  type Actor,
-  type Comment,
-  commentsOf,
-  editedByAnother,
-  type Issue,
-  type Item,
-  isEngine,
-  sameActor,
-} from "./timeline.ts";
-
-/** Keeps the answers to one comment within one comment. */
-const MAX_MARKERS = 10;
-
-// A reconcile folds again for each fact it fetches; this way it parses each comment once.
-const parsed = new WeakMap<Comment, readonly TimelineEvent[]>();
-
-export function eventsOfComment(comment: Comment): readonly TimelineEvent[] {
-  const events = parsed.get(comment) ?? readComment(comment);
-  parsed.set(comment, events);
-  return events;
-}
-
-function readComment(comment: Comment): TimelineEvent[] {
-  const edited = comment.edit === null ? "no" : editedByAnother(comment) ? "by-another" : "by-author";
-  const { id, actor, at } = comment;
-  const origin: Origin = { id, actor, at, comment: id, seen: id, edited };
-  const markers = parseMarkers(comment.body).slice(0, MAX_MARKERS);
-  const events = markers.map((marker): TimelineEvent => {
-    const command = commandOfMarker(marker);
-    return command
-      ? { type: "command", origin, command }
-      : { type: "marker", origin, marker, text: comment.body };
-  });
-  if (markers.length === 0) {
-    events.push(
-      ...parseCommands(comment.body).map((command): TimelineEvent => ({ type: "command", origin, command })),
-    );
-  }
-  const isAnswer = events.length === 0 || markers.some(({ kind }) => kind === "clarify-answers");
-  return isAnswer && !actor.bot ? [{ type: "reply", origin }, ...events] : events;
-}
+import { ACTIONS_BOT, type Actor, type Issue, type Item, isEngine, sameActor } from "./timeline.ts";
+import { wholeEvents } from "./whole-markers.ts";
 
 /** `seen` is the newest comment before the item. What the engine wrote is already in its records. */
-export function eventsOf(item: Item, seen: string | null, app: Actor): readonly TimelineEvent[] {
+export function eventsOf(
+  issue: Issue,
+  item: Item,
+  seen: string | null,
+  app: Actor,
+): readonly TimelineEvent[] {
   if (item.type === "deletion") return [];
   if (item.type === "label") {
     if (isEngine(item.actor, app)) return [];
     const origin: Origin = { id: item.id, actor: item.actor, at: item.at, comment: null, seen, edited: "no" };
     return [{ type: "label", origin, label: item.label, added: item.added }];
   }
-  if (!isEngine(item.actor, app)) return eventsOfComment(item);
+  if (!isEngine(item.actor, app)) return wholeEvents(issue, item);
   if (!sameActor(item.actor, ACTIONS_BOT)) return [];
-  const markers = eventsOfComment(item).filter((event) => event.type === "marker");
+  const markers = wholeEvents(issue, item).filter((event) => event.type === "marker");
   return recordLine(item.body)
     ? markers.filter(({ marker }) => marker.attributes.job !== undefined)
     : markers;
-}
-
-export function markerEvent(comment: Comment | undefined, kind: string): MarkerEvent | null {
-  const events = comment ? eventsOfComment(comment) : [];
-  return (
-    events.filter((event) => event.type === "marker").findLast(({ marker }) => marker.kind === kind) ?? null
-  );
-}
-
-export function postedMarkers(issue: Issue): Marker[] {
-  const events = commentsOf(issue).flatMap(eventsOfComment);
-  return events.flatMap((event) => (event.type === "marker" ? event.marker : []));
 }

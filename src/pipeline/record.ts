@@ -1,7 +1,7 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { z } from "zod";
 import { LOOP_NAMES } from "../protocol/names.ts";
-import { stateSchema } from "./state.ts";
+import { type State, stateSchema } from "./state.ts";
 import type { Comment, Item } from "./timeline.ts";
 
 export const RECORD_FORMAT = 1;
@@ -82,12 +82,12 @@ export function decodeRecord(comment: Comment): IssueRecord | null {
     return null;
   }
   const record = recordSchema.safeParse(data).data;
-  if (record) pointAtCarrier(record, comment.id);
+  if (record) pointAtCarrier(record.state, comment.id);
   return record ?? null;
 }
 
 /** A record cannot know the id of its own comment, so it leaves those places empty. */
-function pointAtCarrier({ state }: IssueRecord, id: string): void {
+export function pointAtCarrier(state: State, id: string): void {
   if (state.clarify.verdict !== null) state.clarify.comment ??= id;
   if (!state.plan) return;
   state.plan.comment ??= id;

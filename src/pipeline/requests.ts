@@ -42,11 +42,14 @@ export function onCommand(turn: Turn, { command, origin }: CommandEvent): void {
 function runCommand(turn: Turn, given: Command, origin: Origin): Refusal | null {
   const rule = COMMAND_TABLE[given.verb];
   if (!rule) return { code: "unsupported" };
-  return (rule.alwaysHeard ? null : deafness(turn, given.verb === "retry")) ?? rule.run(turn, given, origin);
+  return (
+    (rule.alwaysHeard ? null : deafness(turn, rule.heardOnHold?.(given) ?? false)) ??
+    rule.run(turn, given, origin)
+  );
 }
 
-function deafness({ state, policy }: Turn, liftsHold: boolean): Refusal | null {
-  if (state.held && !liftsHold) return { code: "history-damaged" };
+function deafness({ state, policy }: Turn, heardOnHold: boolean): Refusal | null {
+  if (state.held && !heardOnHold) return { code: "history-damaged" };
   return policy.configProblems.length > 0 ? { code: "config-invalid" } : null;
 }
 

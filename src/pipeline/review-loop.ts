@@ -1,5 +1,5 @@
 import { modeOf, reconcilerOf, reviewersOf } from "../config/roles.ts";
-import type { LoopName, Status } from "../protocol/names.ts";
+import { LOOP_NAMES, type LoopName, type Status } from "../protocol/names.ts";
 import type { Policy } from "./policy.ts";
 import type { Judgement, Round, State, Submission } from "./state.ts";
 import { block, moveTo, type Turn } from "./turn.ts";
@@ -67,20 +67,52 @@ export function withdraw(turn: Turn, loop: LoopName): void {
   else shelve(turn.state, loop);
 }
 
-function shelve(state: State, loop: LoopName): void {
-  state.loops[loop] = { past: roundsOf(state, loop), current: null };
+export function shelve(state: State, loop: LoopName): void {
+  state.loops[loop] = { ...state.loops[loop], past: roundsOf(state, loop), current: null };
 }
 
-/** Opens a round on `work`, unless withdrawing the last submission hits the cap. */
+/** Opens a round on `work`, unless the loop is at its cap. */
 export function submit(turn: Turn, loop: LoopName, work: Submission): void {
   withdraw(turn, loop);
   if (turn.state.block?.reason === "cap" && turn.state.block.loop === loop) return;
+  const { past, granted } = turn.state.loops[loop];
+  // The block itself can be left by other ways than an override, such as archiving and reviving.
+  if (
+    past.at(-1)?.outcome === "fail" &&
+    past.length >= Math.max(granted, capOf(turn.state, turn.policy, loop))
+  ) {
+    block(turn, { reason: "cap", from: LOOPS[loop].writing, loop, nextRound: past.length + 1 });
+    return;
+  }
   const { comment, ref, commit } = work;
-  turn.state.loops[loop].current = { comment, ref, commit, verdicts: [], outcome: "open" };
+  turn.state.loops[loop].current = { comment, ref, commit, verdicts: [], outcome: "open", misses: [] };
 }
 
 export function addVerdict(round: Round, verdict: Judgement): void {
   round.verdicts = [...round.verdicts.filter(({ role }) => role !== verdict.role), verdict];
+}
+
+/** An extra reviewer is asked once more before the round goes on without it. */
+const MISSES_TO_ABSENCE = 2;
+
+export function absentFrom({ misses, verdicts }: Round): string[] {
+  const isAbsent = (role: string): boolean =>
+    misses.filter((missed) => missed === role).length >= MISSES_TO_ABSENCE &&
+    !verdicts.some((given) => given.role === role);
+  return [...new Set(misses)].filter(isAbsent);
+}
+
+/** The reviewers that a round can do without: extra ones, once their family's first has spoken. */
+export function dispensableJudges(state: State, policy: Policy, loop: LoopName): string[] {
+  const round = openRound(state, loop);
+  const decided = LOOPS[loop].judges.filter((family) => round?.verdicts.some(({ role }) => role === family));
+  return awaitedJudges(state, policy, loop).filter((role) =>
+    decided.some((family) => role.startsWith(`${family}-`) && role !== reconcilerOf(family)),
+  );
+}
+
+export function judgingLoop(state: State): LoopName | undefined {
+  return LOOP_NAMES.find((name) => LOOPS[name].judging === state.status);
 }
 
 interface Tally {
@@ -92,7 +124,9 @@ function tallyFamily(round: Round, family: string, policy: Policy): Tally {
   const { roles } = policy.config;
   const verdictOf = (role: string): Judgement | undefined =>
     round.verdicts.find((verdict) => verdict.role === role);
-  const awaited = reviewersOf(roles, family).filter((role) => !verdictOf(role));
+  const awaited = reviewersOf(roles, family).filter(
+    (role) => !verdictOf(role) && !absentFrom(round).includes(role),
+  );
   const reconciler = reconcilerOf(family);
   // A verdict that was given stands even if its role has since been switched off.
   const given = round.verdicts.filter(({ role }) => role.startsWith(family) && role !== reconciler);
@@ -134,7 +168,6 @@ function failRound(turn: Turn, loop: LoopName, round: Round): void {
   const number = close(turn, loop, round, "fail");
   shelve(turn.state, loop);
   if (reopens) shelve(turn.state, reopens);
-  // An override needs no memory: the round it grants is past the cap, so failing it blocks again.
   if (number >= capOf(turn.state, turn.policy, loop)) {
     block(turn, { reason: "cap", from: writing, loop, nextRound: number + 1 });
   } else if (turn.state.block) {

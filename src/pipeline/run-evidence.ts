@@ -3,7 +3,7 @@ import { readFailureClass } from "../protocol/failure-class.ts";
 import { readVerdict } from "../protocol/verdicts.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
-import { emptyLoop, type Failure, type Job, type State } from "./state.ts";
+import { emptyLoop, type Failure, type Job, jobSchema, type State } from "./state.ts";
 import { specToRun } from "./state-queries.ts";
 import { moveTo, type Turn } from "./turn.ts";
 
@@ -14,16 +14,16 @@ import { moveTo, type Turn } from "./turn.ts";
 export function receiveJobMarker(turn: Turn, event: MarkerEvent): void {
   const { state } = turn;
   const { marker, origin } = event;
-  const job = state.jobs.find(({ id }) => id === marker.attributes.job);
+  const job = state.jobs.find(({ id }) => id === marker.attributes.job) ?? adoptOrphan(state, event);
   if (!job || origin.comment === null) return;
-  if (marker.kind === "launch") {
+  // Only the run that won the claim ever reports, so a report stands in for a deleted `launch`.
+  if (["launch", "results", "failure"].includes(marker.kind)) {
     claim(state, job, { comment: origin.comment, run: marker.attributes.run ?? "", at: origin.at });
-    return;
   }
   if (job.reported || !job.claim || job.claim.run !== marker.attributes.run) return;
   const hours = Number(marker.attributes.gpu_hours);
   if (Number.isFinite(hours) && hours >= 0) job.gpuHours = hours;
-  const counts = job.cancelledAt === null && !job.ended;
+  const counts = job.cancelledAt === null && !job.ended && !job.orphan;
   if (marker.kind === "results" && counts) recordResults(state, origin.comment);
   if (marker.kind === "failure") {
     job.reported = true;
@@ -35,12 +35,32 @@ export function receiveJobMarker(turn: Turn, event: MarkerEvent): void {
   }
 }
 
+/** While records are missing, a job that they may have wanted is followed, so that no second one runs beside it. */
+function adoptOrphan(state: State, { marker, origin }: MarkerEvent): Job | undefined {
+  const { job: id = "", commit = "", gpus = "1" } = marker.attributes;
+  if (!state.held || marker.kind !== "launch" || !id.startsWith(`${state.issue}-`)) return undefined;
+  const { data: job } = jobSchema.safeParse({
+    ...{ id, commit, gpus: Number(gpus), wantedAt: origin.at, orphan: true },
+    ...{
+      planDigest: "",
+      pool: "",
+      labels: [],
+      secrets: [],
+      store: { name: "", directory: "" },
+      keepFrom: [],
+    },
+    ...{ claim: null, cancelledAt: null, reported: false, ended: false, gpuHours: null },
+  });
+  if (job) state.jobs.push(job);
+  return job;
+}
+
 /** The first `launch` wins. Events come in timeline order, so that is the lowest comment id. */
 function claim(state: State, job: Job, launch: NonNullable<Job["claim"]>): void {
   if (job.claim || job.ended || !/^\d{1,20}$/.test(launch.run)) return;
   job.claim = launch;
   state.keepFrom.push(job.id);
-  if (job.cancelledAt === null) state.loops["code-review"] = emptyLoop();
+  if (job.cancelledAt === null && !job.orphan) state.loops["code-review"] = emptyLoop();
 }
 
 function recordResults(state: State, comment: string | null): void {

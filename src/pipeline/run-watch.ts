@@ -28,7 +28,8 @@ export function observeRun(turn: Turn, jobId: string): void {
     const patience = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
     if (policy.now < job.wantedAt + patience) return;
   }
-  const owesMarkers = !job.reported && job.cancelledAt === null && (job.claim !== null || isWanted);
+  const owesMarkers =
+    !job.reported && !job.orphan && job.cancelledAt === null && (job.claim !== null || isWanted);
   if (owesMarkers && run?.conclusion === "success" && policy.now < run.updatedAt + DEADLINES.markersVisible)
     return;
   job.ended = true;

@@ -13,6 +13,8 @@ const problems = z.array(
 const plan = z.object({
   /** Null for a built-in plan until the comment that carries it is posted. */
   comment: commentId.nullable(),
+  /** The first comment of a plan that spans several. */
+  startsIn: commentId.nullable().default(null),
   /** Approval must come after this comment. Null until the bot has shown the plan. */
   shownIn: commentId.nullable(),
   builtin: z.boolean(),
@@ -49,10 +51,20 @@ const judgement = z.object({
   findings: z.string(),
 });
 
-const round = submission.extend({ verdicts: z.array(judgement), outcome: z.enum(["pass", "fail", "open"]) });
-const loop = z.object({ past: z.array(round), current: round.nullable() });
+const round = submission.extend({
+  verdicts: z.array(judgement),
+  outcome: z.enum(["pass", "fail", "open"]),
+  /** An extra reviewer appears here each time it is asked in vain. */
+  misses: z.array(z.string()).default([]),
+});
+const loop = z.object({
+  past: z.array(round),
+  current: round.nullable(),
+  /** The highest round that an override has allowed. */
+  granted: z.number().default(0),
+});
 
-const job = z.object({
+export const jobSchema = z.object({
   id: z.string().regex(/^[\w-]{1,120}$/),
   wantedAt: z.number(),
   planDigest: z.string(),
@@ -66,6 +78,8 @@ const job = z.object({
   keepFrom: z.array(z.string()),
   claim: z.object({ comment: commentId, run: z.string(), at: z.number() }).nullable(),
   cancelledAt: z.number().nullable(),
+  /** It launched, but its record is lost. Its hours count and its results do not. */
+  orphan: z.boolean().default(false),
   /** It has posted every marker it owes. */
   reported: z.boolean(),
   /** Its workflow run is over. */
@@ -115,7 +129,7 @@ export const stateSchema = z.object({
   /** The only commit that a job may run. */
   cleared: z.object({ ref: z.string(), commit }).nullable(),
   loops: z.record(z.enum(LOOP_NAMES), loop),
-  jobs: z.array(job),
+  jobs: z.array(jobSchema),
   /** Evidence about the present attempt, and no other. */
   attempt: z.object({
     results: commentId.nullable(),
@@ -141,12 +155,12 @@ export type Submission = z.output<typeof submission>;
 export type Judgement = z.output<typeof judgement>;
 export type Round = z.output<typeof round>;
 export type Loop = z.output<typeof loop>;
-export type Job = z.output<typeof job>;
+export type Job = z.output<typeof jobSchema>;
 export type Failure = z.output<typeof failure>;
 export type Block = z.output<typeof block>;
 
 export function emptyLoop(): Loop {
-  return { past: [], current: null };
+  return { past: [], current: null, granted: 0 };
 }
 
 export function emptyAttempt(): State["attempt"] {

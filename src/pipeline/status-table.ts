@@ -178,6 +178,7 @@ export function advance(turn: Turn): void {
     const before = state.status;
     const next = STATUS_TABLE[before].leave(turn);
     if (next) moveTo(turn, next);
+    else takeUpDeferred(turn);
     if (state.status === before) return;
   }
 }
@@ -186,6 +187,8 @@ function takeUpDeferred(turn: Turn): void {
   const { state } = turn;
   const { plan, implementation } = state.deferred;
   if (liveJob(state) || state.jobs.some((job) => job.cancelledAt !== null && !job.ended)) return;
+  // Bad news is acted on first, or it would be swept away with the attempt.
+  if (!state.block && (state.attempt.failure || state.attempt.verification?.passed === false)) return;
   if (plan) adoptPlan(turn, plan);
   else if (implementation && !state.block) reopenCodeReview(turn, implementation);
 }

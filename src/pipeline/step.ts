@@ -12,6 +12,7 @@ import type { State } from "./state.ts";
 import { advance } from "./status-table.ts";
 import { noteBranchAhead } from "./submissions.ts";
 import type { Turn } from "./turn.ts";
+import { waive } from "./waiver.ts";
 
 export interface Stepped {
   readonly state: State;
@@ -70,6 +71,9 @@ function apply(turn: Turn, event: Event): void {
     case "damage":
       state.held = event.at;
       turn.notices.push({ type: "held" });
+      break;
+    case "waiver":
+      waive(turn, event.to);
       break;
     case "card-deleted":
       turn.notices.push({ type: "card-replaced" });

@@ -45,6 +45,8 @@ export interface Command {
   readonly args: string;
   /** The arguments came after a colon, so they are a remark and not a name. */
   readonly remark: boolean;
+  /** The start of what its author wrote under it. */
+  readonly below?: string;
 }
 
 export function command(verb: Verb, args = ""): Command {
@@ -73,18 +75,20 @@ export function parseCommands(comment: string): Command[] {
   if (markersIn(lines).length > 0) return [];
   const commands: Command[] = [];
   let isFirst = true;
-  for (const line of lines) {
+  for (const [index, line] of lines.entries()) {
     if (line.kind === "own" && MAIL_BELOW.test(line.text.trim()) && !isFirst) break;
     if (isSkipped(line)) continue;
     const found = line.kind === "own" ? parseLine(line.text, isFirst) : null;
     isFirst = false;
     if (!found || commands.some(({ name, args }) => name === found.name && args === found.args)) continue;
-    commands.push(found);
+    const below = lines.slice(index + 1, index + 1 + LINES_BELOW).filter(({ kind }) => kind !== "quote");
+    commands.push({ ...found, below: below.map(({ text }) => text).join("\n") });
     if (commands.length === MAX_COMMANDS) break;
   }
   return commands;
 }
 
+const LINES_BELOW = 40;
 /** Keeps the answers to one comment within one comment. */
 const MAX_COMMANDS = 10;
 

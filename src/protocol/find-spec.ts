@@ -1,3 +1,4 @@
+import { deflateRawSync } from "node:zlib";
 import matter from "gray-matter";
 import { layOut, normalizeText } from "./markdown.ts";
 import { failed, type Parsed } from "./problems.ts";
@@ -10,6 +11,9 @@ export interface FoundSpec {
   /** The YAML as it was written. */
   readonly source: string;
 }
+
+/** A record can hold two specs, the approved one and the next, and must fit in a comment. */
+const PACKED_BYTES = 12_000;
 
 interface Block {
   readonly source: string;
@@ -30,6 +34,13 @@ export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundS
   if (!document.ok) return document;
   const spec = validate(document.value, runSpecSchema);
   if (!spec.ok) return spec;
+  if (deflateRawSync(JSON.stringify(spec.value)).length > PACKED_BYTES) {
+    return failed({
+      line: block.firstLine,
+      message: `The spec is too large: it must compress to ${PACKED_BYTES} bytes.`,
+      fix: "Shorten it: move long commands and data into files in the repository.",
+    });
+  }
   const { runner } = spec.value;
   if (pools && runner !== undefined && !pools.includes(runner)) {
     return failed({

@@ -9,6 +9,7 @@ export interface Line {
 }
 
 export interface Fence {
+  readonly markup: string;
   readonly info: string;
   readonly content: string;
   /** The line of the content's start, counted from 1. */
@@ -50,7 +51,12 @@ export function layOut(markdown: string): Layout {
     if (kind) kinds.fill(kind, start, end);
     else markOwnLines(texts, kinds, start, end);
     if (token.type === "fence") {
-      fences.push({ info: token.info.trim(), content: token.content, firstLine: start + 2 });
+      fences.push({
+        markup: token.markup,
+        info: token.info.trim(),
+        content: token.content,
+        firstLine: start + 2,
+      });
     }
   }
   const lines = texts.map(

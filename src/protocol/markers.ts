@@ -50,7 +50,7 @@ function parseAttributes(text: string): Record<string, string> {
 
 export interface MarkerDraft {
   readonly kind: string;
-  readonly attributes?: Readonly<Record<string, string | number>>;
+  readonly attributes?: Readonly<Record<string, string>>;
   readonly body: string;
 }
 
@@ -60,7 +60,7 @@ export function formatMarker(draft: MarkerDraft, earlier: readonly Marker[]): st
     .filter((marker) => marker.kind === draft.kind)
     .reduce((most, marker) => Math.max(most, Number(/^\d{1,9}/.exec(marker.version ?? "")?.[0] ?? 0)), 0);
   const attributes = Object.entries(draft.attributes ?? {})
-    .map(([key, value]) => ` ${key}=${String(value).replace(/[^\w./-]/g, "_")}`)
+    .map(([key, value]) => ` ${key}=${value.replace(/[^\w./-]/g, "_")}`)
     .join("");
   return `<!-- epm:${draft.kind} v${highest + 1}${attributes} -->\n${draft.body.trim()}\n\n<!-- /epm:${draft.kind} -->`;
 }

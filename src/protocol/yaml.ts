@@ -19,8 +19,7 @@ export interface YamlDocument {
   lineOf(path: Path): number;
 }
 
-/** A spec is shown whole in a plan and stored in its record, and both must fit in one comment. */
-export const YAML_LIMITS = { bytes: 16_000, lines: 1_000, aliases: 100, depth: 20 } as const;
+export const YAML_LIMITS = { bytes: 64_000, lines: 4_000, aliases: 100, depth: 20 } as const;
 
 // Scalars stay as typed, so `1e-4`, `3.10` and a commit of digits reach a script unchanged.
 // The schemas convert the few that are numbers.

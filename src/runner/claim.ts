@@ -7,7 +7,7 @@ import { Links } from "../messages/format.ts";
 import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-reports.ts";
 import { type Folded, foldTimeline } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
-import { postedMarkers } from "../pipeline/read-events.ts";
+import { postedMarkers } from "../pipeline/read-comment.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
 import { countCells } from "../protocol/cells.ts";
 import { formatMarker } from "../protocol/markers.ts";

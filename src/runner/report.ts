@@ -3,10 +3,11 @@ import { readIssue } from "../github/read-issue.ts";
 import { postComment } from "../github/writes.ts";
 import { Links } from "../messages/format.ts";
 import { outcomeMarkers, type RunIdentity } from "../messages/job-reports.ts";
-import { markerEvent, postedMarkers } from "../pipeline/read-events.ts";
+import { postedMarkers } from "../pipeline/read-comment.ts";
 import { ACTIONS_BOT, commentsOf, sameActor } from "../pipeline/timeline.ts";
+import { markerAt } from "../pipeline/whole-markers.ts";
 import type { JobOutcome } from "../protocol/job-outcome.ts";
-import { formatMarker } from "../protocol/markers.ts";
+import { formatParts } from "../protocol/parts.ts";
 
 /** Posts the markers that the job still owes, so running it again is harmless. */
 export async function report(
@@ -22,9 +23,10 @@ export async function report(
   const byJobs = commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT));
   for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url))) {
     const isPosted = byJobs.some(
-      (comment) => markerEvent(comment, draft.kind)?.marker.attributes.job === identity.job,
+      (comment) => markerAt(issue, comment, draft.kind)?.marker.attributes.job === identity.job,
     );
-    if (!isPosted)
-      await postComment(repository, issue, ACTIONS_BOT, formatMarker(draft, postedMarkers(issue)));
+    if (isPosted) continue;
+    for (const part of formatParts(draft, postedMarkers(issue)))
+      await postComment(repository, issue, ACTIONS_BOT, part);
   }
 }

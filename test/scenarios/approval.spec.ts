@@ -136,3 +136,12 @@ test("a writer who has just lost access cannot approve, and their earlier approv
   await parked.sweep();
   expect([first.status, second.status]).toEqual(["implementing", "plan-pending"]);
 });
+
+test("a change of type that would make a job run gets a new plan first", async ({ parked }) => {
+  const issue = await parked.file(specBlock(), { labels: ["type:infra"] });
+  expect(issue.reply).toContain("No job runs");
+  await parked.withoutWebhooks(() => issue.unlabel("type:infra", { by: "triager" }));
+  await issue.comment("approve");
+  expect(issue.reply).toContain("Exactly this commit runs");
+  expect(issue.runs).toEqual([]);
+});

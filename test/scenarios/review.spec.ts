@@ -149,3 +149,35 @@ test("only a listed bot's verdict counts", async ({ parked }) => {
   await issue.comment(marker("code-review", "Verdict: PASS"), { by: "reviewer[bot]" });
   expect(issue.status).toBe("running");
 });
+
+test("deleting the bot's record of the cap gives back no round", async ({ parked }) => {
+  const issue = await parked.issueAt("implementing");
+  await issue.failReviews(3);
+  for (const { id } of issue.replies.slice(-1)) await issue.deleteComment(id);
+  for (const command of ["retry", "/review pass"]) await issue.comment(command);
+  expect([issue.status, issue.runs.length]).toEqual(["blocked", 0]);
+});
+
+test("archiving and reviving is no way around a cap", async ({ parked }) => {
+  parked.configure({ roles: { consistency: "manual" }, caps: { plan: 1 } });
+  const issue = await parked.file();
+  for (const comment of [marker("consistency", "Verdict: BLOCK"), "archive"]) await issue.comment(comment);
+  await issue.label("status:planning");
+  expect(issue.card).toContain("override-round-2");
+  for (const comment of ["override-round-2", marker("consistency", "Verdict: PASS")])
+    await issue.comment(comment);
+  expect(issue.status).toBe("plan-pending");
+});
+
+test("findings written under /review fail are passed on", async ({ parked }) => {
+  const issue = await parked.issueAt("code-reviewing");
+  await issue.comment("/review fail\n\n- the seed is unused\n- no baseline");
+  expect(issue.reply).toContain("the seed is unused - no baseline");
+});
+
+test("L13: a fix submitted during a job is reviewed after abort and retry", async ({ parked }) => {
+  const issue = await parked.issueAt("running");
+  await issue.submit();
+  for (const command of ["abort", "retry"]) await issue.comment(command);
+  expect([issue.status, issue.runs.length]).toEqual(["code-reviewing", 1]);
+});

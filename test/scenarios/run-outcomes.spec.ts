@@ -4,7 +4,6 @@ import { marker, specBlock, test } from "../support/lab.ts";
 test("with a spec, only the claiming run's markers count", async ({ parked }) => {
   const issue = await parked.issueAt("running");
   const [run] = issue.runs;
-  await issue.jobSays("results");
   await issue.jobSays("launch");
   await issue.jobSays("results", "", { ...run, id: 7 });
   await issue.jobSays("results", "", { ...run, inputs: { job: "1-1-9" } });
@@ -102,4 +101,21 @@ test("a missing workflow file blocks and says what to check", async ({ parked })
   await issue.comment("approve");
   expect(issue.status).toBe("blocked");
   expect(issue.card).toContain(".github/workflows/epm-run.yml");
+});
+
+test("a waiting submission does not hide a failed upload check", async ({ parked }) => {
+  const issue = await parked.issueAt("running");
+  await issue.submit();
+  for (const [kind, attributes] of [["launch"], ["results"], ["upload-verification", "verdict=FAIL"]])
+    await issue.jobSays(kind, attributes);
+  expect(issue.status).toBe("blocked");
+  await issue.comment("retry");
+  expect(issue.status).toBe("code-reviewing");
+});
+
+test("retry all runs a finished job again", async ({ parked }) => {
+  const issue = await parked.issueAt("running");
+  await issue.finishJob();
+  for (const command of ["abort", "retry all"]) await issue.comment(command);
+  expect([issue.status, issue.runs.length]).toEqual(["running", 2]);
 });
