@@ -36,6 +36,20 @@ program
   .description("play one experiment from start to end, and print the conversation")
   .action(async () => (await import("../local/demo/play.ts")).playDemo(console.log));
 
+program
+  .command("parse")
+  .description("show the markers and commands that the bot reads in comments")
+  .argument("<file...>", "files of one comment each; - is standard input")
+  .option("--json", "print one line of JSON for each file")
+  .action(async (files, options) => (await import("./parse.ts")).parse(files, options));
+
+program
+  .command("replay")
+  .description("show what the bot would have stopped in past issues")
+  .argument("<file...>", "the output of: gh issue view N --json number,title,body,author,labels,comments")
+  .option("--json", "print one line of JSON for each file")
+  .action(async (files, options) => (await import("./replay.ts")).replay(files, options));
+
 // `epm demo | head` is not an error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

@@ -1,0 +1,56 @@
+import { DEFAULT_CONFIG } from "../config/parse-config.ts";
+import type { Roles } from "../config/roles.ts";
+import type { TimelineEvent } from "../pipeline/events.ts";
+import type { Facts, Policy } from "../pipeline/policy.ts";
+import { commentsOf, type Issue } from "../pipeline/timeline.ts";
+import { digest } from "../protocol/digest.ts";
+import { findSpec } from "../protocol/find-spec.ts";
+
+// What replay takes for granted, since an export holds no permissions, config or commits.
+
+const DEFAULT_BRANCH_COMMIT = "0".repeat(40);
+
+const FACTS: Facts = {
+  isWriter: () => true,
+  ref(name) {
+    const onDefaultBranch = ["main", "master", DEFAULT_BRANCH_COMMIT].includes(name);
+    return {
+      commit: onDefaultBranch ? DEFAULT_BRANCH_COMMIT : digest(name),
+      committedAt: 0,
+      onDefaultBranch,
+    };
+  },
+  runs: () => [],
+};
+
+/** Every pool that a spec names is taken to exist. */
+export function policyFor(issue: Issue): (roles: Roles) => Policy {
+  const specs = [issue, ...commentsOf(issue)].map(({ body }) => findSpec(body));
+  const pools = specs.flatMap((found) => (found?.ok && found.value.spec.runner) || []);
+  const runners = {
+    ...DEFAULT_CONFIG.runners,
+    ...Object.fromEntries(pools.map((name) => [name, { labels: [], secrets: [] }])),
+  };
+  const app = { login: "epm", bot: true };
+  return (roles) => ({
+    config: { ...DEFAULT_CONFIG, runners, roles },
+    configProblems: [],
+    app,
+    now: 0,
+    facts: FACTS,
+  });
+}
+
+/** An issue that is not an experiment has no write-up, so its reviewer is its code reviewer. */
+export function asMeant(event: TimelineEvent, isExperiment: boolean): TimelineEvent {
+  if (isExperiment || event.type !== "marker") return event;
+  const kind = { results: "experiment-implementation", "reviewer-verdict": "code-review" }[event.marker.kind];
+  return typeof kind === "string" ? { ...event, marker: { ...event.marker, kind } } : event;
+}
+
+export function kindOf(event: TimelineEvent): string {
+  if (event.type === "marker") return event.marker.kind;
+  if (event.type !== "command") return event.type;
+  const { verb } = event.command;
+  return verb === "ready" ? "experiment-implementation" : verb === "review" ? "code-review" : verb;
+}

@@ -1,0 +1,185 @@
+import { explainRefusal } from "../messages/refusals.ts";
+import type { Event, TimelineEvent } from "../pipeline/events.ts";
+import { typeOf } from "../pipeline/issue-changes.ts";
+import type { Refusal } from "../pipeline/notices.ts";
+import type { Policy } from "../pipeline/policy.ts";
+import { pointAtCarrier } from "../pipeline/record.ts";
+import { capOfLabel } from "../pipeline/requests.ts";
+import { roundsOf } from "../pipeline/review-loop.ts";
+import { initialState, type Round, type State } from "../pipeline/state.ts";
+import { isExperiment, stageOf } from "../pipeline/state-queries.ts";
+import { STATUS_TABLE } from "../pipeline/status-table.ts";
+import { step } from "../pipeline/step.ts";
+import { commentsOf, type Issue } from "../pipeline/timeline.ts";
+import { wholeEvents } from "../pipeline/whole-markers.ts";
+import { command } from "../protocol/commands.ts";
+import { isFinal, LOOP_NAMES, type LoopName, STATUSES, type Status } from "../protocol/names.ts";
+import { asMeant, kindOf, policyFor } from "./assumptions.ts";
+import { inferRoles } from "./infer-roles.ts";
+
+export interface Finding {
+  readonly comment: number;
+  readonly code: string;
+  readonly message: string;
+}
+
+export interface Audit {
+  readonly issue: number;
+  readonly status: Status;
+  readonly steps: { comment: number; status: Status; kinds: string[] }[];
+  readonly rounds: { loop: LoopName; round: number; outcome: Round["outcome"] }[];
+  /** The gates that the history went past. */
+  readonly findings: Finding[];
+  /** What the bot would not have counted, where nothing came of it. */
+  readonly notes: Finding[];
+}
+
+/** The status that the work must have reached, for anyone to post this. Verdicts prove nothing. */
+const EXPERIMENT_PROOF: Readonly<Record<string, Status>> = {
+  launch: "running",
+  results: "running",
+  failure: "running",
+  interpretation: "interpreting",
+  analysis: "interpreting",
+};
+const CODE_CHANGE_PROOF: Readonly<Record<string, Status>> = { "test-verdict": "testing" };
+const COMMON_PROOF: Readonly<Record<string, Status>> = {
+  gate: "gate-pending",
+  plan: "planning",
+  "experiment-implementation": "implementing",
+};
+
+const GATES: readonly string[] = ["no-approval", "no-review", "past-cap", "unverified-uploads"];
+
+/** Steps a history through the live bot's rules. Where they refuse what plainly happened, it notes that and follows on. */
+export function replay(issue: Issue): Audit {
+  const experiment = (typeOf(issue.labels, true) ?? "experiment") === "experiment";
+  const events = commentsOf(issue).map((comment) =>
+    wholeEvents(issue, comment).map((event) => asMeant(event, experiment)),
+  );
+  const kinds = events.map((said) => said.map(kindOf).filter((kind) => kind !== "reply"));
+  // The first entry is for the issue as it was filed.
+  const policies = inferRoles([[], ...kinds]).map(policyFor(issue));
+  const auditor = new Auditor(issue, policies[0] as Policy);
+  const steps = events.map((said, index) => {
+    auditor.turnTo(index + 1, policies[index + 1] as Policy);
+    for (const event of said) auditor.follow(event);
+    return { comment: index + 1, status: auditor.state.status, kinds: kinds[index] ?? [] };
+  });
+  const { state, rounds, findings, notes } = auditor;
+  return { issue: issue.number, status: state.status, steps, rounds: [...rounds.values()], findings, notes };
+}
+
+class Auditor {
+  state: State;
+  readonly rounds = new Map<string, Audit["rounds"][number]>();
+  readonly findings: Finding[] = [];
+  readonly notes: Finding[] = [];
+  private comment = 0;
+
+  constructor(
+    private readonly issue: Issue,
+    private policy: Policy,
+  ) {
+    const capLabel = issue.labels.map(capOfLabel).find((cap) => cap !== null) ?? null;
+    this.state = { ...initialState(issue.number), capLabel };
+    this.step({ type: "text" });
+  }
+
+  turnTo(comment: number, policy: Policy): void {
+    this.comment = comment;
+    this.policy = policy;
+  }
+
+  follow(event: TimelineEvent): void {
+    const kind = kindOf(event);
+    if (kind === "done") {
+      this.finish();
+      return;
+    }
+    let refusal = this.step(event);
+    // Each waiver passes a status, so this ends.
+    for (let tries = 0; refusal && tries < STATUSES.length; tries++) {
+      const excused = this.excuse(event, kind, refusal);
+      if (!excused) break;
+      refusal = this.step(excused);
+    }
+    if (refusal) this.note(this.notes, refusal, kind);
+  }
+
+  /** Waives what stood in the event's way and returns the event to step again, or null if the refusal stands. */
+  private excuse(event: TimelineEvent, kind: string, refusal: Refusal): TimelineEvent | null {
+    const { state } = this;
+    if (isFinal(state.status)) return null;
+    if (
+      event.type === "command" &&
+      (refusal.code === "needs-approve-large" || refusal.code === "unknown-variant")
+    ) {
+      if (refusal.code === "needs-approve-large") this.note(this.findings, refusal, kind);
+      return {
+        ...event,
+        command: command(refusal.code === "unknown-variant" ? event.command.verb : "approve-large"),
+      };
+    }
+    if (refusal.code === "job-only" && state.plan) {
+      // Nothing was dispatched here, so the author's word is all there is.
+      this.state = { ...state, plan: { ...state.plan, spec: null } };
+      return event;
+    }
+    const approvesPlan = kind.startsWith("approve") && state.plan !== null && !state.block;
+    const proofs = { ...COMMON_PROOF, ...(isExperiment(state) ? EXPERIMENT_PROOF : CODE_CHANGE_PROOF) };
+    const proven = approvesPlan ? "plan-pending" : Object.hasOwn(proofs, kind) ? proofs[kind] : undefined;
+    const lead = proven ? STATUSES.indexOf(proven) - STATUSES.indexOf(stageOf(state)) : -1;
+    if (lead < 0 || (lead === 0 && !state.block)) return null;
+    this.waive(kind);
+    return event;
+  }
+
+  private finish(): void {
+    const { status, block, loops } = this.state;
+    if (isFinal(status)) return;
+    if (block) this.waive("done");
+    const isRejected =
+      this.state.status === "implementing" && loops["code-review"].past.at(-1)?.outcome === "fail";
+    if (isRejected || this.state.status === "code-reviewing" || this.state.status === "uploading")
+      this.waive("done");
+    this.step({ type: "waiver", to: isExperiment(this.state) ? "done-experiment" : "done-impl" });
+  }
+
+  private waive(kind: string): void {
+    const { status, block, plan } = this.state;
+    const guard = STATUS_TABLE[status === "planning" && !plan ? "plan-pending" : status].guard;
+    const refusal: Refusal =
+      block?.reason === "cap" ? { code: "past-cap", nextRound: block.nextRound } : { code: guard };
+    if (GATES.includes(refusal.code)) this.note(this.findings, refusal, kind);
+    this.step({ type: "waiver" });
+  }
+
+  private note(list: Finding[], refusal: Refusal, kind: string): void {
+    const verb = list === this.findings ? "have stopped" : "not have counted";
+    list.push({
+      comment: this.comment,
+      code: refusal.code,
+      message: `epm would ${verb} this \`${kind}\`. ${explainRefusal(refusal)}`,
+    });
+  }
+
+  private step(event: Event): Refusal | undefined {
+    const { state, outcome } = step(this.state, event, this.policy, this.issue);
+    // There are no running jobs, so nothing waits for one.
+    this.state = { ...state, jobs: [] };
+    pointAtCarrier(this.state, String(this.comment));
+    for (const notice of outcome)
+      if (notice.type === "judged") this.count(notice.loop, notice.number, notice.round);
+    for (const loop of LOOP_NAMES) {
+      const rounds = roundsOf(state, loop);
+      const last = rounds.at(-1);
+      if (last) this.count(loop, rounds.length, last);
+    }
+    return outcome.find((notice) => notice.type === "refused")?.refusal;
+  }
+
+  private count(loop: LoopName, round: number, { comment, outcome }: Round): void {
+    this.rounds.set(`${loop} ${round} ${comment}`, { loop, round, outcome });
+  }
+}
