@@ -28,7 +28,7 @@ export type NextAction =
   | { readonly do: "unblock"; readonly block: Block };
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
-  if (isFinal(state.status)) return [];
+  if (isFinal(state.status)) return state.held ? [{ do: "lift-hold" }] : [];
   const job = liveJob(state);
   const running: NextAction[] = job?.claim ? [{ do: "run", job }] : [];
   const pause = pauseOf(state, policy);

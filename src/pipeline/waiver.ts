@@ -12,6 +12,8 @@ import { moveTo, type Turn } from "./turn.ts";
 export function waive(turn: Turn, to?: Status): void {
   const { state } = turn;
   const afterCode = isExperiment(state) ? "running" : "testing";
+  if (state.block?.reason === "cap") state.loops[state.block.loop].granted = state.block.nextRound;
+  if (state.block?.reason === "upload") state.attempt.verification = null;
   const target = to ?? state.block?.from;
   if (target) {
     moveTo(turn, target);

@@ -8,7 +8,7 @@ import { execa } from "execa";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { commitFiles } from "../../src/local/participant.ts";
-import { specBlock, WRITE_RESULT } from "../support/lab.ts";
+import { specBlock, WRITE_RESULT } from "../support/texts.ts";
 
 let home = "";
 let started = [];

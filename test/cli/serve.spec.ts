@@ -5,7 +5,8 @@ import { execa } from "execa";
 import { load } from "js-yaml";
 import { expect } from "vitest";
 import { appShape } from "../../src/local/github/shapes.ts";
-import { specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { specBlock } from "../support/texts.ts";
 
 function serve(lab, env) {
   const settings = { PATH: process.env.PATH, GITHUB_API_URL: lab.world.origin, PORT: "0", ...env };

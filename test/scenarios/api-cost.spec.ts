@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { repositoryShape } from "../../src/local/github/shapes.ts";
-import { marker, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker } from "../support/texts.ts";
 
 function watchWebhooks(lab) {
   const seen = [];

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
-import { marker, specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker, specBlock } from "../support/texts.ts";
 
 test("nothing runs until a writer approves, and the answer names the comment", async ({ parked }) => {
   const issue = await parked.file();

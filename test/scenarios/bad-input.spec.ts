@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { marker, specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker, specBlock } from "../support/texts.ts";
 
 const fenced = (yaml) => `Intro.\n\n\`\`\`yaml epm\n${yaml}\n\`\`\``;
 const range = (length) => Array.from({ length }, (_, index) => index);

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, vi } from "vitest";
-import { specBlock, test, WRITE_RESULT } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { specBlock, WRITE_RESULT } from "../support/texts.ts";
 
 async function run(lab, spec) {
   const issue = await lab.file(specBlock(spec));

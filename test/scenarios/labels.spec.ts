@@ -1,5 +1,6 @@
 import { expect } from "vitest";
-import { marker, specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker, specBlock } from "../support/texts.ts";
 
 test.for([
   ["status:running", "writer", "no-approval"],

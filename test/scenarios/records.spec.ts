@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { decodeRecord, encodeRecord } from "../../src/pipeline/record.ts";
-import { specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { specBlock } from "../support/texts.ts";
 
 test("a command given while the bot was down runs once when it is back", async ({ parked }) => {
   const issue = await parked.file();

@@ -1,5 +1,6 @@
 import { expect } from "vitest";
-import { marker, specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker, specBlock } from "../support/texts.ts";
 
 test("L13: a third failed review blocks until a writer grants round 4, and only round 4", async ({
   parked,

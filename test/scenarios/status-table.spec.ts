@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { ROLES } from "../../src/config/roles.ts";
-import { marker, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { marker } from "../support/texts.ts";
 
 const everyRole = (mode) => ({ roles: Object.fromEntries(Object.keys(ROLES).map((role) => [role, mode])) });
 const verdict = (kind, word) => marker(kind, `**Verdict:** ${word}`);

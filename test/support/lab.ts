@@ -12,23 +12,7 @@ import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { commitFiles } from "../../src/local/participant.ts";
 import { type Local, startLocal } from "../../src/local/start.ts";
 import { LabIssue } from "./lab-issue.ts";
-
-export const WRITE_RESULT = `echo '{"score": 0.5}' > "$EPM_OUTPUT_DIR/results.json"`;
-
-export function specBlock(spec = {}) {
-  const whole = {
-    gpu_hours: 1,
-    ref: "main",
-    steps: { run: WRITE_RESULT },
-    delivers: ["results.json"],
-    ...spec,
-  };
-  return `\`\`\`yaml epm\n${dump(whole, { skipInvalid: true, lineWidth: -1 })}\`\`\``;
-}
-
-export function marker(kind, body = "", tag = "v1") {
-  return `<!-- epm:${kind} ${tag} -->\n${body}\n<!-- /epm:${kind} -->`;
-}
+import { specBlock } from "./texts.ts";
 
 /** A whole `epm local`, in this process, with verbs for scenarios. */
 export class Lab {

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
-import { specBlock, test } from "../support/lab.ts";
+import { test } from "../support/lab.ts";
+import { specBlock } from "../support/texts.ts";
 
 const WORKFLOW = ".github/workflows/epm-run.yml";
 
