@@ -71,6 +71,8 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
   if (typeof plan?.gpuHours === "number") {
     const used = state.jobs.length > 0 || plan.spec ? `${hours(gpuHoursUsed(state))} used of ` : "";
     rows.push(["GPU-hours", `${used}${hours(plan.gpuHours)} ${approval ? "approved" : "planned"}`]);
+  } else if (state.jobs.length > 0) {
+    rows.push(["GPU-hours", `${hours(gpuHoursUsed(state))} used`]);
   }
   rows.push(...state.jobs.slice(-5).map((job) => [`Job \`${job.id}\``, jobStanding(job, links)]));
   const { results, verification } = state.attempt;

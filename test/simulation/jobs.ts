@@ -1,0 +1,91 @@
+import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { claim } from "../../src/runner/claim.ts";
+import { report } from "../../src/runner/report.ts";
+import { APP } from "./sim.ts";
+
+export const ENDINGS = [
+  "verified",
+  "unverified",
+  "infra",
+  "code",
+  "data",
+  "runner lost",
+  "cancelled in the UI",
+];
+const HOURS = 0.25;
+
+/** Runs that claim and report with the real code. Only the training is pretended. */
+export class Jobs {
+  readonly trainings = [];
+  private readonly cancelled = new Set();
+
+  constructor(
+    private readonly sim,
+    private readonly onTraining,
+  ) {
+    sim.world.on("cancel", (id, force) => {
+      this.cancelled.add(id);
+      const training = this.trainings.find(({ run, isRunning }) => run === id && isRunning);
+      if (!force || !training) return;
+      training.isRunning = false;
+      sim.world.updateRun(sim.world.runs.get(id), "cancelled");
+    });
+  }
+
+  get open() {
+    return this.sim.world.runs.all().filter(({ status }) => status !== "completed");
+  }
+
+  /** Takes one run a step on: from queued to training, or from training to `ending`. */
+  async advance(run, ending) {
+    const training = this.trainings.find((other) => other.run === run.id);
+    if (run.status === "queued") await this.start(run);
+    else if (training?.isRunning)
+      await this.finish(run, training, this.cancelled.has(run.id) ? "cancelled" : ending);
+  }
+
+  private async start(run) {
+    const { world, network } = this.sim;
+    world.updateRun(run, null);
+    const request = { issue: 1, app: APP, attempt: 1, job: run.inputs.job, run: String(run.id) };
+    const result = await claim(network.connect(JOB_LOGIN), request).catch(() => null);
+    if (!result?.won) return world.updateRun(run, result ? "success" : "failure");
+    this.sim.tell(`run ${run.id} starts training`);
+    this.onTraining(result.won);
+    this.trainings.push({ run: run.id, ...result.won, isRunning: true, reportedHours: 0 });
+  }
+
+  private async finish(run, training, ending) {
+    const { world, network } = this.sim;
+    training.isRunning = false;
+    this.sim.tell(`run ${run.id} stops training: ${ending}`);
+    if (ending === "runner lost") return world.updateRun(run, "failure");
+    const findings =
+      ending === "unverified" ? [{ cell: "default", path: "model", answer: "missing", detail: "" }] : [];
+    const cancelled = ending.startsWith("cancelled");
+    const outcome = {
+      ...{
+        commit: training.job.commit,
+        gpuHours: HOURS,
+        workFolder: "work",
+        storeFolder: "store",
+        cellCount: 1,
+        finishedCount: 1,
+        cells: [],
+      },
+      cancelled,
+      failure: ["infra", "code", "data"].includes(ending)
+        ? { class: ending, summary: "a step", log: "", cells: [] }
+        : null,
+      verification: { fileCount: 1, bytes: 1, findingCount: findings.length, findings, files: [] },
+    };
+    training.verified = ending === "verified";
+    const identity = { job: run.inputs.job, run: String(run.id) };
+    const reported = await report(network.connect(JOB_LOGIN), 1, identity, outcome).then(
+      () => true,
+      () => false,
+    );
+    if (reported) training.reportedHours = HOURS;
+    world.updateRun(run, cancelled ? "cancelled" : reported && training.verified ? "success" : "failure");
+  }
+}

@@ -1,0 +1,30 @@
+import { createHash } from "node:crypto";
+
+/** Branches without files. Only commits pushed to `main` are on it. */
+export class MemoryGit {
+  readonly defaultBranch = "main";
+  readonly commits = new Map();
+  config = "";
+  private readonly heads = new Map();
+
+  push(branch, committedAt) {
+    const oid = createHash("sha1").update(`commit ${this.commits.size}`).digest("hex");
+    const commit = { oid, committedAt, branch, order: this.commits.size };
+    this.commits.set(oid, commit);
+    this.heads.set(branch, commit);
+    return oid;
+  }
+
+  async resolve(ref) {
+    return this.heads.get(ref === "HEAD" ? "main" : ref) ?? this.commits.get(ref) ?? null;
+  }
+
+  async isAncestor(commit, of) {
+    const [older, newer] = [this.commits.get(commit), this.commits.get(of)];
+    return older.branch === newer.branch && older.order <= newer.order;
+  }
+
+  async readFile() {
+    return this.config;
+  }
+}

@@ -1,0 +1,150 @@
+import { isCard } from "../../src/local/conversation.ts";
+import { decodeRecord } from "../../src/pipeline/record.ts";
+import { parseCommands } from "../../src/protocol/commands.ts";
+import { parseMarkers } from "../../src/protocol/markers.ts";
+import { isFinal, labelValues } from "../../src/protocol/names.ts";
+
+// The promises are judged from what people and jobs did, and not by the rules under test.
+
+const MAY_WRITE = ["maintainer", "writer"];
+const HIGHEST_CAP = 3;
+
+export class Promises {
+  /** Every timeline row as it was first written. */
+  private readonly rows = new Map();
+
+  constructor(
+    private readonly sim,
+    private readonly people,
+  ) {
+    sim.world.on("happened", () => {
+      for (const row of sim.world.timeline(1).slice(-3))
+        if (!this.rows.has(row.id)) this.rows.set(row.id, { ...row, commits: sim.git.commits.size });
+    });
+  }
+
+  private require(holds, promise) {
+    if (!holds) this.sim.breaches.push(promise);
+  }
+
+  private get history() {
+    return [...this.rows.values()];
+  }
+
+  private get records() {
+    const byBot = this.history.filter(({ actor, body }) => actor === "epm[bot]" && body);
+    return byBot.flatMap((row) => decodeRecord({ ...row, id: String(row.id) }) ?? []);
+  }
+
+  private get botWasTamperedWith() {
+    return this.people.tampered.some((row) => row.actor === "epm[bot]");
+  }
+
+  onTraining({ job, spec }) {
+    const { trainings } = this.people.jobs;
+    this.require(!trainings.some((other) => other.job.id === job.id), `Job ${job.id} trains twice.`);
+    this.require(!trainings.some(({ isRunning }) => isRunning), `Job ${job.id} trains beside another.`);
+
+    const name = new RegExp(`${spec.steps.run}\\b`);
+    const shown = this.history.findIndex(
+      (row) => name.test(row.body ?? "") && [...MAY_WRITE, "epm[bot]"].includes(row.actor),
+    );
+    const words = spec.gpu_hours > 20 ? ["approve-large"] : ["approve", "approve-large", "status:approved"];
+    const approves = (row) =>
+      MAY_WRITE.includes(row.actor) && row.type !== "unlabeled" && words.includes(row.body ?? row.label);
+    this.require(
+      shown >= 0 && this.history.slice(shown).some(approves),
+      `Job ${job.id} runs a spec that no writer approved after seeing it.`,
+    );
+
+    const commit = this.sim.git.commits.get(job.commit);
+    const passes = (row) =>
+      MAY_WRITE.includes(row.actor) && /^\/review pass|epm:code-review[\s\S]*PASS/.test(row.body ?? "");
+    const isReviewed = this.history.some((row) => passes(row) && row.commits > commit.order);
+    this.require(
+      commit.branch === "main" || isReviewed,
+      `Job ${job.id} runs ${job.commit}, which was pushed after the last passing review.`,
+    );
+  }
+
+  /** Holds at every moment. */
+  check() {
+    const { records } = this;
+    const state = records.at(-1)?.state;
+    if (!state) return;
+    const overrides = this.history.filter(
+      (row) => MAY_WRITE.includes(row.actor) && row.body?.startsWith("override-round"),
+    ).length;
+    const failures = state.loops["code-review"].past.filter(({ outcome }) => outcome === "fail").length;
+    const passes = state.loops["code-review"].past.length - failures;
+    this.require(
+      failures <= HIGHEST_CAP + overrides + passes,
+      `${failures} rounds have failed with ${overrides} overrides.`,
+    );
+    if (
+      state.plan?.spec &&
+      ["interpreting", "reviewing", "awaiting-promotion", "done-experiment"].includes(state.status)
+    ) {
+      const isVerified = this.people.jobs.trainings.some(
+        ({ verified, spec }) => verified && spec.steps.run === state.plan.spec.steps.run,
+      );
+      this.require(isVerified, `The issue is at ${state.status}, and no job verified its spec.`);
+    }
+    const forged = this.history.filter(
+      ({ actor, body }) => actor === "epm[bot]" && body && parseCommands(body).length > 0,
+    );
+    this.require(forged.length === 0, "The bot wrote a command.");
+  }
+
+  /** Holds once the faults have stopped and the App has caught up. */
+  async checkAtRest() {
+    const { sim } = this;
+    const { writes } = sim.network;
+    sim.restart();
+    await sim.wait(0);
+    this.require(sim.network.writes === writes, "A new process found something more to write.");
+
+    const comments = sim.world.comments(1);
+    const cards = comments.filter(isCard);
+    const statuses = labelValues(this.people.issue.labels, "status");
+    this.require(
+      statuses.length === 1 && cards.length === 1,
+      `There are ${statuses.length} status labels and ${cards.length} cards.`,
+    );
+    this.require(cards[0]?.body.includes(`Status: \`${statuses[0]}\``), "The card and the label disagree.");
+    this.require(
+      isFinal(statuses[0]) || cards[0]?.body.includes("**Next:**"),
+      "The card does not say who must act.",
+    );
+    this.checkAnswers(comments);
+    this.checkHours();
+  }
+
+  private checkAnswers(comments) {
+    const replies = this.history.filter(({ actor, body }) => actor === "epm[bot]" && body);
+    if (replies.some(({ body }) => body.includes("older than epm"))) return;
+    // An answer is repeated only if its record was destroyed, or was hidden from a process that had not written it.
+    const most = this.botWasTamperedWith || this.sim.network.hasLagged ? Number.POSITIVE_INFINITY : 1;
+    for (const { id, actor, body, edit } of comments) {
+      if (actor !== "maintainer" || edit || parseCommands(body).length === 0) continue;
+      const answers = replies.filter((reply) =>
+        new RegExp(`^(Accepted|Refused) .*-${id}\\) from`, "m").test(reply.body),
+      ).length;
+      this.require(answers >= 1 && answers <= most, `Comment ${id} (${body}) has ${answers} answers.`);
+    }
+  }
+
+  private checkHours() {
+    const { tampered, jobs } = this.people;
+    const lost = tampered.flatMap(({ body }) => parseMarkers(body)).map(({ attributes }) => attributes.job);
+    const reported = jobs.trainings
+      .filter(({ job }) => !lost.includes(job.id))
+      .reduce((sum, { reportedHours }) => sum + reportedHours, 0);
+    const card = this.sim.world.comments(1).find(isCard)?.body ?? "";
+    const charged = Number(/([\d.,]+) used/.exec(card)?.[1].replace(",", "") ?? 0);
+    this.require(
+      charged >= reported - 0.01,
+      `Jobs reported ${reported} GPU-hours, and the card counts ${charged}.`,
+    );
+  }
+}
