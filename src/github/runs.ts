@@ -25,12 +25,11 @@ export async function readRuns({ rest, name }: Repository, job: Job): Promise<Ru
     );
     if (claimed) return [factOf(claimed.data)];
   }
-  const created = `>=${new Date(job.wantedAt - CLOCK_SKEW).toISOString().slice(0, 19)}Z`;
-  const listing = rest.paginate(rest.actions.listWorkflowRuns, {
-    ...name,
-    workflow_id: WORKFLOW_FILE,
-    created,
-    per_page: 100,
+  const query = { ...name, workflow_id: WORKFLOW_FILE, per_page: 30 };
+  // Runs come newest first, so a page that reaches back past the job is the last one needed.
+  const listing = rest.paginate(rest.actions.listWorkflowRuns, query, ({ data }, done) => {
+    if (data.some((run) => Date.parse(run.created_at) < job.wantedAt - CLOCK_SKEW)) done();
+    return data;
   });
   return ((await unlessStatus([404], listing)) ?? []).filter(isOurs).map(factOf).reverse();
 }

@@ -8,7 +8,7 @@ import { Hono } from "hono";
 import type { Logger } from "pino";
 import { closeServer, listenOn } from "../app/http.ts";
 import { createLog } from "../app/log.ts";
-import { type RunningApp, startApp } from "../app/server.ts";
+import { type AppOptions, type RunningApp, startApp } from "../app/server.ts";
 import { type Clock, systemClock } from "../github/clock.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { showConversation } from "./conversation.ts";
@@ -43,7 +43,8 @@ export interface Local {
   readonly credentials: Credentials;
   readonly webhooks: Webhooks;
   readonly app: RunningApp;
-  readonly privateKey: string;
+  /** Enough to start a second App against the same GitHub. */
+  readonly appOptions: AppOptions;
   readonly repoFolder: string;
   readonly dataFolder: string;
   /** Every webhook so far is delivered and reconciled. Jobs may still be running. */
@@ -109,7 +110,7 @@ async function assemble(
   const server = createServer(getRequestListener(api.routes.fetch, { overrideGlobalObjects: false }));
   world.origin = await listenOn(server, LOOPBACK, options.port ?? 0);
   undo.push(() => closeServer(server));
-  const app = await startApp({
+  const appOptions: AppOptions = {
     appId: String(APP.id),
     privateKey,
     webhookSecret: webhooks.secret,
@@ -120,7 +121,8 @@ async function assemble(
     limits: NO_WRITE_LIMITS,
     clock,
     log,
-  });
+  };
+  const app = await startApp(appOptions);
   webhooks.url = app.webhookUrl;
   undo.push(() => app.stop());
   if (options.runner ?? true) {
@@ -128,5 +130,5 @@ async function assemble(
     runner.start();
     undo.push(() => runner.stop());
   }
-  return { world, api, credentials, webhooks, app, privateKey, repoFolder, idle };
+  return { world, api, credentials, webhooks, app, appOptions, repoFolder, idle };
 }

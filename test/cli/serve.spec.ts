@@ -19,7 +19,7 @@ function serve(lab, env) {
 }
 
 test("epm serve takes signed webhooks, paces its writes, and stops cleanly", async ({ parked }) => {
-  writeFileSync(join(parked.folder, "key.pem"), parked.local.privateKey);
+  writeFileSync(join(parked.folder, "key.pem"), parked.local.appOptions.privateKey);
   writeFileSync(
     join(parked.folder, ".env"),
     `APP_ID=1\nPRIVATE_KEY_PATH=key.pem\nWEBHOOK_SECRET=${parked.local.webhooks.secret}\n`,

@@ -20,6 +20,10 @@ function subUrls(base: string, names: string): Json {
   return Object.fromEntries(names.split(" ").map((name) => [`${name}_url`, `${base}/${name}`]));
 }
 
+function each(keys: string, value: unknown): Json {
+  return Object.fromEntries(keys.split(" ").map((key) => [key, value]));
+}
+
 export function apiUrl(world: World, path = ""): string {
   return `${world.origin}/repos/${world.fullName}${path}`;
 }
@@ -46,6 +50,15 @@ export function userShape(world: World, login: string): Json {
   };
 }
 
+export function profileShape(world: World, login: string): Json {
+  return {
+    ...userShape(world, login),
+    ...each("name company blog location email hireable bio", null),
+    ...each("public_repos public_gists followers following", 0),
+    ...each("created_at updated_at", iso(0)),
+  };
+}
+
 export function labelShape(world: World, name: string): Json {
   const url = apiUrl(world, `/labels/${encodeURIComponent(name)}`);
   return {
@@ -56,6 +69,8 @@ export function labelShape(world: World, name: string): Json {
     color: "ededed",
     default: false,
     description: null,
+    archived_at: null,
+    archived_by: null,
   };
 }
 
@@ -149,17 +164,11 @@ export function repositoryShape(world: World): Json {
     url: apiUrl(world),
     html_url: webUrl(world),
     ...subUrls(apiUrl(world), REPOSITORY_URLS),
-    ...Object.fromEntries(["clone_url", "git_url", "ssh_url", "svn_url"].map((key) => [key, cloneUrl])),
-    ...Object.fromEntries(REPOSITORY_COUNTS.split(" ").map((key) => [key, 0])),
-    ...Object.fromEntries(
-      ["description", "homepage", "language", "license", "mirror_url"].map((key) => [key, null]),
-    ),
-    ...Object.fromEntries(["created_at", "updated_at", "pushed_at"].map((key) => [key, iso(0)])),
-    ...Object.fromEntries(
-      "fork archived disabled has_projects has_wiki has_pages has_downloads has_discussions"
-        .split(" ")
-        .map((key) => [key, false]),
-    ),
+    ...each("clone_url git_url ssh_url svn_url", cloneUrl),
+    ...each(REPOSITORY_COUNTS, 0),
+    ...each("description homepage language license mirror_url", null),
+    ...each("created_at updated_at pushed_at", iso(0)),
+    ...each("fork archived disabled has_projects has_wiki has_pages has_downloads has_discussions", false),
     private: true,
     has_issues: true,
   };
@@ -243,7 +252,12 @@ export function installationShape(world: World): Json {
     id: APP.installation,
     app_id: APP.id,
     app_slug: APP.slug,
-    account: repositoryShape(world).owner,
+    // The description wants an account that is both a user and an enterprise.
+    account: {
+      ...userShape(world, "local"),
+      ...each("name slug", "local"),
+      ...each("created_at updated_at", null),
+    },
     target_id: 1,
     target_type: "User",
     repository_selection: "all",

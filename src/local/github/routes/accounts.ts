@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { APP_JWT, type Credentials } from "../credentials.ts";
 import { APP } from "../rows.ts";
-import { appShape, installationShape, iso, repositoryShape, userShape } from "../shapes.ts";
+import { appShape, installationShape, iso, profileShape, repositoryShape } from "../shapes.ts";
 import type { World } from "../world.ts";
 import { type Env, type Routes, refuse } from "./common.ts";
 
@@ -25,6 +25,6 @@ export function accountRoutes(world: World, credentials: Credentials): Routes {
   routes.get("/installation/repositories", (call) =>
     call.json({ total_count: 1, repositories: [repositoryShape(world)] }),
   );
-  routes.get("/user", (call) => call.json(userShape(world, call.var.login)));
+  routes.get("/user", (call) => call.json(profileShape(world, call.var.login)));
   return routes;
 }

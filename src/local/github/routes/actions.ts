@@ -21,13 +21,10 @@ const dispatch = z.object({
 export function actionsRoutes(world: World): Routes {
   const routes = new Hono<Env>();
   const listRuns = (call: Call): Response => {
-    const { created = "", status } = call.req.query();
-    const since = Date.parse(created.replace(/^>=?/, "")) || 0;
+    const status = call.req.query("status");
     const runs = world.runs
       .all()
-      .filter(
-        (run) => run.createdAt >= since && (!status || status === run.status || status === run.conclusion),
-      );
+      .filter((run) => !status || status === run.status || status === run.conclusion);
     return call.json({
       total_count: runs.length,
       workflow_runs: pageOf(call, runs.reverse()).map((run) => runShape(world, run)),

@@ -1,0 +1,142 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { validate } from "@octokit/graphql-schema";
+import { expect } from "vitest";
+import { startApp } from "../../src/app/server.ts";
+import { runAction } from "../support/action.ts";
+import { test } from "../support/lab.ts";
+import { checkExchange, checkWebhook } from "./descriptions.ts";
+
+function record(lab) {
+  const traffic = { exchanges: [], webhooks: [], routes: new Set() };
+  const parse = (text) => (text ? JSON.parse(text) : undefined);
+  lab.local.api.intercept = async (call, next) => {
+    if (call.req.path.includes(".git/")) return next();
+    const request = parse(await call.req.text());
+    await next();
+    const { method, url } = call.req;
+    traffic.routes.add(`${method} ${call.req.routePath}`);
+    traffic.exchanges.push({
+      by: call.var.login,
+      method,
+      url,
+      request,
+      status: call.res.status,
+      reply: parse(await call.res.clone().text()),
+    });
+  };
+  const { webhooks } = lab.local;
+  const { route } = webhooks;
+  webhooks.route = (webhook) => route(traffic.webhooks[traffic.webhooks.push(webhook) - 1]);
+  return traffic;
+}
+
+/** Makes the App and the built action send each of their requests. */
+async function tourOfEpm(lab) {
+  await (await startApp(lab.local.appOptions)).stop();
+  const finished = await lab.issueAt("running");
+  const [run] = finished.runs;
+  const env = { GITHUB_RUN_ID: String(run.id) };
+  lab.world.updateRun(run, null);
+  const { assignment } = await runAction(lab, "claim", run.inputs, env);
+  await runAction(
+    lab,
+    "report",
+    { ...run.inputs, outcome: (await runAction(lab, "run", { assignment })).outcome },
+    env,
+  );
+  await finished.endRun("success");
+
+  const stuck = await lab.issueAt("running");
+  lab.world.updateRun(stuck.runs[0], null);
+  await stuck.comment("abort");
+  await lab.sweep(6);
+  return finished;
+}
+
+/** Calls the stand-in's other routes, as a person would. */
+async function tourOfPeople(lab, issue) {
+  const id = await issue.comment("A remark.");
+  const [run] = issue.runs;
+  const lists = ["comments", "timeline", "events", "labels"].map((list) => `/issues/1/${list}`);
+  for (const path of [
+    "",
+    "/issues",
+    "/issues/1",
+    ...lists,
+    `/issues/comments/${id}`,
+    "/actions/runs",
+    "/commits/main",
+  ])
+    await lab.call("writer", "GET", path);
+  await fetch(`${lab.world.origin}/user`, { headers: { authorization: `token ${lab.world.tokens.writer}` } });
+  await lab.call("writer", "POST", "/actions/workflows/epm-run.yml/dispatches", {
+    ref: "main",
+    inputs: run.inputs,
+    return_run_details: true,
+  });
+  await issue.editComment(id, "Another remark.");
+  await issue.deleteComment(id);
+  for (const change of [{ title: "New", body: "New" }, { state: "closed" }, { state: "open" }])
+    await issue.update(change);
+  await lab.call("writer", "PUT", "/issues/1/labels", { labels: issue.labels });
+  await lab.call("writer", "GET", "/issues/1/timeline?per_page=100");
+  await lab.setRole("stranger", "triage");
+  await lab.call("maintainer", "DELETE", "/collaborators/stranger");
+}
+
+const sources = readdirSync("src", { recursive: true })
+  .filter((path) => /^(github|app|engine|runner|actions)\/.*(?<!\.spec)\.ts$/.test(path))
+  .map((path) => readFileSync(`src/${path}`, "utf8"))
+  .join("\n");
+
+test("every request, reply and webhook is as GitHub describes it", async ({ parked }) => {
+  const { exchanges, webhooks, routes } = record(parked);
+  await tourOfPeople(parked, await tourOfEpm(parked));
+
+  const queries = exchanges.filter(({ url }) => url.endsWith("/graphql"));
+  const restCalls = exchanges.filter((exchange) => !queries.includes(exchange));
+  const checked = [
+    ...restCalls.map(checkExchange),
+    ...webhooks.map(({ event, body }) => checkWebhook(event, JSON.parse(body))),
+  ];
+  expect([
+    ...new Set(
+      checked.flatMap(({ id, errors }) => errors.map((error) => `${id}: ${error.replace(/\/\d+/g, "/N")}`)),
+    ),
+  ]).toEqual([]);
+  const texts = [...new Set(queries.map(({ request }) => request.query))];
+  expect(texts.flatMap((text) => validate(text))).toEqual([]);
+  expect(queries.flatMap(({ reply }) => reply.errors ?? [])).toEqual([]);
+
+  // A tour proves only what it visits, so it must visit everything.
+  const isOwn = ({ method, path }) => method === "ALL" || /_local|\.git\/|^\/local\//.test(path);
+  expect(
+    parked.local.api.routes.routes
+      .filter((route) => !isOwn(route) && !routes.has(`${route.method} ${route.path}`))
+      .map(({ path }) => path),
+  ).toEqual([]);
+  expect(texts).toHaveLength(sources.match(/`(query|mutation) \w+\(/g).length);
+  const sent = restCalls
+    .filter(({ by }) => !parked.world.tokens[by])
+    .map((exchange) => checkExchange(exchange).id.replace(/[-/]/g, ""));
+  const inSource = [...sources.matchAll(/\brest\.(\w+)\.(\w+)/g)].map(([, scope, name]) =>
+    (scope + name).toLowerCase(),
+  );
+  expect(inSource.filter((name) => !sent.includes(name))).toEqual([]);
+});
+
+test("the check can fail", () => {
+  const url = "http://127.0.0.1/repos/o/r/issues/1/comments";
+  const { errors } = checkExchange({
+    method: "POST",
+    url: `${url}?verbose=1`,
+    request: { text: "x" },
+    status: 201,
+    reply: { id: "1" },
+  });
+  expect(errors.join("\n")).toMatch(
+    /parameter verbose[\s\S]*required property 'body'[\s\S]*unknown field text[\s\S]*reply \/id must be integer/,
+  );
+  expect(checkExchange({ method: "POST", url: `${url}/all` }).errors).not.toEqual([]);
+  expect(checkWebhook("issues", { action: "opened" }).errors).not.toEqual([]);
+});
