@@ -59,6 +59,9 @@ export async function play({ config, seed, moves }) {
   sim.faulty = false;
   sim.interruption = null;
   sim.tell("the faults stop");
+  // An issue that was closed before the bot ever answered it is left alone.
+  if (!sim.world.comments(1).some(({ body }) => body.includes("epm-record")))
+    sim.world.setClosed("maintainer", 1, false);
   for (const minutes of [16, 3, 1]) await sim.wait(minutes);
   await promises.checkAtRest();
   check();

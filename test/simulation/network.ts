@@ -9,7 +9,6 @@ const RUN_LISTING_LAG = 30_000;
 /** The real client, over an in-process GitHub that misbehaves while the simulation's dice say so. */
 export class Network {
   writes = 0;
-  hasLagged = false;
   private readonly pastReads = [];
 
   constructor(private readonly sim) {}
@@ -76,7 +75,7 @@ export class Network {
     const older = this.pastReads.filter(({ at }) => at >= sim.now - LONGEST_LAG).slice(-4);
     this.pastReads.push({ at: sim.now, reply });
     if (older.length > 0 && sim.fault(0.08, "a read lags")) {
-      this.hasLagged = true;
+      sim.hideHistory();
       return sim.dice.pick(older).reply;
     }
     if (!sim.fault(0.08, "label events trail")) return reply;

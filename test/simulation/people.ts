@@ -77,31 +77,31 @@ export class People {
     this.sim.tell(`the config becomes ${JSON.stringify(text)}`);
   }
 
-  /** Does what the status card asks for, as the maintainer. A `picky` one sometimes fails a review. */
-  async followCard(dice, picky) {
+  /** Does what the status card asks for. A `picky` one sometimes fails a review. */
+  async followCard(dice, picky, by = "maintainer") {
     const { world } = this.sim;
     const next = /\*\*Next:\*\* (.*)/.exec(world.comments(1).find(isCard)?.body ?? "")?.[1] ?? "";
     const fails = picky && dice.chance(0.45);
     const kind = /<!-- epm:([\w-]+) -->/.exec(next)?.[1];
     const command = /comments `([^`]+)`/.exec(next)?.[1];
     const [run] = this.jobs.open;
-    if (run) await this.jobs.advance(run, picky ? dice.pick(ENDINGS) : "verified");
+    if (run && picky && dice.chance(0.2)) await this.jobs.advance(world.startRun(run), "verified");
+    else if (run) await this.jobs.advance(run, picky ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) this.configure("");
     else if (next.includes("reopens")) world.setClosed("maintainer", 1, false);
     else if (next.includes("edits the"))
       world.editIssue("maintainer", this.issue, this.issue.title, this.newSpec(dice));
-    else if (kind === "plan") this.say("maintainer", marker("plan", this.newSpec(dice)));
+    else if (kind === "plan") this.say(by, marker("plan", this.newSpec(dice)));
     else if (kind)
       this.say(
-        "maintainer",
+        by,
         marker(
           kind,
           `Verdict: ${fails ? [...next.matchAll(/Verdict: (\w+)/g)].at(-1)?.[1] : (VERDICTS[kind] ?? "PASS")}`,
         ),
       );
-    else if (command === "/ready") this.submit("maintainer");
-    else if (command)
-      this.say("maintainer", command === "/review pass" && fails ? "/review fail no" : command);
+    else if (command === "/ready") this.submit(by);
+    else if (command) this.say(by, command === "/review pass" && fails ? "/review fail no" : command);
     else await this.sim.wait(3);
   }
 
@@ -120,6 +120,7 @@ export class People {
     const comment = dice.pick(this.sim.world.comments(1).slice(dice.pick([-2, -6, 0])));
     if (!comment) return;
     this.tampered.push(comment);
+    if (comment.actor === "epm[bot]") this.sim.hideHistory();
     change(comment);
   }
 }
@@ -129,6 +130,10 @@ const anyone = (dice) => dice.pick(["maintainer", "maintainer", "writer", "write
 /** Each is a weight and what happens. Those that wait or run a job cannot interrupt an API call. */
 export const ACTIONS = {
   "follow the card": [34, (people, dice) => people.followCard(dice, true)],
+  "follow the card without access": [
+    5,
+    (people, dice) => people.followCard(dice, true, dice.pick(["triager", "stranger", "other[bot]"])),
+  ],
   command: [10, (people, dice) => people.say(anyone(dice), dice.pick([...COMMANDS, ...OVERRIDES]))],
   marker: [
     4,
@@ -209,6 +214,4 @@ export const ACTIONS = {
   restart: [1, ({ sim }) => sim.tell("the App restarts") ?? sim.restart()],
 };
 
-export const INTERRUPTIONS = Object.keys(ACTIONS).filter(
-  (name) => !["follow the card", "wait", "restart"].includes(name),
-);
+export const INTERRUPTIONS = Object.keys(ACTIONS).filter((name) => !/^(follow|wait|restart)/.test(name));

@@ -36,10 +36,6 @@ export class Promises {
     return byBot.flatMap((row) => decodeRecord({ ...row, id: String(row.id) }) ?? []);
   }
 
-  private get botWasTamperedWith() {
-    return this.people.tampered.some((row) => row.actor === "epm[bot]");
-  }
-
   onTraining({ job, spec }) {
     const { trainings } = this.people.jobs;
     this.require(!trainings.some((other) => other.job.id === job.id), `Job ${job.id} trains twice.`);
@@ -123,14 +119,16 @@ export class Promises {
   private checkAnswers(comments) {
     const replies = this.history.filter(({ actor, body }) => actor === "epm[bot]" && body);
     if (replies.some(({ body }) => body.includes("older than epm"))) return;
-    // An answer is repeated only if its record was destroyed, or was hidden from a process that had not written it.
-    const most = this.botWasTamperedWith || this.sim.network.hasLagged ? Number.POSITIVE_INFINITY : 1;
+    // An answer is repeated only if, in between, a record was destroyed or a lagging read hid one.
+    const isExcused = (first, second) => this.sim.blindSpots.some((id) => first.id <= id && id < second.id);
     for (const { id, actor, body, edit } of comments) {
       if (actor !== "maintainer" || edit || parseCommands(body).length === 0) continue;
       const answers = replies.filter((reply) =>
         new RegExp(`^(Accepted|Refused) .*-${id}\\) from`, "m").test(reply.body),
-      ).length;
-      this.require(answers >= 1 && answers <= most, `Comment ${id} (${body}) has ${answers} answers.`);
+      );
+      const isRight =
+        answers.length > 0 && answers.slice(1).every((answer, index) => isExcused(answers[index], answer));
+      this.require(isRight, `Comment ${id} (${body}) has ${answers.length} answers.`);
     }
   }
 

@@ -25,6 +25,8 @@ export class Sim {
   readonly api = createApi(this.world, this.credentials);
   readonly network = new Network(this);
   readonly breaches = [];
+  /** For each time that the App was kept from seeing its own words: the newest row's id. */
+  readonly blindSpots = [];
   /** Runs once, between two of somebody's API calls. */
   interruption = null;
   private readonly story = [];
@@ -69,6 +71,10 @@ export class Sim {
   restart() {
     this.app.life.dead = true;
     this.app = this.boot();
+  }
+
+  hideHistory() {
+    this.blindSpots.push(this.world.timeline(1).at(-1).id);
   }
 
   tell(line) {
