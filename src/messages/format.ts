@@ -21,6 +21,16 @@ export class Links {
     return `[changes](${this.repository}/compare/${encodeURIComponent(base)}...${sha})`;
   }
 
+  /** Works in a private repository too, for whoever can read it. */
+  rawFile(sha: string, path: string): string {
+    const segments = path
+      .split("/")
+      .map((segment) =>
+        encodeURIComponent(segment).replace(/[()!*']/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`),
+      );
+    return `${this.repository}/blob/${sha}/${segments.join("/")}?raw=true`;
+  }
+
   run(id: string): string {
     return `[run ${id}](${this.repository}/actions/runs/${id})`;
   }

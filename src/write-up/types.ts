@@ -1,0 +1,31 @@
+import type { RunResults } from "../protocol/run-results.ts";
+import type { RunSpec } from "../protocol/run-spec.ts";
+
+export interface ResultFinding {
+  readonly code: string;
+  /** Counted from 1, the title being line 1. */
+  readonly line: number;
+  readonly message: string;
+}
+
+export interface ResultCheck {
+  readonly verdict: "PASS" | "FAIL";
+  readonly findings: readonly ResultFinding[];
+  readonly waived: readonly (ResultFinding & { readonly reason: string })[];
+}
+
+/** Everything that the built-in write-up may state. */
+export interface RunFacts {
+  readonly issue: { readonly number: number; readonly title: string; readonly url: string };
+  readonly parent: number | null;
+  /** Earlier clean results that this one replaces. */
+  readonly supersedes: readonly number[];
+  readonly spec: RunSpec;
+  readonly results: RunResults;
+  /** The ids of the comments that hold the plan, the results and the upload verification. */
+  readonly comments: {
+    readonly plan: string | null;
+    readonly results: string | null;
+    readonly verification: string | null;
+  };
+}
