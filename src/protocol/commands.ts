@@ -68,7 +68,14 @@ export function commandOfMarker(marker: Marker): Command | null {
   return verb ? command(verb) : overrideRound(marker.kind);
 }
 
-const MAIL_BELOW = /^(?:-- ?|-{2,} ?(?:original|forwarded) message ?-{2,}|_{20,}|on .{5,200} wrote:)$/i;
+const MAIL_BELOW = /^(?:-- ?|-{2,} ?(?:original|forwarded) message ?-{2,}|_{20,})$/i;
+
+/** Above a quote, "On Monday, X wrote:" opens a reply that is written below it. */
+function startsMail(text: string, next: string, isFirst: boolean): boolean {
+  if (/^from: /i.test(text) && /^(?:sent|date|to|subject): /i.test(next)) return true;
+  if (/^on /i.test(text)) return !isFirst && [text, next.trim()].some((line) => line.endsWith("wrote:"));
+  return MAIL_BELOW.test(text);
+}
 
 export function parseCommands(comment: string): Command[] {
   const { lines } = layOut(unwrap(comment));
@@ -76,7 +83,7 @@ export function parseCommands(comment: string): Command[] {
   const commands: Command[] = [];
   let isFirst = true;
   for (const [index, line] of lines.entries()) {
-    if (line.kind === "own" && MAIL_BELOW.test(line.text.trim()) && !isFirst) break;
+    if (line.kind === "own" && startsMail(line.text.trim(), lines[index + 1]?.text ?? "", isFirst)) break;
     if (isSkipped(line)) continue;
     const found = line.kind === "own" ? parseLine(line.text, isFirst) : null;
     isFirst = false;
@@ -100,9 +107,12 @@ function isSkipped(line: Line): boolean {
 
 /** Spaces or backticks around a comment that holds nothing else do not make it code. */
 function unwrap(comment: string): string {
-  const text = comment.trim();
+  const [text = ""] = comment
+    .trim()
+    .split(/\n(?:-- ?\r?\n|Sent from my )/, 1)
+    .map((part) => part.trim());
   if (text.includes("\n")) return comment;
-  return /^(`{1,3})([^`]+)\1[.!]?$/.exec(text)?.[2]?.trim() ?? text;
+  return /^(?:\*\*)?(`{1,3})([^`]+)\1(?:\*\*)?[.!]?$/.exec(text)?.[2]?.trim() ?? text;
 }
 
 function parseLine(line: string, isFirst: boolean): Command | null {
@@ -115,6 +125,7 @@ function parseLine(line: string, isFirst: boolean): Command | null {
   const syntax: Syntax = SYNTAX[named.verb];
   if (!slash && (!isFirst || syntax.slashOnly)) return null;
   const rest = text.slice(head.length).trim();
+  if (colon && /^(?:no|not yet)(?:$|[,.!])/i.test(rest)) return null;
   const bare = rest.replace(/[.!]{1,3}$/, "").trim();
   if (bare === "" || syntax.bareArgs?.test(bare)) return { ...named, args: bare, remark: Boolean(colon) };
   return slash || colon ? { ...named, args: rest, remark: Boolean(colon) } : null;

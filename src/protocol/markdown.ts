@@ -68,24 +68,27 @@ export function layOut(markdown: string): Layout {
   return { lines, fences };
 }
 
-const SPAN_EDGE = /<!--|-->|<\/?(?:pre|code|blockquote)\b|`+|~{3,}/gi;
+const SPAN_EDGE = /<!--|-->|<\/?(?:pre|code|blockquote)\b|\\`|`+|~{3,}/gi;
 
 /** Hides lines that begin inside an HTML comment or a code span opened earlier in their block. */
 function markOwnLines(texts: readonly string[], kinds: LineKind[], start: number, end: number): void {
   let awaited: string | null = null;
+  let openedAt = start;
   for (let index = start; index < end; index++) {
     if (awaited === null) kinds[index] = "own";
     for (const [match] of (texts[index] ?? "").matchAll(SPAN_EDGE)) {
       const edge = match.toLowerCase();
-      if (awaited === null) awaited = closerOf(edge);
+      if (awaited === null) [awaited, openedAt] = [closerOf(edge), index];
       else if (edge === awaited) awaited = null;
     }
   }
+  // A backtick that nothing closes is only a backtick.
+  if (awaited === "`") kinds.fill("own", openedAt + 1, end);
 }
 
 function closerOf(edge: string): string | null {
   if (edge === "<!--") return "-->";
-  if (edge === "-->" || edge.startsWith("</")) return null;
+  if (edge === "-->" || edge === "\\`" || edge.startsWith("</")) return null;
   return edge.startsWith("<") ? `</${edge.slice(1)}` : edge;
 }
 
@@ -94,7 +97,8 @@ export function plainText(line: string): string {
   return line
     .trim()
     .replace(/^#{1,6}\s/, "")
-    .replace(/\\?[*`]|__/g, "")
+    .replace(/\\?[*`]|__|\\(?=\|)/g, "")
+    .replaceAll("\u00A0", " ")
     .trim();
 }
 

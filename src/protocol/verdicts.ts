@@ -1,15 +1,9 @@
+import { clarifierIsClear } from "./clarify-prose.ts";
 import { isHeading, type Line, layOut, plainText } from "./markdown.ts";
 import type { Marker } from "./markers.ts";
+import { leadingWord, standaloneValue, statedValue, type Verdict, type Vocabulary } from "./verdict-words.ts";
 
-export interface Vocabulary {
-  readonly passes: readonly string[];
-  readonly fails: readonly string[];
-}
-
-export interface Verdict {
-  readonly word: string;
-  readonly passed: boolean;
-}
+export type { Verdict };
 
 const CRITIQUE = { passes: ["PASS", "APPROVE"], fails: ["REVISE", "REJECT"] };
 const REVIEW = { passes: ["PASS", "CONCERNS"], fails: ["FAIL"] };
@@ -53,16 +47,22 @@ export function readVerdict(marker: Marker): Verdict | null {
   const vocabulary = vocabularyOf(marker.kind);
   if (!vocabulary) return null;
   const { lines } = layOut(marker.body);
-  const own = lines.filter((line) => line.kind === "own" && !line.text.trimStart().startsWith("|"));
+  const own = lines.filter(isAuthorsOwn);
   const heading = headingVerdict(own.find(isHeading), vocabulary);
   const stated = marker.attributes.verdict ?? statedVerdict(own.map(verdictText));
   const first = lines.find((line) => line.kind !== "blank");
-  const verdict =
-    stated === null
-      ? ((first?.kind === "own" ? standaloneVerdict(verdictText(first), vocabulary) : null) ?? heading)
-      : leadingVerdict(stated, vocabulary);
+  const bare =
+    first?.kind === "own" && !isHeading(first) ? standaloneValue(verdictText(first), vocabulary) : null;
+  const verdict = stated === null ? (bare ?? heading) : statedValue(stated, vocabulary);
   if (verdict) return heading && heading.passed !== verdict.passed ? null : verdict;
-  return marker.kind === "clarify" && stated === null ? clarifyProse(lines) : null;
+  const isClear = marker.kind === "clarify" && stated === null ? clarifierIsClear(lines) : null;
+  return isClear === null ? null : { word: isClear ? "CLEAR" : "BLOCKING", passed: isClear };
+}
+
+/** Markdown joins a line to the list or table right above it, but its author wrote it at the margin. */
+function isAuthorsOwn({ kind, text }: Line): boolean {
+  if (kind === "list" || kind === "table") return /^(?:\*\*)?(?:binding )?verdict\b[^|]*$/i.test(text);
+  return kind === "own" && !text.trimStart().startsWith("|");
 }
 
 function verdictText(line: Line): string {
@@ -70,7 +70,10 @@ function verdictText(line: Line): string {
 }
 
 function statedVerdict(lines: readonly string[]): string | null {
-  for (const label of [/^binding (?:final )?verdict\s?:/i, /^verdict\s?:/i]) {
+  for (const label of [
+    /^binding (?:final )?verdict(?: \([^()]*\))?\s?:/i,
+    /^verdict(?: \([^()]*\))?(?:\s?:|$)/i,
+  ]) {
     const index = lines.findIndex((line) => label.test(line));
     if (index >= 0) return lines[index]?.replace(label, "").trim() || (lines[index + 1] ?? "");
   }
@@ -79,71 +82,14 @@ function statedVerdict(lines: readonly string[]): string | null {
 
 function headingVerdict(heading: Line | undefined, vocabulary: Vocabulary): Verdict | null {
   if (!heading) return null;
-  const text = verdictText(heading);
-  for (const separator of text.matchAll(/[:—–]|\s-{1,2}\s/g)) {
-    const rest = text.slice(separator.index + separator[0].length);
-    if (leadingWord(rest, vocabulary)) return standaloneVerdict(rest, vocabulary);
-  }
-  return null;
-}
-
-/** Outside a `Verdict:` line, "Pass the seed through" and "FAIL fast on bad rows" are sentences. */
-function standaloneVerdict(text: string, vocabulary: Vocabulary): Verdict | null {
-  const lead = leadingWord(text, vocabulary);
-  return lead && endsClause(lead.rest) ? leadingVerdict(text, vocabulary) : null;
-}
-
-function endsClause(rest: string): boolean {
-  return !/^\s*[a-z]/i.test(rest) || /^\s*(?:with|after)\b/i.test(rest);
-}
-
-function leadingVerdict(text: string, vocabulary: Vocabulary): Verdict | null {
-  const lead = leadingWord(text, vocabulary);
-  if (!lead) return null;
-  const alternative = /^[\]>\s]*(?:[/|,]|or\b|vs\b)(.*)/i.exec(lead.rest)?.[1];
-  if (alternative && leadingWord(alternative, vocabulary)) return null;
-  if (/^\s*(?:\?|(?:is |was )?(?:not|denied|withheld)\b|[:—–-]\s*no[.!]?$)/i.test(lead.rest)) return null;
-  return endOfArrowChain(lead.rest, vocabulary) ?? lead.verdict;
-}
-
-function endOfArrowChain(rest: string, vocabulary: Vocabulary): Verdict | null {
-  const [gap, ...links] = rest.split(/→|⇒|-{1,2}>|=>/);
-  if (gap?.trim() !== "") return null;
-  let end: Verdict | null = null;
-  for (const link of links) {
-    const lead = leadingWord(link, vocabulary);
-    if (lead && endsClause(lead.rest)) end = lead.verdict;
-    if (!/^\s*[a-z-]+\s*$/i.test(link)) break;
-  }
-  return end;
-}
-
-function leadingWord(text: string, vocabulary: Vocabulary): { verdict: Verdict; rest: string } | null {
-  const match = /^[^\p{L}\p{N}~]*([a-z]+)(?![a-z0-9]|[-_][a-z])/iu.exec(text);
-  const said = match?.[1]?.toUpperCase();
-  const word = [...vocabulary.passes, ...vocabulary.fails].find(
-    (known) => said === known || said === `${known}ED` || said === `${known}D`,
+  const whole = verdictText(heading);
+  // In "Tests: PASS, Verdict: FAIL", only what follows the word itself is the verdict.
+  const text = whole.slice(Math.max(0, whole.search(/\bverdict\s?:/i)));
+  const afterSeparators = [...text.matchAll(/[:—–]|\s-{1,2}\s/g)].map((sign) =>
+    text.slice(sign.index + sign[0].length),
   );
-  if (!match || !word) return null;
-  return { verdict: { word, passed: vocabulary.passes.includes(word) }, rest: text.slice(match[0].length) };
-}
-
-const ALL_CLEAR =
-  /\ball clear\b|\b(?:no|zero|0) (?:\w+ ){0,2}(?:blocking|blockers?|ambiguit)|\ball (?:\w+ ){0,3}resolved\b|[:—–-] (?:resolved|clear)\b/i;
-const DOUBT = /\b(?:not|once|until|unless|if|except|but)\b|n't\b/i;
-const BLOCKING = /(?<!non-|not )\bblocking\b/i;
-
-/** Clarifiers write prose. Their heading outranks their text, and open questions block. */
-function clarifyProse(lines: readonly Line[]): Verdict | null {
-  const prose = lines.filter((line) => line.kind === "own" || line.kind === "list");
-  const heading = prose.find(isHeading);
-  const isClear = (text: string): boolean =>
-    text.split(/[.;]\s/).some((sentence) => ALL_CLEAR.test(sentence) && !DOUBT.test(sentence));
-  const clear = { word: "CLEAR", passed: true };
-  const blocking = { word: "BLOCKING", passed: false };
-  if (heading && isClear(verdictText(heading))) return clear;
-  if (heading && BLOCKING.test(verdictText(heading))) return blocking;
-  const texts = prose.map((line) => plainText(line.text));
-  if (texts.some(isClear)) return clear;
-  return texts.some((text) => text.includes("?") || BLOCKING.test(text)) ? blocking : null;
+  // A word in capitals outranks "concerns" or "pass". If it is a template or negated, there is no verdict.
+  const shouted = [text, ...afterSeparators].find((rest) => leadingWord(rest, vocabulary)?.shouted);
+  const candidates = shouted === undefined ? afterSeparators : [shouted];
+  return candidates.map((rest) => standaloneValue(rest, vocabulary)).find(Boolean) ?? null;
 }
