@@ -33,6 +33,9 @@ export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refu
   if (!round || !isExpected) return { code: "out-of-turn", status: state.status };
   if (loop === "plan" && !isAtOrAfter(origin.seen, state.plan?.shownIn ?? null))
     return { code: "plan-changed" };
+  // A review in parts may have been begun before the submission that it ends after.
+  if (round.comment !== null && !isAtOrAfter(origin.seen, round.comment))
+    return { code: "out-of-turn", status: state.status };
   if (!verdict) return { code: "unreadable-verdict", kind: role };
   addVerdict(round, {
     role,

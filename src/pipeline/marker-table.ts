@@ -76,13 +76,17 @@ function implementation(turn: Turn, { marker, origin }: MarkerEvent): Refusal | 
   return receiveImplementation(turn, origin, marker.attributes.commit ?? marker.attributes.ref ?? null);
 }
 
-function verdict(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+function verdict(turn: Turn, { marker, origin, startsIn }: MarkerEvent): Refusal | null {
   const role = marker.kind === "review-reconcile" ? "code-review-reconcile" : marker.kind;
-  return receiveVerdict(turn, origin, {
-    role,
-    verdict: readVerdict(marker),
-    findings: findingsIn(marker.body),
-  });
+  return receiveVerdict(
+    turn,
+    { ...origin, seen: startsIn ?? origin.seen },
+    {
+      role,
+      verdict: readVerdict(marker),
+      findings: findingsIn(marker.body),
+    },
+  );
 }
 
 /** Blocks without cancelling: only a command stops training. */

@@ -44,7 +44,7 @@ export function reopenCodeReview(turn: Turn, work: Submission): void {
   if (state.block?.reason !== "cap") open(turn, "code-review", work);
 }
 
-const WRITE_UP_STAGES: readonly Status[] = ["interpreting", "reviewing", "awaiting-promotion"];
+export const WRITE_UP_STAGES: readonly Status[] = ["interpreting", "reviewing", "awaiting-promotion"];
 
 export function receiveWriteUp(turn: Turn, origin: Origin): Refusal | null {
   const { state } = turn;

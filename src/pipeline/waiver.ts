@@ -1,5 +1,7 @@
 import type { Status } from "../protocol/names.ts";
 import { restartCounts } from "./approval.ts";
+import { shelve } from "./review-loop.ts";
+import { emptyAttempt } from "./state.ts";
 import { isExperiment } from "./state-queries.ts";
 import { STATUS_TABLE } from "./status-table.ts";
 import { moveTo, type Turn } from "./turn.ts";
@@ -14,6 +16,10 @@ export function waive(turn: Turn, to?: Status): void {
   const afterCode = isExperiment(state) ? "running" : "testing";
   if (state.block?.reason === "cap") state.loops[state.block.loop].granted = state.block.nextRound;
   if (state.block?.reason === "upload") state.attempt.verification = null;
+  if (to === "running") {
+    state.attempt = emptyAttempt();
+    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
+  }
   const target = to ?? state.block?.from;
   if (target) {
     moveTo(turn, target);

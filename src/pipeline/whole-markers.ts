@@ -25,7 +25,9 @@ function assemble(comments: readonly Comment[]): Map<string, readonly TimelineEv
     // Versions repeat and restart, so they cannot be what tells one marker's parts from another's.
     const key = `${author} ${event.marker.kind} ${part.total}`;
     const before = unfinished.get(key);
-    const parts = before && !(part.index === 1 && before.has(1)) ? before : new Map<number, MarkerEvent>();
+    const isFreshStart =
+      part.index === 1 && (before?.get(1)?.marker.body ?? event.marker.body) !== event.marker.body;
+    const parts = before && !isFreshStart ? before : new Map<number, MarkerEvent>();
     unfinished.set(key, parts.set(part.index, event));
     if (parts.size < part.total) return null;
     unfinished.delete(key);
@@ -66,7 +68,9 @@ function merge(pieces: readonly MarkerEvent[], last: MarkerEvent, body: string, 
       ? "by-author"
       : "no";
   const attributes = Object.assign({}, ...pieces.map(({ marker }) => marker.attributes));
-  const startsIn = pieces[0]?.startsIn ?? pieces[0]?.origin.id;
+  const [startsIn] = pieces
+    .map((piece) => piece.startsIn ?? piece.origin.id)
+    .sort((a, b) => Number(BigInt(a) - BigInt(b)));
   return {
     type: "marker",
     origin: { ...last.origin, edited },

@@ -47,7 +47,18 @@ test.each([
     ["7 unverified-uploads"],
   ],
   [`${START}, impl, code-review PASS, launch, plan`, "plan-pending", []],
-  ["plan, done, launch", "done-experiment", []],
+  ["plan, done, launch", "done-experiment", ["2 no-approval"]],
+  ["plan, 'approve tomorrow', impl", "code-reviewing", ["3 no-approval"]],
+  [
+    `${START}, impl, code-review PASS, results, upload-verification PASS, results, done`,
+    "done-experiment",
+    ["8 unverified-uploads"],
+  ],
+  [
+    `${START}, ${Array(3).fill("impl, code-review PASS, code-review-codex FAIL").join(", ")}, impl`,
+    "code-reviewing",
+    ["12 past-cap"],
+  ],
 ])("%s", (history, status, findings) => {
   expect(audit(history)).toMatchObject({ status, findings });
 });

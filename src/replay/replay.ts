@@ -10,6 +10,7 @@ import { initialState, type Round, type State } from "../pipeline/state.ts";
 import { isExperiment, stageOf } from "../pipeline/state-queries.ts";
 import { STATUS_TABLE } from "../pipeline/status-table.ts";
 import { step } from "../pipeline/step.ts";
+import { WRITE_UP_STAGES } from "../pipeline/submissions.ts";
 import { commentsOf, type Issue } from "../pipeline/timeline.ts";
 import { wholeEvents } from "../pipeline/whole-markers.ts";
 import { command } from "../protocol/commands.ts";
@@ -97,7 +98,13 @@ class Auditor {
       this.finish();
       return;
     }
+    const wasBlocked = this.state.block !== null;
     let refusal = this.step(event);
+    // A resubmission can itself fail the round that was left undecided, and so hit the cap.
+    const { block } = this.state;
+    const isSubmission = ["plan", "experiment-implementation", "interpretation", "analysis"].includes(kind);
+    if (isSubmission && !wasBlocked && block?.reason === "cap")
+      refusal = { code: "past-cap", nextRound: block.nextRound };
     // Each waiver passes a status, so this ends.
     for (let tries = 0; refusal && tries < STATUSES.length; tries++) {
       const excused = this.excuse(event, kind, refusal);
@@ -111,15 +118,19 @@ class Auditor {
   private excuse(event: TimelineEvent, kind: string, refusal: Refusal): TimelineEvent | null {
     const { state } = this;
     if (isFinal(state.status)) return null;
-    if (
-      event.type === "command" &&
-      (refusal.code === "needs-approve-large" || refusal.code === "unknown-variant")
-    ) {
+    // A written plan's variants cannot always be told, but their names are short: `b`, `2`.
+    const namesVariant = refusal.code === "unknown-variant" && refusal.name.length <= 2;
+    if (event.type === "command" && (refusal.code === "needs-approve-large" || namesVariant)) {
       if (refusal.code === "needs-approve-large") this.note(this.findings, refusal, kind);
       return {
         ...event,
         command: command(refusal.code === "unknown-variant" ? event.command.verb : "approve-large"),
       };
+    }
+    if (kind === "results" && WRITE_UP_STAGES.includes(state.status)) {
+      // The history has newer results than the ones that were verified.
+      this.step({ type: "waiver", to: "running" });
+      return event;
     }
     if (refusal.code === "job-only" && state.plan) {
       // Nothing was dispatched here, so the author's word is all there is.
@@ -141,7 +152,7 @@ class Auditor {
     if (block) this.waive("done");
     const isRejected =
       this.state.status === "implementing" && loops["code-review"].past.at(-1)?.outcome === "fail";
-    if (isRejected || this.state.status === "code-reviewing" || this.state.status === "uploading")
+    if (isRejected || ["plan-pending", "code-reviewing", "uploading"].includes(this.state.status))
       this.waive("done");
     this.step({ type: "waiver", to: isExperiment(this.state) ? "done-experiment" : "done-impl" });
   }

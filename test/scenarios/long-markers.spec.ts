@@ -52,3 +52,11 @@ test("L18: the bot shows a 60 KB spec in parts that join to the same spec", asyn
   expect(issue.runs).toHaveLength(1);
   expect(Math.max(...issue.replies.map((row) => Buffer.byteLength(row.body)))).toBeLessThan(60_000);
 });
+
+test("a review begun before a resubmission does not pass it", async ({ parked }) => {
+  const issue = await parked.issueAt("code-reviewing");
+  await issue.comment(marker("code-review", "Verdict: PASS", "v1 part=1/2"));
+  await issue.submit();
+  await issue.comment(marker("code-review", "The rest.", "v1 part=2/2"));
+  expect(issue.status).toBe("code-reviewing");
+});

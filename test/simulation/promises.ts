@@ -98,7 +98,13 @@ export class Promises {
     const { writes } = sim.network;
     sim.restart();
     await sim.wait(0);
-    this.require(sim.network.writes === writes, "A new process found something more to write.");
+    // No sweep looks for pushes, so a new process may be the first to mention one.
+    const mentionsPush =
+      sim.network.writes === writes + 1 && sim.world.comments(1).at(-1).body.includes("has moved on");
+    this.require(
+      sim.network.writes === writes || mentionsPush,
+      "A new process found something more to write.",
+    );
 
     const comments = sim.world.comments(1);
     const cards = comments.filter(isCard);
