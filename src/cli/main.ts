@@ -50,6 +50,14 @@ program
   .option("--json", "print one line of JSON for each file")
   .action(async (files, options) => (await import("./replay.ts")).replay(files, options));
 
+program
+  .command("check-result")
+  .description("check a clean result's shape, and trace its numbers to the results")
+  .argument("<file>", "the write-up, whose first line is its # title; - is standard input")
+  .requiredOption("--results <file>", "the JSON file that holds the numbers")
+  .option("--json", "print one line of JSON")
+  .action(async (file, options) => (await import("./check-result.ts")).checkResultFile(file, options));
+
 // `epm demo | head` is not an error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

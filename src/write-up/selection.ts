@@ -1,0 +1,84 @@
+import type { Value } from "./values.ts";
+
+/** Work is counted, so that a hostile text costs a bounded time and always gets the same verdict. */
+export interface Meter {
+  spent: number;
+}
+
+/** Values of one series that a sentence may summarize together. */
+export interface Pool {
+  readonly series: string;
+  readonly values: readonly number[];
+  readonly mean: number;
+}
+
+/** The values that have all of `words` among their names. */
+export class Selection {
+  private index: Map<string, Value[]> | undefined;
+  private pooled: Pool[] | undefined;
+  private readonly narrower = new Map<string, Selection>();
+
+  constructor(
+    readonly values: readonly Value[],
+    readonly meter: Meter,
+    readonly words: readonly string[] = [],
+  ) {}
+
+  has(word: string): boolean {
+    return this.byWord().has(word);
+  }
+
+  /** Takes the words in order, passing over any that would leave nothing: those name something else. */
+  narrow(words: readonly string[]): Selection {
+    this.meter.spent += words.length;
+    return words.reduce<Selection>((selection, word) => selection.having(word), this);
+  }
+
+  /** Each series whole, and split by the labels that were named, so that `lora` is not mixed with `lora_big`. */
+  pools(): Pool[] {
+    this.pooled ??= this.poolsBy((words) => words.some((word) => this.words.includes(word)));
+    return this.pooled;
+  }
+
+  poolsBy(splits: (words: readonly string[]) => boolean): Pool[] {
+    const pools = new Map<string, { series: string; values: number[] }>();
+    for (const { value, labels, series, kind } of this.values) {
+      if (kind !== "plain" && kind !== "mean") continue;
+      this.meter.spent += labels.length * 8;
+      const parts = labels.filter(({ words }) => splits(words)).map(({ id }) => id);
+      for (const key of [kind, ...["", ...parts].map((part) => `${series}\n${part}`)]) {
+        const pool = pools.get(key) ?? { series: key === kind ? "" : series, values: [] };
+        pool.values.push(value);
+        pools.set(key, pool);
+      }
+    }
+    return [...pools.values()].map((pool) => ({
+      ...pool,
+      mean: pool.values.reduce((sum, value) => sum + value, 0) / pool.values.length,
+    }));
+  }
+
+  private having(word: string): Selection {
+    const values = this.byWord().get(word);
+    if (!values || values.length === this.values.length) return this;
+    const found = this.narrower.get(word) ?? new Selection(values, this.meter, [...this.words, word]);
+    this.narrower.set(word, found);
+    return found;
+  }
+
+  private byWord(): Map<string, Value[]> {
+    if (this.index) return this.index;
+    this.index = new Map();
+    for (const value of this.values) {
+      for (const { words } of value.labels) {
+        this.meter.spent += words.length;
+        for (const word of words) {
+          const list = this.index.get(word);
+          if (!list) this.index.set(word, [value]);
+          else if (list.at(-1) !== value) list.push(value);
+        }
+      }
+    }
+    return this.index;
+  }
+}

@@ -1,0 +1,115 @@
+import { exactKeyOf, wordsOf } from "./names.ts";
+
+export interface Label {
+  /** With its field, so that one word in two roles is two labels. */
+  readonly id: string;
+  readonly text: string;
+  readonly words: readonly string[];
+}
+
+export interface Value {
+  readonly value: number;
+  readonly labels: readonly Label[];
+  /** What is measured. Values are averaged only within one series. */
+  readonly series: string;
+  readonly kind: "plain" | "mean" | "spread" | "total" | "other" | "setting";
+}
+
+const NUMERIC = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?%?$/i;
+const PARAMETER =
+  /^(?:.*[_-])?(?:seed|lr|learning.?rate|k|rank|layer|step|epoch|level|size|temperature|shots?|fold|dose)$/i;
+const PARAMETERS = /^(?:param(?:eter)?s|config|hparams|hyperparameters|settings)$/i;
+const NAME = /^(?:name|id|label|metric|cell)$/i;
+const KINDS = [
+  ["total", /^(?:n|of|total|trials|denominator|(?:n|num)_(?:total|samples|examples|trials|items|prompts))$/i],
+  ["spread", /(?:^|[_.])(?:sd|std|stdev|stddev|sem?|stderr)$/i],
+  ["mean", /(?:^|[_.])(?:mean|avg|average)(?:$|_)/i],
+  ["other", /^(?:min|max|median|seeds)$/i],
+] as const;
+const MAX_DEPTH = 24;
+
+type Row = Record<string, unknown>;
+
+/** Every number in any JSON, with the keys above it and the names beside it. */
+export function flatten(results: unknown): Value[] {
+  const values: Value[] = [];
+  const known = new Map<string, Label>();
+
+  function label(field: string, text: string, spoken = text): Label {
+    const id = `${field}\n${spoken}`;
+    const made = known.get(id) ?? { id, text: spoken, words: [...wordsOf(spoken), exactKeyOf(text)] };
+    known.set(id, made);
+    return made;
+  }
+
+  function namesIn(row: Row, axes: ReadonlySet<string> | "all"): Label[] {
+    return Object.entries(row).flatMap(([key, field]) => {
+      if (PARAMETERS.test(key) && isRow(field) && axes !== "all") return namesIn(field, "all");
+      if (typeof field === "boolean") return field ? [label(key, key)] : [];
+      if (key === "commit" || (typeof field !== "string" && typeof field !== "number")) return [];
+      if (numberIn(field) === null)
+        return NAME.test(key) || `${field}`.length < 80 ? [label(key, `${field}`)] : [];
+      const names = axes === "all" || axes.has(key) || PARAMETER.test(key) || NAME.test(key);
+      return names ? [label(key, `${field}`, `${key}=${field}`)] : [];
+    });
+  }
+
+  function visit(node: unknown, labels: Label[], path: string[], axes: ReadonlySet<string>): void {
+    if (path.length > MAX_DEPTH) return;
+    const value = numberIn(node);
+    if (value !== null) {
+      const keys = path.filter(Boolean);
+      const leaf = keys.at(-1) ?? "";
+      const setting = PARAMETER.test(leaf) || keys.some((key) => PARAMETERS.test(key));
+      const kind = setting ? "setting" : (KINDS.find(([, pattern]) => pattern.test(leaf))?.[0] ?? "plain");
+      const metric = labels.find(({ id }) => id.startsWith("metric\n"))?.text ?? "";
+      const own = kind === "plain" ? leaf.split(/[./]/).at(-1) : keys.slice(-2).join(".");
+      values.push({ value, labels, series: `${metric} ${own}`, kind });
+    } else if (Array.isArray(node)) {
+      const shared = axesOf(node);
+      const [first] = node;
+      const named = typeof first === "string" && numberIn(first) === null ? [label("", first)] : [];
+      for (const item of node) visit(item, [...labels, ...named], [...path, ""], shared);
+    } else if (isRow(node)) {
+      // At the top, text describes the whole file, and so tells no value from another.
+      const names = [...labels, ...(path.length > 0 ? namesIn(node, axes).slice(0, 24) : [])];
+      const entries = Object.entries(node);
+      const total = numberIn(entries.find(([key]) => KINDS[0][1].test(key))?.[1]);
+      for (const [key, child] of entries) {
+        const spoken = NUMERIC.test(key.slice(0, 40)) ? `${path.at(-1) ?? ""}=${key}` : key;
+        const own = [...names, label(`${path.length}`, key, spoken)];
+        visit(child, own, [...path, key], new Set());
+        const part = numberIn(child);
+        if (!total || part === null || !Number.isInteger(part) || part > total) continue;
+        if (PARAMETER.test(key) || KINDS.some(([, pattern]) => pattern.test(key))) continue;
+        values.push({ value: part / total, labels: own, series: `${key} share`, kind: "plain" });
+      }
+    }
+  }
+
+  visit(results, [], [], new Set());
+  return values;
+}
+
+/** Numeric fields whose values each repeat equally often were swept, not measured. */
+function axesOf(rows: readonly unknown[]): Set<string> {
+  const [first] = rows;
+  const keys = isRow(first) ? Object.keys(first).slice(0, 24) : [];
+  return new Set(
+    keys.filter((key) => {
+      const counts = new Map<unknown, number>();
+      for (const row of rows) if (isRow(row)) counts.set(row[key], (counts.get(row[key]) ?? 0) + 1);
+      return counts.size > 1 && counts.size <= rows.length / 2 && new Set(counts.values()).size === 1;
+    }),
+  );
+}
+
+function isRow(node: unknown): node is Row {
+  return typeof node === "object" && node !== null && !Array.isArray(node);
+}
+
+function numberIn(node: unknown): number | null {
+  const numeric = typeof node === "string" && node.length < 40 && NUMERIC.test(node.trim());
+  const value = numeric ? Number.parseFloat(node) : node;
+  return typeof value === "number" && Number.isFinite(value) ? value : null;
+}
