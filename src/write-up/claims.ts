@@ -1,3 +1,4 @@
+import { divide, listOf } from "./clauses.ts";
 import type { Passage } from "./passages.ts";
 import { isSetting, said } from "./settings.ts";
 import type { Amount, Token } from "./tokens.ts";
@@ -11,6 +12,11 @@ export interface Claim {
   readonly names: readonly (readonly string[])[];
   /** Whole names in code font. */
   readonly exact: readonly string[];
+  /** Those that come after the number's part of the sentence, and may be about something else. */
+  readonly later: readonly string[];
+  /** "Up from 0.7" and "0.8 against 0.7" leave out whose number it is. */
+  readonly unnamed: boolean;
+  readonly rough: boolean;
   readonly before: string;
   readonly clause: string;
   readonly sentence: string;
@@ -19,14 +25,6 @@ export interface Claim {
 }
 
 const REACH = 60;
-// In the order in which they are believed to divide the words between two numbers.
-const DIVIDERS = [
-  /^(?:;|while|whereas|but|vs|versus|against|compared|than)$/i,
-  /^[,—]$/,
-  /^and$/i,
-  /^(?:to|from|→|->)$/i,
-  /^\($/,
-];
 const CLAUSE_END = /^(?:[,;:—]|while|whereas|but)$/i;
 const UNTRACED = new Set([
   "### Next steps",
@@ -36,10 +34,11 @@ const UNTRACED = new Set([
   "deviations",
 ]);
 const DESCRIBING = new Set(["### Background", "### Methodology", "## Setup"]);
+const UNNAMED = /\b(?:from|vs|versus|against|compared (?:with|to))$/;
 const CITES = /#\d|\b(?:prior|previous(?:ly)?|earlier|paper|published|literature|expected|predicted)\b/;
 
-export function claimsIn({ tokens, table, outer, section }: Passage, known: Vocabulary): Claim[] {
-  if (UNTRACED.has(section ?? "") || !tokens.some(({ amount }) => amount)) return [];
+export function* claimsIn({ tokens, table, outer, section }: Passage, known: Vocabulary): Generator<Claim> {
+  if (UNTRACED.has(section ?? "") || !tokens.some(({ amount }) => amount)) return;
   const header = table?.header ?? [];
   const namesOf = (list: readonly Token[], above: readonly Token[] = []): string[][] =>
     list.map(({ amount }, index) => {
@@ -63,13 +62,20 @@ export function claimsIn({ tokens, table, outer, section }: Passage, known: Voca
   });
   const [headerNames, outerNames] = [namesOf(header).flat(), namesOf(outer).flat()];
 
-  return places.flatMap((index, place): Claim[] => {
+  const cuts = places.map((index, place) => divide(tokens, index, places[place + 1]));
+  const listed = tokens.some(({ text }) => text === "respectively");
+  const lists = listed ? listOf(tokens, names, places.length) : [];
+
+  for (const [place, index] of places.entries()) {
     const token = tokens[index];
-    if (!token?.amount) return [];
+    if (!token?.amount) continue;
     const { amount } = token;
     const [from, to] = [Math.max(0, index - REACH), Math.min(tokens.length, index + REACH)];
-    const start = Math.max(from, divide(tokens, places[place - 1], index) ?? 0);
-    const end = Math.min(to, divide(tokens, index, places[place + 1]) ?? to);
+    const start = Math.max(
+      from,
+      cuts.slice(Math.max(0, place - 8), place).findLast((cut) => cut !== null) ?? 0,
+    );
+    const end = Math.min(to, cuts.slice(place, place + 8).find((cut) => cut !== null) ?? to);
     const ends = ({ kind, text }: Token): boolean => kind !== "code" && CLAUSE_END.test(text);
     const left = start + tokens.slice(start, index).findLastIndex(ends) + 1;
     const gap = tokens.slice(index, end).findIndex(ends);
@@ -81,46 +87,33 @@ export function claimsIn({ tokens, table, outer, section }: Passage, known: Voca
     const clause = said([...tokens.slice(left, right), ...header]);
     const measured = [...own, ...headerNames].some((word) => known.isMetric(word));
     const bare = amount.whole && amount.unit === "" && amount.outOf === null;
-    if (bare && (!measured || /^(?:19|20)\d\d$/.test(token.text))) return [];
-    if (DESCRIBING.has(section ?? "") && (bare || !measured || CITES.test(sentence))) return [];
-    if (/(?:\b(?:in|from|of|by) |\( )#\d|#\d+ (?:s|found|reported|had)\b/.test(clause)) return [];
-    const listed = sentence.includes("respectively");
-    const inner = listed ? [on(from, to)] : [own, back(start, left), back(from, start), on(right, to)];
-    const near = places.slice(Math.max(0, place - 4), place + 5).filter((other) => other !== index);
-    return [
-      {
-        token,
-        amount,
-        names: [...(table ? [own, headerNames, rowNames] : []), ...inner, outerNames],
-        exact: known.exactNames([
-          ...tokens.slice(start, end),
-          ...header,
-          ...(row[0]?.tokens.slice(0, 12) ?? []),
-        ]),
-        before: said(tokens.slice(Math.max(0, index - 3), index)),
-        clause,
-        sentence,
-        others: [...near.map((other) => tokens[other]), ...rowTokens]
-          .flatMap((other) => other?.amount?.value ?? [])
-          .slice(0, 12),
-      },
-    ];
-  });
-}
+    if (bare && (!measured || /^(?:19|20)\d\d$/.test(token.text))) continue;
+    if (DESCRIBING.has(section ?? "") && (bare || !measured || CITES.test(sentence))) continue;
+    if (/(?:\b(?:in|from|of|by) |\( )#\d|#\d+ (?:s|found|reported|had)\b/.test(clause)) continue;
+    const before = said(tokens.slice(Math.max(0, index - 3), index));
 
-/** Where the words about one number end and those about the next begin; null if they share them. */
-function divide(
-  tokens: readonly Token[],
-  first: number | undefined,
-  second: number | undefined,
-): number | null {
-  if (first === undefined || second === undefined) return null;
-  const between = tokens.slice(first + 1, second);
-  for (const divider of DIVIDERS) {
-    const at = between.findIndex(({ kind, text }) => kind !== "code" && divider.test(text));
-    // A bracket that holds only a number restates the one before it.
-    if (at >= 0 && between[at]?.text !== "(") return first + 1 + at;
-    if (at >= 0 && between.length - at > 2) return first + 1 + at;
+    const inner = listed
+      ? [lists[place] ?? [], on(from, to).filter((word) => !lists.flat().includes(word))]
+      : [own, back(start, left), back(from, start), on(right, to)];
+    const near = places.slice(Math.max(0, place - 4), place + 5).filter((other) => other !== index);
+    yield {
+      token,
+      amount,
+      names: [...(table ? [own, headerNames, rowNames] : []), ...inner, outerNames],
+      exact: known.exactNames([
+        ...tokens.slice(start, end),
+        ...header,
+        ...(row[0]?.tokens.slice(0, 12) ?? []),
+      ]),
+      rough: /(?:~|≈|about|around|roughly|approximately|nearly|almost)$/.test(before),
+      later: listed ? [] : on(end, to),
+      unnamed: UNNAMED.test(before) && on(index, right).every((word) => known.isMetric(word)),
+      before,
+      clause,
+      sentence,
+      others: [...near.map((other) => tokens[other]), ...rowTokens]
+        .flatMap((other) => other?.amount?.value ?? [])
+        .slice(0, 12),
+    };
   }
-  return null;
 }

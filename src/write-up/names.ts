@@ -51,9 +51,17 @@ export function wordsOf(name: string): string[] {
   });
 }
 
+/** The key of a name said whole, whatever its case and punctuation. */
+export function wholly(name: string): string {
+  return `~${name
+    .slice(0, 300)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "")}`;
+}
+
 /** The key of a whole name, which is the same after `code()` and `table()` have shown it. */
 export function exactly(shown: string): string {
-  return `=${shown.replace(/[`\\|\s]/g, "")}`;
+  return `=${shown.replace(/[`\\|\s\uE000]/g, "")}`;
 }
 
 export function exactKeyOf(name: string): string {

@@ -1,24 +1,35 @@
 import { code } from "../messages/escape.ts";
 import { type Claim, claimsIn } from "./claims.ts";
 import { readPassages } from "./passages.ts";
+import { readingsOf } from "./readings.ts";
 import type { PlacedLine } from "./sections.ts";
 import { Selection } from "./selection.ts";
-import { isSupported, readingsOf } from "./trace.ts";
+import { isSupported } from "./trace.ts";
 import type { ResultFinding } from "./types.ts";
 import { flatten, type Value } from "./values.ts";
 import { Vocabulary } from "./vocabulary.ts";
 
-const BUDGET = 20_000_000;
-const BUDGET_PER_VALUE = 2_000;
+const BUDGET = 6_000_000;
+const COST_OF_CLAIM = 1_000;
+const PASSES_OVER_RESULTS = 20;
 
 export function checkNumbers(lines: readonly PlacedLine[], results: unknown): ResultFinding[] {
   const all = new Selection(flatten(results), { spent: 0 });
   const known = new Vocabulary(all);
+
+  const budget =
+    BUDGET +
+    PASSES_OVER_RESULTS *
+      all.values.reduce(
+        (sum, { labels }) => sum + labels.reduce((size, { words }) => size + words.length, 0),
+        0,
+      );
   const findings: ResultFinding[] = [];
   for (const passage of readPassages(lines)) {
     for (const claim of claimsIn(passage, known)) {
       const { line } = claim.token;
-      if (all.meter.spent > BUDGET + BUDGET_PER_VALUE * all.values.length) {
+      all.meter.spent += COST_OF_CLAIM;
+      if (all.meter.spent > budget) {
         const message =
           "There are too many numbers to trace from here on. Move long tables to a linked file.";
         return [...findings, { code: "too-many-numbers", line, message }];

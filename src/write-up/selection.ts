@@ -1,4 +1,4 @@
-import type { Value } from "./values.ts";
+import { COUNT, type Value } from "./values.ts";
 
 /** Work is counted, so that a hostile text costs a bounded time and always gets the same verdict. */
 export interface Meter {
@@ -30,8 +30,15 @@ export class Selection {
 
   /** Takes the words in order, passing over any that would leave nothing: those name something else. */
   narrow(words: readonly string[]): Selection {
-    this.meter.spent += words.length;
-    return words.reduce<Selection>((selection, word) => selection.having(word), this);
+    this.meter.spent += words.length ** 2;
+    let selection: Selection = this;
+    for (const [at, word] of words.entries()) {
+      selection = selection.having(word);
+      // A name with two roles, as a source and as a target, may pick one out only once the other is fixed.
+      for (const earlier of words.slice(0, at))
+        if (earlier.startsWith("~")) selection = selection.having(earlier);
+    }
+    return selection;
   }
 
   /** Each series whole, and split by the labels that were named, so that `lora` is not mixed with `lora_big`. */
@@ -47,6 +54,7 @@ export class Selection {
       this.meter.spent += labels.length * 8;
       const parts = labels.filter(({ words }) => splits(words)).map(({ id }) => id);
       for (const key of [kind, ...["", ...parts].map((part) => `${series}\n${part}`)]) {
+        if (key === kind && series.endsWith(COUNT)) continue;
         const pool = pools.get(key) ?? { series: key === kind ? "" : series, values: [] };
         pool.values.push(value);
         pools.set(key, pool);
@@ -69,10 +77,14 @@ export class Selection {
   private byWord(): Map<string, Value[]> {
     if (this.index) return this.index;
     this.index = new Map();
+    const uses = new Map<string, number>();
+    for (const { labels } of this.values) for (const { id } of labels) uses.set(id, (uses.get(id) ?? 0) + 1);
     for (const value of this.values) {
-      for (const { words } of value.labels) {
+      for (const { id, words } of value.labels) {
         this.meter.spent += words.length;
+        const shared = this.words.length > 0 && uses.get(id) === this.values.length;
         for (const word of words) {
+          if (shared && word.startsWith("~")) continue;
           const list = this.index.get(word);
           if (!list) this.index.set(word, [value]);
           else if (list.at(-1) !== value) list.push(value);

@@ -5,7 +5,7 @@ import type { Vocabulary } from "./vocabulary.ts";
 const BOUND =
   /(?:[<>≤≥]=?|\b(?:above|below|under|over|within|exceed(?:s|ed|ing)?|at (?:least|most)|(?:more|less|fewer|greater) than|up to|top|bottom)(?: the)?)$/;
 const SETTING_BEFORE =
-  /(?:^| )(lr|rate of decay|decay|dropout|temperature|temp|top.?[pk]|warm-?up|momentum|batch|size|rank|alpha|beta|epsilon|seeds?|steps?|epochs?|layers?|level|n|k|t|threshold|cut-?off|criterion|target|bar|chance|budget|margin|tolerance|version|python|pytorch|torch|cuda|transformers|vllm|claude|sonnet|opus|haiku|gpt|llama|gemma|gemini|qwen|mistral|phi|figure|fig|table|section|appendix|issue|pr|round|phase|\$)(?: (?:=|:|of|is|was|at|to|set|\(|~))*$/;
+  /(?:^| )(lr|rate of decay|decay|dropout|temperature|temp|top.?[pk]|warm-?up|momentum|batch|size|rank|alpha|α|β|beta|epsilon|seeds?|steps?|epochs?|layers?|level|n|k|t|threshold|cut-?off|criterion|target|bar|chance|budget|margin|tolerance|version|python|pytorch|torch|cuda|transformers|vllm|claude|sonnet|opus|haiku|gpt|llama|gemma|gemini|qwen|mistral|phi|figure|fig|table|section|appendix|issue|pr|round|phase|(?:held|hold) out|\$)(?: (?:=|:|of|is|was|at|to|set|\(|~))*$/;
 const SETTING_AFTER =
   /^(?:- |pre-?registered |bootstrap |wilson )?(cis?|confidence|credible|intervals?|threshold|cut-?off|criterion|target|bar|gate|chance|significance|level|warm-?up|dropout|split|subset|hold-?out|quantile|percentile|epochs?|(?:gpu-)?(?:hours?|hrs?|h)|min|minutes?|seconds?|days?|[gmt]i?b|of the (?:training )?data)(?: |$)/;
 const SETTING_COLUMN =
@@ -39,5 +39,5 @@ export function isSetting(
     .split(" ")
     .slice(0, 2)
     .find((word) => /^[a-z-]{3,}s$/.test(word));
-  return noun !== undefined && !known.isMetric(stem(noun));
+  return noun !== undefined && !known.has(stem(noun));
 }

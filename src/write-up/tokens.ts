@@ -42,6 +42,7 @@ const TOKEN = new RegExp(
 
 /** Words keep their digits, so that `Qwen2.5-7B` and `H100` are never numbers. */
 export function tokenize({ prose, spans, number: line }: PageLine): Token[] {
+  if (prose === "") return [];
   const text = prose
     .replace(/^[\s>#]*(?:[-*+]\s|\d{1,3}(?:\.\d{1,2})*[.)]\s)?/, (start) =>
       /#\d/.test(prose.slice(0, start.length + 1)) ? start : "",

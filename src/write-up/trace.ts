@@ -1,5 +1,9 @@
+import { supportsChange } from "./changes.ts";
 import type { Claim } from "./claims.ts";
-import type { Pool, Selection } from "./selection.ts";
+import { looserNames, MAX_NAMES, readingsOf } from "./readings.ts";
+import { shows } from "./rounding.ts";
+import type { Selection } from "./selection.ts";
+import { COUNT } from "./values.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const AVERAGE = /\b(?:mean|averag\w+|overall|pooled)\b/;
@@ -7,81 +11,38 @@ const SPREAD =
   /±|\+\/-|σ|\b(?:sd|std|sem?|stdev|deviation|error|spread|range|spans?|var(?:y|ies|iance)|ci|interval)\b/;
 const CHANGE =
   /δ|\b(?:by|gap|diff\w*|delta|change|gain\w*|drop|lift|increase|decrease|reduction|improvement|margin|lead|ratio|factor|relative|higher|lower|better|worse|more|less|fewer|above|below|ahead|behind|faster|slower|apart)\b/;
-const MAX_NAMES = 16;
-
-/** Each way to take the names: nearer ones bind first, and rivals that are equally near each get a turn. */
-export function readingsOf(tiers: Claim["names"], all: Selection): Selection[] {
-  const order = [...new Set(tiers.flat())].slice(0, MAX_NAMES);
-  const readings = new Set([all.narrow(order)]);
-  let nearer: string[] = [];
-  for (const tier of tiers) {
-    const words = order.filter((word) => tier.includes(word) && !nearer.includes(word));
-    for (const word of words) readings.add(all.narrow([...nearer, word, ...order]));
-    nearer = [...nearer, ...words];
-  }
-  return [...readings];
-}
+const STORED_GAP = /delta|diff|gap|gain|drop|change|ratio|speed|improv|lift|effect|vs/i;
 
 export function isSupported(claim: Claim, all: Selection, known: Vocabulary): boolean {
-  const { amount, clause, before, sentence } = claim;
+  const { amount, clause, unnamed } = claim;
+  const exact = claim.exact.length > 1 ? all.narrow(claim.exact).values : [];
+  all.meter.spent += exact.length;
+  if (exact.some(({ value, kind }) => kind !== "total" && shows(claim, value))) return true;
   const readings = readingsOf(claim.names, all);
-  if (claim.exact.length > 1 && all.narrow(claim.exact).values.some(({ value }) => shows(claim, value)))
-    return true;
   if (amount.outOf !== null) return supportsFraction(claim, amount.outOf, readings, known);
+  // A gap between two named cells is not either cell's own value, unless the results store gaps.
+  const isGap = readings.length > 1 && (amount.unit === "times" || /\bby$/.test(claim.before));
+  const stores = ({ values }: Selection): boolean =>
+    values.slice(0, 50).some(({ labels }) => labels.some(({ text }) => STORED_GAP.test(text)));
+  if (isGap && !readings.some(stores)) return supportsChange(claim, readings, all);
   if (readings.some((reading) => holds(claim, reading))) return true;
 
-  // "Up from 0.7" and "0.8 against 0.7" leave out whose number the other is.
-  const unnamed =
-    /\b(?:from|vs|versus|against|compared (?:with|to))$/.test(before) && !claim.names[0]?.length;
-  if (unnamed && readings.some((reading) => widened(reading, all).some((wide) => holds(claim, wide))))
-    return true;
+  for (const names of looserNames(claim, known)) {
+    if (readingsOf(names, all).some((reading) => holds(claim, reading))) return true;
+  }
+  if (unnamed) {
+    const metrics = claim.names.flat().filter((word) => known.isMetric(word));
+    const wide = all.narrow(metrics.slice(0, MAX_NAMES));
+    if (holds(claim, wide) || wide.poolsBy(() => true).some(({ mean }) => shows(claim, mean))) return true;
+  }
   if (AVERAGE.test(clause) && readingsOf(claim.names.slice(0, 2), all).some((near) => holds(claim, near)))
     return true;
 
   const changes = amount.signed || amount.unit === "points" || amount.unit === "times" || CHANGE.test(clause);
   if (!changes) return false;
-  const relative = amount.unit === "times" || /ratio|factor/.test(sentence);
-  const compares = (a: number, b: number): boolean => {
-    all.meter.spent += 2;
-    if (a === b) return amount.value === 0;
-    const share = amount.unit === "%" && shows(claim, (a - b) / b, true);
-    return relative && shows(claim, a / b, true)
-      ? true
-      : share || (amount.unit !== "times" && shows(claim, a - b, true));
-  };
-  const between = (these: readonly number[], those: readonly number[]): boolean =>
-    these.some((a) => those.some((b) => compares(a, b) || compares(b, a)));
-  if (claim.others.length > 1 && between(claim.others, claim.others)) return true;
-  if (
-    readings.some(({ values }) => values.length < 9 && values.some(({ value }) => shows(claim, value, true)))
-  )
-    return true;
-  return comparedPools(claim, readings, all).some(([a, b]) => between(pointsOf(a), pointsOf(b)));
-}
-
-function comparedPools(claim: Claim, readings: readonly Selection[], all: Selection): [Pool, Pool][] {
-  const order = [...new Set(claim.names.flat())].slice(0, MAX_NAMES);
-  const named = [...new Set([...readings, ...order.map((word) => all.narrow([word, ...order]))])];
-  const sides = named.map((side) => side.pools().slice(0, 16));
-  const own = sides.flat();
-  const pairs = (these: readonly Pool[], those: readonly Pool[]) =>
-    these.flatMap((a) => those.map((b): [Pool, Pool] => [a, b]));
-  if (named.length > 1)
-    return sides.slice(0, 6).flatMap((side, at) => pairs(side, sides.slice(at + 1, 6).flat()));
-  // With one side named or none, the other is any cell that differs by one name.
-  const rest = named
-    .flatMap((side) => [side, ...widened(side, all)])
-    .filter(({ values }) => values.length <= 200);
-  const others = rest.flatMap((side) => side.poolsBy(() => true)).slice(0, 100);
-  return pairs(own, others).filter(([a, b]) => a.series === b.series);
-}
-
-function pointsOf({ values, mean }: Pool): readonly number[] {
-  return values.length > 1 && values.length <= 2 ? [mean, ...values] : [mean];
-}
-
-function widened({ words }: Selection, all: Selection): Selection[] {
-  return words.map((dropped) => all.narrow(words.filter((word) => word !== dropped)));
+  const sized = ({ values }: Selection): boolean =>
+    values.length < 9 && values.some(({ value }) => shows(claim, value, true));
+  return (!amount.signed && readings.some(sized)) || supportsChange(claim, readings, all);
 }
 
 function holds(claim: Claim, reading: Selection): boolean {
@@ -90,12 +51,14 @@ function holds(claim: Claim, reading: Selection): boolean {
   // Among many values one is always near, so a stated mean must be a mean.
   const onlyMeans = AVERAGE.test(clause) && reading.values.length > 24;
   reading.meter.spent += reading.values.length;
-  const stored = reading.values.some(({ value, kind }) => {
+  const stored = reading.values.some(({ value, kind, series }) => {
+    if (amount.unit !== "" && series.endsWith(COUNT)) return false;
     if (kind === "spread" ? !SPREAD.test(clause) : onlyMeans && kind === "plain") return false;
     return (kind !== "total" || amount.unit === "") && shows(claim, value);
   });
   if (stored) return true;
-  return reading.pools().some(({ values, mean }) => {
+  return reading.pools().some(({ values, mean, series }) => {
+    if (amount.unit !== "" && series.endsWith(COUNT)) return false;
     if (!isSpread && shows(claim, mean)) return true;
     return values.length > 1 && summaries(claim, values, mean, reading).some((value) => shows(claim, value));
   });
@@ -146,21 +109,4 @@ function supportsFraction(
       summed || reading.values.some(({ value, kind }) => matches(value) && (kind !== "total" || !judged))
     );
   });
-}
-
-/** Whether `value`, as it is or as a percentage, rounds to what the claim shows. */
-function shows({ amount, before }: Claim, value: number, eitherSign = false): boolean {
-  const [shown, real] = eitherSign ? [Math.abs(amount.value), Math.abs(value)] : [amount.value, value];
-  const near = (scaled: number): boolean => {
-    const off = Math.abs(scaled - shown);
-    if (off <= amount.slack * (1 + 1e-6) + Math.abs(shown) * 1e-14) return true;
-    return (
-      off <= Math.abs(shown) * 0.03 &&
-      /(?:~|≈|about|around|roughly|approximately|nearly|almost)$/.test(before)
-    );
-  };
-  if (amount.unit === "times") return near(real);
-  if (amount.unit === "")
-    return near(real) || (Math.abs(real) <= 1 && Math.abs(shown) > 1 && near(real * 100));
-  return near(real * 100) || near(real);
 }

@@ -1,4 +1,4 @@
-import { exactKeyOf, wordsOf } from "./names.ts";
+import { exactKeyOf, wholly, wordsOf } from "./names.ts";
 
 export interface Label {
   /** With its field, so that one word in two roles is two labels. */
@@ -26,6 +26,9 @@ const KINDS = [
   ["mean", /(?:^|[_.])(?:mean|avg|average)(?:$|_)/i],
   ["other", /^(?:min|max|median|seeds)$/i],
 ] as const;
+const SCORE = /acc|rate|pct|percent|score/i;
+/** Ends the series of a count that has a total beside it, which is never itself a percentage. */
+export const COUNT = " count";
 const MAX_DEPTH = 24;
 
 type Row = Record<string, unknown>;
@@ -37,9 +40,24 @@ export function flatten(results: unknown): Value[] {
 
   function label(field: string, text: string, spoken = text): Label {
     const id = `${field}\n${spoken}`;
-    const made = known.get(id) ?? { id, text: spoken, words: [...wordsOf(spoken), exactKeyOf(text)] };
+    const made = known.get(id) ?? {
+      id,
+      text: spoken,
+      words: [...wordsOf(spoken), wholly(spoken), exactKeyOf(text)],
+    };
     known.set(id, made);
     return made;
+  }
+
+  /** A flat key such as `lora.eval/loss` is a path. Its last label can still be quoted as the whole key. */
+  function keyLabels(key: string, path: readonly string[], isLeaf: boolean): Label[] {
+    const numeric = NUMERIC.test(key.slice(0, 40));
+    const parts = numeric ? [`${path.at(-1) ?? ""}=${key}`] : key.split(/\/|(?<!\d)\.|\.(?!\d)/, 12);
+    return parts.map((part, at) => {
+      const last = at === parts.length - 1;
+      const made = label(last && isLeaf ? "leaf" : `${path.length + at}`, part);
+      return last && part !== key ? { ...made, words: [...made.words, exactKeyOf(key)] } : made;
+    });
   }
 
   function namesIn(row: Row, axes: ReadonlySet<string> | "all"): Label[] {
@@ -76,12 +94,19 @@ export function flatten(results: unknown): Value[] {
       const entries = Object.entries(node);
       const total = numberIn(entries.find(([key]) => KINDS[0][1].test(key))?.[1]);
       for (const [key, child] of entries) {
-        const spoken = NUMERIC.test(key.slice(0, 40)) ? `${path.at(-1) ?? ""}=${key}` : key;
-        const own = [...names, label(`${path.length}`, key, spoken)];
-        visit(child, own, [...path, key], new Set());
         const part = numberIn(child);
-        if (!total || part === null || !Number.isInteger(part) || part > total) continue;
-        if (PARAMETER.test(key) || KINDS.some(([, pattern]) => pattern.test(key))) continue;
+        const own = [...names, ...keyLabels(key, path, part !== null)];
+        const counted = total && part !== null && Number.isInteger(part) && part <= total;
+        if (
+          !counted ||
+          PARAMETER.test(key) ||
+          SCORE.test(key) ||
+          KINDS.some(([, pattern]) => pattern.test(key))
+        ) {
+          visit(child, own, [...path, key], new Set());
+          continue;
+        }
+        values.push({ value: part, labels: own, series: `${key}${COUNT}`, kind: "plain" });
         values.push({ value: part / total, labels: own, series: `${key} share`, kind: "plain" });
       }
     }

@@ -1,11 +1,14 @@
-import { exactly, numbered, stem, wordsOf } from "./names.ts";
+import { exactly, numbered, stem, wholly, wordsOf } from "./names.ts";
 import type { Selection } from "./selection.ts";
 import type { Token } from "./tokens.ts";
 
 /** Tells which of a text's words the results know. */
 export class Vocabulary {
   private readonly metrics = new Set<string>();
+  private readonly fields = new Map<string, Set<string>>();
   private readonly totals = new Set<number>();
+  /** Names that begin or are part of another in the same field, as `lora` is of `lora_big`. */
+  private readonly ambiguous = new Set<string>();
 
   constructor(private readonly all: Selection) {
     const seen = new Set<string>();
@@ -13,8 +16,44 @@ export class Vocabulary {
       if (kind === "total") this.totals.add(value);
       if (kind === "setting" || kind === "total" || seen.has(series)) continue;
       seen.add(series);
-      for (const word of wordsOf(series)) this.metrics.add(word);
+      for (const word of [...wordsOf(series), ...series.split(/[. ]/).map(wholly)]) this.metrics.add(word);
     }
+    const labels = [
+      ...new Map(all.values.flatMap(({ labels }) => labels.map((one) => [one.id, one] as const))).values(),
+    ].map(({ id, text }) => ({
+      field: id.slice(0, id.indexOf("\n")),
+      text,
+      words: wordsOf(text),
+    }));
+    const uses = new Map<string, number>();
+    for (const { field, words } of labels) {
+      for (const word of new Set(words))
+        uses.set(`${field} ${word}`, (uses.get(`${field} ${word}`) ?? 0) + 1);
+    }
+    for (const { field, text, words } of labels) {
+      this.fields.set(wholly(text), (this.fields.get(wholly(text)) ?? new Set<string>()).add(field));
+      const joined = text.split(/[_=,./-]+/).length > 3;
+      if (!joined && words.every((word) => uses.get(`${field} ${word}`) !== 1))
+        this.ambiguous.add(wholly(text));
+    }
+  }
+
+  has(word: string): boolean {
+    return this.all.has(word);
+  }
+
+  private namesOf(text: string): string[] {
+    const words = wordsOf(text).filter((word) => this.all.has(word));
+    const whole = wholly(text);
+    if (words.length === 0 || !this.all.has(whole) || this.ambiguous.has(whole)) return words;
+    return [whole];
+  }
+
+  /** Two whole names that can fill the same field, such as two methods. */
+  areRivals(a: string, b: string): boolean {
+    return (
+      a !== b && [...(this.fields.get(a) ?? [])].slice(0, 8).some((field) => this.fields.get(b)?.has(field))
+    );
   }
 
   isMetric(word: string): boolean {
@@ -29,11 +68,20 @@ export class Vocabulary {
   namesAt(tokens: readonly Token[], index: number, header: readonly Token[] = []): string[] {
     const token = tokens[index];
     if (!token || token.kind === "sign" || token.kind === "issue") return [];
-    if (!token.amount) return wordsOf(token.text).filter((word) => this.all.has(word));
-    const { value, whole } = token.amount;
+    if (!token.amount) return this.namesOf(token.text);
+    const { value, whole, unit } = token.amount;
     const before = tokens[index - (/^(?:=|:|of)$/.test(tokens[index - 1]?.text ?? "") ? 2 : 1)];
     const after = tokens[index + (tokens[index + 1]?.text === "-" ? 2 : 1)];
-    const beside = [before, after, ...header].flatMap((near) => (near && !near.amount ? [near.text] : []));
+    // "2 seeds" counts them, where "16 shots" names a cell.
+    const counted = /^(?:seeds|folds)$/i.test(after?.text ?? "");
+    // "With dropout 0.1 than with 0.3" names the setting once.
+    const elided =
+      unit === "" && /^(?:with|for)$/.test(before?.text ?? "")
+        ? tokens.slice(Math.max(0, index - 16), index)
+        : [];
+    const beside = [before, counted ? undefined : after, ...header, ...elided].flatMap((near) =>
+      near && !near.amount ? [near.text] : [],
+    );
     return beside
       .flatMap((text) => {
         const word = stem(
