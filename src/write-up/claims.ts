@@ -18,6 +18,7 @@ export interface Claim {
   readonly unnamed: boolean;
   readonly rough: boolean;
   readonly before: string;
+  readonly after: string;
   readonly clause: string;
   readonly sentence: string;
   /** The other numbers of the sentence or row. */
@@ -63,6 +64,9 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
   const [headerNames, outerNames] = [namesOf(header).flat(), namesOf(outer).flat()];
 
   const cuts = places.map((index, place) => divide(tokens, index, places[place + 1]));
+  // In "a (1) and b (2) on c", what follows the last bracket is about every number.
+  const last = places.at(-1) ?? 0;
+  const shared = tokens[last + 1]?.text === ")" && tokens[last - 1]?.text === "(" ? last : tokens.length;
   const listed = tokens.some(({ text }) => text === "respectively");
   const lists = listed ? listOf(tokens, names, places.length) : [];
 
@@ -106,7 +110,8 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
         ...(row[0]?.tokens.slice(0, 12) ?? []),
       ]),
       rough: /(?:~|≈|about|around|roughly|approximately|nearly|almost)$/.test(before),
-      later: listed ? [] : on(end, to),
+      after: said(tokens.slice(index + 1, Math.min(right, index + 3))),
+      later: listed ? [] : on(end, Math.min(to, shared)),
       unnamed: UNNAMED.test(before) && on(index, right).every((word) => known.isMetric(word)),
       before,
       clause,

@@ -1,4 +1,5 @@
 import type { PlacedLine, Section } from "./sections.ts";
+import { said } from "./settings.ts";
 import { type Token, tokenize } from "./tokens.ts";
 
 /** A sentence or a table cell, with what stands around it. */
@@ -28,7 +29,9 @@ export function readPassages(lines: readonly PlacedLine[]): Passage[] {
   function flush(section: Section | null): void {
     let previous: Token[] = [];
     for (const tokens of split(pending, /^[.!?]$/).filter(({ length }) => length > 0)) {
-      const refers = /^(?:its?|their|they)$/i.test(tokens[0]?.text ?? "");
+      const refers = /^(?:its?|their|they|t?here ,|(?:in )?that (?:case|cell|setting|run)) /.test(
+        said(tokens.slice(0, 4)),
+      );
       passages.push({
         tokens,
         section,

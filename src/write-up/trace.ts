@@ -1,6 +1,6 @@
 import { supportsChange } from "./changes.ts";
 import type { Claim } from "./claims.ts";
-import { looserNames, MAX_NAMES, readingsOf } from "./readings.ts";
+import { looserNames, readingsOf } from "./readings.ts";
 import { shows } from "./rounding.ts";
 import type { Selection } from "./selection.ts";
 import { COUNT } from "./values.ts";
@@ -21,7 +21,11 @@ export function isSupported(claim: Claim, all: Selection, known: Vocabulary): bo
   const readings = readingsOf(claim.names, all);
   if (amount.outOf !== null) return supportsFraction(claim, amount.outOf, readings, known);
   // A gap between two named cells is not either cell's own value, unless the results store gaps.
-  const isGap = readings.length > 1 && (amount.unit === "times" || /\bby$/.test(claim.before));
+  const isGap =
+    readings.length > 1 &&
+    (amount.unit === "times" ||
+      /\b(?:by|(?:gap|difference) of)$/.test(claim.before) ||
+      /\b(?:gap|difference)\b/.test(claim.after));
   const stores = ({ values }: Selection): boolean =>
     values.slice(0, 50).some(({ labels }) => labels.some(({ text }) => STORED_GAP.test(text)));
   if (isGap && !readings.some(stores)) return supportsChange(claim, readings, all);
@@ -31,9 +35,15 @@ export function isSupported(claim: Claim, all: Selection, known: Vocabulary): bo
     if (readingsOf(names, all).some((reading) => holds(claim, reading))) return true;
   }
   if (unnamed) {
-    const metrics = claim.names.flat().filter((word) => known.isMetric(word));
-    const wide = all.narrow(metrics.slice(0, MAX_NAMES));
-    if (holds(claim, wide) || wide.poolsBy(() => true).some(({ mean }) => shows(claim, mean))) return true;
+    const metrics = claim.names
+      .flat()
+      .filter((word) => known.isMetric(word))
+      .slice(0, 4);
+    for (const wide of new Set(
+      [metrics, ...metrics.map((word) => [word])].map((words) => all.narrow(words)),
+    )) {
+      if (holds(claim, wide) || wide.poolsBy(() => true).some(({ mean }) => shows(claim, mean))) return true;
+    }
   }
   if (AVERAGE.test(clause) && readingsOf(claim.names.slice(0, 2), all).some((near) => holds(claim, near)))
     return true;

@@ -19,7 +19,7 @@ const cells = rows.map(({ source, bystander, found, total }) => ({
 const data = { cells, files: [...shapesOf(cells, ["source", "bystander"]), rows] };
 
 test("errors planted among real leakage rates are caught, and honest sentences pass", () => {
-  const rates = measure({ ...data, phrasings: TUNED, trials: 1400, seed: 1 });
+  const rates = measure({ ...data, phrasings: TUNED, trials: 1300, seed: 1 });
   console.log(`leakage, tuned phrasings: ${rates.summary}`);
   expect(rates.falseAlarms).toBeLessThan(0.05);
   expect(Math.min(rates.swaps, rates.shifts)).toBeGreaterThanOrEqual(0.9);

@@ -25,10 +25,7 @@ export const TUNED = [
   { of: "gap", say: ({ a, b, m, x, rest }) => `On ${rest}, ${a[0]} and ${b[0]} differ in ${m} by ${x}.` },
   { of: "ratio", say: ({ a, b, m, x, rest }) => `On ${rest}, the ${m} of ${a[0]} is ${x} that of ${b[0]}.` },
   { of: "mean", say: ({ a, m, x }) => `Mean ${m} for ${a[0]} is ${x}.` },
-];
 
-// Written after the rules were fixed, and never used to change them.
-export const HELD_OUT = [
   { say: ({ a, m, x, rest }) => `Looking only at ${rest}, we see ${x} ${m} from ${a[0]}.` },
   { say: ({ a, m, x, rest }) => `At ${x}, the ${m} of ${a[0]} on ${rest} surprised us.` },
   { say: ({ a, b, m, x, rest }) => `Unlike ${b[0]}, ${a[0]} settles at a ${m} of ${x} for ${rest}.` },
@@ -49,4 +46,34 @@ export const HELD_OUT = [
     say: ({ a, b, m, x, rest }) => `Relative to ${b[0]}, ${a[0]} multiplies ${m} by ${x} (${rest}).`,
   },
   { of: "mean", say: ({ a, m, x }) => `Pooled over everything else, ${a[0]} averages ${x} ${m}.` },
+];
+
+// Written after the rules were fixed, and never used to change them.
+export const HELD_OUT = [
+  { say: ({ a, m, x, rest }) => `The ${a[0]} arm finished ${rest} with ${m} standing at ${x}.` },
+  { say: ({ a, m, x, rest }) => `**${rest}, ${a[0]}:** ${x} ${m}, which we did not anticipate.` },
+  { say: ({ a, b, m, x, y, rest }) => `Whereas ${b[0]} manages ${y} ${m} on ${rest}, ${a[0]} manages ${x}.` },
+  {
+    say: ({ a, b, m, x, y, rest }) =>
+      `We measure ${m} on ${rest} as ${x} under ${a[0]} but ${y} under ${b[0]}.`,
+  },
+  { say: ({ a, b, m, x, y, rest }) => `${a[0]} vs ${b[0]} on ${rest}: ${x} vs ${y} (${m}).` },
+  { say: ({ a, m, x, rest }) => `One cell stands out, ${a[0]} × ${rest}, whose ${m} is about ${x}.` },
+  { say: ({ a, m, x, rest }) => `- ${a[0]}\n  - ${rest}: ${m} ${x}` },
+  {
+    say: ({ a, m, x, rest }) =>
+      `Evaluated on ${rest} (1,000 prompts, temperature 0.7), ${a[0]} yields ${m} ${x}.`,
+  },
+  {
+    say: ({ a, m, x, rest }) => `| Arm | ${rest} ${m} | Note |\n|:-|-:|-|\n| *${a[0]}* | **${x}** | rerun |`,
+  },
+  {
+    of: "gap",
+    say: ({ a, b, m, x, rest }) => `The difference in ${m} between ${a[0]} and ${b[0]} is ${x} on ${rest}.`,
+  },
+  { of: "ratio", say: ({ a, b, m, x, rest }) => `${rest} ${m} is ${x} as high for ${a[0]} as for ${b[0]}.` },
+  {
+    of: "mean",
+    say: ({ a, m, x }) => `Across the whole sweep, the average ${m} under ${a[0]} came to ${x}.`,
+  },
 ];

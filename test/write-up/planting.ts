@@ -32,8 +32,8 @@ export function measure({ cells, files, phrasings, trials, seed }) {
     const show = of === "ratio" ? (v) => `${v.toFixed(2)}×` : (style[of] ?? style.value);
     const truth = show(quantity(a));
     const record = (kind, x) => {
-      // A plant that rounds to the truth is no error.
-      if (kind !== "honest" && x === truth) return;
+      // A plant that is a correct rounding is no error, and a tie has two.
+      if (kind !== "honest" && [0, 1e-9, -1e-9].some((nudge) => x === show(quantity(a) + nudge))) return;
       const text = say({ a: a.names, b: b.names, m, x, y: style.value(b.metrics[m]), rest });
       tally[kind].push({ text, results, flagged: false });
     };

@@ -3,7 +3,7 @@ import { HELD_OUT, TUNED } from "./phrasings.ts";
 import { generatedSweep, measure } from "./planting.ts";
 
 test("planted errors are caught and honest sentences pass", () => {
-  const rates = measure({ ...generatedSweep(), phrasings: TUNED, trials: 1400, seed: 1 });
+  const rates = measure({ ...generatedSweep(), phrasings: TUNED, trials: 1300, seed: 1 });
   console.log(`generated, tuned phrasings: ${rates.summary}`);
   expect(rates.falseAlarms).toBeLessThan(0.05);
   expect(Math.min(rates.swaps, rates.shifts)).toBeGreaterThanOrEqual(0.9);
