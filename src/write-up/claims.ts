@@ -1,0 +1,124 @@
+import { divide, listOf } from "./clauses.ts";
+import type { Passage } from "./passages.ts";
+import { isSetting, said } from "./settings.ts";
+import type { Amount, Token } from "./tokens.ts";
+import type { Vocabulary } from "./vocabulary.ts";
+
+/** A reported number and what its surroundings say that it is. */
+export interface Claim {
+  readonly token: Token;
+  readonly amount: Amount;
+  /** Known words, in tiers from the number's own clause outwards. */
+  readonly names: readonly (readonly string[])[];
+  /** Whole names in code font. */
+  readonly exact: readonly string[];
+  /** Those that come after the number's part of the sentence, and may be about something else. */
+  readonly later: readonly string[];
+  /** "Up from 0.7" and "0.8 against 0.7" leave out whose number it is. */
+  readonly unnamed: boolean;
+  readonly rough: boolean;
+  readonly before: string;
+  readonly after: string;
+  readonly clause: string;
+  readonly sentence: string;
+  /** The other numbers of the sentence or row. */
+  readonly others: readonly number[];
+}
+
+const REACH = 60;
+const CLAUSE_END = /^(?:[,;:—]|while|whereas|but)$/i;
+const UNTRACED = new Set([
+  "### Next steps",
+  "## Sample outputs",
+  "## Source issues",
+  "## Artifacts",
+  "deviations",
+]);
+const DESCRIBING = new Set(["### Background", "### Methodology", "## Setup"]);
+const UNNAMED = /\b(?:from|vs|versus|against|compared (?:with|to))$/;
+const CITES = /#\d|\b(?:prior|previous(?:ly)?|earlier|paper|published|literature|expected|predicted)\b/;
+
+export function* claimsIn({ tokens, table, outer, section }: Passage, known: Vocabulary): Generator<Claim> {
+  if (UNTRACED.has(section ?? "") || !tokens.some(({ amount }) => amount)) return;
+  const header = table?.header ?? [];
+  const namesOf = (list: readonly Token[], above: readonly Token[] = []): string[][] =>
+    list.map(({ amount }, index) => {
+      const names = known.namesAt(list, index, above);
+      const bare =
+        amount && names.length === 0 && amount.unit === "" && /=/.test(list[index - 1]?.text ?? "");
+      return bare && isSetting(list, index, above, known) ? known.bareName(amount.value) : names;
+    });
+  const names = namesOf(tokens, header);
+  const places = tokens.flatMap(({ amount, kind }, index) => {
+    if (!amount || !Number.isFinite(amount.value) || names[index]?.length) return [];
+    if (kind === "code" && known.exactNames(tokens.slice(index, index + 1)).length > 0) return [];
+    return (table?.first && amount.unit === "") || isSetting(tokens, index, header, known) ? [] : [index];
+  });
+  const row = (table?.row ?? []).filter((cell) => cell.tokens !== tokens);
+  const rowTokens = row.flatMap((cell) => cell.tokens.slice(0, 12));
+  const rowNames = row.flatMap((cell, column) => {
+    const [first] = cell.tokens;
+    const found = namesOf(cell.tokens.slice(0, 12), cell.header).flat();
+    return column === 0 && found.length === 0 && first?.amount ? known.bareName(first.amount.value) : found;
+  });
+  const [headerNames, outerNames] = [namesOf(header).flat(), namesOf(outer).flat()];
+
+  const cuts = places.map((index, place) => divide(tokens, index, places[place + 1]));
+  // In "a (1) and b (2) on c", what follows the last bracket is about every number.
+  const last = places.at(-1) ?? 0;
+  const shared = tokens[last + 1]?.text === ")" && tokens[last - 1]?.text === "(" ? last : tokens.length;
+  const listed = tokens.some(({ text }) => text === "respectively");
+  const lists = listed ? listOf(tokens, names, places.length) : [];
+
+  for (const [place, index] of places.entries()) {
+    const token = tokens[index];
+    if (!token?.amount) continue;
+    const { amount } = token;
+    const [from, to] = [Math.max(0, index - REACH), Math.min(tokens.length, index + REACH)];
+    const start = Math.max(
+      from,
+      cuts.slice(Math.max(0, place - 8), place).findLast((cut) => cut !== null) ?? 0,
+    );
+    const end = Math.min(to, cuts.slice(place, place + 8).find((cut) => cut !== null) ?? to);
+    const ends = ({ kind, text }: Token): boolean => kind !== "code" && CLAUSE_END.test(text);
+    const left = start + tokens.slice(start, index).findLastIndex(ends) + 1;
+    const gap = tokens.slice(index, end).findIndex(ends);
+    const right = gap < 0 ? end : index + gap;
+    const back = (a: number, b: number): string[] => names.slice(a, b).toReversed().flat();
+    const on = (a: number, b: number): string[] => names.slice(a, b).flat();
+    const own = [...back(left, index), ...on(index, right)];
+    const sentence = said([...tokens.slice(from, to), ...header]);
+    const clause = said([...tokens.slice(left, right), ...header]);
+    const measured = [...own, ...headerNames].some((word) => known.isMetric(word));
+    const bare = amount.whole && amount.unit === "" && amount.outOf === null;
+    if (bare && (!measured || /^(?:19|20)\d\d$/.test(token.text))) continue;
+    if (DESCRIBING.has(section ?? "") && (bare || !measured || CITES.test(sentence))) continue;
+    if (/(?:\b(?:in|from|of|by) |\( )#\d|#\d+ (?:s|found|reported|had)\b/.test(clause)) continue;
+    const before = said(tokens.slice(Math.max(0, index - 3), index));
+
+    const inner = listed
+      ? [lists[place] ?? [], on(from, to).filter((word) => !lists.flat().includes(word))]
+      : [own, back(start, left), back(from, start), on(right, to)];
+    const near = places.slice(Math.max(0, place - 4), place + 5).filter((other) => other !== index);
+    yield {
+      token,
+      amount,
+      names: [...(table ? [own, headerNames, rowNames] : []), ...inner, outerNames],
+      exact: known.exactNames([
+        ...tokens.slice(start, end),
+        ...header,
+        ...(row[0]?.tokens.slice(0, 12) ?? []),
+      ]),
+      rough: /(?:~|≈|about|around|roughly|approximately|nearly|almost)$/.test(before),
+      after: said(tokens.slice(index + 1, Math.min(right, index + 3))),
+      later: listed ? [] : on(end, Math.min(to, shared)),
+      unnamed: UNNAMED.test(before) && on(index, right).every((word) => known.isMetric(word)),
+      before,
+      clause,
+      sentence,
+      others: [...near.map((other) => tokens[other]), ...rowTokens]
+        .flatMap((other) => other?.amount?.value ?? [])
+        .slice(0, 12),
+    };
+  }
+}
