@@ -8,10 +8,14 @@ default_events:
   - issue_comment
   - pull_request
   - workflow_run
+  - check_run
+  - status
 
 default_permissions:
   actions: write # dispatch and cancel jobs
+  checks: write # read test results, and show review verdicts
   contents: read # the config, and branch heads
   issues: write # comments and labels
   metadata: read # who has write access
-  pull_requests: read # pushes to an issue's branch
+  pull_requests: write # open a draft, and mark it ready
+  statuses: read # test results that are not checks

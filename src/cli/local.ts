@@ -11,7 +11,7 @@ export async function local(options: LocalOptions & { readonly json?: boolean })
   });
   stopOnSignal(started.stop);
   const { origin, fullName, tokens, git } = started.world;
-  const config = parseConfig(await git.readFile("HEAD", CONFIG_PATH));
+  const config = parseConfig((await git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null);
   for (const { line, key, message, fix } of config.ok ? [] : config.problems) {
     console.error(
       `${options.config ?? CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message} ${fix} No job starts until it is fixed.`,

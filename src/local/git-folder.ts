@@ -4,8 +4,8 @@ import { cp, readFile, rename, rm } from "node:fs/promises";
 import { devNull } from "node:os";
 import { Readable } from "node:stream";
 import { execa } from "execa";
-import { CONFIG_PATH } from "../protocol/names.ts";
-import type { Commit, GitSource } from "./github/git-source.ts";
+import { CONFIG_PATH, RESULTS_BRANCH } from "../protocol/names.ts";
+import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
 import { packagePath } from "./package-root.ts";
 
 // A new machine has no git identity, and a used one may sign commits or run hooks.
@@ -20,6 +20,18 @@ const GIT_ENVIRONMENT = {
   GIT_COMMITTER_NAME: "epm",
   GIT_COMMITTER_EMAIL: "epm@localhost",
 };
+
+const SERVING = [
+  "uploadpack.allowAnySHA1InWant=true",
+  "uploadpack.allowFilter=true",
+  // This is the user's own repository: a push can move the results branch, and nothing else.
+  "receive.hideRefs=refs",
+  `receive.hideRefs=!refs/heads/${RESULTS_BRANCH}`,
+  "receive.denyNonFastForwards=true",
+  "receive.denyDeletes=true",
+  "receive.autogc=false",
+  `core.hooksPath=${devNull}`,
+];
 
 export async function git(folder: string, ...args: string[]): Promise<string> {
   return (await execa("git", args, { cwd: folder, env: GIT_ENVIRONMENT })).stdout;
@@ -104,20 +116,44 @@ export class GitFolder implements GitSource {
     return (await tryGit(this.folder, "merge-base", "--is-ancestor", commit, of)) !== null;
   }
 
-  readFile(ref: string, path: string): Promise<string | null> {
-    if (this.configFile && path === CONFIG_PATH) return readFile(this.configFile, "utf8");
-    return tryGit(this.folder, "cat-file", "blob", "--end-of-options", `${this.named(ref)}:${path}`);
+  async readFile(ref: string, path: string): Promise<Buffer | null> {
+    if (this.configFile && path === CONFIG_PATH) return readFile(this.configFile);
+    const options = {
+      cwd: this.folder,
+      env: GIT_ENVIRONMENT,
+      encoding: "buffer",
+      stripFinalNewline: false,
+      reject: false,
+    } as const;
+    const result = await execa(
+      "git",
+      ["cat-file", "blob", "--end-of-options", `${this.named(ref)}:${path}`],
+      options,
+    );
+    if (result.exitCode === undefined) throw result;
+    return result.exitCode === 0 ? Buffer.from(result.stdout) : null;
   }
 
-  uploadPack(protocol: string, request: Buffer | null): ReadableStream {
-    const args = [
-      "-c",
-      "uploadpack.allowAnySHA1InWant=true",
-      "upload-pack",
-      "--stateless-rpc",
-      ...(request ? [] : ["--advertise-refs"]),
-      ".",
-    ];
+  async diff(base: string, head: string): Promise<FileChange[]> {
+    const lines =
+      (await tryGit(
+        this.folder,
+        "diff",
+        "--numstat",
+        "--no-renames",
+        "--no-ext-diff",
+        `${base}...${head}`,
+      )) ?? "";
+    return [...lines.matchAll(/^(\S+)\t(\S+)\t(.+)$/gm)].map(([, added, deleted, filename = ""]) => ({
+      filename,
+      additions: Number(added) || 0,
+      deletions: Number(deleted) || 0,
+    }));
+  }
+
+  serve(service: GitService, protocol: string, request: Buffer | null): ReadableStream {
+    const settings = SERVING.flatMap((setting) => ["-c", setting]);
+    const args = [...settings, service, "--stateless-rpc", ...(request ? [] : ["--advertise-refs"]), "."];
     const env = { ...process.env, ...GIT_ENVIRONMENT, GIT_PROTOCOL: protocol };
     const child = spawn("git", args, { cwd: this.folder, env, stdio: ["pipe", "pipe", "ignore"] });
     child.on("error", (error) => child.stdout.destroy(error));

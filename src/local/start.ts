@@ -25,6 +25,7 @@ import { packagePath } from "./package-root.ts";
 import { LocalRunner } from "./runner.ts";
 
 const LOOPBACK = "127.0.0.1";
+const PUSH_POLL = 5_000;
 
 export interface LocalOptions {
   readonly repo?: string;
@@ -96,6 +97,7 @@ async function assemble(
   const credentials = new Credentials(world, publicKey);
   const webhooks = new Webhooks(world, randomBytes(24).toString("hex"));
   const idle = async (): Promise<void> => {
+    await world.noticePushes();
     while (!webhooks.isIdle || !app.engine.queue.isIdle)
       await Promise.all([webhooks.idle(), app.engine.queue.idle()]);
   };
@@ -125,6 +127,11 @@ async function assemble(
   const app = await startApp(appOptions);
   webhooks.url = app.webhookUrl;
   undo.push(() => app.stop());
+  const pushWatch = setInterval(
+    () => world.noticePushes().catch((err) => log.warn({ err }, "Could not look for pushes")),
+    PUSH_POLL,
+  );
+  undo.push(() => clearInterval(pushWatch));
   if (options.runner ?? true) {
     const runner = new LocalRunner(world, credentials, dataFolder);
     runner.start();

@@ -59,6 +59,15 @@ export function defaultBranchOf(issue: number): string {
   return `issue-${issue}`;
 }
 
+export const CLEAN_RESULT_LABELS = {
+  draft: "clean-results:draft",
+  published: "clean-results",
+  superseded: "clean-results:superseded",
+} as const;
+export const RESULTS_BRANCH = "epm-results";
+/** epm's own checks, and its workflow's jobs, have names that start with this. */
+export const CHECK_PREFIX = "epm: ";
+
 export const WORKFLOW_FILE = "epm-run.yml";
 export const CONFIG_PATH = ".github/epm.yml";
 

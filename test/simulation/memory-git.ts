@@ -16,7 +16,11 @@ export class MemoryGit {
   }
 
   async resolve(ref) {
-    return this.heads.get(ref === "HEAD" ? "main" : ref) ?? this.commits.get(ref) ?? null;
+    return (
+      this.heads.get(ref === "HEAD" ? "main" : ref.replace("refs/heads/", "")) ??
+      this.commits.get(ref) ??
+      null
+    );
   }
 
   async isAncestor(commit, of) {
@@ -25,6 +29,15 @@ export class MemoryGit {
   }
 
   async readFile() {
-    return this.config;
+    return Buffer.from(this.config);
+  }
+
+  /** Every commit changes four lines. */
+  async diff(base, head) {
+    const [from, to] = [this.commits.get(base), this.commits.get(head)];
+    const between = [...this.commits.values()].filter(
+      ({ branch, order }) => branch === to.branch && order > from.order && order <= to.order,
+    );
+    return [{ filename: "train.py", additions: 4 * between.length, deletions: 0 }];
   }
 }

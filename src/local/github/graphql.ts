@@ -74,6 +74,12 @@ function root(world: World): Json {
   return {
     repository: ({ owner, name }: { owner: string; name: string }) =>
       `${owner}/${name}` === world.fullName ? repositoryNode(world) : notFound("a Repository"),
+    markPullRequestReadyForReview({ input }: { input: { pullRequestId: string } }) {
+      world.markReady(
+        world.pulls().find(({ number }) => `PR_${number}` === input.pullRequestId) ?? notFound("a node"),
+      );
+      return {};
+    },
   };
 }
 
@@ -90,13 +96,15 @@ function repositoryNode(world: World): Json {
       const [ref = "", path] = expression.split(":");
       if (path === undefined) return commitNode(ref);
       const text = await git.readFile(ref, path);
-      return text === null ? null : { __typename: "Blob", text };
+      return text === null ? null : { __typename: "Blob", text: text.toString() };
     },
-    issue: ({ number }: { number: number }) =>
-      issueNode(world, world.issues.get(number) ?? notFound("an Issue")),
+    issue: ({ number }: { number: number }) => {
+      const row = world.issues.get(number);
+      return row && !row.pull ? issueNode(world, row) : notFound("an Issue");
+    },
     issues(paging: Paging & { filterBy?: { since?: string | null } }) {
       const since = Date.parse(paging.filterBy?.since ?? "") || 0;
-      const issues = world.issues.all().filter(({ updatedAt }) => updatedAt >= since);
+      const issues = world.issues.all().filter(({ updatedAt, pull }) => !pull && updatedAt >= since);
       return connection(issues, paging, (issue) => issueNode(world, issue));
     },
   };

@@ -11,6 +11,39 @@ export interface IssueRow {
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly editedAt: number | null;
+  /** A pull request is an issue with this. */
+  readonly pull?: Pull;
+}
+
+export interface Pull {
+  readonly head: string;
+  readonly base: string;
+  readonly headSha: string;
+  readonly baseSha: string;
+  readonly draft: boolean;
+}
+
+export type PullRow = IssueRow & { readonly pull: Pull };
+
+/** A check run or a commit status. */
+export interface CheckRow {
+  readonly id: number;
+  readonly kind: "run" | "status";
+  readonly actor: string;
+  readonly name: string;
+  readonly commit: string;
+  /** A run's conclusion, null while it is in progress; or a status's state. */
+  readonly outcome: string | null;
+  readonly output: { readonly title: string; readonly summary: string } | null;
+  readonly at: number;
+}
+
+export interface ReactionRow {
+  readonly id: number;
+  readonly comment: number;
+  readonly actor: string;
+  readonly content: string;
+  readonly at: number;
 }
 
 interface TimelineRowBase {

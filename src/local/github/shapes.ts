@@ -1,6 +1,14 @@
 import { createHash } from "node:crypto";
 import { runName, WORKFLOW_FILE } from "../../protocol/names.ts";
-import { APP, type CommentRow, type IssueRow, isBot, type RunRow, type TimelineRow } from "./rows.ts";
+import {
+  APP,
+  type CommentRow,
+  type IssueRow,
+  isBot,
+  type ReactionRow,
+  type RunRow,
+  type TimelineRow,
+} from "./rows.ts";
 import type { World } from "./world.ts";
 
 // Rows as GitHub's REST API and webhooks show them.
@@ -16,11 +24,11 @@ function idOf(name: string): number {
 }
 
 /** GitHub repeats a resource's URL with each of these endings, as `followers_url` and so on. */
-function subUrls(base: string, names: string): Json {
+export function subUrls(base: string, names: string): Json {
   return Object.fromEntries(names.split(" ").map((name) => [`${name}_url`, `${base}/${name}`]));
 }
 
-function each(keys: string, value: unknown): Json {
+export function each(keys: string, value: unknown): Json {
   return Object.fromEntries(keys.split(" ").map((key) => [key, value]));
 }
 
@@ -78,9 +86,11 @@ export function associationOf(world: World, login: string): string {
   return (world.roles.get(login) ?? "read") === "read" ? "NONE" : "COLLABORATOR";
 }
 
-function reactions(url: string): Json {
-  const kinds = ["+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket"];
-  return { url: `${url}/reactions`, total_count: 0, ...Object.fromEntries(kinds.map((kind) => [kind, 0])) };
+export const REACTIONS = ["+1", "-1", "laugh", "confused", "heart", "hooray", "eyes", "rocket"] as const;
+
+function reactions(url: string, given: readonly ReactionRow[] = []): Json {
+  const counts = REACTIONS.map((kind) => [kind, given.filter(({ content }) => content === kind).length]);
+  return { url: `${url}/reactions`, total_count: given.length, ...Object.fromEntries(counts) };
 }
 
 export function issueShape(world: World, issue: IssueRow): Json {
@@ -108,6 +118,10 @@ export function issueShape(world: World, issue: IssueRow): Json {
     reactions: reactions(url),
     created_at: iso(issue.createdAt),
     updated_at: iso(issue.updatedAt),
+    ...(issue.pull && {
+      draft: issue.pull.draft,
+      pull_request: each("url html_url diff_url patch_url", apiUrl(world, `/pulls/${issue.number}`)),
+    }),
     closed_at: issue.closedAt === null ? null : iso(issue.closedAt),
   };
 }
@@ -124,10 +138,17 @@ export function commentShape(world: World, comment: CommentRow): Json {
     user: userShape(world, comment.actor),
     author_association: associationOf(world, comment.actor),
     performed_via_github_app: null,
-    reactions: reactions(url),
+    reactions: reactions(
+      url,
+      world.reactions.all().filter((row) => row.comment === comment.id),
+    ),
     created_at: iso(comment.createdAt),
     updated_at: iso(comment.edit?.at ?? comment.createdAt),
   };
+}
+
+export function reactionShape(world: World, { id, actor, content, at }: ReactionRow): Json {
+  return { id, node_id: `RE_${id}`, user: userShape(world, actor), content, created_at: iso(at) };
 }
 
 export function timelineShape(world: World, row: TimelineRow): Json {
@@ -170,6 +191,8 @@ export function repositoryShape(world: World): Json {
     ...each("created_at updated_at pushed_at", iso(0)),
     ...each("fork archived disabled has_projects has_wiki has_pages has_downloads has_discussions", false),
     private: true,
+    visibility: "private",
+    topics: [],
     has_issues: true,
   };
 }
@@ -222,12 +245,14 @@ export function runShape(world: World, run: RunRow): Json {
 const APP_ACCESS = {
   permissions: {
     actions: "write",
+    checks: "write",
     contents: "read",
     issues: "write",
     metadata: "read",
-    pull_requests: "read",
+    pull_requests: "write",
+    statuses: "read",
   },
-  events: ["issues", "issue_comment", "pull_request", "workflow_run"],
+  events: ["issues", "issue_comment", "pull_request", "workflow_run", "check_run", "status"],
   created_at: iso(0),
   updated_at: iso(0),
 };

@@ -1,3 +1,4 @@
+import { checkRunShape, commitShape, pullShape, statusShape } from "./code-shapes.ts";
 import { APP } from "./rows.ts";
 import {
   apiUrl,
@@ -15,7 +16,7 @@ import type { Happening, World } from "./world.ts";
 
 export function payloadOf(world: World, happening: Happening): Json {
   return {
-    action: happening.action,
+    ...(happening.event !== "status" && { action: happening.action }),
     ...subjectOf(world, happening),
     repository: repositoryShape(world),
     sender: userShape(world, happening.sender),
@@ -39,6 +40,20 @@ function subjectOf(world: World, happening: Happening): Json {
       ...times,
     };
     return { workflow_run: runShape(world, happening.run), workflow };
+  }
+  if ("check" in happening) {
+    const { check } = happening;
+    if (check.kind === "run") return { check_run: checkRunShape(world, check) };
+    const commit = commitShape(world, { oid: check.commit, committedAt: check.at });
+    return { ...statusShape(world, check), sha: check.commit, name: world.fullName, commit, branches: [] };
+  }
+  if (happening.event === "pull_request") {
+    const { pull, before } = happening;
+    return {
+      number: pull.number,
+      pull_request: pullShape(world, pull),
+      ...(before && { before, after: pull.pull.headSha }),
+    };
   }
   const issue = issueShape(world, happening.issue);
   if (happening.event === "issue_comment") {

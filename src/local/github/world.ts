@@ -4,11 +4,15 @@ import type { Clock } from "../../github/clock.ts";
 import type { GitSource } from "./git-source.ts";
 import type { Journal, Table } from "./journal.ts";
 import {
+  type CheckRow,
   type CommentRow,
   type EventRow,
   type IssueRow,
   PEOPLE,
   type Person,
+  type Pull,
+  type PullRow,
+  type ReactionRow,
   type Role,
   type RunRow,
   type TimelineRow,
@@ -29,6 +33,8 @@ export type Happening = { readonly sender: string; readonly action: string } & (
       readonly before?: CommentRow;
     }
   | { readonly event: "workflow_run"; readonly run: RunRow }
+  | { readonly event: "pull_request"; readonly pull: PullRow; readonly before?: string }
+  | { readonly event: "check_run" | "status"; readonly check: CheckRow }
 );
 
 type Distribute<Row> = Row extends unknown ? Omit<Row, "id" | "issue" | "actor" | "createdAt"> : never;
@@ -37,6 +43,8 @@ type Distribute<Row> = Row extends unknown ? Omit<Row, "id" | "issue" | "actor" 
 export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: number, force: boolean] }> {
   readonly issues: Table<IssueRow>;
   readonly runs: Table<RunRow>;
+  readonly checks: Table<CheckRow>;
+  readonly reactions: Table<ReactionRow>;
   readonly roles: Table<Role>;
   readonly tokens: Readonly<Record<Person, string>>;
   readonly fullName: string;
@@ -55,6 +63,8 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
     super();
     this.issues = journal.table("issues");
     this.runs = journal.table("runs");
+    this.checks = journal.table("checks");
+    this.reactions = journal.table("reactions");
     this.roles = journal.table("roles");
     this.rows = journal.table("timeline");
     const settings = journal.table<string>("settings");
@@ -66,7 +76,13 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
       if (!this.roles.get(login)) this.roles.put(login, role);
     for (const row of this.rows.all()) this.index(row);
     // Ids start at the time, so that jobs from different data folders never share a folder in a store.
-    const stored = [...this.rows.all(), ...this.issues.all(), ...this.runs.all()];
+    const stored = [
+      ...this.rows.all(),
+      ...this.issues.all(),
+      ...this.runs.all(),
+      ...this.checks.all(),
+      ...this.reactions.all(),
+    ];
     this.lastId = stored.reduce((last, { id }) => Math.max(last, id), clock.now());
   }
 
@@ -89,20 +105,11 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
   }
 
   openIssue(author: string, title: string, body: string, labels: readonly string[]): IssueRow {
-    const number = this.issues.all().length + 1;
-    const times = { createdAt: this.now(), updatedAt: this.now(), editedAt: null, closedAt: null };
     const unique = labels.filter(
       (label, index) => labels.findIndex((other) => sameLabel(label, other)) === index,
     );
-    const issue = this.issues.put(number, {
-      id: ++this.lastId,
-      number,
-      author,
-      title,
-      body,
-      labels: unique,
-      ...times,
-    });
+    const issue = this.newIssue(author, title, body, unique);
+    const { number } = this.issues.put(issue.number, issue);
     for (const label of unique) this.record(number, author, { type: "labeled", label });
     this.emit("happened", { event: "issues", action: "opened", sender: author, issue });
     for (const label of unique)
@@ -197,6 +204,59 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
     });
   }
 
+  react(actor: string, comment: number, content: string): ReactionRow {
+    const key = `${comment} ${actor} ${content}`;
+    return (
+      this.reactions.get(key) ??
+      this.reactions.put(key, { id: ++this.lastId, comment, actor, content, at: this.now() })
+    );
+  }
+
+  pulls(): PullRow[] {
+    return this.issues.all().filter((row): row is PullRow => row.pull !== undefined);
+  }
+
+  openPull(author: string, title: string, body: string, pull: Pull): PullRow {
+    const row = { ...this.newIssue(author, title, body, []), pull };
+    this.issues.put(row.number, row);
+    this.emit("happened", { event: "pull_request", action: "opened", sender: author, pull: row });
+    return row;
+  }
+
+  markReady(row: PullRow): void {
+    this.touch(row.number, { pull: { ...row.pull, draft: false } });
+  }
+
+  /** Commits are made straight in the repository's folder, so pushes have to be looked for. */
+  async noticePushes(): Promise<void> {
+    for (const { number, pull } of this.pulls().filter(({ closedAt }) => closedAt === null)) {
+      const headSha = (await this.git.resolve(`refs/heads/${pull.head}`))?.oid;
+      const now = this.issues.get(number)?.pull;
+      if (!headSha || !now || headSha === now.headSha) continue;
+      const row = this.touch(number, { pull: { ...now, headSha } }) as PullRow;
+      this.emit("happened", {
+        event: "pull_request",
+        action: "synchronize",
+        sender: "writer",
+        pull: row,
+        before: now.headSha,
+      });
+    }
+  }
+
+  putCheck(given: Omit<CheckRow, "id" | "at"> & { readonly id?: number }): CheckRow {
+    const id = given.id ?? ++this.lastId;
+    const check = this.checks.put(id, { ...given, id, at: this.now() });
+    const action = check.outcome === null ? "created" : "completed";
+    this.emit("happened", {
+      event: check.kind === "run" ? "check_run" : "status",
+      action,
+      sender: check.actor,
+      check,
+    });
+    return check;
+  }
+
   startRun(request: Pick<RunRow, "actor" | "branch" | "commit" | "inputs">): RunRow {
     const id = ++this.lastId;
     const run = this.runs.put(id, {
@@ -216,6 +276,11 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
     const status = conclusion === null ? "in_progress" : "completed";
     const run = this.runs.put(before.id, { ...before, status, conclusion, updatedAt: this.now() });
     this.emit("happened", { event: "workflow_run", action: status, sender: run.actor, run });
+  }
+
+  private newIssue(author: string, title: string, body: string, labels: readonly string[]): IssueRow {
+    const times = { createdAt: this.now(), updatedAt: this.now(), editedAt: null, closedAt: null };
+    return { id: ++this.lastId, number: this.issues.all().length + 1, author, title, body, labels, ...times };
   }
 
   private record(issue: number, actor: string, event: Distribute<EventRow>): void {

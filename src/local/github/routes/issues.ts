@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import type { CommentRow, IssueRow } from "../rows.ts";
-import { commentShape, issueShape, labelShape, timelineShape } from "../shapes.ts";
+import { commentShape, issueShape, labelShape, REACTIONS, reactionShape, timelineShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import {
   bodyOf,
@@ -54,13 +54,29 @@ export function issueRoutes(world: World): Routes {
     return call.body(null, 204);
   });
 
+  routes.get("/comments/:id/reactions", (call) => {
+    const { id } = found(world.comment(Number(call.req.param("id"))));
+    return call.json(
+      world.reactions
+        .all()
+        .filter(({ comment }) => comment === id)
+        .map((row) => reactionShape(world, row)),
+    );
+  });
+  routes.post("/comments/:id/reactions", async (call) => {
+    const { content } = await bodyOf(call, z.object({ content: z.enum(REACTIONS) }));
+    const { id } = found(world.comment(Number(call.req.param("id"))));
+    return call.json(reactionShape(world, world.react(call.var.login, id, content)), 201);
+  });
+
   routes.get("/", (call) => {
-    const { state = "open", labels = "", since = "" } = call.req.query();
+    const { state = "open", labels = "", since = "", creator } = call.req.query();
     const matches = (issue: IssueRow): boolean =>
       (state === "all" || (state === "open") === (issue.closedAt === null)) &&
       labels
         .split(",")
         .every((wanted) => !wanted || issue.labels.some((label) => sameLabel(label, wanted))) &&
+      (!creator || creator === issue.author) &&
       issue.updatedAt >= (Date.parse(since) || 0);
     return call.json(
       pageOf(call, world.issues.all().filter(matches).reverse()).map((issue) => issueShape(world, issue)),

@@ -1,7 +1,9 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { Hono } from "hono";
 import { z } from "zod";
-import type { Commit } from "../git-source.ts";
-import { apiUrl, iso, type Json, repositoryShape, userShape, webUrl } from "../shapes.ts";
+import { commitShape } from "../code-shapes.ts";
+import { each, repositoryShape, userShape } from "../shapes.ts";
 import type { World } from "../world.ts";
 import { bodyOf, type Env, found, type Routes, requireRole } from "./common.ts";
 
@@ -49,6 +51,25 @@ export function repositoryRoutes(world: World): Routes {
   routes.get("/commits/:ref{.+}", async (call) =>
     call.json(commitShape(world, found(await world.git.resolve(call.req.param("ref"))))),
   );
+  routes.get("/contents/:path{.+}", async (call) => {
+    const path = call.req.param("path");
+    const bytes = found(await world.git.readFile(call.req.query("ref") ?? "HEAD", path));
+    const sha = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+    const links = {
+      ...each("url git_url html_url download_url", call.req.url),
+      _links: each("self git html", call.req.url),
+    };
+    return call.json({
+      type: "file",
+      encoding: "base64",
+      name: basename(path),
+      path,
+      sha,
+      size: bytes.length,
+      content: bytes.toString("base64"),
+      ...links,
+    });
+  });
   routes.get("/compare/:range{.+}", async (call) => {
     const [baseRef = "", headRef = ""] = call.req.param("range").split("...");
     const base = found(await world.git.resolve(baseRef));
@@ -56,11 +77,15 @@ export function repositoryRoutes(world: World): Routes {
     const isBehind = await world.git.isAncestor(head.oid, base.oid);
     const isAhead = await world.git.isAncestor(base.oid, head.oid);
     const status = isBehind ? (isAhead ? "identical" : "behind") : isAhead ? "ahead" : "diverged";
-    const urls = ["url", "html_url", "permalink_url", "diff_url", "patch_url"].map((key) => [
-      key,
-      call.req.url,
-    ]);
-    // Only `status` is worked out. The counts say which side has commits, not how many.
+    const { url } = call.req;
+    const files = (await world.git.diff(base.oid, head.oid)).map((file) => ({
+      ...file,
+      changes: file.additions + file.deletions,
+      status: "modified",
+      sha: head.oid,
+      ...each("blob_url raw_url contents_url", url),
+    }));
+    // Only `status` and the lines of `files` are worked out. The counts say which side has commits, not how many.
     const counts = {
       ahead_by: Number(!isBehind),
       behind_by: Number(!isAhead),
@@ -71,30 +96,13 @@ export function repositoryRoutes(world: World): Routes {
       base_commit: commitShape(world, base),
       merge_base_commit: commitShape(world, isBehind ? head : base),
     };
-    return call.json({ status, ...counts, ...commits, ...Object.fromEntries(urls) });
+    return call.json({
+      status,
+      ...counts,
+      ...commits,
+      files,
+      ...each("url html_url permalink_url diff_url patch_url", url),
+    });
   });
   return routes;
-}
-
-function commitShape(world: World, { oid, committedAt }: Commit): Json {
-  const url = apiUrl(world, `/commits/${oid}`);
-  const signed = { date: iso(committedAt) };
-  return {
-    sha: oid,
-    node_id: `C_${oid}`,
-    url,
-    html_url: webUrl(world, `/commit/${oid}`),
-    comments_url: `${url}/comments`,
-    commit: {
-      url,
-      author: signed,
-      committer: signed,
-      message: "",
-      comment_count: 0,
-      tree: { sha: oid, url },
-    },
-    author: null,
-    committer: null,
-    parents: [],
-  };
 }
