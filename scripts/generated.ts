@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
-import { modeOf, ROLES } from "../src/config/roles.ts";
+import { ROLES } from "../src/config/roles.ts";
 import { configSchema } from "../src/config/schema.ts";
 import { table } from "../src/messages/format.ts";
 import { commandHelp } from "../src/messages/notice-lines.ts";
@@ -11,8 +11,9 @@ import { VOCABULARIES } from "../src/protocol/verdicts.ts";
 
 function keyTable(schema: z.ZodObject): string {
   const rows = Object.entries(schema.shape).map(([key, value]) => {
-    if (!value.description) throw new Error(`The key ${key} needs a description.`);
-    return [`\`${key}\``, value.description];
+    const description = value.description ?? value.unwrap?.().description;
+    if (!description) throw new Error(`The key ${key} needs a description.`);
+    return [`\`${key}\``, description];
   });
   return table(["Key", "Meaning"], rows);
 }
@@ -38,10 +39,7 @@ const TABLES: Readonly<Record<string, string>> = {
   ),
   roles: table(
     ["Role", "Default", "What it does"],
-    Object.entries(ROLES).map(([name, role]) => {
-      const note = modeOf({}, name) === role.default ? "" : " (acts as `off`)";
-      return [`\`${name}\``, `\`${role.default}\`${note}`, role.does];
-    }),
+    Object.entries(ROLES).map(([name, role]) => [`\`${name}\``, `\`${role.default}\``, role.does]),
   ),
   "config-keys": keyTable(configSchema),
   "spec-keys": keyTable(runSpecSchema),

@@ -28,10 +28,15 @@ permissions:
 
 jobs:
   run:
+    # The built-in test verdict ignores checks whose names start with "epm: ".
+    name: "epm: run"
+    permissions:
+      contents: write # for the epm-results branch
+      issues: write
     runs-on: ${{ fromJSON(inputs.runs_on) }}
     timeout-minutes: ${{ fromJSON(inputs.timeout_minutes) }}
     outputs:
-      outcome: ${{ steps.run.outputs.outcome || steps.claim.outputs.outcome }}
+      outcome: ${{ steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.claim.outputs.outcome }}
     steps:
       # This is the default branch, for the action only. `claim` checks the approved commit out elsewhere.
       - uses: actions/checkout@v7
@@ -52,9 +57,18 @@ jobs:
         with:
           phase: run
           assignment: ${{ steps.claim.outputs.assignment }}
+      - id: publish
+        if: ${{ steps.run.outputs.outcome }}
+        uses: ./.github/actions/epm
+        with:
+          phase: publish
+          token: ${{ github.token }}
+          assignment: ${{ steps.claim.outputs.assignment }}
+          outcome: ${{ steps.run.outputs.outcome }}
 
   # A job's token dies after 24 hours, so a job of its own posts the outcome. It needs no GPU.
   report:
+    name: "epm: report"
     needs: run
     if: ${{ always() && needs.run.outputs.outcome }}
     runs-on: ${{ vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}

@@ -10,6 +10,7 @@ import { type Assignment, workFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { claim } from "../runner/claim.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
+import { publish } from "../runner/publish.ts";
 import { report } from "../runner/report.ts";
 import { supervise } from "../runner/supervise.ts";
 import type { Phase } from "./workflow-table.ts";
@@ -17,6 +18,7 @@ import type { Phase } from "./workflow-table.ts";
 export const PHASES: Readonly<Record<Phase, () => Promise<void>>> = {
   claim: claimPhase,
   run: runPhase,
+  publish: publishPhase,
   report: () => report(connect(), Number(input("issue")), identity(), decodeOutcome(input("outcome"))),
 };
 
@@ -73,8 +75,30 @@ async function claimPhase(): Promise<void> {
   }
 }
 
+async function readAssignment(): Promise<Assignment> {
+  return JSON.parse(await readFile(input("assignment"), "utf8"));
+}
+
+/** The results are verified whether or not this works, so its failure fails nothing. */
+async function publishPhase(): Promise<void> {
+  const outcome = decodeOutcome(input("outcome"));
+  if (!outcome.staged) return;
+  try {
+    const commit = await publish(await readAssignment(), variable("GITHUB_SERVER_URL"), input("token"));
+    core.setOutput(
+      "outcome",
+      encodeOutcome({
+        ...outcome,
+        results: { ...outcome.results, published: { commit, ...outcome.staged } },
+      }),
+    );
+  } catch (error) {
+    core.warning(`The results branch was not updated. ${error}`);
+  }
+}
+
 async function runPhase(): Promise<void> {
-  const assignment: Assignment = JSON.parse(await readFile(input("assignment"), "utf8"));
+  const assignment = await readAssignment();
   const pythonFolder = fileURLToPath(new URL("../python", import.meta.url));
   // Until the runner sees this word again, nothing that a step prints can be a workflow command.
   const resumeWord = randomUUID();

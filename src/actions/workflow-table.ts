@@ -1,4 +1,4 @@
-export type Phase = "claim" | "run" | "report";
+export type Phase = "claim" | "run" | "publish" | "report";
 
 /** Every value but `phase` is an Actions expression, without its `${{ }}`. */
 export interface WorkflowStep {
@@ -18,13 +18,24 @@ const ON_ISSUE = { token: "github.token", issue: "inputs.issue", job: "inputs.jo
 /** Drives the embedded runner. A test holds `.github/workflows/epm-run.yml` to it. */
 export const WORKFLOW_JOBS: Readonly<Record<string, WorkflowJob>> = {
   run: {
-    outputs: { outcome: "steps.run.outputs.outcome || steps.claim.outputs.outcome" },
+    outputs: {
+      outcome: "steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.claim.outputs.outcome",
+    },
     steps: [
       { phase: "claim", with: { ...ON_ISSUE, app: "inputs.app" } },
       {
         phase: "run",
         if: "steps.claim.outputs.assignment",
         with: { assignment: "steps.claim.outputs.assignment" },
+      },
+      {
+        phase: "publish",
+        if: "steps.run.outputs.outcome",
+        with: {
+          token: "github.token",
+          assignment: "steps.claim.outputs.assignment",
+          outcome: "steps.run.outputs.outcome",
+        },
       },
     ],
   },

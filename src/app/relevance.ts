@@ -1,8 +1,10 @@
 import { looksManaged } from "../pipeline/fold.ts";
 import { ruleForKind } from "../pipeline/marker-table.ts";
-import { commandOfMarker, parseCommands } from "../protocol/commands.ts";
+import { type Listening, wouldHear } from "../pipeline/replies.ts";
+import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/commands.ts";
 import { parseMarkers } from "../protocol/markers.ts";
-import { labelledStatus, labelValue } from "../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, labelledStatus, labelValue } from "../protocol/names.ts";
+import { sourceOf } from "../protocol/references.ts";
 
 // Judged from the payload alone, so that an event which cannot matter costs no API call.
 
@@ -35,7 +37,20 @@ export function speaksToBot(comment: string): boolean {
   );
 }
 
-/** After a restart nothing is remembered, and any issue at `proposed` may be asking. */
-export function mayBeAnswer(issue: PayloadIssue, asksQuestion: boolean | undefined): boolean {
-  return asksQuestion ?? (labelledStatus(labelsOf(issue)) ?? "proposed") === "proposed";
+/** After a restart nothing is remembered, so the issue's label has to say what it might be listening for. */
+export function mayBeHeard(issue: PayloadIssue, comment: string, listening: Listening | undefined): boolean {
+  const words = firstWords(comment);
+  if (listening) return wouldHear(listening, words);
+  const status = labelledStatus(labelsOf(issue)) ?? "proposed";
+  return (
+    status === "proposed" || (status === "blocked" && /^[\w-]+$/.test(words)) || nearMiss(words) !== null
+  );
+}
+
+/** The issue that a clean result was drafted from. */
+export function sourceOfDraft(issue: PayloadIssue, earlierBody?: string): number | null {
+  const isDraft = labelsOf(issue).some((label) =>
+    label.toLowerCase().startsWith(CLEAN_RESULT_LABELS.published),
+  );
+  return isDraft ? (sourceOf(issue.body) ?? sourceOf(earlierBody)) : null;
 }

@@ -3,9 +3,10 @@ import type { Probot } from "probot";
 import type { Engine } from "../engine/engine.ts";
 import type { Repository } from "../github/client.ts";
 import type { Actor } from "../pipeline/timeline.ts";
-import { issueOfRunName, WORKFLOW_FILE } from "../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILE } from "../protocol/names.ts";
+import { sourceOf } from "../protocol/references.ts";
 import type { Installations } from "./installations.ts";
-import { isManagedIssue, labelMatters, mayBeAnswer, speaksToBot } from "./relevance.ts";
+import { isManagedIssue, labelMatters, mayBeHeard, sourceOfDraft, speaksToBot } from "./relevance.ts";
 
 interface Delivery {
   readonly id: string;
@@ -32,13 +33,20 @@ export function listen(probot: Probot, app: Actor, engine: Engine, installations
   };
 
   probot.on(["issues.opened", "issues.edited", "issues.closed", "issues.reopened"], (context) => {
-    if (!isEcho(context) && isManagedIssue(context.payload.issue))
-      lookAt(context, context.payload.issue.number);
+    const { issue, action } = context.payload;
+    // A follow-up that the bot has filed is new work, and no echo.
+    if (isEcho(context) && action !== "opened") return;
+    if (isManagedIssue(issue)) lookAt(context, issue.number);
+    else if (context.payload.action === "edited")
+      lookAt(context, sourceOfDraft(issue, context.payload.changes.body?.from));
   });
 
   probot.on(["issues.labeled", "issues.unlabeled"], (context) => {
     const { issue, label } = context.payload;
-    if (!isEcho(context) && labelMatters(issue, label?.name ?? "")) lookAt(context, issue.number);
+    if (isEcho(context)) return;
+    if (labelMatters(issue, label?.name ?? "")) lookAt(context, issue.number);
+    else if (label?.name.toLowerCase() === CLEAN_RESULT_LABELS.published)
+      lookAt(context, sourceOfDraft(issue));
   });
 
   probot.on("issue_comment.created", (context) => {
@@ -46,7 +54,7 @@ export function listen(probot: Probot, app: Actor, engine: Engine, installations
     const repository = repositoryOf(context);
     if (!repository || isEcho(context) || !isManagedIssue(issue)) return;
     const memory = engine.memoryOf(repository, issue.number);
-    const isAnswer = comment.user?.type !== "Bot" && mayBeAnswer(issue, memory.asksQuestion);
+    const isAnswer = comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, memory.listening);
     if (!isAnswer && !speaksToBot(comment.body)) return;
     memory.announced = { id: String(comment.id), at: Date.parse(comment.created_at) };
     lookAt(context, issue.number);
@@ -61,10 +69,20 @@ export function listen(probot: Probot, app: Actor, engine: Engine, installations
   });
 
   probot.on(["pull_request.opened", "pull_request.reopened", "pull_request.synchronize"], (context) => {
-    const { head } = context.payload.pull_request;
-    const issue = /^issue-(\d{1,9})$/.exec(head.ref)?.[1];
+    const { head, body } = context.payload.pull_request;
+    const issue = sourceOf(body) ?? /^issue-(\d{1,9})$/.exec(head.ref)?.[1];
     const isOwnBranch = head.repo?.full_name === context.payload.repository.full_name;
     if (issue && isOwnBranch && !isEcho(context)) lookAt(context, Number(issue));
+  });
+
+  probot.on(["check_run.created", "check_run.completed", "status"], (context) => {
+    const { payload } = context;
+    const repository = repositoryOf(context);
+    if (repository && !isEcho(context))
+      engine.requestAwaitingChecks(
+        repository,
+        "check_run" in payload ? payload.check_run.head_sha : payload.sha,
+      );
   });
 
   // The sender of a run's events is whoever dispatched it, so these are never echoes.

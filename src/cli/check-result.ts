@@ -1,20 +1,23 @@
-import { DEFAULT_BANNED_PHRASES } from "../write-up/banned-phrases.ts";
+import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
+import type { Config } from "../config/schema.ts";
 import { checkResult } from "../write-up/check.ts";
 import { printable, readInput } from "./input.ts";
 
 interface Options {
   readonly json?: boolean;
   readonly results: string;
+  readonly config?: string;
 }
 
 export async function checkResultFile(file: string, options: Options): Promise<void> {
   const text = await read(file, (content) => content);
   const results = await read(options.results, parseResults);
-  if (text === undefined || results === undefined) {
+  const config = options.config ? await read(options.config, validConfig) : DEFAULT_CONFIG;
+  if (text === undefined || results === undefined || !config) {
     process.exitCode = 2;
     return;
   }
-  const check = checkResult(text, results, { bannedPhrases: DEFAULT_BANNED_PHRASES });
+  const check = checkResult(text, results, { bannedPhrases: config.result_check.banned_phrases });
   const readable = [
     ...check.findings.map(({ line, code, message }) => `${file}:${line}: ${code}: ${message}`),
     ...check.waived.map(({ line, code, reason }) => `${file}:${line}: ${code} is waived: ${reason}`),
@@ -31,6 +34,14 @@ async function read<Value>(path: string, parse: (text: string) => Value): Promis
     console.error(`epm: ${path}: ${printable((error as Error).message)}`);
     return undefined;
   }
+}
+
+function validConfig(text: string): Config {
+  const config = parseConfig(text);
+  if (config.ok) return config.value;
+  throw new Error(
+    config.problems.map(({ line, message, fix }) => `Line ${line}: ${message} ${fix}`).join(" "),
+  );
 }
 
 /** Python's `json.dump` writes NaN and Infinity, which JSON lacks. */

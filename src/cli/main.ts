@@ -55,6 +55,7 @@ program
   .description("check a clean result's shape, and trace its numbers to the results")
   .argument("<file>", "the write-up, whose first line is its # title; - is standard input")
   .requiredOption("--results <file>", "the JSON file that holds the numbers")
+  .option("--config <file>", "take the banned phrases from this epm.yml")
   .option("--json", "print one line of JSON")
   .action(async (file, options) => (await import("./check-result.ts")).checkResultFile(file, options));
 

@@ -17,22 +17,29 @@ export const ROLES = {
     default: "builtin",
     does: "Writes the plan. The built-in makes it from a run spec, and without one waits like `manual`.",
   },
-  consistency: { default: "builtin", does: "Judges the plan against related experiments." },
+  consistency: {
+    default: "builtin",
+    does: "Judges the plan against related experiments. The built-in compares the spec with the `Parent: #N` issue's, if there is one.",
+  },
   "lit-review": { default: "off", does: "Judges the plan against the literature." },
   "experiment-implementation": { default: "manual", does: "Writes the code, for every type of issue." },
   "code-review": { default: "manual", does: "Judges the code." },
   "code-review-reconcile": { default: "manual", does: "Decides when code reviewers disagree." },
   "test-verdict": {
     default: "builtin",
-    does: "Says whether the tests pass, for issues that are not experiments.",
+    does: "Says whether the tests pass, for issues that are not experiments. The built-in reads the reviewed commit's checks.",
   },
-  interpretation: { default: "builtin", does: "Writes up the results." },
+  interpretation: {
+    default: "builtin",
+    does: "Writes up the results. The built-in states the facts, and without metrics waits like `manual`.",
+  },
   "interp-critique": { default: "off", does: "Judges the write-up." },
-  "reviewer-verdict": { default: "builtin", does: "Gives the final review of the write-up." },
+  "reviewer-verdict": {
+    default: "builtin",
+    does: "Gives the final review of the clean result. The built-in is the result check.",
+  },
   "follow-ups": { default: "off", does: "Proposes next experiments. Never waited for." },
 } as const satisfies Record<string, RoleRule>;
-
-export const IMPLEMENTED_BUILTINS: readonly string[] = ["clarify", "plan"];
 
 export type Roles = Readonly<Record<string, RoleMode>>;
 
@@ -54,8 +61,7 @@ export function reconcilerOf(family: string): string {
 }
 
 export function modeOf(roles: Roles, role: string): RoleMode {
-  const mode = roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
-  return mode === "builtin" && !IMPLEMENTED_BUILTINS.includes(role) ? "off" : mode;
+  return roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
 }
 
 /** The roles that give a family's verdict, such as `code-review` and `code-review-codex`. */

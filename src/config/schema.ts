@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { nameSchema } from "../protocol/run-spec.ts";
 import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
+import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
 import { acceptsBuiltin, isRole, ROLES } from "./roles.ts";
 
 const MODE_FIX = "Use `manual`, `off` or `builtin`. This version of epm runs no agents.";
@@ -56,6 +57,15 @@ function named<Value extends z.ZodType>(
   return z.record(nameSchema, value, fix).refine((all) => Object.keys(all).length > 0, fix);
 }
 
+function readBoolean(value: unknown): unknown {
+  return typeof value === "string" && /^(?:true|false)$/i.test(value)
+    ? value.toLowerCase() === "true"
+    : value;
+}
+
+const PEOPLE_FIX = "List GitHub logins, as in `[octocat]`, or leave the key out to let every writer approve.";
+const AUTO_FIX = "Give a number of GPU-hours up to 20, or 0 for never. A large plan always needs a person.";
+const PHRASES_FIX = "List phrases, as in `[proves, clearly]`.";
 const BOTS_FIX = "List the bots' names, as in `[my-reviewer]`.";
 
 export const configSchema = keys(
@@ -76,6 +86,20 @@ export const configSchema = keys(
     stores: named(store, "disk: { directory: ~/epm-store }")
       .prefault({ disk: { directory: "~/epm-store" } })
       .describe("Where delivered files go, by name. Jobs use the first."),
+    approvals: keys({
+      approvers: z.array(z.string(PEOPLE_FIX), PEOPLE_FIX).min(1, PEOPLE_FIX).optional(),
+      allow_self_approval: z.preprocess(readBoolean, z.boolean("Write `true` or `false`.")).default(true),
+      auto_under_gpu_hours: numeric(z.number(AUTO_FIX).min(0, AUTO_FIX).max(20, AUTO_FIX)).default(0),
+    })
+      .prefault({})
+      .describe("Who may approve, and which plans need nobody."),
+    result_check: keys({
+      banned_phrases: z
+        .array(z.string(PHRASES_FIX).min(1, PHRASES_FIX), PHRASES_FIX)
+        .default([...DEFAULT_BANNED_PHRASES]),
+    })
+      .prefault({})
+      .describe("`banned_phrases` replaces the result check's own list."),
     trusted_bots: z
       .array(z.string(BOTS_FIX), BOTS_FIX)
       .default([])
@@ -85,7 +109,7 @@ export const configSchema = keys(
       .default("app")
       .describe("With `actions`, the App leaves the repository alone."),
   },
-  ["agents", "approvals", "budget", "board"],
+  ["agents", "budget", "board"],
 );
 
 export type Config = z.output<typeof configSchema>;

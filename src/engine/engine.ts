@@ -52,6 +52,14 @@ export class Engine {
     );
   }
 
+  requestAwaitingChecks(repository: Repository, commit: string): void {
+    for (const [key, { number }] of [...this.alarms]) {
+      const isWaiting =
+        key === keyOf(repository, number) && this.memories.get(key)?.awaitsChecksOn === commit;
+      if (isWaiting) this.request(repository, number);
+    }
+  }
+
   requestDue(): void {
     for (const { repository, number, at } of [...this.alarms.values()]) {
       if (at <= this.options.clock.now()) this.request(repository, number);

@@ -1,3 +1,5 @@
+import type { Listening } from "../pipeline/replies.ts";
+
 /** What one process remembers about an issue. It only saves calls: losing it changes no outcome. */
 export interface Memory {
   /** Our newest comment, which a later read must include before it is believed. */
@@ -6,8 +8,9 @@ export interface Memory {
   announced?: { readonly id: string; readonly at: number };
   dispatched?: { readonly job: string; readonly at: number };
   readonly cancelled: Set<string>;
-  /** Whether an ordinary comment would be an answer. */
-  asksQuestion?: boolean;
+  listening?: Listening;
+  /** The commit whose checks the issue is waiting for. */
+  awaitsChecksOn?: string | null;
   /** The issue's `updatedAt` at the last finished reconcile, and when it was read. */
   settled?: { readonly updatedAt: number; readonly readAt: number };
 }

@@ -4,18 +4,22 @@ import { FactSource } from "../github/fact-source.ts";
 import type { IssueReading } from "../github/read-issue.ts";
 import { cancelRun, dispatchWorkflow } from "../github/runs.ts";
 import { isRefusal } from "../github/transport.ts";
-import { changeLabels, editComment, postComment } from "../github/writes.ts";
+import { changeLabels, editComment, postComment, react } from "../github/writes.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
-import { recordComment } from "../messages/record-comment.ts";
+import { recordComments } from "../messages/record-comment.ts";
+import { commitUnderTest } from "../pipeline/checks.ts";
+import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
 import { findCards } from "../pipeline/history.ts";
+import type { Notice } from "../pipeline/notices.ts";
+import { listeningOf } from "../pipeline/replies.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import type { Job } from "../pipeline/state.ts";
-import { isAskingQuestion } from "../pipeline/step.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 import { playBuiltin } from "../roles/builtins.ts";
+import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
@@ -44,6 +48,10 @@ class Reconciliation {
   private readonly facts: FactSource;
   private readonly config: Snapshot["config"];
   private readonly justWanted = new Set<string>();
+  /** The comments whose commands were answered just now. */
+  private readonly received = new Set<string>();
+  private readonly failedChores: Chore[] = [];
+  private readonly errors: unknown[] = [];
 
   constructor(
     private readonly repository: Repository,
@@ -73,23 +81,50 @@ class Reconciliation {
     return { issue: this.reading.issue, config, app, facts, now: this.repository.clock.now() };
   }
 
-  /** Writes records until the fold has nothing new to say. No effect comes before its record. */
+  /** Writes records until the fold has nothing new to say. Only chores come before their record. */
   private async settle(observed: readonly Event[]): Promise<Folded> {
     for (let written = 0; written < MAX_RECORDS; written++) {
-      const { folded, parts } = await this.facts.resolve(() =>
-        playBuiltin(observed.reduce(stepOn, fold(this.snapshot()))),
-      );
+      const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
+      const tidied = await this.doChores(read);
+      const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
+      const folded = await this.doChores(played);
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
-      for (const part of parts.slice(0, -1)) await this.post(part);
-      await this.post(recordComment(folded, parts.at(-1) ?? null));
-      for (const notice of folded.notices) {
-        if (notice.type !== "job-wanted") continue;
-        this.justWanted.add(notice.job.id);
-        this.facts.assumeNoRuns(notice.job);
-      }
+      for (const comment of recordComments(folded, parts)) await this.post(comment);
+      for (const notice of folded.notices) this.remember(notice);
     }
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
+  }
+
+  private remember(notice: Notice): void {
+    if (notice.type === "job-wanted") {
+      this.justWanted.add(notice.job.id);
+      this.facts.assumeNoRuns(notice.job);
+    }
+    const isFromWriter =
+      notice.type === "accepted" ||
+      (notice.type === "refused" && !["not-a-writer", "bot-command"].includes(notice.refusal.code));
+    if (isFromWriter && notice.request.form === "command" && notice.request.origin.comment)
+      this.received.add(notice.request.origin.comment);
+  }
+
+  /** A chore that fails is left for the next reconcile: it must not hold up an answer or a cancellation. */
+  private async doChores(before: Folded): Promise<Folded> {
+    const chores = new Chores(this.repository, this.facts, this.reading.defaultBranch);
+    let folded = before;
+    for (;;) {
+      const chore = owedChores(folded.state).find(
+        (owed) => !this.failedChores.some((failed) => isSameChore(failed, owed)),
+      );
+      if (!chore) return folded;
+      try {
+        const result = await chores.perform(chore, folded);
+        folded = await this.facts.resolve(() => stepOn(folded, { type: "chore-done", chore, result }));
+      } catch (error) {
+        this.failedChores.push(chore);
+        this.errors.push(error);
+      }
+    }
   }
 
   private async post(body: string): Promise<void> {
@@ -101,7 +136,8 @@ class Reconciliation {
 
   /** Each effect is tried even if another fails: a label must never keep a job from being cancelled. */
   private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
-    this.memory.asksQuestion = isAskingQuestion(folded.state);
+    this.memory.listening = listeningOf(folded.state);
+    this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
     const refusals: Event[] = [];
     const effects = [
       ...intents.cancel.map(
@@ -111,9 +147,11 @@ class Reconciliation {
       ),
       () => this.relabel(intents),
       ...intents.dispatch.map((job) => async () => void refusals.push(...(await this.dispatch(folded, job)))),
+      ...[...this.received].map((id) => () => react(this.repository, id)),
       () => this.refreshCard(folded),
     ];
-    const errors: unknown[] = [];
+    const { errors } = this;
+    this.received.clear();
     for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
     if (errors.length > 0 && refusals.length === 0) throw errors[0];
     return refusals;

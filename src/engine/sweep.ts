@@ -1,7 +1,8 @@
 import { fullNameOf, type Repository } from "../github/client.ts";
 import { type IssueSummary, listIssues } from "../github/list-issues.ts";
 import { looksManaged } from "../pipeline/fold.ts";
-import { isFinal, labelledStatus } from "../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, isFinal, labelledStatus } from "../protocol/names.ts";
+import { sourceOf } from "../protocol/references.ts";
 import type { Engine } from "./engine.ts";
 
 /** Listings lag and clocks differ, so each sweep looks back past the last one. */
@@ -26,6 +27,18 @@ export class Sweeper {
     const { issues } = configChanged ? await listIssues(repository, null) : changed;
     for (const issue of issues) {
       if (!isActive(issue, at)) continue;
+      const source =
+        issue.labels.includes(CLEAN_RESULT_LABELS.draft) ||
+        issue.labels.includes(CLEAN_RESULT_LABELS.published)
+          ? sourceOf(issue.body)
+          : null;
+      // An edit or a label on a clean result is news for the issue that it came from.
+      if (
+        source !== null &&
+        issue.updatedAt + SETTLING > (this.engine.memoryOf(repository, source).settled?.readAt ?? 0)
+      ) {
+        this.engine.request(repository, source);
+      }
       const { settled, written } = this.engine.memoryOf(repository, issue.number);
       const isSeen = settled?.updatedAt === issue.updatedAt && settled.readAt >= issue.updatedAt + SETTLING;
       const isOurs = written !== undefined || looksManaged(issue.labels, issue.body);

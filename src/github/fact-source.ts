@@ -1,7 +1,10 @@
-import type { Facts, RefFact, RunFact } from "../pipeline/policy.ts";
+import type { CheckFact, Facts, RefFact, RunFact } from "../pipeline/policy.ts";
 import type { Job } from "../pipeline/state.ts";
+import type { Issue } from "../pipeline/timeline.ts";
+import { readChecks } from "./checks.ts";
 import type { Repository } from "./client.ts";
-import { readRef } from "./refs.ts";
+import { readIssue } from "./read-issue.ts";
+import { readChangedLines, readRef } from "./refs.ts";
 import { readRuns } from "./runs.ts";
 import { unlessStatus } from "./transport.ts";
 
@@ -15,6 +18,9 @@ class MissingFact extends Error {
 export class FactSource implements Facts {
   private readonly writers = new Map<string, boolean>();
   private readonly refs = new Map<string, RefFact | null>();
+  private readonly diffs = new Map<string, number | null>();
+  private readonly checksByCommit = new Map<string, readonly CheckFact[]>();
+  private readonly issues = new Map<string, Issue | null>();
   private readonly runsByJob = new Map<string, readonly RunFact[]>();
 
   /** `onRunEnded` lets the caller re-read the issue, since a run posts its markers just before it ends. */
@@ -61,6 +67,38 @@ export class FactSource implements Facts {
       if (!job.reported && runs.some((run) => run.completed)) await this.onRunEnded();
       return runs;
     });
+  }
+
+  changedLines(base: string, head: string): number | null {
+    return lookUp(this.diffs, `${base} ${head}`, () => readChangedLines(this.repository, base, head));
+  }
+
+  checks(commit: string): readonly CheckFact[] {
+    return lookUp(this.checksByCommit, commit, () => readChecks(this.repository, commit));
+  }
+
+  issue(number: number): Issue | null {
+    return lookUp(
+      this.issues,
+      String(number),
+      async () => (await readIssue(this.repository, number))?.issue ?? null,
+    );
+  }
+
+  /** An issue that the bot has just written, which a read might not show yet. */
+  assumeText(number: number, { title, body }: { readonly title: string; readonly body: string }): void {
+    const blank = {
+      number,
+      url: "",
+      labels: [],
+      closed: false,
+      createdAt: 0,
+      updatedAt: 0,
+      editedAt: null,
+      timeline: [],
+    };
+    const known = this.issues.get(String(number)) ?? { ...blank, author: { login: "", bot: true } };
+    this.issues.set(String(number), { ...known, title, body });
   }
 
   /** A job that has only now been recorded cannot have a run. */

@@ -42,3 +42,20 @@ async function isAncestor({ rest, name }: Repository, commit: string, head: stri
   // Unrelated histories answer 404.
   return (await unlessStatus([404], request))?.data.status === "behind";
 }
+
+export async function readChangedLines(
+  { rest, name }: Repository,
+  base: string,
+  head: string,
+): Promise<number | null> {
+  const request = rest.repos.compareCommitsWithBasehead({
+    ...name,
+    basehead: `${base}...${head}`,
+    per_page: 1,
+  });
+  const comparison = (await unlessStatus([404], request))?.data;
+  const files = comparison?.files ?? [];
+  // A binary file or a rename changes no lines, and could hide anything.
+  if (comparison?.status !== "ahead" || files.some(({ changes }) => changes === 0)) return null;
+  return files.reduce((sum, { changes }) => sum + changes, 0);
+}

@@ -54,3 +54,8 @@ export async function changeLabels(
   for (const label of remove)
     await unlessStatus([404], rest.issues.removeLabel({ ...name, issue_number, name: label }));
 }
+
+export async function react({ rest, name }: Repository, id: string): Promise<void> {
+  const route = `POST /repos/{owner}/{repo}/issues/comments/${id}/reactions`;
+  await unlessStatus([403, 404], rest.request(route, { ...name, content: "eyes" }));
+}

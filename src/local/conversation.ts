@@ -12,6 +12,7 @@ export function forTerminal(markdown: string): string {
     .replace(/[^\P{Cc}\n\t]/gu, "")
     .replace(/^(?:<!-- \/?epm[:-].*-->|<\/?details>|<sub>.*<\/sub>|\|(?: --- \|)+|\|(?: {2}\|)+)$\n?/gm, "")
     .replace(/<\/?summary>|\*\*/g, "")
+    .replace(/!\[([^[\]]{1,200})\]\(http[^()\s]{1,600}\)/g, "(figure: $1)")
     .replace(/\[([^[\]]{1,200})\]\(http[^()\s]{1,300}\)/g, "$1")
     .replace(/\\([_*[\]<>|~$&])/g, "$1")
     .replace(/\n{2,}/g, "\n")

@@ -4,7 +4,7 @@ import { capOf, roundsOf } from "../pipeline/review-loop.ts";
 import type { Job, State } from "../pipeline/state.ts";
 import { gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
-import { text } from "./escape.ts";
+import { code, text } from "./escape.ts";
 import { hours, Links, paragraphs, table } from "./format.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
@@ -60,10 +60,13 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
   const { plan, approval, cleared } = state;
   const rows: string[][] = [];
   if (plan?.comment) {
-    const standing = approval ? `approved by ${text(approval.by)}` : "not approved";
+    const standing = approval
+      ? `approved ${approval.by === null ? "automatically" : `by ${text(approval.by)}`}${approval.variant ? `, variant ${code(approval.variant)}` : ""}`
+      : "not approved";
     rows.push(["Plan", `${links.comment(plan.startsIn ?? plan.comment, "Newest plan")}, ${standing}`]);
   }
   if (cleared) rows.push(["Commit", links.commit(cleared.commit)]);
+  if (state.pull?.number) rows.push(["Pull request", `#${state.pull.number}`]);
   for (const loop of LOOP_NAMES) {
     const used = roundsOf(state, loop).length;
     if (used > 0) rows.push([LOOP_TITLES[loop], `rounds used: ${used}, cap ${capOf(state, policy, loop)}`]);
@@ -85,6 +88,11 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
         : "Verified by hash";
     rows.push(["Uploads", links.comment(verification.comment, word)]);
   }
+  if (state.draft)
+    rows.push(["Clean result", `#${state.draft.number}, ${state.draft.published ? "published" : "a draft"}`]);
+  const children =
+    state.followUps?.proposals.flatMap(({ issue }) => (issue === null ? [] : `#${issue}`)) ?? [];
+  if (children.length > 0) rows.push(["Follow-ups", children.join(", ")]);
   return rows;
 }
 

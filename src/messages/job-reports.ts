@@ -1,8 +1,11 @@
 import type { Job } from "../pipeline/state.ts";
 import type { JobOutcome, Verification } from "../protocol/job-outcome.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
+import { RESULTS_BRANCH } from "../protocol/names.ts";
+import { hideResults } from "../protocol/run-results.ts";
 import { code, logFence, text } from "./escape.ts";
 import { bytes, count, details, hours, type Links, paragraphs, table, within } from "./format.ts";
+import { cellTable, criteriaTable, figureList, hoursLine, seedTable } from "./result-tables.ts";
 
 export interface RunIdentity {
   readonly job: string;
@@ -10,7 +13,6 @@ export interface RunIdentity {
 }
 
 const TABLE_BYTES = 24_000;
-const MOST_COLUMNS = 12;
 const ANSWERS = {
   missing: "missing",
   different: "different",
@@ -32,9 +34,13 @@ export function stoodDown(run: string, links: Links): string {
 
 /** The markers that a job owes at its end, in the order to post them. */
 export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links: Links): MarkerDraft[] {
-  const attributes = { ...identity, commit: outcome.commit, gpu_hours: outcome.gpuHours.toFixed(6) };
-  const usage = `commit ${links.commit(outcome.commit)}, using ${hours(outcome.gpuHours)} GPU-hours in ${links.run(identity.run)}`;
-  const tally = `${outcome.finishedCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
+  const attributes = {
+    ...identity,
+    commit: outcome.results.commit,
+    gpu_hours: outcome.results.gpuHours.job.toFixed(6),
+  };
+  const usage = `commit ${links.commit(outcome.results.commit)}, using ${hours(outcome.results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
+  const tally = `${outcome.results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
   const { failure, verification } = outcome;
   if (failure || outcome.cancelled || !verification) {
     const reason: Record<string, string> = outcome.cancelled
@@ -50,7 +56,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   }
   const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
   return [
-    { kind: "results", attributes, body: paragraphs("## Results", tally, metricTable(outcome, links)) },
+    { kind: "results", attributes, body: resultsBody(outcome, tally, links) },
     {
       kind: "upload-verification",
       attributes: { ...identity, verdict },
@@ -63,19 +69,24 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   ];
 }
 
-function metricTable({ cells, finishedCount }: JobOutcome, links: Links): string {
-  const names = [...new Set(cells.flatMap(({ metrics }) => Object.keys(metrics)))];
-  const shown = names.slice(0, MOST_COLUMNS);
-  const rows = cells.map((cell) => [
-    code(cell.name, 100) + (cell.kept ? ` (kept from ${links.commit(cell.commit)})` : ""),
-    ...shown.map((name) => (Object.hasOwn(cell.metrics, name) ? text(cell.metrics[name] ?? "", 100) : "—")),
-  ]);
-  const isCut = rows.length < finishedCount || shown.length < names.length;
+function resultsBody({ results, staged, storeFolder }: JobOutcome, tally: string, links: Links): string {
+  const { published } = results;
+  const whole =
+    published &&
+    `[Every value, and each verified file's hash](${links.rawFile(published.commit, published.results)}). `;
   return paragraphs(
-    table(["Cell", ...shown.map((name) => text(name, 100))], rows),
-    names.length === 0 && "No cell wrote metrics to `$EPM_OUTPUT_DIR/results.json`.",
-    isCut &&
-      `This shows ${count(rows.length, "cell")} and ${count(shown.length, "metric")}. Each cell's \`results.json\` in the store has the rest.`,
+    "## Results",
+    tally,
+    hoursLine(results),
+    criteriaTable(results),
+    seedTable(results),
+    cellTable(results, links),
+    ...figureList(results, links),
+    staged &&
+      !published &&
+      `\`results.json\` and any figures could not be pushed to the \`${RESULTS_BRANCH}\` branch; the run's log says why.`,
+    `${whole ?? ""}The files are in ${code(storeFolder, 600)}.`,
+    hideResults(results),
   );
 }
 
@@ -121,7 +132,7 @@ function failureBody(outcome: JobOutcome, tally: string, runLink: string): strin
     failure?.log && logFence(failure.log),
     others.length > 0 && `Also failed: ${others.join(", ")}.`,
     tally,
-    outcome.finishedCount > 0 && uploads,
+    outcome.results.cellCount > 0 && uploads,
     `The full log is in ${runLink}. Outputs and logs are also on the runner, in ${code(outcome.workFolder, 600)}.`,
   );
 }

@@ -3,17 +3,23 @@ import type { Policy } from "../pipeline/policy.ts";
 import type { Block, Job, State } from "../pipeline/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { vocabularyOf } from "../protocol/verdicts.ts";
-import { code } from "./escape.ts";
-import { type Links, problemList } from "./format.ts";
+import { code, text } from "./escape.ts";
+import { bullets, type Links, paragraphs, problemList } from "./format.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
 export function nextSteps(state: State, policy: Policy, links: Links): string {
-  return nextActions(state, policy)
-    .map((action) => `**Next:** ${describe(action, links)}`)
-    .join("\n\n");
+  const { revision, block } = state;
+  const options = Object.entries(block?.options ?? {}).map(
+    ([name, meaning]) => `${code(name)} for ${code(meaning, 300)}`,
+  );
+  return paragraphs(
+    revision && `${links.comment(revision.comment, "The revision")} asks: ${text(revision.notes, 600)}`,
+    ...nextActions(state, policy).map((action) => `**Next:** ${describe(action, links, state)}`),
+    options.length > 0 && `Or a writer replies with an option's name:\n${bullets(options)}`,
+  );
 }
 
-function describe(action: NextAction, links: Links): string {
+function describe(action: NextAction, links: Links, state: State): string {
   switch (action.do) {
     case "fix-config":
       return `a writer fixes \`${CONFIG_PATH}\` on the default branch. Nothing new starts until then.\n\n${problemList(action.problems, `\`${CONFIG_PATH}\``)}`;
@@ -30,7 +36,7 @@ function describe(action: NextAction, links: Links): string {
     case "override-gate":
       return "a writer comments `override-gate` to go on anyway, or `archive`. A new `gate` marker also counts.";
     case "edit-or-plan":
-      return `the author adds a run spec to the issue, in a \`yaml epm\` block, or a writer posts a plan that starts with ${tag("plan")}.`;
+      return `the author ${state.revision && state.text.specDigest ? "edits the issue's run spec" : "adds a run spec to the issue"}, in a \`yaml epm\` block, or a writer posts a plan that starts with ${tag("plan")}.`;
     case "post":
       return `a writer posts ${howToPost(action.kind)}.`;
     case "judge": {
@@ -48,7 +54,15 @@ function describe(action: NextAction, links: Links): string {
       return `a writer reviews ${subject} and comments \`/review pass\` or \`/review fail what is wrong\`.`;
     }
     case "approve":
-      return `a writer reads the plan and comments \`${action.command}\`.`;
+      return `a writer reads the plan and comments ${action.commands.map((command) => code(command)).join(" or ")}.`;
+    case "start-checks":
+      return `a writer starts the tests on ${links.commit(action.commit)}: it has no checks, and that never passes. A writer can also post ${howToPost("test-verdict")}.`;
+    case "wait-for-checks":
+      return `the checks on ${links.commit(action.commit)} finish. If one waits for leave to run, a writer gives it.`;
+    case "revise-write-up":
+      return `a writer edits the clean result #${action.draft}, or posts ${howToPost("interpretation")}.${action.canAccept ? " `accept: reason` goes on as it is." : ""}`;
+    case "create":
+      return `a writer can comment \`create ${action.indexes.join(",")}\`, or any of those numbers, to file the follow-ups.`;
     case "implement":
       return `a writer pushes the code to ${code(action.ref)} and comments \`/ready\`.`;
     case "run":
@@ -56,7 +70,9 @@ function describe(action: NextAction, links: Links): string {
     case "wait-for-old-run":
       return "nobody needs to act. A new job starts as soon as the last one's run has ended. A writer can comment `abort`.";
     case "promote":
-      return "a writer reads the results and comments `promote`.";
+      return state.draft && !state.draft.published
+        ? `a writer reads the clean result #${state.draft.number}, edits it if need be, and comments \`promote\` here.`
+        : "a writer reads the results and comments `promote`.";
     case "unblock":
       return howToUnblock(action.block);
   }
@@ -84,7 +100,7 @@ function howToUnblock(block: Block): string {
   const resume = `\`retry\` to go back to \`${block.from}\``;
   switch (block.reason) {
     case "cap":
-      return `a writer comments \`override-round-${block.nextRound}\` to grant one more round, or \`archive\` to give up.`;
+      return `a writer comments \`override-round-${block.nextRound}\` to grant one more round, \`accept: reason\` to go on as it is, or \`archive\` to give up.`;
     case "failure":
     case "upload":
       return "a writer comments `retry` for one more attempt, `/ready` after pushing a fix, or `archive`.";

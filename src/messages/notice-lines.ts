@@ -1,16 +1,19 @@
 import { COMMAND_TABLE } from "../pipeline/command-table.ts";
+import type { Folded } from "../pipeline/fold.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/review-loop.ts";
 import type { Block, Failure, Job, State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
 import { WORKFLOW_FILE } from "../protocol/names.ts";
+import { describeChore } from "./chore-lines.ts";
 import { code, fence, text } from "./escape.ts";
-import { hours, type Links, paragraphs, table } from "./format.ts";
+import { hours, type Links, paragraphs, problemList, table } from "./format.ts";
+import { describeChanges } from "./plan-changes.ts";
 import { explainRefusal } from "./refusals.ts";
 import { LOOP_TITLES, openFindings } from "./rounds.ts";
 
 /** One notice in words, or null if the rest of the comment already says it. */
-export function describeNotice(notice: Notice, state: State, links: Links): string | null {
+export function describeNotice(notice: Notice, { state, issue }: Folded, links: Links): string | null {
   switch (notice.type) {
     case "accepted":
       return isBuiltin(notice.request) ? null : `Accepted ${describeRequest(notice.request, links)}.`;
@@ -20,12 +23,18 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
       return `${verb} ${describeRequest(notice.request, links)}. ${explainRefusal(refusal)} (\`${refusal.code}\`)`;
     }
     case "plan-received":
-      return notice.plan.builtin ? null : describeWrittenPlan(notice, isExperiment(state), links);
+      if (notice.plan.builtin) return null;
+      return paragraphs(
+        describeWrittenPlan(notice, isExperiment(state), links),
+        describeChanges(issue, notice.previous, notice.plan.spec, notice.plan.gpuHours),
+        notice.lacks.length > 0 &&
+          `It does not seem to state ${notice.lacks.join(", ")}. That does not stop its approval.`,
+      );
     case "approved": {
       const { plan } = notice;
       const budget =
         plan.gpuHours === null ? "a cost that it does not state" : `${hours(plan.gpuHours)} GPU-hours`;
-      return `${links.comment(plan.startsIn ?? plan.comment, "The plan")} is approved, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
+      return `${links.comment(plan.startsIn ?? plan.comment, "The plan")} is approved${notice.automatic ? " automatically, being under the config's threshold" : ""}${notice.variant ? ` as variant ${code(notice.variant)}` : ""}, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
     }
     case "submitted": {
       const { commit, ref } = notice.work;
@@ -84,7 +93,21 @@ export function describeNotice(notice: Notice, state: State, links: Links): stri
     case "card-replaced":
       return "The status card was deleted, so there is a new one.";
     case "help":
-      return commandHelp();
+      return paragraphs("A writer can say these now:", commandHelp(state));
+    case "hot-fixed":
+      return `The next job runs the hot-fix ${links.commit(notice.commit)}. Hot-fixes have changed ${notice.lines} of the ${notice.limit} lines allowed.`;
+    case "bad-options":
+      return `Its options cannot be used. Post it again to offer them.\n\n${problemList(notice.problems, "the comment")}`;
+    case "already-filed":
+      return `Proposal ${notice.index} is already filed, as #${notice.issue}.`;
+    case "chore-done":
+      return describeChore(notice.chore, notice.result, state, links);
+    case "draft-edited":
+      return `The clean result #${state.draft?.number} was edited, so it is checked again.`;
+    case "amendment-noted":
+      return "It is noted for the write-up. What is approved to run has not changed.";
+    case "stale":
+      return "This run was launched by hand, and has posted nothing for 4 hours. Check that its GPUs are not idle, and post `progress`, `results` or `failure`.";
     case "moved":
     case "verdict":
       return null;
@@ -171,7 +194,10 @@ export function describeBlock(block: Block, links: Links): string {
   }
 }
 
-export function commandHelp(): string {
-  const rows = Object.values(COMMAND_TABLE).map(({ usage, when, effect }) => [`\`${usage}\``, when, effect]);
+/** The commands that apply to `state`, or all of them. */
+export function commandHelp(state?: State): string {
+  const rows = Object.values(COMMAND_TABLE)
+    .filter((rule) => !state || rule.offered(state))
+    .map(({ usage, when, effect }) => [`\`${usage}\``, when, effect]);
   return table(["Command", "When", "Effect"], rows);
 }

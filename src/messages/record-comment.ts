@@ -1,39 +1,55 @@
+import { modeOf } from "../config/roles.ts";
 import type { Folded } from "../pipeline/fold.ts";
+import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { owesBuiltinPlan } from "../pipeline/plans.ts";
+import { type Policy, pauseOf } from "../pipeline/policy.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
 import { encodeRecord, type IssueRecord } from "../pipeline/record.ts";
-import { roundsOf } from "../pipeline/review-loop.ts";
-import { gpuHoursUsed } from "../pipeline/state-queries.ts";
-import { formatMarker, type MarkerDraft } from "../protocol/markers.ts";
-import { isFinal } from "../protocol/names.ts";
-import { hours, Links, paragraphs, within } from "./format.ts";
+import type { State } from "../pipeline/state.ts";
+import { formatMarker } from "../protocol/markers.ts";
+import { Links, paragraphs, within } from "./format.ts";
+import { milestoneMarker } from "./milestones.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeNotice } from "./notice-lines.ts";
-import { LOOP_TITLES, roundTable } from "./rounds.ts";
 
 const COMMENT_BYTES = 60_000;
-const FRAME_BYTES = 12_000;
+const FRAME_BYTES = 14_000;
 
-/** The one comment that settles a fold: a built-in role's marker if any, what happened, what is next, and the record. */
-export function recordComment(folded: Folded, roleMarker: string | null): string {
+/**
+ * What settles a fold: the parts of a built-in role's marker, if any, and then what happened, what
+ * is next, and the record. Those share the last part's comment, unless they are a marker themselves.
+ */
+export function recordComments(folded: Folded, parts: readonly string[]): string[] {
   const { state, policy, issue, notices } = folded;
   const links = new Links(issue.url);
   const record = encodeRecord(recordOf(folded));
-  const lines = [...new Set(notices.flatMap((notice) => describeNotice(notice, state, links) ?? []))];
-  const room = COMMENT_BYTES - FRAME_BYTES - record.length - Buffer.byteLength(roleMarker ?? "");
+  const lines = [...new Set(notices.flatMap((notice) => describeNotice(notice, folded, links) ?? []))];
+  const room = COMMENT_BYTES - FRAME_BYTES - record.length - Buffer.byteLength(parts.at(-1) ?? "");
   const happened = paragraphs(...within(room, lines));
   const moved = notices.some(({ type }) => type === "moved") && `The status is now \`${state.status}\`.`;
-  // The built-in clarifier lists what to fix itself, and after its all-clear the planner speaks next.
-  const isSaid = roleMarker !== null && (state.text.problems.length > 0 || owesBuiltinPlan(state, policy));
+  // The built-in clarifier lists what to fix itself, and another built-in may be about to speak.
+  const isSaid =
+    (parts.length > 0 && state.status === "proposed" && state.text.problems.length > 0) ||
+    builtinIsNext(state, policy);
   const next = folded.complete && !isSaid && nextSteps(state, policy, links);
   const milestone = milestoneMarker(folded, happened, links);
-  if (milestone)
-    return paragraphs(
-      formatMarker({ ...milestone, body: paragraphs(milestone.body, moved, next) }, postedMarkers(issue)),
-      record,
-    );
-  return paragraphs(roleMarker, happened, moved, next, record);
+  if (!milestone) return [...parts.slice(0, -1), paragraphs(parts.at(-1), happened, moved, next, record)];
+  const marker = formatMarker(
+    { ...milestone, body: paragraphs(milestone.body, moved, next) },
+    postedMarkers(issue),
+  );
+  return [...parts, paragraphs(marker, record)];
+}
+
+function builtinIsNext(state: State, policy: Policy): boolean {
+  const isAtOnce = (action: NextAction): boolean =>
+    action.do === "judge" &&
+    action.role !== "test-verdict" &&
+    modeOf(policy.config.roles, action.role) === "builtin";
+  return (
+    (owesBuiltinPlan(state, policy) && !pauseOf(state, policy)) || nextActions(state, policy).some(isAtOnce)
+  );
 }
 
 function recordOf({ record, covers, notices, policy, state }: Folded): IssueRecord {
@@ -50,32 +66,4 @@ function recordOf({ record, covers, notices, policy, state }: Folded): IssueReco
 function outcomeOf(notice: Notice): IssueRecord["outcomes"] {
   if (notice.type === "accepted") return [{ event: notice.request.origin.id, result: "accepted" }];
   return notice.type === "refused" ? [{ event: notice.request.origin.id, result: notice.refusal.code }] : [];
-}
-
-/** Reaching a cap and finishing are markers, so that agents can wait for them. */
-function milestoneMarker({ state, notices }: Folded, happened: string, links: Links): MarkerDraft | null {
-  if (state.block?.reason === "cap" && notices.some(({ type }) => type === "blocked")) {
-    const { loop } = state.block;
-    const heading = `## ${LOOP_TITLES[loop]} reached its cap`;
-    return { kind: "abort", body: paragraphs(heading, happened, roundTable(roundsOf(state, loop), links)) };
-  }
-  if (
-    !isFinal(state.status) ||
-    !notices.some((notice) => notice.type === "moved" && notice.to === state.status)
-  )
-    return null;
-  const { results, verification } = state.attempt;
-  const check = verification?.attested ? "attested by hand" : "verified by hash";
-  const approved = state.approval?.gpuHours;
-  return {
-    kind: "done",
-    body: paragraphs(
-      state.status === "archived" ? "## Archived" : "## Done",
-      happened,
-      verification?.passed &&
-        `${links.comment(results, "The results")} are ${links.comment(verification.comment, check)}.`,
-      state.jobs.length > 0 &&
-        `Jobs used ${hours(gpuHoursUsed(state))} GPU-hours${typeof approved === "number" ? ` of ${hours(approved)} approved` : ""}.`,
-    ),
-  };
 }

@@ -15,6 +15,18 @@ const EXPLANATIONS: Explanations = {
   void: () => "Somebody other than its author edited it. Post it again.",
   unsupported: () => "This version of epm does not have that command. `/help` lists the ones it has.",
   "bad-arguments": ({ usage }) => `Write ${usage}.`,
+  "near-miss": ({ usage }) => `That was not taken as a command. To give it, comment exactly ${usage}.`,
+  "not-an-approver": () =>
+    `Only those listed under \`approvals.approvers\` in \`${CONFIG_PATH}\` can approve.`,
+  "self-approval": () => "The config does not let anyone approve their own issue. Another writer has to.",
+  "variant-required": ({ names }) =>
+    `Name one of its variants: ${names.map((name) => code(name)).join(", ")}.`,
+  "no-commit": () =>
+    "It names no new commit of this repository. Push the fix, and put `commit=HASH` in the tag.",
+  "hot-fix-too-large": ({ lines, limit }) =>
+    `${lines === null ? "It is not a change of text on top of the cleared commit" : `Hot-fixes would change ${lines} lines in all, and ${limit} are allowed`}. Have it reviewed with \`/ready\`.`,
+  "no-follow-ups": () => "No `follow-ups` marker has been posted.",
+  "unknown-proposal": ({ index }) => `The newest follow-ups have no proposal ${index}. Nothing was filed.`,
   "wrong-status": ({ status }) => `That does not apply while the issue is at \`${status}\`.`,
   "out-of-turn": ({ status }) => `Nothing was waiting for it at \`${status}\`.`,
   "not-next": ({ status }) => `From \`${status}\`, the only way back is the label \`status:planning\`.`,
@@ -23,7 +35,7 @@ const EXPLANATIONS: Explanations = {
     "The plan changed, or was shown in full, after that was written. Read the newest plan first.",
   "needs-approve-large": ({ gpuHours }) =>
     `${gpuHours === null ? "The plan's cost cannot be read, so it counts as large" : `The plan is large: ${hours(gpuHours)} GPU-hours`}. It takes \`approve-large\`.`,
-  "unknown-variant": ({ name }) => `The plan has no variant ${code(name)}. Put nothing after the command.`,
+  "unknown-variant": ({ name }) => `The plan has no variant ${code(name)}.`,
   "past-cap": ({ nextRound }) =>
     `The review reached its cap. Round ${nextRound} takes \`override-round-${nextRound}\`.`,
   "wrong-round": ({ nextRound }) =>

@@ -1,20 +1,24 @@
 import type { Command, Verb } from "../protocol/commands.ts";
 import { isFinal } from "../protocol/names.ts";
-import { approve } from "./approval.ts";
+import { approve, canApprove } from "./approval.ts";
 import type { Origin } from "./events.ts";
+import { create } from "./follow-ups.ts";
 import { cancelJobs } from "./jobs.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal } from "./notices.ts";
-import { awaitedJudges, dispensableJudges, judgingLoop, openRound, shelve } from "./review-loop.ts";
-import { emptyAttempt } from "./state.ts";
-import { liveJob, specToRun } from "./state-queries.ts";
+import { awaitedJudges, judgingLoop } from "./review-loop.ts";
+import type { State } from "./state.ts";
+import { isPastApproval } from "./state-queries.ts";
 import { receiveImplementation } from "./submissions.ts";
-import { block, moveTo, type Turn } from "./turn.ts";
+import { moveTo, noteDeviation, type Turn, wrongStatus } from "./turn.ts";
+import { abort, accept, canAccept, canRevise, overrideRound, retry, revise } from "./unblocking.ts";
 
 export interface CommandRule {
   readonly usage: string;
   readonly when: string;
   readonly effect: string;
+  /** Whether `/help` offers it now. */
+  offered(state: State): boolean;
   /** Stopping and asking must work whatever else is wrong. */
   readonly alwaysHeard?: true;
   /** Heard while the history is in doubt: it starts nothing, and voiding it could give a round back. */
@@ -26,23 +30,34 @@ export interface CommandRule {
 /** The protocol's other commands are recognised, and refused as `unsupported`. */
 export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   approve: {
-    usage: "approve",
-    when: "`plan-pending`",
+    usage: "approve [variant]",
+    when: "`plan-pending`; when blocked, to switch variant",
+    offered: canApprove,
     effect: "Approves the plan, unless it is large.",
     run: approve,
   },
   "approve-large": {
-    usage: "approve-large",
-    when: "`plan-pending`",
+    usage: "approve-large [variant]",
+    when: "the same",
+    offered: canApprove,
     effect: "Approves a plan of any size.",
     run: approve,
   },
+  revise: {
+    usage: "revise: notes",
+    when: "`plan-pending`, `awaiting-promotion`, `blocked`",
+    effect: "Sends the plan or the write-up back, with the notes.",
+    offered: canRevise,
+    run: revise,
+  },
   "override-gate": {
+    offered: ({ status, gate }) => status === "gate-pending" && gate !== null,
     usage: "override-gate",
     when: "the gate said MODIFY or SKIP",
     effect: "Goes on to `planning`.",
-    run: (turn) => {
+    run: (turn, _, origin) => {
       if (turn.state.status !== "gate-pending" || !turn.state.gate) return wrongStatus(turn);
+      noteDeviation(turn, "gate", origin.comment, turn.state.gate.word);
       moveTo(turn, "planning");
       return null;
     },
@@ -50,6 +65,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   ready: {
     usage: "/ready [ref]",
     when: "after approval",
+    offered: (state) => isPastApproval(state) && !isFinal(state.status) && state.block?.reason !== "cap",
     effect: "Submits the head of the branch, or `ref`, for code review.",
     heardOnHold: () => true,
     run: ready,
@@ -57,6 +73,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   review: {
     usage: "/review pass|fail [notes]",
     when: "`code-reviewing`",
+    offered: ({ status }) => status === "code-reviewing",
     effect: "Gives the verdict on the submitted commit.",
     heardOnHold: ({ args }) => /^fail/i.test(args),
     run: review,
@@ -65,18 +82,29 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     usage: "override-round-N",
     when: "blocked at a review cap",
     effect: "Grants round N, which must be the next one.",
+    offered: ({ block }) => block?.reason === "cap",
     run: overrideRound,
+  },
+  accept: {
+    usage: "accept: reason",
+    when: "blocked at a review cap or by a blocker; after a failed final review",
+    effect: "Goes on anyway. The reason and the open findings go into the clean result.",
+    offered: canAccept,
+    run: accept,
   },
   retry: {
     usage: "retry [all]",
     when: "blocked other than at a cap, or waiting on a role",
     effect: "Makes one more attempt. With `all`, verified cells run again too.",
     heardOnHold: () => true,
+    offered: (state) =>
+      state.block ? state.block.reason !== "cap" : state.held !== null || judgingLoop(state) !== undefined,
     run: retry,
   },
   abort: {
     usage: "abort",
     when: "until done",
+    offered: ({ status }) => !isFinal(status),
     effect: "Cancels the job and blocks the issue.",
     alwaysHeard: true,
     run: abort,
@@ -84,6 +112,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   archive: {
     usage: "archive",
     when: "any time",
+    offered: ({ status }) => status !== "archived",
     effect: "Cancels the job and ends the issue at `archived`.",
     alwaysHeard: true,
     run: (turn) => {
@@ -97,24 +126,34 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   promote: {
     usage: "promote",
     when: "`awaiting-promotion`",
-    effect: "Accepts the results and ends the issue at `done-experiment`.",
+    effect: "Publishes the clean result, and ends the issue at `done-experiment`.",
+    offered: ({ status }) => status === "awaiting-promotion",
     run: (turn) => {
       if (turn.state.status !== "awaiting-promotion") return wrongStatus(turn);
       moveTo(turn, "done-experiment");
       return null;
     },
   },
+  create: {
+    usage: "create 1,2",
+    when: "after a `follow-ups` marker",
+    effect: "Files those proposals as child issues, once each.",
+    offered: ({ followUps }) => followUps?.proposals.some(({ wanted }) => !wanted) ?? false,
+    run: create,
+  },
   status: {
     usage: "/status",
+    offered: () => true,
     when: "any time",
-    effect: "Says whose turn it is.",
+    effect: "Refreshes the card, and says whose turn it is.",
     alwaysHeard: true,
     run: () => null,
   },
   help: {
     usage: "/help",
     when: "any time",
-    effect: "Lists what can be said.",
+    effect: "Lists what can be said now.",
+    offered: () => true,
     alwaysHeard: true,
     run: (turn) => {
       turn.notices.push({ type: "help" });
@@ -122,10 +161,6 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     },
   },
 };
-
-function wrongStatus({ state }: Turn): Refusal {
-  return { code: "wrong-status", status: state.status };
-}
 
 function ready(turn: Turn, command: Command, origin: Origin): Refusal | null {
   if (isFinal(turn.state.status)) return wrongStatus(turn);
@@ -145,78 +180,4 @@ function review(turn: Turn, command: Command, origin: Origin): Refusal | null {
     verdict: { word, passed: word === "PASS" },
     findings: findingsIn(`${said[2]}\n${command.below ?? ""}`),
   });
-}
-
-function overrideRound(turn: Turn, command: Command): Refusal | null {
-  const blocked = turn.state.block;
-  if (blocked?.reason !== "cap") return wrongStatus(turn);
-  if (command.name !== `override-round-${blocked.nextRound}`)
-    return { code: "wrong-round", nextRound: blocked.nextRound };
-  turn.state.loops[blocked.loop].granted = blocked.nextRound;
-  // The built-in planner may have been turned away by the cap.
-  if (blocked.loop === "plan") turn.state.plannedFrom = null;
-  moveTo(turn, blocked.from);
-  return null;
-}
-
-function retry(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
-  if (state.held) {
-    if (origin.at < state.held) return { code: "history-damaged" };
-    state.held = null;
-    turn.notices.push({ type: "released" });
-    return null;
-  }
-  if (!state.block) return askAgain(turn);
-  if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
-  if (state.closed) return { code: "closed" };
-  const { from, reason } = state.block;
-  const redoesAll = command.args.toLowerCase() === "all";
-  if (redoesAll && liveJob(state)) return { code: "job-running" };
-  if (redoesAll) state.keepFrom = [];
-  // Only a job can repair or re-verify a job's uploads.
-  const lacksCheck = from === "uploading" && (reason === "upload" || reason === "abort");
-  if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
-    state.attempt = emptyAttempt();
-    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
-    moveTo(turn, "running");
-    return null;
-  }
-  if (state.block.reason === "upload") state.attempt.verification = null;
-  moveTo(turn, from);
-  return null;
-}
-
-function askAgain(turn: Turn): Refusal | null {
-  const { state } = turn;
-  const loop = judgingLoop(state);
-  if (loop) openRound(state, loop)?.misses.push(...dispensableJudges(state, turn.policy, loop));
-  switch (state.status) {
-    case "proposed":
-      state.clarify.verdict = null;
-      return null;
-    case "gate-pending":
-      state.gate = null;
-      return null;
-    case "planning":
-      if (!state.loops.plan.current) state.plannedFrom = null;
-      return null;
-    case "running":
-    case "uploading":
-      return specToRun(state) ? { code: "job-running" } : null;
-    case "plan-pending":
-    case "awaiting-promotion":
-      return wrongStatus(turn);
-    default:
-      return isFinal(state.status) ? wrongStatus(turn) : null;
-  }
-}
-
-function abort(turn: Turn): Refusal | null {
-  const { state } = turn;
-  if (isFinal(state.status)) return wrongStatus(turn);
-  cancelJobs(turn);
-  // An earlier block stands, or `abort` and `retry` would be a way around a cap.
-  if (!state.block) block(turn, { reason: "abort", from: state.status });
-  return null;
 }

@@ -2,7 +2,7 @@ import { ISSUE_TYPES, labelValue, labelValues } from "../protocol/names.ts";
 import type { Folded } from "./fold.ts";
 import { wantedJobs } from "./jobs.ts";
 import { capOfLabel } from "./requests.ts";
-import { DEADLINES } from "./run-watch.ts";
+import { DEADLINES, staleAt } from "./run-watch.ts";
 import type { Job } from "./state.ts";
 import { sizeOf } from "./state-queries.ts";
 
@@ -36,13 +36,15 @@ export function decide(folded: Folded): Intents {
   const { add, remove, unexplained } = labelChanges(folded);
   const watchesBranch =
     state.status === "implementing" && policy.config.roles["experiment-implementation"] === "off";
-  const wait = unexplained ? LABEL_POLL : unfinished.length > 0 || watchesBranch ? RUN_POLL : null;
+  const polls =
+    unfinished.length > 0 || watchesBranch || (state.status === "testing" && state.checks !== null);
+  const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : null;
   return {
     addLabels: add,
     removeLabels: remove,
     dispatch,
     cancel,
-    wakeAt: wait === null ? null : policy.now + wait,
+    wakeAt: wait === null ? staleAt(state) : policy.now + wait,
   };
 }
 

@@ -1,6 +1,7 @@
 import type { Command } from "../protocol/commands.ts";
 import type { Marker } from "../protocol/markers.ts";
 import type { Status } from "../protocol/names.ts";
+import type { Chore, ChoreResult } from "./chores.ts";
 import type { Actor } from "./timeline.ts";
 
 /** Where on the timeline an event came from. */
@@ -40,8 +41,14 @@ export interface LabelEvent {
   readonly added: boolean;
 }
 
-export type TimelineEvent =
-  MarkerEvent | CommandEvent | LabelEvent | { readonly type: "reply"; readonly origin: Origin };
+/** A comment with no marker or command. It may answer a question, pick an option or nearly be a command. */
+export interface ReplyEvent {
+  readonly type: "reply";
+  readonly origin: Origin;
+  readonly firstWords: string;
+}
+
+export type TimelineEvent = MarkerEvent | CommandEvent | LabelEvent | ReplyEvent;
 
 /** What is true now and has no place on the timeline. Observing the same thing twice changes nothing. */
 export type Observation =
@@ -49,7 +56,8 @@ export type Observation =
   | { readonly type: "text" }
   | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
   | { readonly type: "run"; readonly job: string }
-  | { readonly type: "branch" }
+  | { readonly type: "branch" | "checks" | "draft" | "silence" }
+  | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }
   | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }
   | { readonly type: "card-deleted" }

@@ -11,8 +11,8 @@ import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
 import { initialState, type State } from "./state.ts";
 import { step } from "./step.ts";
-import { type Actor, commentsOf, type Issue, type Item, isEngine } from "./timeline.ts";
-import { markerAt } from "./whole-markers.ts";
+import { type Actor, type Issue, type Item, isEngine } from "./timeline.ts";
+import { markerAt, planAt } from "./whole-markers.ts";
 
 export interface Snapshot {
   readonly issue: Issue;
@@ -52,6 +52,7 @@ export function isManaged({ issue, app, now }: Snapshot): boolean {
 /** A status label this old on an issue with no record was set before the bot was there. */
 const ADOPTION_AGE = 10 * 60_000;
 const NOTICES_PER_RECORD = 24;
+const WATCHES: readonly Event[] = [{ type: "branch" }, { type: "checks" }, { type: "silence" }];
 
 export function stepOn(folded: Folded, event: Event): Folded {
   const { state, outcome } = step(folded.state, event, folded.policy, folded.issue);
@@ -64,7 +65,7 @@ export function fold(snapshot: Snapshot): Folded {
   if (!folded.complete) return folded;
   const recordedJobs = folded.record?.state.jobs.filter((job) => !job.ended) ?? [];
   const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
-  return [...runs, { type: "branch" } as const].reduce(stepOn, folded);
+  return [...runs, ...WATCHES].reduce(stepOn, folded);
 }
 
 /** The part of `fold` that needs no word from Actions, which is all that a job needs. */
@@ -81,6 +82,8 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
   if (history.damage.length > 0 && !holdAfter) folded = stepOn(folded, damage);
   if (history.cardDeleted) folded = stepOn(folded, { type: "card-deleted" });
   folded = stepOn(folded, { type: "openness", closed: issue.closed });
+  // Ahead of the timeline, so that no `promote` publishes an edit that has not been checked.
+  folded = stepOn(folded, { type: "draft" });
   // An edit takes its place by its time, and goes first within a second: a doubtful approval is refused.
   const editedAt = history.record ? (issue.editedAt ?? 0) : 0;
   let textIsObserved = false;
@@ -113,7 +116,7 @@ function begin(snapshot: Snapshot, { record, damage }: History): Folded {
   const policy: Policy = config.ok
     ? { config: config.value, configProblems: [], app, now, facts }
     : { config: { ...DEFAULT_CONFIG, ...record?.rules }, configProblems: config.problems, app, now, facts };
-  const state = record?.state ?? initialState(issue.number);
+  const state = record?.state ?? { ...initialState(issue.number), cause: String(issue.createdAt) };
   const start = {
     issue,
     policy,
@@ -147,12 +150,7 @@ function observeTexts(before: Folded): Folded {
   const folded = stepOn(before, { type: "text" });
   const id = folded.state.plan?.comment;
   if (!id) return folded;
-  const plan = markerAt(
-    folded.issue,
-    commentsOf(folded.issue).find((comment) => comment.id === id),
-    "plan",
-    "plan-detail",
-  );
+  const plan = planAt(folded.issue, id);
   return stepOn(folded, { type: "plan-text", plan: plan?.origin.edited === "by-another" ? null : plan });
 }
 

@@ -2,6 +2,7 @@ import { digest } from "../protocol/digest.ts";
 import { findSpec } from "../protocol/find-spec.ts";
 import { parseMarkers } from "../protocol/markers.ts";
 import { labelValue } from "../protocol/names.ts";
+import { resolveVariant } from "../protocol/run-spec.ts";
 import { eventsOfComment } from "./read-comment.ts";
 import {
   type Coverage,
@@ -24,7 +25,7 @@ import {
   isEngine,
   sameActor,
 } from "./timeline.ts";
-import { markerAt } from "./whole-markers.ts";
+import { planAt } from "./whole-markers.ts";
 
 export const CARD_TAG = "<!-- epm-card -->";
 
@@ -106,15 +107,20 @@ function approvalIsOnTimeline({ approval, plan }: State, issue: Issue): boolean 
   if (!approval) return true;
   const index = issue.timeline.findIndex(({ id }) => id === approval.event);
   const cited = issue.timeline[index];
-  if (!cited || !plan || !sameActor(cited.actor, { login: approval.by, bot: false })) return false;
+  if (!cited || !plan || approval.by === null || !sameActor(cited.actor, { login: approval.by, bot: false }))
+    return false;
   const shown = issue.timeline
     .slice(0, index)
     .findLast((item) => item.type === "comment" && item.id === plan.shownIn);
   const specs = commentsOf(issue)
     .filter(({ id }) => id === plan.shownIn || (id === plan.comment && isAtOrAfter(plan.shownIn, id)))
-    .map((comment) => findSpec(markerAt(issue, comment, "plan", "plan-detail")?.text ?? comment.body));
+    .map((comment) => findSpec(planAt(issue, comment.id)?.text ?? comment.body));
   const specMatches =
-    !plan.spec || specs.some((found) => found?.ok && digest(found.value.spec) === digest(plan.spec));
+    !plan.spec ||
+    specs.some(
+      (found) =>
+        found?.ok && digest(resolveVariant(found.value.spec, approval.variant ?? "")) === digest(plan.spec),
+    );
   return shown !== undefined && specMatches && isApproval(cited);
 }
 

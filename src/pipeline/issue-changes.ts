@@ -2,6 +2,7 @@ import { modeOf } from "../config/roles.ts";
 import { digest } from "../protocol/digest.ts";
 import { findSpec } from "../protocol/find-spec.ts";
 import { ISSUE_TYPES, type IssueType, isFinal, labelValues, oneOf } from "../protocol/names.ts";
+import { referencesIn } from "../protocol/references.ts";
 import type { Origin } from "./events.ts";
 import { onIssueSpecEdited, specIn } from "./plans.ts";
 import { isWriter } from "./requests.ts";
@@ -29,6 +30,7 @@ export function observeText(turn: Turn): void {
     digest: digest([issue.body, type, problems]),
     specDigest: found && digest(found.ok ? found.value.spec : found.problems),
     problems,
+    parent: referencesIn(issue.body, "Parent").find((number) => number !== state.issue) ?? null,
   };
   // Once the clarifier is done, labels that name no single type change nothing.
   const isOpen = !isPastApproval(state) && (type !== null || state.status === "proposed");
@@ -51,7 +53,7 @@ export function observeOpenness(turn: Turn, closed: boolean): void {
 }
 
 /** An ordinary comment matters only as the answer to the clarifier's question. */
-export function onReply(turn: Turn, origin: Origin): void {
+export function onAnswer(turn: Turn, origin: Origin): void {
   const { state } = turn;
   if (!sameActor(origin.actor, turn.issue.author) && !isWriter(turn, origin)) return;
   // The built-in would only repeat itself after the first answer.

@@ -4,6 +4,7 @@ import { shorten } from "../protocol/problems.ts";
 import { familyOf, type Verdict } from "../protocol/verdicts.ts";
 import type { Origin } from "./events.ts";
 import type { Refusal } from "./notices.ts";
+import { rolesOf } from "./policy.ts";
 import { addVerdict, awaitedJudges, LOOPS, openRound } from "./review-loop.ts";
 import { isAtOrAfter } from "./timeline.ts";
 import type { Turn } from "./turn.ts";
@@ -29,7 +30,7 @@ export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refu
   const isExpected =
     role === reconcilerOf(family)
       ? loop && awaitedJudges(state, policy, loop).includes(role)
-      : modeOf(policy.config.roles, role) !== "off";
+      : modeOf(rolesOf(state, policy), role) !== "off";
   if (!round || !isExpected) return { code: "out-of-turn", status: state.status };
   if (loop === "plan" && !isAtOrAfter(origin.seen, state.plan?.shownIn ?? null))
     return { code: "plan-changed" };

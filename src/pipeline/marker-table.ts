@@ -1,6 +1,9 @@
 import { isFinal } from "../protocol/names.ts";
 import { familyOf, readVerdict } from "../protocol/verdicts.ts";
+import { receiveAmendment, receiveHotFix } from "./amendments.ts";
+import { receiveBlocker } from "./blockers.ts";
 import type { MarkerEvent } from "./events.ts";
+import { receiveFollowUps } from "./follow-ups.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal, Request } from "./notices.ts";
 import { receivePlan, receivePlanDetail } from "./plans.ts";
@@ -9,7 +12,7 @@ import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
 import { isExperiment } from "./state-queries.ts";
 import { receiveImplementation, receiveWriteUp } from "./submissions.ts";
 import { ACTIONS_BOT, sameActor } from "./timeline.ts";
-import { block, type Turn } from "./turn.ts";
+import type { Turn } from "./turn.ts";
 
 type MarkerRule = (turn: Turn, event: MarkerEvent) => Refusal | null;
 
@@ -25,14 +28,19 @@ const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
   "upload-verification": receiveHandRunMarker,
   interpretation: (turn, { origin }) => receiveWriteUp(turn, origin),
   analysis: (turn, { origin }) => receiveWriteUp(turn, origin),
-  abort: blocker,
-  blocker,
+  "scope-amendment": receiveAmendment,
+  "hot-fix": receiveHotFix,
+  "follow-ups": receiveFollowUps,
+  abort: receiveBlocker,
+  blocker: receiveBlocker,
 };
+
+const SIGNS_OF_LIFE = ["progress", "step-completed"];
 
 /** Null for a note: a kind that is kept and shown, and has no effect. */
 export function ruleForKind(kind: string): MarkerRule | null {
   if (Object.hasOwn(MARKER_TABLE, kind)) return MARKER_TABLE[kind] ?? null;
-  if (kind.endsWith("-blocker")) return blocker;
+  if (kind.endsWith("-blocker")) return receiveBlocker;
   return familyOf(kind) ? verdict : null;
 }
 
@@ -43,7 +51,9 @@ export function onMarker(turn: Turn, event: MarkerEvent): void {
     return;
   }
   const rule = ruleForKind(marker.kind);
-  if (!rule || isFinal(turn.state.status)) return;
+  const { handRun } = turn.state.attempt;
+  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn, event)) handRun.seenAt = origin.at;
+  if (!rule || (isFinal(turn.state.status) && marker.kind !== "follow-ups")) return;
   const request: Request = { form: "marker", name: marker.kind, origin };
   if (!isBelieved(turn, event)) ignoreOutsider(turn, request);
   else answer(turn, request, () => (origin.edited === "by-another" ? { code: "void" } : rule(turn, event)));
@@ -87,10 +97,4 @@ function verdict(turn: Turn, { marker, origin, startsIn }: MarkerEvent): Refusal
       findings: findingsIn(marker.body),
     },
   );
-}
-
-/** Blocks without cancelling: only a command stops training. */
-function blocker(turn: Turn, { origin }: MarkerEvent): Refusal | null {
-  if (!turn.state.block) block(turn, { reason: "blocker", from: turn.state.status, comment: origin.comment });
-  return null;
 }

@@ -1,11 +1,13 @@
 import { modeOf } from "../config/roles.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
+import { approvalCommands } from "./approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import { awaitedJudges, dispensableJudges, judgingLoop, openRound } from "./review-loop.ts";
 import type { Block, Job, Round, State } from "./state.ts";
-import { liveJob, sizeOf, specToRun } from "./state-queries.ts";
+import { isDraftCurrent, liveJob, specToRun } from "./state-queries.ts";
 import { workingRef } from "./submissions.ts";
+import { canAccept } from "./unblocking.ts";
 
 /** What the issue is waiting for. The card, `/help` and every answer say it from this one list. */
 export type NextAction =
@@ -22,13 +24,21 @@ export type NextAction =
       readonly round: Round;
       readonly dispensable: boolean;
     }
-  | { readonly do: "approve"; readonly command: "approve" | "approve-large" }
+  | { readonly do: "approve"; readonly commands: readonly string[] }
+  | { readonly do: "start-checks" | "wait-for-checks"; readonly commit: string }
+  | { readonly do: "revise-write-up"; readonly draft: number; readonly canAccept: boolean }
+  | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
   | { readonly do: "run"; readonly job: Job }
   | { readonly do: "unblock"; readonly block: Block };
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
-  if (isFinal(state.status)) return state.held ? [{ do: "lift-hold" }] : [];
+  if (isFinal(state.status)) {
+    const indexes =
+      state.followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];
+    if (state.held) return [{ do: "lift-hold" }];
+    return indexes.length > 0 ? [{ do: "create", indexes }] : [];
+  }
   const job = liveJob(state);
   const running: NextAction[] = job?.claim ? [{ do: "run", job }] : [];
   const pause = pauseOf(state, policy);
@@ -46,6 +56,14 @@ function awaitedReviews(state: State, policy: Policy): NextAction[] {
   const loop = judgingLoop(state);
   const round = loop && openRound(state, loop);
   if (!loop || !round) return [];
+  if (
+    loop === "tests" &&
+    state.checks &&
+    round.commit &&
+    awaitedJudges(state, policy, loop).includes("test-verdict")
+  ) {
+    return [{ do: state.checks === "none" ? "start-checks" : "wait-for-checks", commit: round.commit }];
+  }
   const extras = dispensableJudges(state, policy, loop);
   return awaitedJudges(state, policy, loop).map((role) => ({
     do: "judge",
@@ -73,14 +91,15 @@ function awaitedWork(state: State, policy: Policy): NextAction {
         ? { do: "post", kind: "plan" }
         : { do: "edit-or-plan" };
     case "plan-pending":
-      return { do: "approve", command: sizeOf(state) === "large" ? "approve-large" : "approve" };
+      return { do: "approve", commands: approvalCommands(state) };
     case "running":
     case "uploading":
       if (job) return { do: "run", job };
       if (specToRun(state)) return { do: "wait-for-old-run" };
       return { do: "post", kind: state.status === "running" ? "results" : "upload-verification" };
     case "interpreting":
-      return { do: "post", kind: "interpretation" };
+      if (!state.draft || !isDraftCurrent(state)) return { do: "post", kind: "interpretation" };
+      return { do: "revise-write-up", draft: state.draft.number, canAccept: canAccept(state) };
     case "awaiting-promotion":
       return { do: "promote" };
     default:

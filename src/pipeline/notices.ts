@@ -1,7 +1,9 @@
 import type { LoopName, Status } from "../protocol/names.ts";
+import type { Problem } from "../protocol/problems.ts";
+import type { Chore, ChoreResult } from "./chores.ts";
 import type { Origin } from "./events.ts";
 import type { Pause } from "./policy.ts";
-import type { Block, Failure, Job, Plan, Round, Submission } from "./state.ts";
+import type { Block, Failure, Job, Plan, Round, State, Submission } from "./state.ts";
 
 /** The conditions of the status table. */
 export type Guard =
@@ -33,11 +35,22 @@ export type Refusal =
         | "job-only";
     }
   | { readonly code: "wrong-status" | "out-of-turn" | "not-next"; readonly status: Status }
-  | { readonly code: "unknown-status" | "plan-changed" }
+  | {
+      readonly code:
+        | "unknown-status"
+        | "plan-changed"
+        | "not-an-approver"
+        | "self-approval"
+        | "no-commit"
+        | "no-follow-ups";
+    }
+  | { readonly code: "variant-required"; readonly names: readonly string[] }
+  | { readonly code: "hot-fix-too-large"; readonly lines: number | null; readonly limit: number }
+  | { readonly code: "unknown-proposal"; readonly index: number }
   | { readonly code: "needs-approve-large"; readonly gpuHours: number | null }
   | { readonly code: "past-cap" | "wrong-round"; readonly nextRound: number }
   | { readonly code: "unknown-variant" | "no-such-ref" | "branch-moved"; readonly name: string }
-  | { readonly code: "bad-arguments"; readonly usage: string }
+  | { readonly code: "bad-arguments" | "near-miss"; readonly usage: string }
   | { readonly code: "unreadable-verdict"; readonly kind: string };
 
 export interface Request {
@@ -52,8 +65,24 @@ export type Notice =
   | { readonly type: "refused"; readonly request: Request; readonly refusal: Refusal }
   | { readonly type: "moved"; readonly from: Status; readonly to: Status }
   | { readonly type: "blocked"; readonly block: Block }
-  | { readonly type: "plan-received"; readonly plan: Plan; readonly borrowedSpec: string | null }
-  | { readonly type: "approved"; readonly plan: Plan; readonly by: string }
+  | {
+      readonly type: "plan-received";
+      readonly plan: Plan;
+      readonly borrowedSpec: string | null;
+      readonly previous: State["lastPlan"];
+      /** What a written plan does not mention. */
+      readonly lacks: readonly string[];
+    }
+  | {
+      readonly type: "approved";
+      readonly plan: Plan;
+      readonly variant: string | null;
+      readonly automatic: boolean;
+    }
+  | { readonly type: "hot-fixed"; readonly commit: string; readonly lines: number; readonly limit: number }
+  | { readonly type: "bad-options"; readonly problems: readonly Problem[] }
+  | { readonly type: "already-filed"; readonly index: number; readonly issue: number }
+  | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | {
       readonly type: "submitted";
       readonly loop: LoopName;
@@ -84,5 +113,8 @@ export type Notice =
         | "held"
         | "released"
         | "card-replaced"
+        | "draft-edited"
+        | "amendment-noted"
+        | "stale"
         | "help";
     };

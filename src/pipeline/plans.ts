@@ -2,14 +2,16 @@ import { modeOf } from "../config/roles.ts";
 import { digest } from "../protocol/digest.ts";
 import { type FoundSpec, findSpec } from "../protocol/find-spec.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
-import { statedGpuHours } from "../protocol/plan-cost.ts";
+import { statedGpuHours, statedVariants } from "../protocol/plan-cost.ts";
+import { missingFromPlan } from "../protocol/plan-parts.ts";
 import type { Parsed } from "../protocol/problems.ts";
+import { resolveVariant } from "../protocol/run-spec.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import type { Policy } from "./policy.ts";
 import { submit, withdraw } from "./review-loop.ts";
 import { emptyAttempt, type Plan, type State } from "./state.ts";
-import { isPastApproval, liveJob, stageOf } from "./state-queries.ts";
+import { isExperiment, isPastApproval, liveJob, stageOf } from "./state-queries.ts";
 import { sameActor } from "./timeline.ts";
 import { moveTo, type Turn, tellOnce } from "./turn.ts";
 
@@ -28,6 +30,12 @@ function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan 
   const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;
   const gpuHours = spec?.gpu_hours ?? statedGpuHours(event.marker.body);
   const textDigest = digest(event.marker.body);
+  const variants = spec
+    ? Object.keys(spec.variants ?? {}).map((name) => {
+        const { gpu_hours, ref = defaultBranchOf(state.issue) } = resolveVariant(spec, name);
+        return { name, gpuHours: gpu_hours, ref, commit: policy.facts.ref(ref)?.commit ?? null };
+      })
+    : statedVariants(event.marker.body).map((variant) => ({ ...variant, ref, commit }));
   const isBorrowed = !own && found !== null;
   return {
     comment: event.origin.comment,
@@ -35,13 +43,15 @@ function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan 
     shownIn: announceFirst || isBorrowed ? null : event.origin.comment,
     builtin,
     textDigest,
-    digest: digest([textDigest, spec, gpuHours, commit]),
+    digest: digest([textDigest, spec, gpuHours, commit, variants]),
     spec,
     specFromIssue: builtin || isBorrowed,
     problems: found?.ok === false ? [...found.problems] : [],
     gpuHours,
     ref,
     commit,
+    variants,
+    offered: null,
   };
 }
 
@@ -62,7 +72,7 @@ export function receivePlan(
     state.deferred = { plan, implementation: null };
     turn.notices.push({ type: "deferred", what: "plan" });
   } else {
-    adoptPlan(turn, plan);
+    adoptPlan(turn, plan, event.marker.body);
   }
   return null;
 }
@@ -75,7 +85,8 @@ export function receivePlanDetail(turn: Turn, event: MarkerEvent): Refusal | nul
   return receivePlan(turn, event);
 }
 
-export function adoptPlan(turn: Turn, plan: Plan): void {
+/** `text` is the plan's, where it is still at hand. */
+export function adoptPlan(turn: Turn, plan: Plan, text: string | null = null): void {
   const { state } = turn;
   reopenPlanning(turn);
   state.plannedFrom = state.text.specDigest;
@@ -88,7 +99,17 @@ export function adoptPlan(turn: Turn, plan: Plan): void {
     type: "plan-received",
     plan,
     borrowedSpec: borrowed?.ok ? borrowed.value.source : null,
+    previous:
+      state.lastPlan?.comment === plan.comment || state.lastPlan?.comment === plan.startsIn
+        ? null
+        : state.lastPlan,
+    lacks:
+      text === null || plan.builtin
+        ? []
+        : missingFromPlan(text, plan.gpuHours !== null, plan.spec, isExperiment(state)),
   });
+  state.lastPlan = { comment: plan.comment, gpuHours: plan.gpuHours };
+  state.revision = null;
 }
 
 /** Back to `planning`, with the approval void. Rounds and hours already used stay used. */
@@ -97,6 +118,7 @@ export function reopenPlanning(turn: Turn): void {
   moveTo(turn, "planning");
   state.approval = null;
   state.cleared = null;
+  state.revision = null;
   state.attempt = emptyAttempt();
   state.deferred = { plan: null, implementation: null };
   dropPlan(turn);
@@ -112,7 +134,7 @@ function dropPlan(turn: Turn): void {
 export function owesBuiltinPlan(state: State, policy: Policy): boolean {
   const mode = modeOf(policy.config.roles, "plan");
   if (state.status !== "planning" || mode === "manual" || state.text.problems.length > 0) return false;
-  if (state.text.specDigest === null) return mode === "off" && state.plan === null;
+  if (state.text.specDigest === null) return mode === "off" && state.plan === null && !state.revision;
   return state.plannedFrom !== state.text.specDigest;
 }
 
@@ -140,7 +162,7 @@ export function observePlanText(turn: Turn, current: MarkerEvent | null): void {
   if (isPastApproval(state)) {
     if (current) tellOnce(turn, `plan-edit:${textDigest.slice(0, 12)}`, { type: "edit-ignored" });
   } else if (current && !state.block) {
-    adoptPlan(turn, readPlan(turn, current, true));
+    adoptPlan(turn, readPlan(turn, current, true), current.marker.body);
   } else {
     turn.notices.push({ type: "plan-withdrawn" });
     dropPlan(turn);

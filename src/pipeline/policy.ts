@@ -1,7 +1,8 @@
+import { modeOf, type Roles } from "../config/roles.ts";
 import type { Config } from "../config/schema.ts";
 import type { Problem } from "../protocol/problems.ts";
 import type { Job, State } from "./state.ts";
-import type { Actor } from "./timeline.ts";
+import type { Actor, Issue } from "./timeline.ts";
 
 export interface RefFact {
   readonly commit: string;
@@ -16,6 +17,11 @@ export interface RunFact {
   readonly updatedAt: number;
 }
 
+export interface CheckFact {
+  readonly name: string;
+  readonly result: "pending" | "passed" | "failed" | "skipped";
+}
+
 /**
  * What the rules may ask about the world outside the issue. Answers are synchronous: a host that
  * lacks one throws, fetches it and folds again, so only the facts that a state needs cost a call.
@@ -24,6 +30,12 @@ export interface Facts {
   isWriter(login: string): boolean;
   ref(name: string): RefFact | null;
   runs(job: Job): readonly RunFact[];
+  /** Null unless `head` only adds commits to `base`, and every change in them is a line of text. */
+  changedLines(base: string, head: string): number | null;
+  /** A commit's checks and statuses, without epm's own. */
+  checks(commit: string): readonly CheckFact[];
+  /** Another issue of the repository. */
+  issue(number: number): Issue | null;
 }
 
 export interface Policy {
@@ -33,6 +45,16 @@ export interface Policy {
   readonly app: Actor;
   readonly now: number;
   readonly facts: Facts;
+}
+
+/** The config's roles, less the built-in judges that have nothing to judge here. */
+export function rolesOf(state: State, { config: { roles } }: Policy): Roles {
+  const hasSubject = {
+    consistency: state.text.parent !== null,
+    "reviewer-verdict": state.attempt.writeUp !== null,
+  };
+  const idle = Object.entries(hasSubject).filter(([role, has]) => !has && modeOf(roles, role) === "builtin");
+  return { ...roles, ...Object.fromEntries(idle.map(([role]) => [role, "off"])) };
 }
 
 export type Pause = "history-damaged" | "config-invalid" | "closed";

@@ -1,4 +1,4 @@
-import { commandOfMarker, parseCommands } from "../protocol/commands.ts";
+import { commandOfMarker, firstWords, parseCommands } from "../protocol/commands.ts";
 import { type Marker, parseMarkers } from "../protocol/markers.ts";
 import type { Origin, TimelineEvent } from "./events.ts";
 import { type Comment, commentsOf, editedByAnother, type Issue } from "./timeline.ts";
@@ -32,7 +32,9 @@ function readComment(comment: Comment): TimelineEvent[] {
     );
   }
   const isAnswer = events.length === 0 || markers.some(({ kind }) => kind === "clarify-answers");
-  return isAnswer && !actor.bot ? [{ type: "reply", origin }, ...events] : events;
+  return isAnswer && !actor.bot
+    ? [{ type: "reply", origin, firstWords: markers.length === 0 ? firstWords(comment.body) : "" }, ...events]
+    : events;
 }
 
 export function postedMarkers(issue: Issue): Marker[] {

@@ -1,6 +1,6 @@
-import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { z } from "zod";
 import { LOOP_NAMES } from "../protocol/names.ts";
+import { pack, unpack } from "../protocol/packed.ts";
 import { type State, stateSchema } from "./state.ts";
 import type { Comment, Item } from "./timeline.ts";
 
@@ -50,9 +50,8 @@ export function cover(item: Item, covers: Coverage): Coverage {
   };
 }
 
-/** Base64 keeps the users' text inside from ever being a tag, a mention or the end of the HTML comment. */
 export function encodeRecord(record: IssueRecord): string {
-  return `<!-- epm-record ${RECORD_FORMAT} ${deflateRawSync(JSON.stringify(record)).toString("base64")} -->`;
+  return `<!-- epm-record ${RECORD_FORMAT} ${pack(record)} -->`;
 }
 
 export class NewerRecordError extends Error {}
@@ -73,15 +72,7 @@ export function decodeRecord(comment: Comment): IssueRecord | null {
       `Comment ${comment.id} holds a record of format ${line.format}. Upgrade epm to read it.`,
     );
   }
-  let data: unknown;
-  try {
-    data = JSON.parse(
-      inflateRawSync(Buffer.from(line.payload, "base64"), { maxOutputLength: 2 ** 22 }).toString(),
-    );
-  } catch {
-    return null;
-  }
-  const record = recordSchema.safeParse(data).data;
+  const record = recordSchema.safeParse(unpack(line.payload)).data;
   if (record) pointAtCarrier(record.state, comment.id);
   return record ?? null;
 }
@@ -89,6 +80,13 @@ export function decodeRecord(comment: Comment): IssueRecord | null {
 /** A record cannot know the id of its own comment, so it leaves those places empty. */
 export function pointAtCarrier(state: State, id: string): void {
   if (state.clarify.verdict !== null) state.clarify.comment ??= id;
+  if (state.attempt.writeUp) state.attempt.writeUp.comment ??= id;
+  for (const { past, current } of Object.values(state.loops)) {
+    for (const verdict of [...past, current].flatMap((round) => round?.verdicts ?? []))
+      verdict.comment ??= id;
+  }
+  if (state.loops.interpretation.current) state.loops.interpretation.current.comment ??= id;
+  if (state.lastPlan) state.lastPlan.comment ??= id;
   if (!state.plan) return;
   state.plan.comment ??= id;
   state.plan.shownIn ??= id;

@@ -39,7 +39,7 @@ export function onCommand(turn: Turn, { command, origin }: CommandEvent): void {
     );
 }
 
-function runCommand(turn: Turn, given: Command, origin: Origin): Refusal | null {
+export function runCommand(turn: Turn, given: Command, origin: Origin): Refusal | null {
   const rule = COMMAND_TABLE[given.verb];
   if (!rule) return { code: "unsupported" };
   return (

@@ -1,6 +1,6 @@
-import { modeOf, reconcilerOf, reviewersOf } from "../config/roles.ts";
+import { modeOf, type Roles, reconcilerOf, reviewersOf } from "../config/roles.ts";
 import { LOOP_NAMES, type LoopName, type Status } from "../protocol/names.ts";
-import type { Policy } from "./policy.ts";
+import { type Policy, rolesOf } from "./policy.ts";
 import type { Judgement, Round, State, Submission } from "./state.ts";
 import { block, moveTo, type Turn } from "./turn.ts";
 
@@ -68,7 +68,7 @@ export function withdraw(turn: Turn, loop: LoopName): void {
 }
 
 export function shelve(state: State, loop: LoopName): void {
-  state.loops[loop] = { ...state.loops[loop], past: roundsOf(state, loop), current: null };
+  state.loops[loop] = { ...state.loops[loop], past: roundsOf(state, loop), current: null, accepted: false };
 }
 
 /** Opens a round on `work`, unless the loop is at its cap. */
@@ -120,8 +120,7 @@ interface Tally {
   readonly passed: boolean;
 }
 
-function tallyFamily(round: Round, family: string, policy: Policy): Tally {
-  const { roles } = policy.config;
+function tallyFamily(round: Round, family: string, roles: Roles): Tally {
   const verdictOf = (role: string): Judgement | undefined =>
     round.verdicts.find((verdict) => verdict.role === role);
   const awaited = reviewersOf(roles, family).filter(
@@ -139,7 +138,9 @@ function tallyFamily(round: Round, family: string, policy: Policy): Tally {
 
 export function awaitedJudges(state: State, policy: Policy, loop: LoopName): string[] {
   const round = openRound(state, loop);
-  return round ? LOOPS[loop].judges.flatMap((family) => tallyFamily(round, family, policy).awaited) : [];
+  return round
+    ? LOOPS[loop].judges.flatMap((family) => tallyFamily(round, family, rolesOf(state, policy)).awaited)
+    : [];
 }
 
 /** Closes the open round if every verdict is in. True when the present submission has passed. */
@@ -147,17 +148,22 @@ export function settle(turn: Turn, loop: LoopName): boolean {
   const { state, policy } = turn;
   const round = openRound(state, loop);
   if (round && awaitedJudges(state, policy, loop).length === 0) {
-    const passed = LOOPS[loop].judges.every((family) => tallyFamily(round, family, policy).passed);
+    const passed = LOOPS[loop].judges.every(
+      (family) => tallyFamily(round, family, rolesOf(state, policy)).passed,
+    );
     if (passed) close(turn, loop, round, "pass");
     else failRound(turn, loop, round);
   }
-  return state.loops[loop].current?.outcome === "pass";
+  return state.loops[loop].current?.outcome === "pass" || state.loops[loop].accepted;
 }
 
 function close(turn: Turn, loop: LoopName, round: Round, outcome: "pass" | "fail"): number {
   round.outcome = outcome;
   const number = roundsOf(turn.state, loop).length;
   if (round.verdicts.length > 0) {
+    if (loop === "code-review" && round.commit) {
+      turn.state.unpostedChecks.push({ commit: round.commit, passed: outcome === "pass", round: number });
+    }
     turn.notices.push({ type: "judged", loop, number, cap: capOf(turn.state, turn.policy, loop), round });
   }
   return number;

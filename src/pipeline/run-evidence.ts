@@ -3,7 +3,7 @@ import { readFailureClass } from "../protocol/failure-class.ts";
 import { readVerdict } from "../protocol/verdicts.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
-import { emptyLoop, type Failure, type Job, jobSchema, type State } from "./state.ts";
+import { emptyAttempt, emptyLoop, type Failure, type Job, jobSchema, type State } from "./state.ts";
 import { specToRun } from "./state-queries.ts";
 import { moveTo, type Turn } from "./turn.ts";
 
@@ -64,7 +64,7 @@ function claim(state: State, job: Job, launch: NonNullable<Job["claim"]>): void 
 }
 
 function recordResults(state: State, comment: string | null): void {
-  state.attempt = { results: comment, verification: null, failure: null };
+  state.attempt = { ...emptyAttempt(), results: comment };
 }
 
 function recordVerification(state: State, event: MarkerEvent, attested: boolean): void {
@@ -92,6 +92,7 @@ export function receiveHandRunMarker(turn: Turn, event: MarkerEvent): Refusal | 
   const repairsUpload = state.block?.reason === "upload" && !specToRun(state) && !event.origin.actor.bot;
   const isUploading = state.status === "uploading" || repairsUpload;
   if (kind === "launch" && state.status === "running") {
+    state.attempt.handRun = { seenAt: event.origin.at, stale: false };
     state.loops["code-review"] = emptyLoop();
   } else if (kind === "failure" && state.status === "running") {
     state.attempt.failure = failureIn(event);

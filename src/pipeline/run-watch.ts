@@ -1,7 +1,7 @@
 import { shorten } from "../protocol/problems.ts";
 import { wantedJobs } from "./jobs.ts";
 import type { RunFact } from "./policy.ts";
-import type { Failure, Job } from "./state.ts";
+import type { Failure, Job, State } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
 const MINUTE = 60_000;
@@ -12,6 +12,8 @@ export const DEADLINES = {
   runStarted: 15 * MINUTE,
   /** A successful run has posted its markers, but reads can lag. */
   markersVisible: MINUTE,
+  /** A run that somebody launched by hand, and has said nothing about since. */
+  stale: 4 * 60 * MINUTE,
   /** After this, a cancellation is forced. */
   cancelled: 5 * MINUTE,
 } as const;
@@ -45,6 +47,18 @@ function silentFailure(job: Job, run: RunFact | undefined): Failure {
   if (detail === "cancelled") return { cause: "cancelled", class: null, comment: null, detail };
   if (detail === "timed_out") return { cause: "timed-out", class: null, comment: null, detail };
   return { cause: job.claim ? "lost" : "never-started", class: "infra", comment: null, detail };
+}
+
+export function staleAt({ status, attempt }: State): number | null {
+  return status === "running" && attempt.handRun && !attempt.handRun.stale
+    ? attempt.handRun.seenAt + DEADLINES.stale
+    : null;
+}
+
+export function observeSilence({ state, policy, notices }: Turn): void {
+  if (!state.attempt.handRun || policy.now < (staleAt(state) ?? Number.POSITIVE_INFINITY)) return;
+  state.attempt.handRun.stale = true;
+  notices.push({ type: "stale" });
 }
 
 /** GitHub said no, as it does when the workflow file is missing. Asking again would not help. */

@@ -21,10 +21,17 @@ export function specToRun(state: State): RunSpec | null {
   return isExperiment(state) ? (state.plan?.spec ?? null) : null;
 }
 
-/** An experiment whose cost cannot be read counts as large. */
 export function sizeOf(state: State): ComputeSize | null {
   if (!state.plan || state.plan.problems.length > 0) return null;
-  if (state.plan.gpuHours !== null) return computeSize(state.plan.gpuHours);
+  // Until one is chosen, the label shows the dearest variant.
+  const choices = state.approval || state.plan.variants.length === 0 ? [state.plan] : state.plan.variants;
+  const hours = choices.map(({ gpuHours }) => gpuHours);
+  return sizeOfHours(state, hours.includes(null) ? null : Math.max(...hours.map(Number)));
+}
+
+/** An experiment whose cost cannot be read counts as large. */
+export function sizeOfHours(state: State, gpuHours: number | null): ComputeSize | null {
+  if (gpuHours !== null) return computeSize(gpuHours);
   return isExperiment(state) ? "large" : null;
 }
 
@@ -35,4 +42,9 @@ export function liveJob(state: State): Job | undefined {
 
 export function gpuHoursUsed(state: State): number {
   return state.jobs.reduce((sum, job) => sum + (job.gpuHours ?? 0), 0);
+}
+
+/** The clean-result issue holds the newest write-up, or a person's edit of it. */
+export function isDraftCurrent({ draft, attempt }: State): boolean {
+  return draft !== null && attempt.writeUp !== null && draft.from === attempt.writeUp.comment;
 }

@@ -28,10 +28,25 @@ const plan = z.object({
   gpuHours: z.number().nullable(),
   ref: z.string(),
   commit: commit.nullable(),
+  /** Approving a variant puts its spec, hours, ref and commit in the fields above. */
+  variants: z
+    .array(
+      z.object({
+        name: z.string(),
+        gpuHours: z.number().nullable(),
+        ref: z.string(),
+        commit: commit.nullable(),
+      }),
+    )
+    .default([]),
+  /** The spec with all its variants, once one has been chosen. */
+  offered: runSpecSchema.nullable().default(null),
 });
 
 const approval = z.object({
-  by: z.string(),
+  /** Null when the config's threshold approved it. */
+  by: z.string().nullable(),
+  variant: z.string().nullable().default(null),
   event: z.string(),
   digest: z.string(),
   gpuHours: z.number().nullable(),
@@ -62,6 +77,8 @@ const loop = z.object({
   current: round.nullable(),
   /** The highest round that an override has allowed. */
   granted: z.number().default(0),
+  /** A writer has said to go on, though the present submission failed. */
+  accepted: z.boolean().default(false),
 });
 
 export const jobSchema = z.object({
@@ -95,7 +112,7 @@ const failure = z.object({
 });
 
 const block = z
-  .object({ from: z.enum(STATUSES) })
+  .object({ from: z.enum(STATUSES), options: z.record(z.string(), z.string()).optional() })
   .and(
     z.discriminatedUnion("reason", [
       z.object({ reason: z.literal("cap"), loop: z.enum(LOOP_NAMES), nextRound: z.number() }),
@@ -104,6 +121,41 @@ const block = z
       z.object({ reason: z.enum(["abort", "upload", "unknown-pool", "adopted"]) }),
     ]),
   );
+
+const pull = z.object({
+  ref: z.string(),
+  stage: z.enum(["wanted", "refused", "draft", "ready"]),
+  number: z.number().nullable(),
+});
+
+/** The clean-result issue. */
+const draft = z.object({
+  number: z.number(),
+  /** The write-up that it was last brought up to date with. */
+  from: commentId.nullable(),
+  /** Digests of its text: as the bot wrote it, and as last seen. */
+  written: z.string(),
+  seen: z.string(),
+  /** The newest `clean-results` label event that has been answered, and whether the label must come off. */
+  labelEvent: z.string().nullable(),
+  strayLabel: z.boolean(),
+  published: z.boolean(),
+});
+
+const followUps = z.object({
+  comment: commentId,
+  proposals: z.array(
+    z.object({ index: z.number(), title: z.string(), wanted: z.boolean(), issue: z.number().nullable() }),
+  ),
+});
+
+/** A departure from the plan or the rules, which the clean result and `done` must mention. */
+const deviation = z.object({
+  kind: z.enum(["accepted", "amendment", "hot-fix", "override", "gate", "re-scope"]),
+  comment: commentId.nullable(),
+  text: z.string(),
+  findings: z.string(),
+});
 
 export const stateSchema = z.object({
   issue: z.number(),
@@ -115,7 +167,12 @@ export const stateSchema = z.object({
   capLabel: z.number().nullable(),
   /** The newest event that counted; the next job's id includes it. */
   cause: z.string(),
-  text: z.object({ digest: z.string(), specDigest: z.string().nullable(), problems }),
+  text: z.object({
+    digest: z.string(),
+    specDigest: z.string().nullable(),
+    problems,
+    parent: z.number().nullable().default(null),
+  }),
   clarify: z.object({
     verdict: z.enum(["clear", "blocking"]).nullable(),
     comment: commentId.nullable(),
@@ -137,6 +194,10 @@ export const stateSchema = z.object({
       .object({ comment: commentId.nullable(), passed: z.boolean(), attested: z.boolean() })
       .nullable(),
     failure: failure.nullable(),
+    /** The last sign of life from a run that somebody launched by hand. */
+    handRun: z.object({ seenAt: z.number(), stale: z.boolean() }).nullable().default(null),
+    /** The newest write-up of these results. */
+    writeUp: z.object({ comment: commentId.nullable() }).nullable().default(null),
   }),
   keepFrom: z.array(z.string()),
   /** The digest of the last spec whose every cell was verified. */
@@ -145,6 +206,22 @@ export const stateSchema = z.object({
   block: block.nullable(),
   /** What arrived while a job was running, and takes effect when it ends. */
   deferred: z.object({ plan: plan.nullable(), implementation: submission.nullable() }),
+  /** The newest plan that was shown, for saying what the next one changes. */
+  lastPlan: z
+    .object({ comment: commentId.nullable(), gpuHours: z.number().nullable() })
+    .nullable()
+    .default(null),
+  /** What `revise` asked for, until it is answered. */
+  revision: z.object({ comment: commentId.nullable(), notes: z.string() }).nullable().default(null),
+  hotFixLines: z.number().default(0),
+  /** Why the built-in test verdict is still waiting. */
+  checks: z.enum(["none", "pending"]).nullable().default(null),
+  pull: pull.nullable().default(null),
+  /** Code-review verdicts that are not yet shown as checks. */
+  unpostedChecks: z.array(z.object({ commit, passed: z.boolean(), round: z.number() })).default([]),
+  draft: draft.nullable().default(null),
+  followUps: followUps.nullable().default(null),
+  deviations: z.array(deviation).default([]),
   /** Notices that are given only once. */
   told: z.array(z.string()),
 });
@@ -157,14 +234,15 @@ export type Round = z.output<typeof round>;
 export type Loop = z.output<typeof loop>;
 export type Job = z.output<typeof jobSchema>;
 export type Failure = z.output<typeof failure>;
+export type Deviation = z.output<typeof deviation>;
 export type Block = z.output<typeof block>;
 
 export function emptyLoop(): Loop {
-  return { past: [], current: null, granted: 0 };
+  return { past: [], current: null, granted: 0, accepted: false };
 }
 
 export function emptyAttempt(): State["attempt"] {
-  return { results: null, verification: null, failure: null };
+  return { results: null, verification: null, failure: null, handRun: null, writeUp: null };
 }
 
 export function initialState(issue: number): State {
@@ -176,7 +254,7 @@ export function initialState(issue: number): State {
     held: null,
     capLabel: null,
     cause: "0",
-    text: { digest: "", specDigest: null, problems: [] },
+    text: { digest: "", specDigest: null, problems: [], parent: null },
     clarify: { verdict: null, comment: null, answered: false },
     gate: null,
     plannedFrom: null,
@@ -197,6 +275,15 @@ export function initialState(issue: number): State {
     failures: { infra: 0, code: 0 },
     block: null,
     deferred: { plan: null, implementation: null },
+    lastPlan: null,
+    revision: null,
+    hotFixLines: 0,
+    checks: null,
+    pull: null,
+    unpostedChecks: [],
+    draft: null,
+    followUps: null,
+    deviations: [],
     told: [],
   };
 }

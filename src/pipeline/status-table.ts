@@ -1,6 +1,7 @@
 import { modeOf } from "../config/roles.ts";
 import type { Status } from "../protocol/names.ts";
-import { needsReview } from "./approval.ts";
+import { approveByPolicy, needsReview } from "./approval.ts";
+import { wantPull } from "./chores.ts";
 import { ensureJob } from "./jobs.ts";
 import type { Guard } from "./notices.ts";
 import { adoptPlan } from "./plans.ts";
@@ -39,7 +40,11 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     guard: "no-plan",
     waitsFor: "a `plan` that passes `consistency` and `lit-review`",
     next: ["plan-pending"],
-    leave: (turn) => (settle(turn, "plan") ? "plan-pending" : null),
+    leave: (turn) => {
+      if (!settle(turn, "plan")) return null;
+      approveByPolicy(turn);
+      return "plan-pending";
+    },
   },
   "plan-pending": {
     guard: "no-approval",
@@ -96,7 +101,12 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     next: ["reviewing"],
     leave: (turn) => {
       const { state } = turn;
-      if (!state.loops.interpretation.current && isOff(turn, "interpretation")) {
+      if (
+        !state.loops.interpretation.current &&
+        !state.revision &&
+        !state.attempt.writeUp &&
+        isOff(turn, "interpretation")
+      ) {
         submit(turn, "interpretation", { comment: state.attempt.results, ref: null, commit: null });
       }
       return settle(turn, "interpretation") ? "reviewing" : null;
@@ -136,9 +146,10 @@ function isOff({ policy }: Turn, role: string): boolean {
 
 function leaveApproved({ state, policy }: Turn): Status {
   const { plan } = state;
-  if (!specToRun(state) || !plan?.commit) return "implementing";
-  const planned = policy.facts.ref(plan.commit);
-  if (!planned || needsReview(planned, policy)) return "implementing";
+  const planned = plan?.commit && policy.facts.ref(plan.commit);
+  if (!plan?.commit || !planned) return "implementing";
+  wantPull(state, plan.ref, planned);
+  if (!specToRun(state) || needsReview(planned, policy)) return "implementing";
   state.cleared = { ref: plan.ref, commit: plan.commit };
   return "running";
 }
@@ -149,6 +160,7 @@ function leaveCodeReview(turn: Turn): Status | null {
   if (!settle(turn, "code-review")) return null;
   const { ref, commit } = state.loops["code-review"].current;
   state.cleared = ref && commit ? { ref, commit } : null;
+  state.hotFixLines = 0;
   return isExperiment(state) ? "running" : "testing";
 }
 

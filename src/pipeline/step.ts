@@ -1,13 +1,18 @@
+import { isFinal } from "../protocol/names.ts";
 import { adopt } from "./adoption.ts";
+import { observeChecks } from "./checks.ts";
+import { finishChore } from "./chores.ts";
+import { observeDraft } from "./drafts.ts";
 import type { Event, IssueText } from "./events.ts";
-import { observeOpenness, observeText, onReply } from "./issue-changes.ts";
+import { observeOpenness, observeText } from "./issue-changes.ts";
 import { onMarker } from "./marker-table.ts";
 import type { Notice } from "./notices.ts";
 import { observePlanText } from "./plans.ts";
 import type { Policy } from "./policy.ts";
+import { listeningOf, onReply, wouldHear } from "./replies.ts";
 import { onCommand, onLabel } from "./requests.ts";
 import { openRound } from "./review-loop.ts";
-import { observeRefusedDispatch, observeRun } from "./run-watch.ts";
+import { observeRefusedDispatch, observeRun, observeSilence } from "./run-watch.ts";
 import type { State } from "./state.ts";
 import { advance } from "./status-table.ts";
 import { noteBranchAhead } from "./submissions.ts";
@@ -19,13 +24,10 @@ export interface Stepped {
   readonly outcome: readonly Notice[];
 }
 
-export function isAskingQuestion(state: State): boolean {
-  return state.status === "proposed" && state.clarify.verdict === "blocking";
-}
-
 /** The only rule function. It changes none of its arguments. */
 export function step(state: State, event: Event, policy: Policy, issue: IssueText): Stepped {
-  if (event.type === "reply" && !isAskingQuestion(state)) return { state, outcome: [] };
+  if (event.type === "reply" && !wouldHear(listeningOf(state), event.firstWords))
+    return { state, outcome: [] };
   const turn: Turn = { state: structuredClone(state), policy, issue, notices: [] };
   apply(turn, event);
   advance(turn);
@@ -45,7 +47,7 @@ function apply(turn: Turn, event: Event): void {
       onLabel(turn, event);
       break;
     case "reply":
-      onReply(turn, event.origin);
+      onReply(turn, event);
       break;
     case "openness":
       observeOpenness(turn, event.closed);
@@ -61,6 +63,20 @@ function apply(turn: Turn, event: Event): void {
       break;
     case "branch":
       if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));
+      else if (state.pull && !isFinal(state.status) && state.status !== "implementing")
+        noteBranchAhead(turn, state.cleared);
+      break;
+    case "checks":
+      observeChecks(turn);
+      break;
+    case "draft":
+      observeDraft(turn);
+      break;
+    case "silence":
+      observeSilence(turn);
+      break;
+    case "chore-done":
+      finishChore(turn, event.chore, event.result);
       break;
     case "dispatch-refused":
       observeRefusedDispatch(turn, event.job, event.reason);

@@ -1,6 +1,7 @@
 import { modeOf } from "../config/roles.ts";
 import { defaultBranchOf, type LoopName, type Status } from "../protocol/names.ts";
 import { refSchema } from "../protocol/run-spec.ts";
+import { wantPull } from "./chores.ts";
 import type { Origin } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import { LOOPS, roundsOf, submit, withdraw } from "./review-loop.ts";
@@ -37,7 +38,10 @@ export function receiveImplementation(turn: Turn, origin: Origin, namedRef: stri
 
 export function reopenCodeReview(turn: Turn, work: Submission): void {
   const { state } = turn;
+  const head = work.commit && turn.policy.facts.ref(work.commit);
+  if (head && work.ref) wantPull(state, work.ref, head);
   state.cleared = null;
+  state.checks = null;
   state.attempt = emptyAttempt();
   state.deferred.implementation = null;
   for (const later of ["tests", "interpretation", "final-review"] as const) withdraw(turn, later);
@@ -53,7 +57,10 @@ export function receiveWriteUp(turn: Turn, origin: Origin): Refusal | null {
     return { code: "out-of-turn", status: state.status };
   }
   withdraw(turn, "final-review");
-  if (!state.block) open(turn, "interpretation", { comment: origin.comment, ref: null, commit: null });
+  if (state.block) return null;
+  state.attempt.writeUp = { comment: origin.comment };
+  state.revision = null;
+  open(turn, "interpretation", { comment: origin.comment, ref: null, commit: null });
   return null;
 }
 
@@ -83,6 +90,6 @@ export function noteBranchAhead(
   if (!pinned?.ref || !pinned.commit) return;
   const head = turn.policy.facts.ref(pinned.ref)?.commit;
   if (!head || head === pinned.commit) return;
-  const key = `ahead:${head.slice(0, 12)}:${turn.state.status}:${turn.state.jobs.length}`;
+  const key = `ahead:${head.slice(0, 12)}:${pinned.commit.slice(0, 12)}:${turn.state.jobs.length}`;
   tellOnce(turn, key, { type: "branch-ahead", ref: pinned.ref, head, pinned: pinned.commit });
 }

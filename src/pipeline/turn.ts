@@ -1,8 +1,9 @@
 import type { Status } from "../protocol/names.ts";
+import { shorten } from "../protocol/problems.ts";
 import type { IssueText } from "./events.ts";
-import type { Notice } from "./notices.ts";
+import type { Notice, Refusal } from "./notices.ts";
 import type { Policy } from "./policy.ts";
-import type { Block, State } from "./state.ts";
+import type { Block, Deviation, State } from "./state.ts";
 
 /** One step in progress. `state` is the step's own copy, which the rules change in place. */
 export interface Turn {
@@ -19,10 +20,27 @@ export function moveTo({ state, notices }: Turn, status: Status): void {
   state.status = status;
 }
 
+export function wrongStatus({ state }: Turn): Refusal {
+  return { code: "wrong-status", status: state.status };
+}
+
 export function block(turn: Turn, why: Block): void {
   turn.state.block = why;
   moveTo(turn, "blocked");
   turn.notices.push({ type: "blocked", block: why });
+}
+
+const MOST_DEVIATIONS = 30;
+
+export function noteDeviation(
+  { state }: Turn,
+  kind: Deviation["kind"],
+  comment: string | null,
+  text: string,
+  findings = "",
+): void {
+  const deviation = { kind, comment, text: shorten(text, 300), findings: shorten(findings, 600) };
+  state.deviations = [...state.deviations, deviation].slice(-MOST_DEVIATIONS);
 }
 
 const TOLD_LIMIT = 40;

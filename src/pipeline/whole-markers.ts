@@ -85,3 +85,19 @@ export function markerAt(issue: Issue, comment: Comment | undefined, ...kinds: s
   const markers = (comment ? wholeEvents(issue, comment) : []).filter((event) => event.type === "marker");
   return markers.findLast(({ marker }) => kinds.includes(marker.kind)) ?? null;
 }
+
+export function markerIn(
+  issue: Issue,
+  commentId: string | null | undefined,
+  ...kinds: string[]
+): MarkerEvent | null {
+  return markerAt(
+    issue,
+    commentsOf(issue).find(({ id }) => id === commentId),
+    ...kinds,
+  );
+}
+
+export function planAt(issue: Issue, commentId: string | null): MarkerEvent | null {
+  return markerIn(issue, commentId, "plan", "plan-detail", "scope-amendment");
+}

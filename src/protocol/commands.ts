@@ -131,6 +131,26 @@ function parseLine(line: string, isFirst: boolean): Command | null {
   return slash || colon ? { ...named, args: rest, remark: Boolean(colon) } : null;
 }
 
+/** The first line that a comment's author wrote themselves, in lower case and without its dressing. */
+export function firstWords(comment: string): string {
+  const line = layOut(unwrap(comment)).lines.find((candidate) => !isSkipped(candidate));
+  if (line?.kind !== "own") return "";
+  return line.text
+    .slice(0, 200)
+    .replace(/[*`]/g, "")
+    .trim()
+    .replace(/^\/|[.!]+$/g, "")
+    .toLowerCase();
+}
+
+/** The command that `firstWords` begin with, though they are not one: "approve once it is fixed". */
+export function nearMiss(words: string): Verb | null {
+  const lead = /^(?:override[ -](?:round|gate)|approve[ -]large|[a-z]+(?:-run)?)(?![a-z'])/
+    .exec(words)?.[0]
+    .replace(" ", "-");
+  return lead === "override-round" ? lead : (lookUp(lead ?? "")?.verb ?? null);
+}
+
 function lookUp(word: string): Command | null {
   const verb = VERBS.find(([name, syntax]) => name === word || syntax.aliases?.includes(word))?.[0];
   return verb && verb !== "override-round" ? command(verb) : overrideRound(word);

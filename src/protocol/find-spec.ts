@@ -1,6 +1,6 @@
-import { deflateRawSync } from "node:zlib";
 import matter from "gray-matter";
 import { layOut, normalizeText } from "./markdown.ts";
+import { pack } from "./packed.ts";
 import { failed, type Parsed } from "./problems.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
 import { closest, quoted, validate } from "./validate.ts";
@@ -34,18 +34,23 @@ export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundS
   if (!document.ok) return document;
   const spec = validate(document.value, runSpecSchema);
   if (!spec.ok) return spec;
-  if (deflateRawSync(JSON.stringify(spec.value)).length > PACKED_BYTES) {
+  if (Buffer.byteLength(pack(spec.value), "base64") > PACKED_BYTES) {
     return failed({
       line: block.firstLine,
       message: `The spec is too large: it must compress to ${PACKED_BYTES} bytes.`,
       fix: "Shorten it: move long commands and data into files in the repository.",
     });
   }
-  const { runner } = spec.value;
-  if (pools && runner !== undefined && !pools.includes(runner)) {
+  const variants = Object.entries(spec.value.variants ?? {});
+  const named = [
+    { path: ["runner"], runner: spec.value.runner },
+    ...variants.map(([name, keys]) => ({ path: ["variants", name, "runner"], runner: keys?.runner })),
+  ];
+  const { path, runner } = named.find(({ runner }) => runner !== undefined && !pools?.includes(runner)) ?? {};
+  if (pools && path && runner) {
     return failed({
-      line: document.value.lineOf(["runner"]),
-      key: "runner",
+      line: document.value.lineOf(path),
+      key: path.join("."),
       message: `There is no pool named \`${runner}\`.`,
       fix: `Use ${quoted([closest(runner, pools) ?? pools].flat())}, or add the pool under \`runners\` in the config.`,
     });
@@ -53,7 +58,7 @@ export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundS
   return { ok: true, value: { spec: spec.value, source: block.source.trimEnd() } };
 }
 
-function fencedBlocks(body: string): Block[] {
+export function fencedBlocks(body: string): Block[] {
   if (!/epm/i.test(body)) return [];
   return layOut(body)
     .fences.filter((fence) => /^ya?ml\s+epm$/i.test(fence.info))

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FAILURE_CLASSES } from "./names.ts";
+import { runResultsSchema } from "./run-results.ts";
 
 export const findingSchema = z.object({
   path: z.string(),
@@ -9,20 +10,13 @@ export const findingSchema = z.object({
 
 /** What the GPU job hands to the job that reports. Lists are cut to fit a comment; totals are whole. */
 export const jobOutcomeSchema = z.object({
-  commit: z.string(),
-  gpuHours: z.number(),
   workFolder: z.string(),
   storeFolder: z.string(),
+  /** The cells that the spec has. `results` holds those that finished. */
   cellCount: z.number(),
-  finishedCount: z.number(),
-  cells: z.array(
-    z.object({
-      name: z.string(),
-      commit: z.string(),
-      kept: z.boolean(),
-      metrics: z.record(z.string(), z.string()),
-    }),
-  ),
+  results: runResultsSchema,
+  /** The paths of what is ready to go to the results branch. */
+  staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
   cancelled: z.boolean(),
   failure: z
     .object({

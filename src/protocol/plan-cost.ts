@@ -60,3 +60,18 @@ export function computeSize(gpuHours: number): ComputeSize {
   if (gpuHours < 5) return "small";
   return gpuHours <= 20 ? "medium" : "large";
 }
+
+/** The variants of a plan without a spec: two or more lines that start "Variant A" and state a cost. */
+export function statedVariants(plan: string): { name: string; gpuHours: number }[] {
+  if (!/variant/i.test(plan)) return [];
+  const variants = new Map<string, number>();
+  for (const line of layOut(plan).lines.filter(({ kind }) => kind !== "code")) {
+    const text = plainText(line.text.replace(/^[>\s|*-]{1,12}/, ""));
+    const name = /^variant ([a-z0-9]{1,2})\b/i.exec(text)?.[1]?.toLowerCase();
+    const gpuHours = name && !variants.has(name) ? hoursIn([text]) : null;
+    if (name && gpuHours !== null) variants.set(name, gpuHours);
+  }
+  return variants.size > 1 && variants.size <= 10
+    ? [...variants].map(([name, gpuHours]) => ({ name, gpuHours }))
+    : [];
+}

@@ -8,6 +8,8 @@ const cell = z.object({
   name: z.string(),
   parameters,
   commit: z.string(),
+  /** An earlier job made it. */
+  kept: z.boolean().optional(),
   /** Finite numbers are numbers. Anything else, such as NaN or a label, is text. A missing value is absent. */
   metrics: z.record(z.string(), z.union([z.number(), z.string()])),
 });

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type CellGrid, countCells, MAX_CELLS, variableOf } from "./cells.ts";
+import { CRITERION } from "./criteria.ts";
 import { complain, keys, numeric } from "./validate.ts";
 
 const NAME_FIX = "Start the name with a letter, and use at most 40 letters, digits, `_` and `-`.";
@@ -36,32 +37,78 @@ const HOURS_FIX = "Give the GPU-hours of the whole run as a number, as in `gpu_h
 const GPUS_FIX = "Give a whole number from 0 to 16.";
 const STEPS_FIX = "Name at least one shell command, as in `steps: { train: python3 train.py }`.";
 
-export const runSpecSchema = keys(
+const CRITERION_FIX = 'Write a comparison in quotes, as in `accuracy: ">= 0.8"`.';
+const NEEDS_FIX = "List paths, as in `needs: [data/train.jsonl]`.";
+const VARIANTS_FIX =
+  "Name each variant and the keys that it changes, as in `{ a: {}, b: { gpu_hours: 8 } }`.";
+const RESERVED = ["stages", "machines", "stall_minutes", "require", "if"];
+
+const overrides = keys(
   {
     gpu_hours: numeric(z.number(HOURS_FIX).min(0, HOURS_FIX).max(100_000, HOURS_FIX)).describe(
       "The GPU-hours of the whole run. This is the figure that is approved.",
     ),
-    ref: refSchema.optional().describe("The branch, tag or commit to run. Default: `issue-N`."),
-    base: refSchema.optional().describe("What reviewers compare `ref` with. Default: the default branch."),
-    runner: nameSchema.optional().describe("A pool from the config. Default: the first."),
-    setup: shellCommand.optional().describe("A command run once in the checkout, before the first cell."),
+    ref: refSchema.describe("The branch, tag or commit to run. Default: `issue-N`."),
+    base: refSchema.describe("What `ref` is reviewed against. Default: the default branch."),
+    runner: nameSchema.describe("A pool from the config. Default: the first."),
+    setup: shellCommand.describe("A command run once in the checkout, before the first cell."),
+    needs: z
+      .array(z.string(NEEDS_FIX).regex(/^.{1,300}$/, NEEDS_FIX), NEEDS_FIX)
+      .describe("The run's inputs. A path must exist after `setup`; a URL is listed and not checked."),
     steps: z
       .record(nameSchema, shellCommand, STEPS_FIX)
       .refine((steps) => Object.keys(steps).length > 0, STEPS_FIX)
       .describe("Named shell commands, run in order for each cell."),
-    cells: cells.default({}).describe("A product of parameter values, or a list of maps. Default: one cell."),
-    gpus_per_cell: numeric(z.number(GPUS_FIX).int(GPUS_FIX).min(0, GPUS_FIX).max(16, GPUS_FIX))
-      .default(1)
-      .describe("How many GPUs a cell sees and is charged for. Default: 1."),
+    cells: cells.describe("A product of parameter values, or a list of maps. Default: one cell."),
+    gpus_per_cell: numeric(z.number(GPUS_FIX).int(GPUS_FIX).min(0, GPUS_FIX).max(16, GPUS_FIX)).describe(
+      "How many GPUs a cell sees and is charged for. Default: 1.",
+    ),
     delivers: z
       .array(pattern, 'Write a list, as in `delivers: [results.json, "adapter/*"]`.')
-      .default([])
       .describe("Files, folders or patterns that every cell must write. Default: whatever it writes."),
+    criteria: z
+      .record(
+        z.string().max(100, "Use a metric's name."),
+        z.string(CRITERION_FIX).regex(CRITERION, CRITERION_FIX),
+        CRITERION_FIX,
+      )
+      .refine((all) => Object.keys(all).length <= 20, "Keep to 20 criteria.")
+      .describe("Comparisons that a metric should meet. They are reported, and never block."),
   },
-  ["stages", "needs", "criteria", "variants", "machines", "stall_minutes", "require", "if"],
+  RESERVED,
+);
+
+const { shape } = overrides;
+const variantName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "Use at most 40 letters, digits, `_` and `-`.");
+
+export const runSpecSchema = keys(
+  {
+    ...overrides.partial().shape,
+    gpu_hours: shape.gpu_hours,
+    steps: shape.steps,
+    cells: shape.cells.default({}),
+    gpus_per_cell: shape.gpus_per_cell.default(1),
+    delivers: shape.delivers.default([]),
+    variants: z
+      .record(variantName, overrides.partial().nullable(), VARIANTS_FIX)
+      .refine(
+        (all) => Object.keys(all).length > 0 && Object.keys(all).length <= 10,
+        "Offer from 1 to 10 variants.",
+      )
+      .describe("Alternatives to choose from at approval. Each replaces some of the keys above.")
+      .optional(),
+  },
+  RESERVED,
 );
 
 export type RunSpec = z.output<typeof runSpecSchema>;
+
+/** The spec as it runs: with one variant's keys in place, and no choice left. */
+export function resolveVariant({ variants, ...spec }: RunSpec, name: string): RunSpec {
+  return { ...spec, ...variants?.[name] };
+}
 
 function checkCells(grid: CellGrid, context: z.RefinementCtx): void {
   const count = countCells(grid);

@@ -21,6 +21,9 @@ const FACTS: Facts = {
     };
   },
   runs: () => [],
+  changedLines: () => 0,
+  checks: () => [],
+  issue: () => null,
 };
 
 /** Every pool that a spec names is taken to exist. */

@@ -111,7 +111,7 @@ class Auditor {
       if (!excused) break;
       refusal = this.step(excused);
     }
-    if (refusal) this.note(this.notes, refusal, kind);
+    if (refusal && refusal.code !== "near-miss") this.note(this.notes, refusal, kind);
   }
 
   /** Waives what stood in the event's way and returns the event to step again, or null if the refusal stands. */
@@ -124,8 +124,14 @@ class Auditor {
       if (refusal.code === "needs-approve-large") this.note(this.findings, refusal, kind);
       return {
         ...event,
-        command: command(refusal.code === "unknown-variant" ? event.command.verb : "approve-large"),
+        command:
+          refusal.code === "unknown-variant"
+            ? command(event.command.verb)
+            : { ...event.command, verb: "approve-large" },
       };
+    }
+    if (event.type === "command" && refusal.code === "variant-required") {
+      return { ...event, command: command(event.command.verb, refusal.names[0]) };
     }
     if (kind === "results" && WRITE_UP_STAGES.includes(state.status)) {
       // The history has newer results than the ones that were verified.

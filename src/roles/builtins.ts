@@ -3,20 +3,43 @@ import { type Folded, stepOn } from "../pipeline/fold.ts";
 import { owesBuiltinPlan } from "../pipeline/plans.ts";
 import { pauseOf } from "../pipeline/policy.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
+import { awaitedJudges, judgingLoop } from "../pipeline/review-loop.ts";
+import { commentsOf } from "../pipeline/timeline.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { formatParts } from "../protocol/parts.ts";
 import { clarify } from "./clarify.ts";
+import { consistency } from "./consistency.ts";
 import { plan } from "./plan.ts";
+import { testVerdict } from "./test-verdict.ts";
+import { interpretation, reviewerVerdict } from "./write-up.ts";
 
 /** The last part shares its comment with the record. */
 const PART_BYTES = 24_000;
 
-function owedMarker({ issue, state, policy }: Folded): MarkerDraft | null {
+/** Each gives its marker, or null if it has nothing to say yet. */
+const BUILTINS: Readonly<Record<string, (folded: Folded) => MarkerDraft | null>> = {
+  consistency,
+  "test-verdict": testVerdict,
+  interpretation,
+  "reviewer-verdict": reviewerVerdict,
+};
+
+function owedMarker(folded: Folded): MarkerDraft | null {
+  const { issue, state, policy } = folded;
   if (pauseOf(state, policy)) return null;
-  const clarifies = modeOf(policy.config.roles, "clarify") === "builtin";
-  if (state.status === "proposed" && state.clarify.verdict === null && clarifies)
-    return clarify(issue, state);
-  return owesBuiltinPlan(state, policy) ? plan(issue, state, policy) : null;
+  const isBuiltin = (role: string): boolean => modeOf(policy.config.roles, role) === "builtin";
+  if (state.status === "proposed")
+    return state.clarify.verdict === null && isBuiltin("clarify") ? clarify(issue, state) : null;
+  if (owesBuiltinPlan(state, policy)) return plan(issue, state, policy);
+  // A plan that the bot has yet to show cannot be judged.
+  if (state.status === "planning" && state.plan?.shownIn === null) return null;
+  const loop = judgingLoop(state);
+  const awaited = [
+    ...(loop ? awaitedJudges(state, policy, loop) : []),
+    ...(state.status === "interpreting" ? ["interpretation"] : []),
+  ];
+  const role = awaited.find(isBuiltin);
+  return role ? (BUILTINS[role]?.(folded) ?? null) : null;
 }
 
 /**
@@ -33,7 +56,7 @@ export function playBuiltin(folded: Folded): { folded: Folded; parts: string[] }
     actor: app,
     at: now,
     comment: null,
-    seen: null,
+    seen: commentsOf(folded.issue).at(-1)?.id ?? null,
     edited: "no",
   } as const;
   return {

@@ -4,6 +4,7 @@ import type { Issue } from "../pipeline/timeline.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { ISSUE_TYPES } from "../protocol/names.ts";
 import { quoted } from "../protocol/validate.ts";
+import { verdictMarker } from "./verdict-marker.ts";
 
 export function clarify(issue: Issue, state: State): MarkerDraft {
   const isEmpty = issue.body.trim() === "" && !state.clarify.answered;
@@ -15,16 +16,13 @@ export function clarify(issue: Issue, state: State): MarkerDraft {
       `The run spec cannot be used, so nothing was run. Edit the issue to fix it, and it is checked again.\n\n${problemList(state.text.problems, "the issue")}`,
   );
   if (questions) {
-    return {
-      kind: "clarify",
-      attributes: { verdict: "BLOCKING" },
-      body: paragraphs("## Clarifier: BLOCKING", questions),
-    };
+    return verdictMarker("clarify", "Clarifier", "BLOCKING", questions);
   }
   const spec = state.text.specDigest === null ? "no run spec" : "a valid run spec";
-  return {
-    kind: "clarify",
-    attributes: { verdict: "CLEAR" },
-    body: `## Clarifier: CLEAR\n\nThis is a \`type:${state.type}\` issue with ${spec}.`,
-  };
+  return verdictMarker(
+    "clarify",
+    "Clarifier",
+    "CLEAR",
+    `This is a \`type:${state.type}\` issue with ${spec}.`,
+  );
 }

@@ -1,16 +1,19 @@
 import { code, fence } from "../messages/escape.ts";
-import { count, hours, Links, paragraphs, table } from "../messages/format.ts";
+import { count, details, hours, Links, paragraphs, table } from "../messages/format.ts";
+import { describeChanges } from "../messages/plan-changes.ts";
 import { needsReview } from "../pipeline/approval.ts";
 import { specIn } from "../pipeline/plans.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import type { State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
 import type { Issue } from "../pipeline/timeline.ts";
-import { expandCells } from "../protocol/cells.ts";
+import { countCells, expandCells, variableOf } from "../protocol/cells.ts";
+import { digest } from "../protocol/digest.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plan-cost.ts";
-import type { RunSpec } from "../protocol/run-spec.ts";
+import { isSeed } from "../protocol/run-results.ts";
+import { type RunSpec, resolveVariant } from "../protocol/run-spec.ts";
 
 const LISTED = 6;
 
@@ -23,23 +26,55 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
     return { kind: "plan", body: paragraphs("## Plan", stated !== null && costGate(stated), body) };
   }
   const { spec, source } = found.value;
+  const variants = Object.keys(spec.variants ?? {}).map((name) => ({
+    name,
+    spec: resolveVariant(spec, name),
+  }));
+  const dearest = Math.max(
+    ...(variants.length > 0 ? variants : [{ spec }]).map(({ spec }) => spec.gpu_hours),
+  );
   return {
     kind: "plan",
     body: paragraphs(
       "## Plan",
-      costGate(spec.gpu_hours),
+      variants.length > 0
+        ? `**Cost gate:** up to ${hours(dearest)} GPU-hours. Nothing runs before a writer approves one variant.`
+        : costGate(spec.gpu_hours),
+      variants.length > 0 && variantTable(spec, variants, issue, policy),
+      describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
       isExperiment(state)
-        ? table(["", ""], [["Code", describeCode(spec, issue, policy)], ...describeRun(spec, policy)])
+        ? paragraphs(
+            table(["", ""], [["Code", describeCode(spec, issue, policy)], ...describeRun(spec, policy)]),
+            reproducibilityCard(spec, issue, policy),
+          )
         : `No job runs for a \`type:${state.type}\` issue: its code is reviewed and tested.`,
       fence(source, "yaml epm"),
     ),
   };
 }
 
+function approvalWord(gpuHours: number): string {
+  return computeSize(gpuHours) === "large" ? "approve-large" : "approve";
+}
+
 function costGate(gpuHours: number): string {
-  const size = computeSize(gpuHours);
-  const word = size === "large" ? "approve-large" : "approve";
-  return `**Cost gate:** ${hours(gpuHours)} GPU-hours (\`compute:${size}\`). Nothing runs before a writer says \`${word}\`.`;
+  return `**Cost gate:** ${hours(gpuHours)} GPU-hours (\`compute:${computeSize(gpuHours)}\`). Nothing runs before a writer says \`${approvalWord(gpuHours)}\`.`;
+}
+
+function variantTable(
+  base: RunSpec,
+  variants: readonly { name: string; spec: RunSpec }[],
+  issue: Issue,
+  policy: Policy,
+): string {
+  const rows = variants.map(({ name, spec }) => [
+    `\`${approvalWord(spec.gpu_hours)} ${name}\``,
+    hours(spec.gpu_hours),
+    countCells(spec.cells).toLocaleString("en-US"),
+    (some(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
+      (spec.ref === base.ref ? "" : `. ${describeCode(spec, issue, policy)}`),
+  ]);
+  return table(["Say", "GPU-hours", "Cells", "Replaces, of what is below"], rows);
 }
 
 function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
@@ -52,20 +87,54 @@ function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
   return `${code(ref)} at ${new Links(issue.url).commit(head.commit)}. ${then}`;
 }
 
-function describeRun(spec: RunSpec, { config }: Policy): string[][] {
+function poolOf(spec: RunSpec, { config }: Policy): string {
+  return spec.runner ?? Object.keys(config.runners)[0] ?? "";
+}
+
+function describeRun(spec: RunSpec, policy: Policy): string[][] {
   const cells = expandCells(spec.cells).map(({ name }) => name);
-  const pool = spec.runner ?? Object.keys(config.runners)[0] ?? "";
-  const [store] = Object.values(config.stores);
+  const [store] = Object.values(policy.config.stores);
+  const commands = [...(spec.setup ? [["setup", spec.setup]] : []), ...Object.entries(spec.steps)];
   return [
-    ["Runs on", `the ${code(pool)} pool, ${count(spec.gpus_per_cell, "GPU")} a cell`],
+    ["Runs on", `the ${code(poolOf(spec, policy))} pool, ${count(spec.gpus_per_cell, "GPU")} a cell`],
     ["Cells", `${cells.length.toLocaleString("en-US")}: ${some(cells)}`],
-    ["Steps", some(Object.keys(spec.steps))],
+    ["Commands", some(commands.map((pair) => pair.join(": ")))],
+    ["Inputs", some(spec.needs ?? []) || "none declared"],
     ["Delivers", `${some(spec.delivers) || "whatever each cell writes"}, to ${code(store?.directory ?? "")}`],
+    [
+      "Criteria",
+      some(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
+    ],
   ];
 }
 
+function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): string {
+  const cells = expandCells(spec.cells);
+  const seeds = new Set(
+    cells.flatMap(({ parameters }) =>
+      Object.entries(parameters).flatMap(([name, value]) => (isSeed(name) ? value : [])),
+    ),
+  );
+  const commit = policy.facts.ref(spec.ref ?? defaultBranchOf(issue.number))?.commit;
+  const variables = Object.entries(cells[0]?.parameters ?? {}).map(
+    ([name, value]) => `${variableOf(name)}=${value}`,
+  );
+  const rows = [
+    ["Commit", commit ? code(commit) : "the one that passes review"],
+    ["Spec digest", code(digest(spec).slice(0, 12))],
+    ["Seeds", some([...seeds]) || "none: no parameter is called `seed`"],
+    [
+      "Environment",
+      spec.setup ? `made by ${code(spec.setup)}` : "whatever the runner has: there is no `setup`",
+    ],
+    ["Runner labels", code(policy.config.runners[poolOf(spec, policy)]?.labels.join(", ") ?? "")],
+    ["The first cell, by hand", `run the commands with ${some(["EPM_OUTPUT_DIR=outputs", ...variables])}`],
+  ];
+  return details("Reproducibility card", table(["", ""], rows));
+}
+
 function some(names: readonly string[]): string {
-  const listed = names.slice(0, LISTED).map((name) => code(name, 80));
+  const listed = names.slice(0, LISTED).map((name) => code(name, 120));
   return (
     listed.join(", ") +
     (names.length > LISTED ? ` and ${(names.length - LISTED).toLocaleString("en-US")} more` : "")

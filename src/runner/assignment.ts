@@ -11,6 +11,8 @@ export interface Assignment {
   readonly issue: number;
   readonly job: Job;
   readonly spec: RunSpec;
+  /** By the issue's earlier jobs, and by its approval. */
+  readonly gpuHours: { readonly used: number; readonly approved: number };
 }
 
 /** Outside the Actions workspace, which the next checkout wipes. */

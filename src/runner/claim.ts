@@ -8,6 +8,7 @@ import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-repor
 import { type Folded, foldTimeline } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
+import { gpuHoursUsed } from "../pipeline/state-queries.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
 import { countCells } from "../protocol/cells.ts";
 import { formatMarker } from "../protocol/markers.ts";
@@ -53,7 +54,15 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
   }
   if (!wantedJobs(after.state, after.policy).some(({ id }) => id === job.id))
     return { lost: "The job was stopped just now." };
-  return { won: { repository: fullNameOf(repository), issue: request.issue, job, spec } };
+  return {
+    won: {
+      repository: fullNameOf(repository),
+      issue: request.issue,
+      job,
+      spec,
+      gpuHours: { used: gpuHoursUsed(after.state), approved: spec.gpu_hours },
+    },
+  };
 }
 
 async function readUntil(

@@ -13,7 +13,7 @@ const deliverySchema = z.object({
     commit: z.string(),
     files: z.array(z.object({ path: z.string(), size: z.number(), sha256: z.string() })),
   }),
-  metrics: z.record(z.string(), z.string()),
+  metrics: z.record(z.string(), z.union([z.number(), z.string()])),
 });
 
 export type Delivery = z.output<typeof deliverySchema>;

@@ -1,11 +1,14 @@
+import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import { type Cell, expandCells } from "../protocol/cells.ts";
 import type { JobOutcome } from "../protocol/job-outcome.ts";
 import type { FailureClass } from "../protocol/names.ts";
 import { type Assignment, cellFolder, checkoutFolder, outputsFolder } from "./assignment.ts";
 import { classify } from "./classify.ts";
-import { noWork, summarize } from "./outcome.ts";
+import { noWork, summarize, wholeResults } from "./outcome.ts";
+import { stage } from "./publish.ts";
 import { runShellStep } from "./shell-step.ts";
 import { cellEnvironment, jobEnvironment } from "./step-environment.ts";
 import { Store } from "./store.ts";
@@ -46,12 +49,27 @@ class Supervisor {
     const earlier = await this.store.finished(cells.map(({ folder }) => folder));
     const kept = new Map(earlier.map((delivery) => [delivery.manifest.folder, delivery]));
     if (spec.setup && kept.size < cells.length && !(await this.setUp(spec.setup))) return;
+    const absent = (spec.needs ?? []).filter(
+      (need) =>
+        !need.includes("://") &&
+        !existsSync(resolve(checkoutFolder(this.assignment), need.replace(/^~(?=\/)/, homedir))),
+    );
+    if (absent.length > 0 && kept.size < cells.length) {
+      this.fail("data", `the spec needs ${absent.join(", ")}, which the runner does not have`, "");
+      return;
+    }
     for (const { cell, folder } of cells) {
       const delivery =
         kept.get(folder) ?? ((await this.runCell(cell, folder)) && (await this.store.upload(cell, folder)));
-      if (delivery) this.work.finished.push({ ...delivery, name: cell.name });
+      if (delivery) this.work.finished.push({ ...delivery, ...cell });
     }
     this.work.findings = await this.store.verify(this.work.finished, this.work.failure === null);
+    if (this.work.failure || this.work.findings.flat().length > 0) return;
+    this.work.staged = await stage(
+      this.assignment,
+      wholeResults(this.assignment, this.work),
+      this.work.finished,
+    );
   }
 
   /** The first failure is the one reported, except that a bug outranks a fault that a retry might cure. */

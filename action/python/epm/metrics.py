@@ -4,16 +4,19 @@ import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Union
+
+Metric = Union[float, str]
 
 LARGEST_FILE = 32 << 20
 MOST_METRICS = 100
 DEEPEST = 4
 
 
-def read_metrics(path: Path) -> dict[str, str]:
-    """Return the scalars of a `results.json` as text, with nested names joined by dots.
+def read_metrics(path: Path) -> dict[str, Metric]:
+    """Return the scalars of a `results.json`, with nested names joined by dots.
 
-    A null is left out, since a missing value is never a zero. NaN stays NaN.
+    A null is left out, since a missing value is never a zero. What JSON cannot hold, such as NaN, is text.
     """
     try:
         if not path.is_file():
@@ -26,15 +29,18 @@ def read_metrics(path: Path) -> dict[str, str]:
     return dict(pair for pair, _ in zip(_scalars(data, []), range(MOST_METRICS)))
 
 
-def _scalars(value: object, names: list[str]) -> Iterator[tuple[str, str]]:
+def _scalars(value: object, names: list[str]) -> Iterator[tuple[str, Metric]]:
     if isinstance(value, dict) and len(names) < DEEPEST:
         for name, inner in value.items():
             yield from _scalars(inner, [*names, name])
     elif isinstance(value, (str, int, float)):
-        yield ".".join(names)[:100] or "value", _show(value)[:100]
+        yield ".".join(names)[:100] or "value", _portable(value)
 
 
-def _show(value: str | float) -> str:
-    if isinstance(value, float) and math.isfinite(value):
-        return f"{value:.6g}" if abs(value) < 1e5 else repr(value)
-    return value if isinstance(value, str) else json.dumps(value)
+def _portable(value: Metric) -> Metric:
+    if isinstance(value, str):
+        return value[:100]
+    is_number = (
+        math.isfinite(value) if isinstance(value, float) else type(value) is int and abs(value) < 2**53
+    )
+    return value if is_number else json.dumps(value)[:100]

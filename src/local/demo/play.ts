@@ -1,7 +1,7 @@
 import { mkdtemp, readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { defaultBranchOf, type Status } from "../../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, defaultBranchOf, RESULTS_BRANCH, type Status } from "../../protocol/names.ts";
 import { isCard, showIssue, showRow } from "../conversation.ts";
 import type { TimelineRow } from "../github/rows.ts";
 import { commitFiles, Participant, runsEnded } from "../participant.ts";
@@ -62,6 +62,20 @@ class Demo {
     await maintainer.comment(this.issue, "promote");
     await this.expect("done-experiment");
     for (const card of local.world.timeline(this.issue).filter(isCard)) this.print(showRow(card));
+    await this.showCleanResult();
+  }
+
+  private async showCleanResult(): Promise<void> {
+    const { world, dataFolder } = this.local;
+    const result = world.issues.all().find(({ labels }) => labels.includes(CLEAN_RESULT_LABELS.published));
+    const [, commit = "", path = ""] = /\/blob\/(\w+)\/(\S+\.svg)\?raw/.exec(result?.body ?? "") ?? [];
+    const figure = path && (await world.git.readFile(commit, decodeURIComponent(path)));
+    if (!result || !figure) throw new Error("The demo expected a published clean result with a figure.");
+    await writeFile(join(dataFolder, "figure.svg"), figure);
+    this.print(showIssue(result));
+    this.print(
+      `Its figure, from commit ${commit.slice(0, 7)} of the ${RESULTS_BRANCH} branch: ${join(dataFolder, "figure.svg")}`,
+    );
   }
 
   private async review({ commit, settings, review }: Attempt): Promise<void> {
@@ -88,7 +102,14 @@ class Demo {
     const rows = this.local.world.timeline(this.issue);
     const isWorthShowing = (row: TimelineRow): boolean =>
       !isCard(row) && (row.type !== "unlabeled" || row.label === "status:running");
-    for (const row of rows.slice(this.shown).filter(isWorthShowing)) this.print(showRow(row));
+    for (const row of rows.slice(this.shown).filter(isWorthShowing)) {
+      const isWriteUp = row.type === "commented" && row.body.startsWith("<!-- epm:interpretation");
+      this.print(
+        isWriteUp
+          ? `${row.actor} posted a fact sheet; it is shown at the end, as the clean result.\n`
+          : showRow(row),
+      );
+    }
     this.shown = rows.length;
   }
 }

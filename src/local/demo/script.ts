@@ -10,7 +10,8 @@ steps:
   train: python3 train.py --seed "$EPM_CELL_SEED"
   eval: python3 eval.py
 cells: { seed: [42, 137] }
-delivers: [results.json, model.json]
+delivers: [results.json, model.json, boundary.svg]
+criteria: { accuracy: ">= 0.95" }
 \`\`\``;
 
 export interface Attempt {

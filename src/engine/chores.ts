@@ -1,0 +1,112 @@
+import { postCheck } from "../github/checks.ts";
+import type { Repository } from "../github/client.ts";
+import type { FactSource } from "../github/fact-source.ts";
+import { editIssue, ensureIssue } from "../github/own-issues.ts";
+import { ensurePull, markReady } from "../github/pulls.ts";
+import { isRefusal } from "../github/transport.ts";
+import { changeLabels, postComment } from "../github/writes.ts";
+import {
+  childIssue,
+  cleanResult,
+  pullRequest,
+  reviewCheck,
+  supersededNote,
+  withDeviations,
+} from "../messages/other-issues.ts";
+import type { Chore, ChoreResult } from "../pipeline/chores.ts";
+import { draftDigest } from "../pipeline/drafts.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import type { Issue } from "../pipeline/timeline.ts";
+import { CLEAN_RESULT_LABELS as LABELS } from "../protocol/names.ts";
+import { referencesIn } from "../protocol/references.ts";
+
+/** Does the work outside the issue. A failure that may pass is thrown; a refusal is a result. */
+export class Chores {
+  constructor(
+    private readonly repository: Repository,
+    private readonly facts: FactSource,
+    private readonly defaultBranch: string,
+  ) {}
+
+  async perform(chore: Chore, folded: Folded): Promise<ChoreResult> {
+    try {
+      return await this.attempt(chore, folded);
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      return { refused: (error as Error).message };
+    }
+  }
+
+  private async attempt(chore: Chore, folded: Folded): Promise<ChoreResult> {
+    const { repository } = this;
+    switch (chore.do) {
+      case "open-pull": {
+        const base = folded.state.plan?.spec?.base ?? this.defaultBranch;
+        return {
+          number: await ensurePull(repository, { head: chore.ref, base, ...pullRequest(folded.issue) }),
+        };
+      }
+      case "post-check":
+        await postCheck(repository, chore.commit, reviewCheck(folded.issue, chore));
+        return {};
+      case "ready-pull":
+        await markReady(repository, chore.number);
+        return {};
+      case "draft":
+        return this.draft(folded);
+      case "put-back-label":
+        await changeLabels(repository, chore.number, [LABELS.draft], [LABELS.published]);
+        return {};
+      case "publish":
+        return this.publish(chore.number, folded);
+      case "file-child": {
+        const child = childIssue(folded, chore.index);
+        if (!child) return { refused: "The list of follow-ups was changed or deleted. Post it again." };
+        return { number: (await ensureIssue(repository, folded.policy.app, child)).number };
+      }
+    }
+  }
+
+  private read(number: number): Promise<Issue | null> {
+    return this.facts.resolve(() => this.facts.issue(number));
+  }
+
+  private async draft(folded: Folded): Promise<ChoreResult> {
+    const wanted = cleanResult(folded);
+    if (!wanted) return { refused: "The write-up was changed or deleted." };
+    const { draft } = folded.state;
+    const known = draft && !draft.published ? await this.read(draft.number) : null;
+    const current = known ?? (await ensureIssue(this.repository, folded.policy.app, wanted));
+    const { number } = current;
+    const isUpToDate = draftDigest(current) === draftDigest(wanted);
+    if (!isUpToDate && draftDigest(current) !== draft?.written)
+      return { number, digest: draftDigest(current), keptEdits: true };
+    if (!isUpToDate) await editIssue(this.repository, number, wanted);
+    this.facts.assumeText(number, wanted);
+    return { number, digest: draftDigest(wanted) };
+  }
+
+  private async publish(number: number, folded: Folded): Promise<ChoreResult> {
+    const draft = await this.read(number);
+    if (!draft) return { refused: "It no longer exists." };
+    const body = withDeviations(draft.body, folded);
+    if (body !== draft.body) await editIssue(this.repository, number, { title: draft.title, body });
+    const superseded: number[] = [];
+    for (const older of referencesIn(draft.body, "Supersedes").slice(0, 10)) {
+      if (older !== number && (await this.supersede(older, number, folded))) superseded.push(older);
+    }
+    await changeLabels(this.repository, number, [LABELS.published], [LABELS.draft]);
+    return { number, superseded };
+  }
+
+  /** Only a published clean result can be superseded, so a typo cannot relabel some other issue. */
+  private async supersede(number: number, by: number, { policy }: Folded): Promise<boolean> {
+    const older = await this.read(number);
+    if (!older?.labels.includes(LABELS.published)) return false;
+    const note = supersededNote(by);
+    const isTold = older.timeline.some((item) => item.type === "comment" && item.body.trim() === note);
+    if (!isTold) await postComment(this.repository, older, policy.app, note);
+    await changeLabels(this.repository, number, [LABELS.superseded], [LABELS.published]);
+    return true;
+  }
+}

@@ -1,0 +1,78 @@
+import type { Folded } from "../pipeline/fold.ts";
+import { jobResults } from "../pipeline/job-results.ts";
+import { roundsOf } from "../pipeline/review-loop.ts";
+import { gpuHoursUsed } from "../pipeline/state-queries.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { isFinal } from "../protocol/names.ts";
+import type { RunResults } from "../protocol/run-results.ts";
+import { describeDeviation } from "./deviations.ts";
+import { bullets, hours, type Links, paragraphs, within } from "./format.ts";
+import { cellTable, criteriaTable, seedTable } from "./result-tables.ts";
+import { LOOP_TITLES, roundTable } from "./rounds.ts";
+
+const HEADLINE_ROWS = 8;
+const SECTION_BYTES = 4_000;
+
+/** Reaching a cap, going quiet and finishing are markers, so that agents can wait for them. */
+export function milestoneMarker(folded: Folded, happened: string, links: Links): MarkerDraft | null {
+  const { state, notices } = folded;
+  if (state.block?.reason === "cap" && notices.some(({ type }) => type === "blocked")) {
+    const { loop } = state.block;
+    return {
+      kind: "abort",
+      body: paragraphs(
+        `## ${LOOP_TITLES[loop]} reached its cap`,
+        happened,
+        roundTable(roundsOf(state, loop), links),
+      ),
+    };
+  }
+  if (
+    isFinal(state.status) &&
+    notices.some((notice) => notice.type === "moved" && notice.to === state.status)
+  ) {
+    return {
+      kind: "done",
+      body: paragraphs(
+        state.status === "archived" ? "## Archived" : "## Done",
+        happened,
+        summary(folded, links),
+      ),
+    };
+  }
+  return notices.some(({ type }) => type === "stale")
+    ? { kind: "stale", body: paragraphs("## The run has gone quiet", happened) }
+    : null;
+}
+
+function summary({ state, issue }: Folded, links: Links): string {
+  const { results, verification } = state.attempt;
+  const check = verification?.attested ? "attested by hand" : "verified by hash";
+  const numbers = verification?.passed ? jobResults(issue, state) : null;
+  const approved = state.approval?.gpuHours;
+  const deviations = within(
+    SECTION_BYTES,
+    state.deviations.map((deviation) => describeDeviation(deviation, links)),
+  );
+  const unlisted = state.deviations.length - deviations.length;
+  return paragraphs(
+    verification?.passed &&
+      `**Outcome:** ${links.comment(results, "the results")} are ${links.comment(verification.comment, check)}.`,
+    state.status === "done-impl" &&
+      `**Outcome:** the code is done${state.cleared ? `, at ${links.commit(state.cleared.commit)}` : ""}. Merging it is up to you.`,
+    ...(numbers ? within(SECTION_BYTES, headlines(numbers, links)) : []),
+    state.jobs.length > 0 &&
+      `**GPU-hours:** ${hours(gpuHoursUsed(state))} used${typeof approved === "number" ? ` of ${hours(approved)} approved` : ""}.`,
+    state.deviations.length > 0
+      ? `**Deviations:**\n${bullets(deviations)}`
+      : state.status !== "archived" && "**Deviations:** none.",
+    unlisted > 0 && `And ${unlisted} more, further up.`,
+  );
+}
+
+function headlines(results: RunResults, links: Links): string[] {
+  const values =
+    seedTable(results, HEADLINE_ROWS) ??
+    cellTable({ ...results, cells: results.cells.slice(0, HEADLINE_ROWS) }, links);
+  return [criteriaTable(results) ?? "", values];
+}

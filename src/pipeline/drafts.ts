@@ -1,0 +1,61 @@
+import { command } from "../protocol/commands.ts";
+import { digest } from "../protocol/digest.ts";
+import { normalizeText } from "../protocol/markdown.ts";
+import { CLEAN_RESULT_LABELS } from "../protocol/names.ts";
+import type { Origin } from "./events.ts";
+import { answer, isWriter, runCommand } from "./requests.ts";
+import { openRound, submit } from "./review-loop.ts";
+import type { State } from "./state.ts";
+import { isDraftCurrent } from "./state-queries.ts";
+import { WRITE_UP_STAGES } from "./submissions.ts";
+import { type Issue, isEngine } from "./timeline.ts";
+import { moveTo, type Turn } from "./turn.ts";
+
+export function draftDigest({ title, body }: { readonly title: string; readonly body: string }): string {
+  return digest([title.trim(), normalizeText(body).trim()]);
+}
+
+/** People work on the clean-result issue too: they edit it, and publish it by label. */
+export function observeDraft(turn: Turn): void {
+  const { state, policy } = turn;
+  const { draft } = state;
+  if (!draft || draft.published || !WRITE_UP_STAGES.includes(state.status) || state.held) return;
+  const issue = policy.facts.issue(draft.number);
+  if (!issue) {
+    state.draft = null;
+    return;
+  }
+  if (isDraftCurrent(state) && draftDigest(issue) !== draft.seen && !openRound(state, "interpretation")) {
+    draft.seen = draftDigest(issue);
+    state.revision = null;
+    turn.notices.push({ type: "draft-edited" });
+    moveTo(turn, "reviewing");
+    submit(turn, "final-review", { comment: draft.from, ref: null, commit: null });
+  }
+  answerLabel(turn, draft, issue);
+}
+
+function answerLabel(turn: Turn, draft: NonNullable<State["draft"]>, issue: Issue): void {
+  const name = CLEAN_RESULT_LABELS.published;
+  const event = issue.timeline.findLast((item) => item.type === "label" && item.label.toLowerCase() === name);
+  if (
+    event?.type !== "label" ||
+    !event.added ||
+    event.id === draft.labelEvent ||
+    isEngine(event.actor, turn.policy.app)
+  )
+    return;
+  const origin: Origin = {
+    id: event.id,
+    actor: event.actor,
+    at: event.at,
+    comment: null,
+    seen: null,
+    edited: "no",
+  };
+  answer(turn, { form: "label", name, origin }, () =>
+    isWriter(turn, origin) ? runCommand(turn, command("promote"), origin) : { code: "not-a-writer" },
+  );
+  draft.labelEvent = event.id;
+  draft.strayLabel = turn.state.status !== "done-experiment";
+}

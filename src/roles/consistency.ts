@@ -1,0 +1,57 @@
+import { code } from "../messages/escape.ts";
+import { bullets, paragraphs } from "../messages/format.ts";
+import { differenceTable } from "../messages/plan-changes.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import { readHistory } from "../pipeline/history.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { type RunSpec, resolveVariant } from "../protocol/run-spec.ts";
+import { diffSpecs } from "../protocol/spec-diff.ts";
+import { verdictMarker } from "./verdict-marker.ts";
+
+/** Compares the plan's spec with the one that was approved on the parent. It warns, and never blocks. */
+export function consistency({ state, policy }: Folded): MarkerDraft {
+  const { parent } = state.text;
+  const theirs = policy.facts.issue(parent ?? 0);
+  const approved = theirs && readHistory(theirs, policy.app).record?.state;
+  const before = approved?.approval ? approved.plan?.spec : null;
+  const spec = state.plan?.spec;
+  const marker = (word: string, body: string): MarkerDraft =>
+    verdictMarker("consistency", `Consistency with #${parent}`, word, body);
+  if (!before)
+    return marker(
+      "WARN",
+      `Nothing was compared: #${parent} ${theirs ? "has no approved run spec" : "is not an issue here"}.`,
+    );
+  if (!spec) return marker("WARN", "Nothing was compared: this plan has no run spec.");
+  const names = Object.keys(spec.variants ?? {});
+  const comparisons =
+    names.length > 0
+      ? names.map((name) => compare(before, resolveVariant(spec, name), `Variant ${code(name)}`))
+      : [compare(before, spec, "This plan")];
+  return marker(
+    comparisons.some(({ warns }) => warns) ? "WARN" : "PASS",
+    paragraphs(...comparisons.map(({ body }) => body)),
+  );
+}
+
+function compare(before: RunSpec, spec: RunSpec, subject: string): { warns: boolean; body: string } {
+  const differences = diffSpecs(before, spec);
+  const variables = differences.filter(({ isVariable }) => isVariable);
+  const dropped = differences.flatMap(({ droppedSeeds }) => droppedSeeds);
+  const warnings = [
+    ...(variables.length > 1
+      ? [`${variables.length} things differ at once, so an effect could come from any of them.`]
+      : []),
+    ...(dropped.length > 0 ? [`These seeds of the parent's were dropped: ${code(dropped.join(", "))}.`] : []),
+  ];
+  const tally =
+    variables.length === 0
+      ? "runs the same as the parent"
+      : `changes ${code(variables.map(({ key }) => key).join(", "))}`;
+  const body = paragraphs(
+    `${subject} ${tally}.`,
+    bullets(warnings),
+    differences.length > 0 && differenceTable(differences, "Parent", "Here"),
+  );
+  return { warns: warnings.length > 0, body };
+}

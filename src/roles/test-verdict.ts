@@ -1,0 +1,20 @@
+import { code } from "../messages/escape.ts";
+import { bullets, count, Links, paragraphs } from "../messages/format.ts";
+import { commitUnderTest, standingOf } from "../pipeline/checks.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { verdictMarker } from "./verdict-marker.ts";
+
+/** Null until the reviewed commit has checks, and they have all ended. */
+export function testVerdict({ state, policy, issue }: Folded): MarkerDraft | null {
+  const commit = commitUnderTest(state, policy);
+  const checks = commit ? policy.facts.checks(commit) : [];
+  const standing = standingOf(checks);
+  if (!commit || standing === "none" || standing === "pending") return null;
+  const named = checks.filter(({ result }) => result === standing);
+  const body = paragraphs(
+    bullets(named.slice(0, 30).map(({ name }) => `${code(name)} ${standing}`)),
+    `That is ${named.length} of ${count(checks.length, "check")} on ${new Links(issue.url).commit(commit)}.`,
+  );
+  return verdictMarker("test-verdict", "Tests", standing === "passed" ? "PASS" : "FAIL", body);
+}

@@ -1,0 +1,6 @@
+import { paragraphs } from "../messages/format.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+
+export function verdictMarker(kind: string, title: string, verdict: string, body: string): MarkerDraft {
+  return { kind, attributes: { verdict }, body: paragraphs(`## ${title}: ${verdict}`, body) };
+}

@@ -1,0 +1,64 @@
+import { code, sentence } from "../messages/escape.ts";
+import { bullets, count, paragraphs } from "../messages/format.ts";
+import { supersededBy } from "../messages/other-issues.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import { jobResults } from "../pipeline/job-results.ts";
+import { isDraftCurrent } from "../pipeline/state-queries.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { checkResult } from "../write-up/check.ts";
+import { factSheet } from "../write-up/fact-sheet.ts";
+import type { ResultFinding } from "../write-up/types.ts";
+import { verdictMarker } from "./verdict-marker.ts";
+
+const MOST_FINDINGS = 25;
+
+/** The fact sheet is written once for each set of results. It could only repeat itself, so revisions are a person's. */
+export function interpretation({ issue, state }: Folded): MarkerDraft | null {
+  const results = state.attempt.writeUp || state.revision ? null : jobResults(issue, state);
+  if (!results || !state.plan?.spec) return null;
+  const { plan, attempt } = state;
+  const comments = {
+    plan: plan.startsIn ?? plan.comment,
+    results: attempt.results,
+    verification: attempt.verification?.comment ?? null,
+  };
+  const body = factSheet({
+    issue,
+    parent: state.text.parent,
+    supersedes: supersededBy(issue, state),
+    spec: state.plan.spec,
+    results,
+    comments,
+  });
+  return body ? { kind: "interpretation", body } : null;
+}
+
+/** Null until the clean result is drafted. */
+export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft | null {
+  const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
+  if (!draft) return null;
+  const results = jobResults(issue, state) ?? undefined;
+  const bannedPhrases = policy.config.result_check.banned_phrases;
+  const { verdict, findings, waived } = checkResult(`# ${draft.title}\n${draft.body}`, results, {
+    bannedPhrases,
+  });
+  const body = paragraphs(
+    bullets(findings.slice(0, MOST_FINDINGS).map(describe)),
+    findings.length > MOST_FINDINGS && `And ${count(findings.length - MOST_FINDINGS, "more finding")}.`,
+    verdict === "FAIL" && "To waive a finding, write `<!-- waive CODE: reason -->` on its line.",
+    verdict === "PASS" &&
+      `It has the shape of a clean result${results ? ", and its numbers are traced to the results" : ""}.`,
+    !results && "Its numbers were not traced: no job's results are on this issue.",
+    bullets(
+      waived
+        .slice(0, MOST_FINDINGS)
+        .map((finding) => `Waived, because ${code(finding.reason)}. ${describe(finding)}`),
+    ),
+  );
+  return verdictMarker("reviewer-verdict", `Result check of #${draft.number}`, verdict, body);
+}
+
+function describe(finding: ResultFinding): string {
+  const place = finding.line === 1 ? "The title" : `Line ${finding.line - 1}`;
+  return `${place}, \`${finding.code}\`: ${sentence(finding.message.slice(0, 400))}`;
+}

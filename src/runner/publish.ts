@@ -1,0 +1,89 @@
+import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { RESULTS_BRANCH } from "../protocol/names.ts";
+import type { RunResults } from "../protocol/run-results.ts";
+import { type Assignment, storeFolder, workFolder } from "./assignment.ts";
+import { openRemote } from "./git-remote.ts";
+import type { FinishedCell } from "./outcome.ts";
+
+const FIGURE = /\.(?:png|jpe?g|gif|svg|webp)$/i;
+const MOST_FIGURES = 12;
+const LARGEST_FIGURE = 5_000_000;
+const PUSH_ATTEMPTS = 5;
+
+function stagingFolder(assignment: Assignment): string {
+  return join(workFolder(assignment), "publish");
+}
+
+/** Where a job's files go on the results branch. No two jobs share a path, so pushes never conflict. */
+function pathOnBranch({ issue, job }: Assignment, path: string): string {
+  return `issue-${issue}/${job.id}/${path}`;
+}
+
+/** Lays out `results.json` and the figures, from the verified copies in the store. Returns their paths. */
+export async function stage(
+  assignment: Assignment,
+  results: RunResults,
+  cells: readonly FinishedCell[],
+): Promise<{ results: string; figures: string[] }> {
+  const place = async (path: string): Promise<string> => {
+    const file = join(stagingFolder(assignment), pathOnBranch(assignment, path));
+    await mkdir(dirname(file), { recursive: true });
+    return file;
+  };
+  const files = cells.flatMap(({ manifest: { job, folder, files } }) =>
+    files.map((file) => ({ ...file, job, path: `${folder}/${file.path}` })),
+  );
+  await writeFile(
+    await place("results.json"),
+    JSON.stringify({ ...results, store: storeFolder(assignment), files }, null, 1),
+  );
+  const figures = files
+    .filter(({ path, size }) => FIGURE.test(path) && size <= LARGEST_FIGURE && path.length < 300)
+    .slice(0, MOST_FIGURES);
+  for (const { job, path } of figures)
+    await copyFile(join(storeFolder(assignment), job, path), await place(path));
+  return {
+    results: pathOnBranch(assignment, "results.json"),
+    figures: figures.map(({ path }) => pathOnBranch(assignment, path)),
+  };
+}
+
+/** Commits the staged files to the results branch, and resolves to that commit. */
+export async function publish(assignment: Assignment, serverUrl: string, token: string): Promise<string> {
+  const folder = stagingFolder(assignment);
+  // The steps have run by now, and git must not meet a config or hook that they left here.
+  await rm(join(folder, ".git"), { recursive: true, force: true });
+  const git = await openRemote(folder, `${serverUrl}/${assignment.repository}.git`, token);
+  for (let attempt = 1; ; attempt++) {
+    const exists = (await git("ls-remote", "origin", `refs/heads/${RESULTS_BRANCH}`)) !== "";
+    if (exists) {
+      await git(
+        "fetch",
+        "--quiet",
+        "--depth",
+        "1",
+        "--filter=blob:none",
+        "origin",
+        `refs/heads/${RESULTS_BRANCH}`,
+      );
+      await git("read-tree", "FETCH_HEAD");
+    }
+    await git("add", "--force", "--", pathOnBranch(assignment, ""));
+    const tree = await git("write-tree", "--missing-ok");
+    const commit = await git(
+      "commit-tree",
+      tree,
+      ...(exists ? ["-p", "FETCH_HEAD"] : []),
+      "-m",
+      `Add the results of job ${assignment.job.id}`,
+    );
+    try {
+      await git("push", "--quiet", "origin", `${commit}:refs/heads/${RESULTS_BRANCH}`);
+      return commit;
+    } catch (error) {
+      // Most likely another job pushed first.
+      if (attempt === PUSH_ATTEMPTS) throw error;
+    }
+  }
+}
