@@ -6,7 +6,7 @@ import { statusCard } from "../src/messages/card.ts";
 import { fence } from "../src/messages/escape.ts";
 import { Links } from "../src/messages/format.ts";
 import { outcomeMarkers } from "../src/messages/job-reports.ts";
-import { recordComment } from "../src/messages/record-comment.ts";
+import { recordComments } from "../src/messages/record-comment.ts";
 import { fold } from "../src/pipeline/fold.ts";
 import { decodeRecord } from "../src/pipeline/record.ts";
 import { parseCommands } from "../src/protocol/commands.ts";
@@ -15,6 +15,7 @@ import { parseMarkers } from "../src/protocol/markers.ts";
 import { formatParts, joinParts } from "../src/protocol/parts.ts";
 import { readVerdict } from "../src/protocol/verdicts.ts";
 import { playBuiltin } from "../src/roles/builtins.ts";
+import { resultsOf } from "./support/texts.ts";
 
 const PIECES = [
   ...[
@@ -89,16 +90,11 @@ test("whatever a job's code writes, its comments hold exactly the markers that i
     ([a, b, c], fails, verifies) => {
       const findings = verifies ? [] : [{ cell: a, path: b, answer: "missing", detail: c }];
       const outcome = {
-        ...{
-          commit: "c".repeat(40),
-          gpuHours: 1,
-          workFolder: a,
-          storeFolder: b,
-          cellCount: 2,
-          finishedCount: 1,
-          cancelled: false,
+        ...{ workFolder: a, storeFolder: b, cellCount: 2, staged: null, cancelled: false },
+        results: {
+          ...resultsOf({ [a]: { [b]: c, [c]: 1 } }),
+          criteria: [{ metric: a, rule: "> 1", met: 0, missing: 0, of: 1 }],
         },
-        cells: [{ name: a, commit: "c", kept: false, metrics: { [b]: c } }],
         failure: fails ? { class: "code", summary: a, log: b + c, cells: [a, c] } : null,
         verification: {
           fileCount: 1,
@@ -130,6 +126,7 @@ function converse(
     isWriter: () => true,
     ref: () => ({ commit: "a".repeat(40), committedAt: 0, onDefaultBranch: false }),
     runs: () => [],
+    issue: () => null,
   };
   let issue = {
     number: 1,
@@ -158,7 +155,7 @@ function converse(
       );
       expectOnly(statusCard(folded), []);
       if (folded.record && folded.notices.length === 0) break;
-      const comment = recordComment(folded, parts.at(-1) ?? null);
+      const [comment] = recordComments(folded, parts);
       const hitsCap = folded.notices.some(
         (notice) => notice.type === "blocked" && notice.block.reason === "cap",
       );
@@ -178,7 +175,15 @@ test("whatever people write, the bot's comments hold exactly the markers that it
     );
     const label = { type: "label", label: `status:${a}`, added: true };
     const review = `<!-- epm:code-review verdict=FAIL -->\n${c.replaceAll("epm:approval", "epm:note")}`;
-    const issue = converse(valid, [label, "approve", `/ready ${b}`, "/ready", review]);
+    const issue = converse(valid, [
+      label,
+      "approve",
+      `/ready ${b}`,
+      "/ready",
+      review,
+      `<!-- epm:blocker -->\n${fence(`options: { go: ${JSON.stringify(`accept: ${b}`)} }`, "yaml epm")}`,
+      `revise: ${c}`,
+    ]);
     const plan = issue.timeline.find((item) => item.body?.startsWith("<!-- epm:plan"));
     if (findSpec(valid).ok) expect(findSpec(plan.body).value.spec).toEqual(findSpec(valid).value.spec);
     converse(block(`${JSON.stringify(a)}: 1\nsteps: { ${JSON.stringify(b)}: x }\nsetup: *${c}`), []);

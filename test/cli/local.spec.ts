@@ -127,7 +127,7 @@ test("the demo plays to the end, and prints numbers that are in its store", asyn
   const { exitCode, stdout } = await epm("demo");
   expect(exitCode).toBe(0);
   expect(stdout).toMatch(
-    /scripted[\s\S]*Put back[\s\S]*round 3 of 3 failed[\s\S]*status:blocked[\s\S]*override-round-4[\s\S]*verification: PASS[\s\S]*status:done-experiment/,
+    /scripted[\s\S]*Put back[\s\S]*round 3 of 3 failed[\s\S]*status:blocked[\s\S]*override-round-4[\s\S]*verification: PASS[\s\S]*status:done-experiment[\s\S]*LOW confidence[\s\S]*figure\.svg/,
   );
   const folder = /Read back from `(.+?)`/.exec(stdout)[1];
   const { accuracy } = JSON.parse(

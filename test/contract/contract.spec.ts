@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { startApp } from "../../src/app/server.ts";
 import { runAction } from "../support/action.ts";
 import { test } from "../support/lab.ts";
+import { marker } from "../support/texts.ts";
 import { checkExchange, checkWebhook } from "./descriptions.ts";
 
 function record(lab) {
@@ -32,6 +33,7 @@ function record(lab) {
 
 /** Makes the App and the built action send each of their requests. */
 async function tourOfEpm(lab) {
+  lab.configure({ roles: { interpretation: "builtin" } });
   await (await startApp(lab.local.appOptions)).stop();
   const finished = await lab.issueAt("running");
   const [run] = finished.runs;
@@ -45,6 +47,20 @@ async function tourOfEpm(lab) {
     env,
   );
   await finished.endRun("success");
+  await finished.comment("revise: say more");
+  await finished.comment(marker("interpretation", "A second thought."));
+  await finished.comment("accept: it will do");
+  await finished.comment("promote");
+
+  const change = await lab.file("Tidy up.", { labels: ["type:infra"] });
+  for (const comment of [marker("plan", "no GPU"), "approve"]) await change.comment(comment);
+  await change.submit();
+  const head_sha = await change.submit();
+  await change.comment("/review pass");
+  const check = await lab.call("writer", "POST", "/check-runs", { name: "unit", head_sha });
+  await lab.call("writer", "POST", `/statuses/${head_sha}`, { state: "success" });
+  await lab.call("writer", "PATCH", `/check-runs/${check.id}`, { conclusion: "success" });
+  expect(change.status).toBe("done-impl");
 
   const stuck = await lab.issueAt("running");
   lab.world.updateRun(stuck.runs[0], null);
@@ -64,6 +80,9 @@ async function tourOfPeople(lab, issue) {
     "/issues/1",
     ...lists,
     `/issues/comments/${id}`,
+    `/issues/comments/${id}/reactions`,
+    "/contents/README.md",
+    "/pulls?state=all",
     "/actions/runs",
     "/commits/main",
   ])

@@ -104,7 +104,7 @@ export function checkExchange({ method, url, request, status, reply }) {
 }
 
 export function checkWebhook(event, payload) {
-  const name = `${event}-${payload.action}`.replaceAll("_", "-");
+  const name = [event, payload.action].filter(Boolean).join("-").replaceAll("_", "-");
   const schema = hooks.description.webhooks[name]?.post.requestBody.content["application/json"].schema;
   return { id: name, errors: schema ? hooks.errorsIn(schema, payload) : ["GitHub has no such webhook"] };
 }

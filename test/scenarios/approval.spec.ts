@@ -7,7 +7,6 @@ test("nothing runs until a writer approves, and the answer names the comment", a
   expect(issue.labels).toEqual(["type:experiment", "status:plan-pending", "compute:small"]);
   expect(issue.card).toContain("comments `approve`");
 
-  await issue.comment("approve once the seeds are fixed");
   for (const by of ["stranger", "triager", "job", "helper[bot]"]) await issue.comment("approve", { by });
   expect(issue.runs).toEqual([]);
   expect(issue.replies.filter(({ body }) => body.includes("not-a-writer"))).toHaveLength(1);

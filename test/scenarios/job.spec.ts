@@ -45,7 +45,7 @@ cells: [{ lr: 1e-4, run-name: "$(touch pwned); x" }]
 ---`;
   const issue = await lab.file(body.replaceAll("\n", "\r\n"));
   await issue.comment("approve");
-  expect(await issue.runsEnded()).toBe("awaiting-promotion");
+  expect(await issue.runsEnded()).toBe("interpreting");
   vi.unstubAllEnvs();
   const seen = readFileSync(
     lab.filesUnder(lab.store).find((path) => path.endsWith("seen.txt")),

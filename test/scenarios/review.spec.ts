@@ -56,7 +56,7 @@ test("L13: the relaunch after a bug runs the reviewed fix", async ({ lab }) => {
   expect(issue.markers("failure")[0].body).toContain("KeyError: 'lr'");
 
   const fix = await issue.submit({
-    "job.py": "import os\nopen(os.environ['EPM_OUTPUT_DIR'] + '/results.json', 'w').write('{}')",
+    "job.py": "import os\nopen(os.environ['EPM_OUTPUT_DIR'] + '/results.json', 'w').write('{\"loss\": 1}')",
   });
   expect(issue.reply).toContain("round 1 is open");
   await issue.comment("/review pass");

@@ -149,5 +149,6 @@ test("every command gets an answer, even one that this version lacks", async ({ 
   await issue.comment("extend 3");
   expect(issue.reply).toContain("unsupported");
   await issue.comment("/help");
-  expect(issue.reply).toContain("override-round-N");
+  expect(issue.reply).toContain("revise: notes");
+  expect(issue.reply).not.toContain("override-round-N");
 });

@@ -1,6 +1,7 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { report } from "../../src/runner/report.ts";
+import { resultsOf } from "../support/texts.ts";
 import { APP } from "./sim.ts";
 
 export const ENDINGS = [
@@ -64,15 +65,8 @@ export class Jobs {
       ending === "unverified" ? [{ cell: "default", path: "model", answer: "missing", detail: "" }] : [];
     const cancelled = ending.startsWith("cancelled");
     const outcome = {
-      ...{
-        commit: training.job.commit,
-        gpuHours: HOURS,
-        workFolder: "work",
-        storeFolder: "store",
-        cellCount: 1,
-        finishedCount: 1,
-        cells: [],
-      },
+      ...{ workFolder: "work", storeFolder: "store", cellCount: 1, staged: null },
+      results: resultsOf({ treated: { accuracy: 0.75 } }, HOURS),
       cancelled,
       failure: ["infra", "code", "data"].includes(ending)
         ? { class: ending, summary: "a step", log: "", cells: [] }

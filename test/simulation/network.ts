@@ -50,13 +50,14 @@ export class Network {
     const response = await sim.api.routes.fetch(new Request(url, init));
     if (response.status >= 500)
       sim.breaches.push(`The local GitHub failed: ${await response.clone().text()}`);
-    if (init.method !== "GET" && !url.endsWith("/graphql")) {
+    if (init.method !== "GET" && (!url.endsWith("/graphql") || init.body.includes("mutation"))) {
       this.writes++;
       return sim.fault(0.05, `502 after ${name}`)
         ? Response.json({ message: "Injected" }, { status: 502 })
         : response;
     }
-    if (init.body?.includes("query Issue(")) return Response.json(this.lagIssue(await response.json()));
+    if (init.body?.includes("query Issue(") && JSON.parse(init.body).variables.number === 1)
+      return Response.json(this.lagIssue(await response.json()));
     return /\/runs(\?|$)/.test(url) && sim.fault(0.3, "new runs are not listed")
       ? this.lagRuns(await response.json())
       : response;

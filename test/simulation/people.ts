@@ -1,6 +1,6 @@
 import { isCard } from "../../src/local/conversation.ts";
 import { STATUSES } from "../../src/protocol/names.ts";
-import { marker, specBlock } from "../support/texts.ts";
+import { marker, optionsBlock, specBlock } from "../support/texts.ts";
 import { ENDINGS } from "./jobs.ts";
 
 export const CONFIGS = [
@@ -10,6 +10,7 @@ export const CONFIGS = [
   "roles: { gate: manual, consistency: manual }\ncaps: { plan: 2 }",
   "roles: { interpretation: manual, interp-critique: manual, reviewer-verdict: manual }",
   "roles: { clarify: off, plan: manual }",
+  "approvals: { approvers: [maintainer] }\ncaps: { final-review: 2 }",
   "caps: nonsense",
 ];
 
@@ -25,8 +26,16 @@ const COMMANDS = [
   "promote",
   "archive",
   "/status",
+  "approve b",
+  "revise: again",
+  "accept: good enough",
+  "go-on",
+  "create 1",
+  "create 1,2",
+  "approve once it is fixed",
 ];
 const OVERRIDES = ["override-round-2", "override-round-3", "override-round-4", "override-gate"];
+const FALSE_CLAIM = "\n\nThe accuracy of treated is 0.61.";
 const VERDICTS = { gate: "RUN", clarify: "CLEAR" };
 const MARKERS = [
   "code-review",
@@ -59,6 +68,7 @@ export class People {
     return specBlock({
       gpu_hours: dice.pick([1, 1, 30]),
       ref: dice.pick(["main", undefined]),
+      variants: dice.pick([undefined, undefined, undefined, { a: {}, b: { gpu_hours: 2 } }]),
       steps: { run: `echo spec-${++this.specs}` },
     });
   }
@@ -69,7 +79,9 @@ export class People {
 
   push(branch) {
     const { sim } = this;
-    sim.tell(`${sim.git.push(branch, sim.world.now()).slice(0, 7)} is pushed to ${branch}`);
+    const commit = sim.git.push(branch, sim.world.now());
+    sim.tell(`${commit.slice(0, 7)} is pushed to ${branch}`);
+    return commit;
   }
 
   configure(text) {
@@ -89,8 +101,9 @@ export class People {
     else if (run) await this.jobs.advance(run, picky ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) this.configure("");
     else if (next.includes("reopens")) world.setClosed("maintainer", 1, false);
-    else if (next.includes("edits the"))
+    else if (/edits the (issue|plan)/.test(next))
       world.editIssue("maintainer", this.issue, this.issue.title, this.newSpec(dice));
+    else if (next.includes("edits the clean result")) this.editDraft(by === "maintainer" && !fails);
     else if (kind === "plan") this.say(by, marker("plan", this.newSpec(dice)));
     else if (kind)
       this.say(
@@ -100,9 +113,26 @@ export class People {
           `Verdict: ${fails ? [...next.matchAll(/Verdict: (\w+)/g)].at(-1)?.[1] : (VERDICTS[kind] ?? "PASS")}`,
         ),
       );
+    else if (next.includes("`accept: reason`") && dice.chance(0.4)) this.say(by, "accept: it will do");
     else if (command === "/ready") this.submit(by);
     else if (command) this.say(by, command === "/review pass" && fails ? "/review fail no" : command);
     else await this.sim.wait(3);
+  }
+
+  get draft() {
+    return this.sim.world.issues.all().findLast(({ labels }) => labels.includes("clean-results:draft"));
+  }
+
+  /** A sound edit takes back every unsound one, and a draft that is beyond repair is accepted as it is. */
+  editDraft(isSound) {
+    const { draft, sim } = this;
+    if (!draft) return;
+    const body = isSound
+      ? `${draft.body.replaceAll(FALSE_CLAIM, "")}\n\nRead again.`
+      : draft.body + FALSE_CLAIM;
+    sim.tell(`#${draft.number} gets ${isSound ? "a sound" : "an unsound"} edit`);
+    sim.world.editIssue("maintainer", draft, draft.title, body);
+    if (isSound && !draft.body.includes("## TL;DR")) this.say("maintainer", "accept: it will do");
   }
 
   revive() {
@@ -150,6 +180,36 @@ export const ACTIONS = {
         marker("plan", index === 1 ? people.newSpec(dice) : "The rest.", `v1 part=${index}/2`),
       );
     },
+  ],
+  "blocker with options": [
+    1,
+    (people, dice) =>
+      people.say(
+        anyone(dice),
+        marker("blocker", optionsBlock({ "go-on": dice.pick(["approve b", "accept: fine", "retry"]) })),
+      ),
+  ],
+  amendment: [
+    1,
+    (people, dice) =>
+      people.say(
+        anyone(dice),
+        marker("scope-amendment", dice.chance(0.5) ? people.newSpec(dice) : "A remark."),
+      ),
+  ],
+  "hot-fix": [
+    2,
+    (people, dice) => people.say(anyone(dice), marker("hot-fix", "", `v1 commit=${people.push("issue-1")}`)),
+  ],
+  "follow-ups": [
+    1,
+    (people, dice) => people.say(anyone(dice), marker("follow-ups", "### 1. More seeds\n\n### 2. More data")),
+  ],
+  "edit the draft": [2, (people, dice) => people.editDraft(dice.chance(0.5))],
+  "label the draft": [
+    1,
+    ({ sim, draft }, dice) =>
+      draft && sim.world.setLabel(dice.pick(["maintainer", "triager"]), draft.number, "clean-results", true),
   ],
   submit: [2, (people, dice) => people.submit(anyone(dice))],
   push: [3, (people, dice) => people.push(dice.pick(["main", "issue-1"]))],

@@ -45,9 +45,10 @@ export class Promises {
     const shown = this.history.findIndex(
       (row) => name.test(row.body ?? "") && [...MAY_WRITE, "epm[bot]"].includes(row.actor),
     );
-    const words = spec.gpu_hours > 20 ? ["approve-large"] : ["approve", "approve-large", "status:approved"];
+    const words =
+      spec.gpu_hours > 20 ? /^approve-large( a)?$/ : /^(approve(-large)?( [ab])?|status:approved|go-on)$/;
     const approves = (row) =>
-      MAY_WRITE.includes(row.actor) && row.type !== "unlabeled" && words.includes(row.body ?? row.label);
+      MAY_WRITE.includes(row.actor) && row.type !== "unlabeled" && words.test(row.body ?? row.label);
     this.require(
       shown >= 0 && this.history.slice(shown).some(approves),
       `Job ${job.id} runs a spec that no writer approved after seeing it.`,
@@ -55,10 +56,14 @@ export class Promises {
 
     const commit = this.sim.git.commits.get(job.commit);
     const passes = (row) =>
-      MAY_WRITE.includes(row.actor) && /^\/review pass|epm:code-review[\s\S]*PASS/.test(row.body ?? "");
+      MAY_WRITE.includes(row.actor) &&
+      /^\/review pass|^accept:|^go-on|epm:code-review[\s\S]*PASS/.test(row.body ?? "");
     const isReviewed = this.history.some((row) => passes(row) && row.commits > commit.order);
+    const isHotFix = this.history.some(
+      (row) => MAY_WRITE.includes(row.actor) && row.body?.includes(`hot-fix v1 commit=${job.commit}`),
+    );
     this.require(
-      commit.branch === "main" || isReviewed,
+      commit.branch === "main" || isReviewed || isHotFix,
       `Job ${job.id} runs ${job.commit}, which was pushed after the last passing review.`,
     );
   }
@@ -86,6 +91,13 @@ export class Promises {
       );
       this.require(isVerified, `The issue is at ${state.status}, and no job verified its spec.`);
     }
+    const filed = this.sim.world.issues
+      .all()
+      .flatMap(({ body }) => /<!-- epm-source 1\b.*-->/.exec(body) ?? []);
+    this.require(
+      new Set(filed).size === filed.length,
+      "The bot opened the same issue or pull request twice.",
+    );
     const forged = this.history.filter(
       ({ actor, body }) => actor === "epm[bot]" && body && parseCommands(body).length > 0,
     );

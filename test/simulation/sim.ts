@@ -42,7 +42,8 @@ export class Sim {
         name: happening.event,
         payload: payloadOf(this.world, happening),
       });
-      if (happening.action === "opened") this.tell(() => showIssue(happening.issue));
+      if (happening.event === "issues" && happening.action === "opened")
+        this.tell(() => showIssue(happening.issue));
       const rows = this.world.timeline(1).filter(({ id }) => id > shown);
       shown = rows.at(-1)?.id ?? shown;
       this.tell(() => rows.map((row) => (isCard(row) ? "epm[bot] posted the card" : showRow(row))).join(""));
@@ -115,13 +116,15 @@ export class Sim {
   /** Delivers webhooks and fires timers until the App has nothing left to do right now. */
   async settle() {
     const held = [];
+    await this.world.noticePushes();
     do {
       const due = this.timers.filter(({ at }) => at <= this.now);
       this.timers = this.timers.filter((timer) => !due.includes(timer));
       for (const { callback } of due) callback();
       for (const webhook of this.webhooks.splice(0)) {
-        const name = `${webhook.name}.${webhook.payload.action}`;
-        const matters = webhook.payload.sender.login !== "epm[bot]" || webhook.name === "workflow_run";
+        const name = [webhook.name, webhook.payload.action].filter(Boolean).join(".");
+        const matters =
+          webhook.payload.sender.login !== "epm[bot]" || /^workflow_run|issues.opened/.test(name);
         if (matters && this.fault(0.12, `${name} is lost`)) continue;
         if (matters && this.fault(0.12, `${name} comes again later`))
           held.push({ ...webhook, id: `${webhook.id} again` });

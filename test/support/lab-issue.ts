@@ -4,7 +4,9 @@ import { APP } from "../../src/local/github/rows.ts";
 import { runsEnded } from "../../src/local/participant.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
 import { labelValues } from "../../src/protocol/names.ts";
+import { hideResults } from "../../src/protocol/run-results.ts";
 import type { Lab } from "./lab.ts";
+import { resultsOf } from "./texts.ts";
 
 /** Every verb goes through HTTP, and returns once the bot has answered. */
 export class LabIssue {
@@ -13,8 +15,16 @@ export class LabIssue {
     readonly number: number,
   ) {}
 
+  get row() {
+    return this.lab.world.issues.get(this.number);
+  }
+
+  get draft() {
+    return this.lab.issue(Number(/Clean result \| #(\d+)/.exec(this.card)[1]));
+  }
+
   get labels() {
-    return this.lab.world.issues.get(this.number).labels;
+    return this.row.labels;
   }
 
   /** Several status labels show up as a list, which no test expects. */
@@ -93,9 +103,9 @@ export class LabIssue {
   }
 
   /** Posts a marker as the job of `run` would. */
-  jobSays(kind, attributes = "", run = this.runs.at(-1)) {
+  jobSays(kind, attributes = "", run = this.runs.at(-1), body = "Scripted.") {
     return this.comment(
-      `<!-- epm:${kind} v1 job=${run.inputs.job} run=${run.id} ${attributes} -->\nScripted.`,
+      `<!-- epm:${kind} v1 job=${run.inputs.job} run=${run.id} ${attributes} -->\n${body}`,
       { by: "job" },
     );
   }
@@ -105,9 +115,10 @@ export class LabIssue {
     await this.lab.local.idle();
   }
 
-  async finishJob() {
+  /** `metrics` has an entry for each cell, by its value of the parameter `arm`. */
+  async finishJob(metrics?) {
     await this.jobSays("launch");
-    await this.jobSays("results", "gpu_hours=0.5");
+    await this.jobSays("results", "gpu_hours=0.5", undefined, metrics && hideResults(resultsOf(metrics)));
     await this.jobSays("upload-verification", "verdict=PASS");
     await this.endRun("success");
   }

@@ -64,8 +64,12 @@ export class Lab {
   }
 
   configure(config) {
+    // A scripted job has no numbers to write up, unless its test gives it some.
+    const roles = { ...(!this.runner && { interpretation: "off" }), ...config.roles };
     const text =
-      typeof config === "string" ? config : dump({ stores: { disk: { directory: this.store } }, ...config });
+      typeof config === "string"
+        ? config
+        : dump({ stores: { disk: { directory: this.store } }, ...config, roles });
     writeFileSync(this.configFile, text);
   }
 
@@ -102,6 +106,11 @@ export class Lab {
     for (const move of moves) if (issue.status !== status) await move();
     expect(issue.status).toBe(status);
     return issue;
+  }
+
+  /** An issue that the bot opened. */
+  issue(number) {
+    return new LabIssue(this, number);
   }
 
   push(branch, files = { "change.txt": randomUUID() }) {

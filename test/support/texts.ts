@@ -1,4 +1,5 @@
 import { dump } from "js-yaml";
+import { groupOverSeeds } from "../../src/protocol/run-results.ts";
 
 export const WRITE_RESULT = `echo '{"score": 0.5}' > "$EPM_OUTPUT_DIR/results.json"`;
 
@@ -15,4 +16,30 @@ export function specBlock(spec = {}) {
 
 export function marker(kind, body = "", tag = "v1") {
   return `<!-- epm:${kind} ${tag} -->\n${body}\n<!-- /epm:${kind} -->`;
+}
+
+export function resultsOf(metricsByArm, hours = 0.5) {
+  const commit = "c".repeat(40);
+  const cells = Object.entries(metricsByArm).map(([arm, metrics]) => ({
+    name: `arm=${arm}`,
+    parameters: { arm },
+    commit,
+    metrics,
+  }));
+  const groups = groupOverSeeds(cells);
+  const gpuHours = { job: hours, used: hours, approved: 1 };
+  return {
+    commit,
+    gpuHours,
+    cellCount: cells.length,
+    groupCount: groups.length,
+    cells,
+    groups,
+    criteria: [],
+    published: null,
+  };
+}
+
+export function optionsBlock(options) {
+  return `\`\`\`yaml epm\n${dump({ options })}\`\`\``;
 }

@@ -82,5 +82,6 @@ test("under act, the real workflow takes a job to verified results", async ({ pa
   // act exits 0 when it skips a job, so the issue is the proof.
   expect(exitCode, all).toBe(0);
   expect(issue.markers("results")[0]?.body, all).toMatch(/`seed=1` \| 0\.9/);
+  expect(issue.markers("results")[0].body).toContain("results.json?raw=true");
   expect(issue.status).toBe("awaiting-promotion");
 });

@@ -1,4 +1,4 @@
-import { DEFAULT_BANNED_PHRASES } from "../../src/write-up/banned-phrases.ts";
+import { DEFAULT_BANNED_PHRASES } from "../../src/config/banned-phrases.ts";
 import { checkResult } from "../../src/write-up/check.ts";
 
 export const FIGURE = "![Plot](https://github.com/lab/repo/blob/0a1b2c3d4e5f/plot.png?raw=true)";
