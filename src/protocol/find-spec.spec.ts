@@ -31,6 +31,7 @@ test.each([
   ["cells: { seed: [[1]] }", "cells.seed.0", /word or a number/],
   ["cells: { 'a b': [1] }", "cells.a b", /Start the name with a letter/],
   ["cells: { a-b: 1, A_B: 2 }", "cells", /same `EPM_CELL/],
+  ["setup: uv\u00A0sync", undefined, /no-break space/],
   ["cells: 4", "cells", /Write a product/],
   ["delivers: [../secret]", "delivers.0", /inside/],
   ["delivers: [*.png]", undefined, /quotes around/],

@@ -39,6 +39,12 @@ export function oversized(source: string, firstLine: number): Problem | null {
 export function loadYaml(source: string, firstLine = 1): Parsed<YamlDocument> {
   const tooLarge = oversized(source, firstLine);
   if (tooLarge) return failed(tooLarge);
+  // Pasted from a web page, it looks like a space and would break a command only once it runs.
+  const pasted = source.split("\n").findIndex((line) => line.includes("\u00A0"));
+  if (pasted >= 0) {
+    const fix = 'Type its spaces again. If you mean that character, write `"\\u00A0"` in double quotes.';
+    return failed({ line: firstLine + pasted, message: "This line has a no-break space.", fix });
+  }
   try {
     const events = parseEvents(source, { maxDepth: YAML_LIMITS.depth });
     const documents = constructFromEvents(events, {
