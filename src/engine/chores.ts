@@ -14,7 +14,7 @@ import {
   withDeviations,
 } from "../messages/other-issues.ts";
 import type { Chore, ChoreResult } from "../pipeline/chores.ts";
-import { draftDigest } from "../pipeline/drafts.ts";
+import { draftDigest } from "../pipeline/draft-text.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import type { Issue } from "../pipeline/timeline.ts";
 import { CLEAN_RESULT_LABELS as LABELS } from "../protocol/names.ts";

@@ -1,6 +1,7 @@
 import type { Command, Verb } from "../protocol/commands.ts";
 import { isFinal } from "../protocol/names.ts";
 import { approve, canApprove } from "./approval.ts";
+import { hasUncheckedEdit } from "./draft-text.ts";
 import type { Origin } from "./events.ts";
 import { create } from "./follow-ups.ts";
 import { cancelJobs } from "./jobs.ts";
@@ -130,6 +131,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     offered: ({ status }) => status === "awaiting-promotion",
     run: (turn) => {
       if (turn.state.status !== "awaiting-promotion") return wrongStatus(turn);
+      if (hasUncheckedEdit(turn)) return { code: "no-final-review" };
       moveTo(turn, "done-experiment");
       return null;
     },

@@ -1,19 +1,13 @@
 import { command } from "../protocol/commands.ts";
-import { digest } from "../protocol/digest.ts";
-import { normalizeText } from "../protocol/markdown.ts";
 import { CLEAN_RESULT_LABELS } from "../protocol/names.ts";
+import { draftDigest, hasUncheckedEdit } from "./draft-text.ts";
 import type { Origin } from "./events.ts";
 import { answer, isWriter, runCommand } from "./requests.ts";
 import { openRound, submit } from "./review-loop.ts";
 import type { State } from "./state.ts";
-import { isDraftCurrent } from "./state-queries.ts";
 import { WRITE_UP_STAGES } from "./submissions.ts";
 import { type Issue, isEngine } from "./timeline.ts";
 import { moveTo, type Turn } from "./turn.ts";
-
-export function draftDigest({ title, body }: { readonly title: string; readonly body: string }): string {
-  return digest([title.trim(), normalizeText(body).trim()]);
-}
 
 /** People work on the clean-result issue too: they edit it, and publish it by label. */
 export function observeDraft(turn: Turn): void {
@@ -25,7 +19,7 @@ export function observeDraft(turn: Turn): void {
     state.draft = null;
     return;
   }
-  if (isDraftCurrent(state) && draftDigest(issue) !== draft.seen && !openRound(state, "interpretation")) {
+  if (hasUncheckedEdit(turn) && !openRound(state, "interpretation")) {
     draft.seen = draftDigest(issue);
     state.revision = null;
     turn.notices.push({ type: "draft-edited" });

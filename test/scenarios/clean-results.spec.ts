@@ -199,3 +199,11 @@ test("the config sets the banned phrases", async ({ parked }) => {
   await withClaim(issue.draft, "a Game Changer.");
   expect(issue.reply).toContain("banned-phrase");
 });
+
+test("an edit made while the issue was blocked is not published unchecked", async ({ parked }) => {
+  const issue = await finished(parked);
+  await issue.comment("abort");
+  await withClaim(issue.draft, "leakage for chef is 14.9%.");
+  await issue.comment("/retry\n/promote");
+  expect([issue.status, issue.draft.labels]).toEqual(["interpreting", ["clean-results:draft"]]);
+});

@@ -1,0 +1,14 @@
+import { digest } from "../protocol/digest.ts";
+import { normalizeText } from "../protocol/markdown.ts";
+import { isDraftCurrent } from "./state-queries.ts";
+import type { Turn } from "./turn.ts";
+
+export function draftDigest({ title, body }: { readonly title: string; readonly body: string }): string {
+  return digest([title.trim(), normalizeText(body).trim()]);
+}
+
+export function hasUncheckedEdit({ state, policy }: Turn): boolean {
+  const { draft } = state;
+  const issue = draft && !draft.published && isDraftCurrent(state) ? policy.facts.issue(draft.number) : null;
+  return issue !== null && draftDigest(issue) !== draft?.seen;
+}
