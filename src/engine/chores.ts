@@ -92,7 +92,8 @@ export class Chores {
     const body = withDeviations(draft.body, folded);
     if (body !== draft.body) await editIssue(this.repository, number, { title: draft.title, body });
     const superseded: number[] = [];
-    for (const older of referencesIn(draft.body, "Supersedes").slice(0, 10)) {
+    const named = new Set([draft, folded.issue].flatMap((issue) => referencesIn(issue.body, "Supersedes")));
+    for (const older of [...named].slice(0, 10)) {
       if (older !== number && (await this.supersede(older, number, folded))) superseded.push(older);
     }
     await changeLabels(this.repository, number, [LABELS.published], [LABELS.draft]);

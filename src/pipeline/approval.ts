@@ -5,7 +5,7 @@ import type { Origin } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import { type Policy, pauseOf, type RefFact } from "./policy.ts";
 import { initialState, type Plan, type State } from "./state.ts";
-import { liveJob, sizeOfHours, stageOf } from "./state-queries.ts";
+import { isExperiment, liveJob, sizeOfHours, stageOf } from "./state-queries.ts";
 import { isAtOrAfter } from "./timeline.ts";
 import { moveTo, noteDeviation, type Turn, wrongStatus } from "./turn.ts";
 
@@ -52,8 +52,13 @@ export function approve(turn: Turn, command: Command, origin: Origin): Refusal |
   if (command.verb === "approve" && sizeOfHours(state, gpuHours) === "large")
     return { code: "needs-approve-large", gpuHours };
   if (state.approval && variant) noteDeviation(turn, "re-scope", origin.comment, variant.name);
+  // A variant on the same ref keeps the code where it has got to: the plan's commit may be the one before a fix.
+  const keepsCode = state.approval !== null && variant?.ref === plan.ref;
+  const cleared = ["implementing", "code-reviewing"].includes(stageOf(state)) ? null : state.cleared;
+  const { hotFixLines } = state;
   grant(turn, plan, variant, { by: origin.actor.login, event: origin.id });
-  moveTo(turn, "approved");
+  if (keepsCode) Object.assign(state, { cleared, hotFixLines });
+  moveTo(turn, !keepsCode ? "approved" : cleared && isExperiment(state) ? "running" : "implementing");
   return null;
 }
 

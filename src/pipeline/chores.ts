@@ -101,19 +101,26 @@ function recordDraft(turn: Turn, { number, digest = "", keptEdits }: ChoreResult
   if (number === undefined) {
     // With nothing to draft from, it is as if there had been no write-up.
     state.attempt.writeUp = null;
-    if (state.status === "done-experiment") return;
-    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
-    moveTo(turn, "interpreting");
+    backToWriting(turn);
     return;
   }
   const earlier = state.draft?.number === number ? state.draft : null;
   state.draft = {
     number,
     from: state.attempt.writeUp?.comment ?? null,
+    results: state.attempt.results,
     written: keptEdits ? (earlier?.written ?? "") : digest,
     seen: digest,
     labelEvent: earlier?.labelEvent ?? null,
     strayLabel: false,
     published: false,
   };
+  // What a person wrote about an earlier run must not pass as the account of this one.
+  if (keptEdits && earlier && earlier.results !== state.attempt.results) backToWriting(turn);
+}
+
+function backToWriting(turn: Turn): void {
+  if (turn.state.status === "done-experiment") return;
+  for (const loop of ["interpretation", "final-review"] as const) shelve(turn.state, loop);
+  moveTo(turn, "interpreting");
 }

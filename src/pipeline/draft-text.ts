@@ -12,3 +12,8 @@ export function hasUncheckedEdit({ state, policy }: Turn): boolean {
   const issue = draft && !draft.published && isDraftCurrent(state) ? policy.facts.issue(draft.number) : null;
   return issue !== null && draftDigest(issue) !== draft?.seen;
 }
+
+export function acceptDraftAsItStands({ state: { draft }, policy }: Turn): void {
+  const issue = draft && policy.facts.issue(draft.number);
+  if (draft && issue) draft.seen = draftDigest(issue);
+}

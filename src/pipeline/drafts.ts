@@ -13,13 +13,17 @@ import { moveTo, type Turn } from "./turn.ts";
 export function observeDraft(turn: Turn): void {
   const { state, policy } = turn;
   const { draft } = state;
-  if (!draft || draft.published || !WRITE_UP_STAGES.includes(state.status) || state.held) return;
+  if (!draft || draft.published || state.status === "done-experiment" || state.held) return;
   const issue = policy.facts.issue(draft.number);
   if (!issue) {
     state.draft = null;
     return;
   }
-  if (hasUncheckedEdit(turn) && !openRound(state, "interpretation")) {
+  if (
+    WRITE_UP_STAGES.includes(state.status) &&
+    hasUncheckedEdit(turn) &&
+    !openRound(state, "interpretation")
+  ) {
     draft.seen = draftDigest(issue);
     state.revision = null;
     turn.notices.push({ type: "draft-edited" });

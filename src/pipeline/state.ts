@@ -133,6 +133,8 @@ const draft = z.object({
   number: z.number(),
   /** The write-up that it was last brought up to date with. */
   from: commentId.nullable(),
+  /** The results that it was drafted for. */
+  results: commentId.nullable(),
   /** Digests of its text: as the bot wrote it, and as last seen. */
   written: z.string(),
   seen: z.string(),

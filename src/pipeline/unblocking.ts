@@ -1,6 +1,7 @@
 import type { Command } from "../protocol/commands.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import { shorten } from "../protocol/problems.ts";
+import { acceptDraftAsItStands } from "./draft-text.ts";
 import type { Origin } from "./events.ts";
 import { cancelJobs } from "./jobs.ts";
 import type { Refusal } from "./notices.ts";
@@ -69,6 +70,10 @@ function askAgain(turn: Turn): Refusal | null {
       if (!state.loops.plan.current) state.plannedFrom = null;
       state.revision = null;
       return null;
+    case "interpreting":
+      if (state.revision && isDraftCurrent(state)) moveTo(turn, "reviewing");
+      state.revision = null;
+      return null;
     case "running":
     case "uploading":
       return specToRun(state) ? { code: "job-running" } : null;
@@ -114,6 +119,7 @@ export function accept(turn: Turn, command: Command, origin: Origin): Refusal | 
     .filter(({ passed }) => !passed)
     .map(({ role, findings }) => `${role}: ${findings}`);
   noteDeviation(turn, "accepted", origin.comment, reason, open?.join(" "));
+  if (loop === "final-review") acceptDraftAsItStands(turn);
   if (loop && round) state.loops[loop] = { ...state.loops[loop], current: round, accepted: true };
   moveTo(turn, loop ? LOOPS[loop].judging : stageOf(state));
   return null;

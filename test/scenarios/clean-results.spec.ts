@@ -133,10 +133,8 @@ test("the clean-results label promotes, from a writer only", async ({ parked }) 
 test("a later result supersedes an earlier one, and nothing that is not one", async ({ parked }) => {
   const first = await finished(parked);
   await first.comment("promote");
-  const second = await finished(
-    parked,
-    `Supersedes: #${first.draft.number}, #${first.number}\n\n${specBlock()}`,
-  );
+  const second = await finished(parked, specBlock());
+  await second.update({ body: `Supersedes: #${first.draft.number}, #${first.number}\n\n${specBlock()}` });
   await second.comment("promote");
   expect(first.draft.labels).toEqual(["clean-results:superseded"]);
   expect(first.draft.reply).toContain(`superseded by #${second.draft.number}`);
@@ -206,4 +204,30 @@ test("an edit made while the issue was blocked is not published unchecked", asyn
   await withClaim(issue.draft, "leakage for chef is 14.9%.");
   await issue.comment("/retry\n/promote");
   expect([issue.status, issue.draft.labels]).toEqual(["interpreting", ["clean-results:draft"]]);
+});
+
+test("at the final-review cap the label is put back, and accept takes the draft as it stands", async ({
+  parked,
+}) => {
+  const issue = await finished(parked, undefined, { caps: { "final-review": 2 } });
+  await withClaim(issue.draft, "leakage for chef is 14.9%.");
+  await issue.draft.label("clean-results");
+  expect([issue.status, issue.draft.labels]).toEqual(["blocked", ["clean-results:draft"]]);
+  await withClaim(issue.draft, "leakage for chef is 13.7%.");
+  await issue.comment("accept: fixed in the draft");
+  expect(issue.status).toBe("awaiting-promotion");
+});
+
+test("an edited draft of an earlier run waits for its editor, and retry withdraws a revise", async ({
+  parked,
+}) => {
+  const issue = await finished(parked);
+  await withClaim(issue.draft, "a person wrote this.");
+  for (const command of ["revise: hmm", "retry"]) await issue.comment(command);
+  expect(issue.status).toBe("awaiting-promotion");
+  for (const command of ["abort", "retry all"]) await issue.comment(command);
+  await issue.finishJob(METRICS);
+  expect(issue.card).toContain("edits the clean result");
+  await withClaim(issue.draft, "it held in a second run.");
+  expect(issue.status).toBe("awaiting-promotion");
 });

@@ -207,3 +207,15 @@ test("a run launched by hand gets one notice after 4 silent hours", async ({ par
   for (const minutes of [45, 300]) await parked.sweep(minutes);
   expect([issue.markers("stale").length, issue.status]).toEqual([1, "running"]);
 });
+
+test("L13: a re-scope runs the reviewed fix, and not the commit that the plan showed", async ({ parked }) => {
+  const issue = await parked.file(specBlock({ variants: VARIANTS }));
+  await issue.comment("approve a");
+  await issue.jobSays("launch");
+  await issue.jobSays("failure", "failure_class=code");
+  await issue.endRun("failure");
+  const fix = await parked.push("fix");
+  for (const command of ["/ready fix", "/review pass", "abort", "approve-large b"])
+    await issue.comment(command);
+  expect(await assigned(parked, issue)).toMatchObject({ job: { commit: fix }, spec: { gpu_hours: 35 } });
+});
