@@ -8,8 +8,9 @@ import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-repor
 import { type Folded, foldTimeline } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
+import type { Job } from "../pipeline/state.ts";
 import { gpuHoursUsed } from "../pipeline/state-queries.ts";
-import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
+import { ACTIONS_BOT, type Actor, editedByAnother, type Issue, sameActor } from "../pipeline/timeline.ts";
 import { countCells } from "../protocol/cells.ts";
 import { formatMarker } from "../protocol/markers.ts";
 import type { Assignment } from "./assignment.ts";
@@ -35,6 +36,8 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
   const spec = before && approvedSpec(before.state);
   if (!job || !spec) return { lost: `Issue ${request.issue} does not want job ${request.job}.` };
   if (job.claim) return { lost: `Run ${job.claim.run} has already claimed the job.` };
+  if (launchMayBeLost(before.issue, job))
+    return { lost: "A job's comment was edited or deleted, and may have been another run's claim." };
 
   const links = new Links(before.issue.url);
   const marker = formatMarker(
@@ -48,7 +51,7 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
   if (!after)
     throw new Error("GitHub does not show this run's launch comment, so the claim cannot be confirmed.");
   const winner = after.state.jobs.find(({ id }) => id === job.id)?.claim;
-  if (winner?.comment !== launch.id) {
+  if (winner?.comment !== launch.id || launchMayBeLost(after.issue, job)) {
     await editComment(repository, launch.id, stoodDown(request.run, links));
     return { lost: "Another run claimed the job first." };
   }
@@ -63,6 +66,16 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
       gpuHours: { used: gpuHoursUsed(after.state), approved: spec.gpu_hours },
     },
   };
+}
+
+/** Standing down costs one retry. Going on could train the same job twice. */
+function launchMayBeLost({ timeline }: Issue, job: Job): boolean {
+  const since = job.wantedAt - 1_000;
+  return timeline.some((item) => {
+    if (item.at < since || item.type === "label") return false;
+    if (item.type === "comment") return sameActor(item.actor, ACTIONS_BOT) && editedByAnother(item);
+    return sameActor(item.author, ACTIONS_BOT) && !sameActor(item.actor, ACTIONS_BOT);
+  });
 }
 
 async function readUntil(

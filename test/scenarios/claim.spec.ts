@@ -68,3 +68,17 @@ test("reporting twice posts each marker once", async ({ parked }) => {
   expect([issue.markers("results").length, issue.markers("upload-verification").length]).toEqual([1, 1]);
   expect(issue.status).toBe("awaiting-promotion");
 });
+
+test.for(["edited", "deleted"])(
+  "L12: a second run does not train when the first one's launch is %s",
+  async (how, { parked }) => {
+    const issue = await parked.issueAt("running");
+    const launch = await issue.jobSays("launch");
+    await (how === "edited" ? issue.editComment(launch, "Tidied.") : issue.deleteComment(launch));
+    expect(
+      (await runAction(parked, "claim", issue.runs[0].inputs, { GITHUB_RUN_ID: "2" })).assignment,
+    ).toBeUndefined();
+    await issue.jobSays("results");
+    expect(issue.status).toBe("uploading");
+  },
+);
