@@ -120,7 +120,10 @@ export class People {
   }
 
   get draft() {
-    return this.sim.world.issues.all().findLast(({ labels }) => labels.includes("clean-results:draft"));
+    const { world } = this.sim;
+    return world.issues.get(
+      /Clean result \| #(\d+), a draft/.exec(world.comments(1).find(isCard)?.body ?? "")?.[1] ?? 0,
+    );
   }
 
   /** A sound edit takes back every unsound one, and a draft that is beyond repair is accepted as it is. */
