@@ -1,0 +1,17 @@
+import { z } from "zod";
+
+/** What checking and writing out an answer needs to know about the issue. */
+export const answerContextSchema = z.object({
+  role: z.string(),
+  /** The one marker that the job owes. */
+  kind: z.string(),
+  repositoryUrl: z.string(),
+  pools: z.array(z.string()),
+  /** The ids of this round's findings, for a reconciler. */
+  raised: z.array(z.string()),
+});
+
+export type AnswerContext = z.output<typeof answerContextSchema>;
+
+/** Its message is addressed to the agent, which gets one more try. */
+export class InvalidAnswer extends Error {}

@@ -1,0 +1,58 @@
+import type { MarkerEvent } from "../pipeline/events.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import { eventsOfComment } from "../pipeline/read-comment.ts";
+import {
+  ACTIONS_BOT,
+  type Actor,
+  type Comment,
+  commentsOf,
+  editedByAnother,
+  sameActor,
+} from "../pipeline/timeline.ts";
+import { wholeEvents } from "../pipeline/whole-markers.ts";
+import { visibleText } from "../protocol/visible-text.ts";
+
+// Every text from GitHub reaches a brief through one of these.
+
+export function cut(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  return `${text.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "")}\n[Cut here: ${text.length - limit} more characters.]`;
+}
+
+export function shown(markdown: string, limit = 30_000): string {
+  return cut(visibleText(markdown), limit);
+}
+
+export function isBelievedAuthor({ policy }: Folded, actor: Actor): boolean {
+  if (!actor.bot) return policy.facts.isWriter(actor.login);
+  const trusted = policy.config.trusted_bots.map((name) => ({
+    login: name.replace(/\[bot\]$/i, ""),
+    bot: true,
+  }));
+  return [policy.app, ...trusted].some((bot) => sameActor(bot, actor));
+}
+
+/** What a writer said in a comment that holds no marker. Empty for any other comment. */
+export function believedComment(folded: Folded, id: string | null | undefined): string {
+  const comment = commentsOf(folded.issue).find((found) => found.id === id);
+  if (!comment || comment.actor.bot || editedByAnother(comment)) return "";
+  if (eventsOfComment(comment).some(({ type }) => type === "marker")) return "";
+  return isBelievedAuthor(folded, comment.actor) ? shown(comment.body) : "";
+}
+
+export function believedMarkers(folded: Folded, kinds: readonly string[], comment: Comment): MarkerEvent[] {
+  return wholeEvents(folded.issue, comment)
+    .filter((event) => event.type === "marker")
+    .filter(({ marker, origin }) => {
+      if (!kinds.includes(marker.kind) || origin.edited === "by-another") return false;
+      const isJobs =
+        sameActor(origin.actor, ACTIONS_BOT) && marker.attributes.job?.startsWith(`${folded.issue.number}-`);
+      return isJobs || isBelievedAuthor(folded, origin.actor);
+    });
+}
+
+export function markerText(folded: Folded, id: string | null | undefined, ...kinds: string[]): string {
+  const comment = commentsOf(folded.issue).find((found) => found.id === id);
+  const event = comment && believedMarkers(folded, kinds, comment).at(-1);
+  return event ? shown(event.marker.body, 60_000) : "";
+}

@@ -1,0 +1,131 @@
+import type { z } from "zod";
+import { bullets, paragraphs, table } from "../messages/format.ts";
+import { inert, inertLine } from "../messages/inert.ts";
+import { findingId, type Ruling, readFindings, readRulings } from "../protocol/findings.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
+import { quoted } from "../protocol/validate.ts";
+import { readVerdict, vocabularyOf } from "../protocol/verdicts.ts";
+import { verdictMarker } from "../roles/verdict-marker.ts";
+import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
+import type { clarifyAnswer, gateAnswer, reviewAnswer, rulingAnswer } from "./answer-schemas.ts";
+
+// The answers that hold a verdict. It goes into the tag, which outranks whatever the text says.
+
+export interface Verdicted {
+  readonly verdict: string;
+  readonly body: string;
+}
+
+function indented(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}
+
+function listed(title: string, items: readonly string[]): string | false {
+  return items.length > 0 && `**${title}**\n\n${bullets(items.map((item) => inertLine(item, 1_000)))}`;
+}
+
+export function clarification(answer: z.output<typeof clarifyAnswer>, context: AnswerContext): Verdicted {
+  const { verdict, summary, questions, assumptions } = answer;
+  if (verdict === "CLEAR" && questions.length > 0)
+    throw new InvalidAnswer("CLEAR cannot have questions. Say BLOCKING, or turn them into assumptions.");
+  const asked = questions.map(({ question, why, suggestion }, index) => {
+    const parts = [question, why, suggestion && `*Suggested:* ${suggestion}`].filter(Boolean);
+    return `${index + 1}. ${parts.map((part) => inertLine(part, 1_000)).join(" ")}`;
+  });
+  const body = paragraphs(
+    inert(summary, context.repositoryUrl),
+    asked.join("\n"),
+    listed("Assumed, unless you say otherwise:", assumptions),
+  );
+  return { verdict, body };
+}
+
+export function gateRuling(answer: z.output<typeof gateAnswer>, context: AnswerContext): Verdicted {
+  const scores = Object.entries(answer.scores);
+  const mean = scores.reduce((sum, [, { score }]) => sum + score, 0) / scores.length;
+  const rows = scores.map(([name, { score, reason }]) => [
+    name.replace("de_", "de-").replace("_", " "),
+    String(score),
+    inertLine(reason, 500),
+  ]);
+  const body = paragraphs(
+    table(["", "Of 5", "Why"], [...rows, ["**mean**", `**${mean.toFixed(1)}**`, ""]]),
+    inert(answer.summary, context.repositoryUrl),
+    listed("What to change:", answer.changes),
+  );
+  return { verdict: answer.verdict, body };
+}
+
+export function review(answer: z.output<ReturnType<typeof reviewAnswer>>, context: AnswerContext): Verdicted {
+  const ids: string[] = [];
+  const findings = answer.findings.map(({ id, severity, place, title, detail }) => {
+    const wanted = findingId(id, title);
+    const repeats = ids.filter((earlier) => earlier === wanted).length;
+    ids.push(wanted);
+    const name = repeats === 0 ? wanted : `${wanted.slice(0, 36)}-again-${repeats}`;
+    const where = inertLine(place.replaceAll("`", ""), 100) || "?";
+    const line = `- **${severity}** \`${name}\` at \`${where}\`: ${inertLine(title, 200)}`;
+    return paragraphs(line, indented(inert(detail, context.repositoryUrl)));
+  });
+  const body = paragraphs(
+    inert(answer.summary, context.repositoryUrl),
+    findings.length > 0 && "### Findings",
+    ...findings,
+  );
+  return { verdict: answer.verdict, body };
+}
+
+export function ruling(answer: z.output<ReturnType<typeof rulingAnswer>>, context: AnswerContext): Verdicted {
+  const lines = answer.rulings.map(
+    ({ id, ruling, reason }) =>
+      `- **${ruling}** \`${inertLine(id.replaceAll("`", ""), 80)}\`: ${inertLine(reason, 1_500)}`,
+  );
+  const unruled = context.raised.filter((raised) => !answer.rulings.some(({ id }) => id === raised));
+  if (unruled.length > 0) throw new InvalidAnswer(`These findings have no ruling: ${quoted(unruled)}.`);
+  const body = paragraphs(
+    inert(answer.summary, context.repositoryUrl),
+    lines.length > 0 && "### Rulings",
+    lines.join("\n"),
+  );
+  return { verdict: answer.verdict, body };
+}
+
+/** A plain Markdown answer, whose verdict is read as a person's would be. */
+export function writtenVerdict(text: string, stated: string | undefined, context: AnswerContext): Verdicted {
+  const attributes: Record<string, string> = stated ? { verdict: stated } : {};
+  const said = readVerdict({ kind: context.kind, version: null, attributes, body: text });
+  if (said) return { verdict: said.word, body: inert(text, context.repositoryUrl) };
+  const { passes = [], fails = [] } = vocabularyOf(context.kind) ?? {};
+  const lines = [...passes, ...fails].map((word) => `Verdict: ${word}`);
+  throw new InvalidAnswer(`It is neither a JSON object nor Markdown with one of the lines ${quoted(lines)}.`);
+}
+
+/** Checks the text as the pipeline will read it back, whichever form the answer came in. */
+export function verdictDraft(
+  title: string,
+  { verdict, body }: Verdicted,
+  context: AnswerContext,
+): MarkerDraft {
+  const passes = vocabularyOf(context.kind)?.passes.includes(verdict) ?? false;
+  const findings = readFindings(body);
+  if (!passes && body.trim() === "") throw new InvalidAnswer(`${verdict} needs a reason, and none is given.`);
+  if (context.role.endsWith("-reconcile")) checkRulings([...findings, ...readRulings(body)], passes, context);
+  else if (passes && findings.some(({ severity }) => severity === "blocker"))
+    throw new InvalidAnswer(`${verdict} passes, but a finding is a blocker. Change the one or the other.`);
+  return verdictMarker(context.kind, title, verdict, body);
+}
+
+function checkRulings(
+  said: readonly { readonly id: string; readonly ruling?: Ruling["ruling"] }[],
+  passes: boolean,
+  { raised }: AnswerContext,
+): void {
+  const added = said.map(({ id }) => id).filter((id) => !raised.includes(id));
+  if (added.length > 0) {
+    const allowed =
+      raised.length > 0 ? `Rule only on ${quoted(raised)}.` : "No finding has an id, so list none.";
+    throw new InvalidAnswer(`No reviewer raised ${quoted(added)}, and a reconciler adds nothing. ${allowed}`);
+  }
+  if (passes && said.some(({ ruling }) => ruling === "upheld"))
+    throw new InvalidAnswer("A finding is upheld, so the verdict cannot pass.");
+}

@@ -1,0 +1,118 @@
+import type { z } from "zod";
+import { fence } from "../messages/escape.ts";
+import { hours, paragraphs } from "../messages/format.ts";
+import { inert, inertLine } from "../messages/inert.ts";
+import { fencedBlocks, findSpec } from "../protocol/find-spec.ts";
+import { parseProposals } from "../protocol/proposals.ts";
+import { joinStretches, stretchesOf } from "../protocol/visible-text.ts";
+import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
+import type { followUpsAnswer, implementationAnswer, planAnswer, writeUpAnswer } from "./answer-schemas.ts";
+
+// The answers that hand in work. Each function gives the marker's body.
+
+/** A spec is the one part of an answer that is posted exactly as written, since it is what would run. */
+function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHours: number } | null {
+  const source = (stretchesOf(yaml.trim()).find((stretch) => stretch.fence)?.text ?? yaml).trimEnd();
+  if (source.trim() === "") return null;
+  if (source.includes("<!--")) throw new InvalidAnswer("The run spec must not hold `<!--`.");
+  const block = fence(source, "yaml epm");
+  const found = findSpec(block, context.pools);
+  if (found?.ok) return { block, gpuHours: found.value.spec.gpu_hours };
+  const problems = (found?.problems ?? []).map(
+    ({ line, key, message, fix }) => `Line ${line - 1}${key ? ` (${key})` : ""}: ${message} ${fix}`,
+  );
+  throw new InvalidAnswer(`The run spec cannot be used. ${problems.join(" ")}`);
+}
+
+/** Takes a `yaml epm` block out of the text, where it would be made inert. */
+function withoutSpec(text: string): { text: string; spec: string } {
+  const [block, second] = fencedBlocks(text);
+  if (second) throw new InvalidAnswer("There are two run specs. Keep one, and offer choices as `variants`.");
+  const rest = stretchesOf(text).filter(({ fence }) => !/^ya?ml\s+epm$/i.test(fence?.info ?? ""));
+  return { text: joinStretches(rest), spec: block?.source ?? "" };
+}
+
+export function plan(answer: z.output<typeof planAnswer>, context: AnswerContext): string {
+  const written = withoutSpec(answer.plan);
+  const spec = specBlock(answer.spec.trim() ? answer.spec : written.spec, context);
+  const gpuHours = spec?.gpuHours ?? answer.gpu_hours;
+  return paragraphs(
+    !/^#{1,2} /.test(written.text.trim()) && "## Plan",
+    inert(written.text, context.repositoryUrl),
+    gpuHours !== null && `**Cost:** ${hours(gpuHours)} GPU-hours.`,
+    spec?.block,
+  );
+}
+
+export function implementation(
+  answer: z.output<typeof implementationAnswer>,
+  context: AnswerContext,
+): string {
+  const sections = {
+    Done: answer.done,
+    Considered: answer.considered,
+    "How to verify": answer.verify,
+    "Needs a person's eye": answer.needs_a_person,
+  };
+  return paragraphs(
+    "## Implementation",
+    ...Object.entries(sections).map(
+      ([title, text]) => text.trim() !== "" && `### ${title}\n\n${inert(text, context.repositoryUrl)}`,
+    ),
+  );
+}
+
+export function writeUp(answer: z.output<typeof writeUpAnswer>, context: AnswerContext): string {
+  const claim = answer.title.replace(/^#+ |\((?:low|moderate|high) confidence\)\s?$/gi, "");
+  return paragraphs(
+    `# ${inertLine(claim, 220)} (${answer.confidence} confidence)`,
+    inert(answer.body.trim().replace(/^# .*/, ""), context.repositoryUrl),
+  );
+}
+
+/** Keeps work that needs no GPU from outranking everything, however little it would show. */
+const CHEAPEST = 0.1;
+
+export function followUps({ proposals }: z.output<typeof followUpsAnswer>, context: AnswerContext): string {
+  const costed = proposals.map((proposal) => {
+    const written = withoutSpec(proposal.body);
+    const spec = specBlock(proposal.spec.trim() ? proposal.spec : written.spec, context);
+    const gpuHours = spec?.gpuHours ?? proposal.gpu_hours;
+    const rate = proposal.information / Math.max(CHEAPEST, gpuHours);
+    return { ...proposal, text: written.text, block: spec?.block, gpuHours, rate };
+  });
+  const sections = costed
+    .toSorted((a, b) => b.rate - a.rate)
+    .map(({ title, text, block, gpuHours, information }, index) =>
+      paragraphs(
+        `### ${index + 1}. ${inertLine(title, 200)}`,
+        `Information ${information} of 10, for ${hours(gpuHours)} GPU-hours.`,
+        subordinate(inert(text, context.repositoryUrl)),
+        block,
+      ),
+    );
+  return paragraphs("## Follow-ups", "Ranked by information per GPU-hour.", ...sections);
+}
+
+/** A heading as high as the proposal's own would end it. */
+function subordinate(text: string): string {
+  return joinStretches(
+    stretchesOf(text).map((stretch) =>
+      stretch.fence ? stretch : { ...stretch, text: stretch.text.replace(/^ {0,3}#{1,3}(?=\s)/gm, "####") },
+    ),
+  );
+}
+
+export function writtenFollowUps(text: string, context: AnswerContext): string {
+  const sections = parseProposals(text).map(({ index, title, body }) => {
+    const written = withoutSpec(body);
+    return paragraphs(
+      `### ${index}. ${inertLine(title, 200)}`,
+      subordinate(inert(written.text, context.repositoryUrl)),
+      specBlock(written.spec, context)?.block,
+    );
+  });
+  if (sections.length === 0)
+    throw new InvalidAnswer("It is neither a JSON object nor Markdown with headings like `### 1. Title`.");
+  return paragraphs("## Follow-ups", ...sections);
+}

@@ -1,0 +1,176 @@
+import { mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import { InvalidAnswer } from "../../agents/answer-context.ts";
+import { answerSchema, readAnswer } from "../../agents/answers.ts";
+import {
+  type AgentFailure,
+  type AgentOutcome,
+  LONGEST_HANDOVER,
+  type Ticket,
+} from "../../agents/handover.ts";
+import { fence } from "../../messages/escape.ts";
+import { paragraphs } from "../../messages/format.ts";
+import { pack } from "../../protocol/packed.ts";
+import { shorten } from "../../protocol/problems.ts";
+import type { Adapter, Call, Environment, Reply } from "./adapter.ts";
+import { agentEnvironment, Secrets } from "./agent-environment.ts";
+import { type Ending, runProcess } from "./agent-process.ts";
+import { collectChanges } from "./changes.ts";
+import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { command } from "./command.ts";
+import { ensureProgram } from "./programs.ts";
+
+const ADAPTERS = { claude, codex, command };
+const MINUTE = 60_000;
+
+/** Everything that the step without a token needs. `folder` holds `checkout`, and `own` from the default branch. */
+export interface Sitting {
+  readonly ticket: Ticket;
+  readonly prompt: string;
+  readonly web: boolean;
+  readonly folder: string;
+}
+
+export interface Consulted {
+  readonly outcome: AgentOutcome;
+  /** The implementer's changes, packed. */
+  readonly changes: string;
+}
+
+/** Asks the agent, and once more if its answer cannot be used. Both tries share the call's limits. */
+export function consult(sitting: Sitting, machine: Environment, cancel: AbortSignal): Promise<Consulted> {
+  return new Consultation(sitting, machine, cancel).run();
+}
+
+class Consultation {
+  private readonly adapter: Adapter;
+  private readonly env: Environment;
+  private readonly secrets: Secrets;
+  private usd = 0;
+  private milliseconds = 0;
+
+  constructor(
+    private readonly sitting: Sitting,
+    private readonly machine: Environment,
+    private readonly cancel: AbortSignal,
+  ) {
+    const { agent, context, issue, job, commits } = sitting.ticket;
+    this.adapter = ADAPTERS[agent.program ?? "command"];
+    const granted = [...this.adapter.keys, ...agent.secrets];
+    this.secrets = new Secrets(machine, granted);
+    this.env = {
+      ...agentEnvironment(machine, granted),
+      EPM_ROLE: context.role,
+      EPM_ISSUE: String(issue),
+      EPM_JOB: job,
+      EPM_COMMIT: commits.work,
+      EPM_AGENT_DIR: join(sitting.folder, "own"),
+    };
+  }
+
+  async run(): Promise<Consulted> {
+    try {
+      return await this.converse(await this.setUp());
+    } catch (error) {
+      const { message, cause = "" } = error as Error;
+      return this.failed({ cause: this.cancel.aborted ? "cancelled" : "setup", message, log: String(cause) });
+    }
+  }
+
+  private async setUp(): Promise<string | null> {
+    const { ticket, folder } = this.sitting;
+    const unset = ticket.agent.secrets.find((name) => !this.env[name]);
+    if (unset) {
+      throw new Error(
+        `The secret \`${unset}\` is not set. Add it to the \`env\` of the workflow's \`consult\` step, or to the runner's environment.`,
+      );
+    }
+    const { program } = ticket.agent;
+    if (!program) return null;
+    return ensureProgram(program, join(folder, "program"), agentEnvironment(this.machine, []), this.cancel);
+  }
+
+  private async converse(program: string | null): Promise<Consulted> {
+    const { ticket, prompt, folder } = this.sitting;
+    let correction = "";
+    for (const attempt of [1, 2]) {
+      const reply = await this.ask(program, paragraphs(prompt, correction), attempt);
+      if (typeof reply !== "string") return this.failed(reply);
+      try {
+        const { source } = readAnswer(reply, ticket.context, this.secrets.mask);
+        if (pack(source).length > LONGEST_HANDOVER - 2_000)
+          throw new InvalidAnswer("The answer is too long.");
+        const changes = ticket.branch
+          ? await collectChanges(join(folder, "checkout"), ticket.commits.work, this.secrets, this.env)
+          : "";
+        return { outcome: { answer: source, failure: null, ...this.spent() }, changes };
+      } catch (error) {
+        if (!(error instanceof InvalidAnswer)) throw error;
+        const said = shorten(this.secrets.mask(reply), 30_000);
+        if (attempt === 2 || this.usd >= ticket.limit.usd)
+          return this.failed({ cause: "invalid", message: error.message, log: said });
+        correction = paragraphs(
+          "# Your last answer could not be used",
+          error.message,
+          "This was it:",
+          fence(said),
+          `${ticket.branch ? "Your edits to the files are still there. " : ""}Put that right, and give the whole answer again. This is the last try.`,
+        );
+      }
+    }
+    throw new Error("The second try always ends the consultation.");
+  }
+
+  private async ask(program: string | null, prompt: string, attempt: number): Promise<string | AgentFailure> {
+    const { ticket, folder, web } = this.sitting;
+    const call: Call = {
+      agent: ticket.agent,
+      prompt,
+      schema: answerSchema(ticket.context.role),
+      mayWrite: ticket.branch !== null,
+      maySearch: web,
+      usd: ticket.limit.usd - this.usd,
+      checkout: join(folder, "checkout"),
+      scratch: join(folder, `try-${attempt}`),
+      env: this.env,
+    };
+    await mkdir(call.scratch);
+    const launch = await this.adapter.prepare(call);
+    const deadline = AbortSignal.timeout(
+      Math.max(0, Math.ceil(ticket.limit.minutes * MINUTE - this.milliseconds)),
+    );
+    const start = performance.now();
+    const ending = await runProcess(
+      { file: program ?? launch.file, args: launch.args, env: { ...this.env, ...launch.env } },
+      { cwd: call.checkout, input: prompt, stop: AbortSignal.any([this.cancel, deadline]) },
+    );
+    this.milliseconds += performance.now() - start;
+    const stopped = this.cancel.aborted ? "cancelled" : deadline.aborted ? "time" : null;
+    const reply = await this.adapter.read(ending.stdout, call);
+    // What was spent without a word is taken to be all that was allowed.
+    this.usd += reply.usd ?? call.usd;
+    const error = stopped ? ({ cause: stopped, message: "" } as const) : errorOf(ending, reply);
+    return error ? { ...error, log: ending.log } : reply.text;
+  }
+
+  private spent(): { minutes: number; usd: number } {
+    return { minutes: this.milliseconds / MINUTE, usd: this.usd };
+  }
+
+  private failed({ cause, message, log }: AgentFailure): Consulted {
+    const { mask } = this.secrets;
+    const failure = { cause, message: shorten(mask(message), 1_500), log: shorten(mask(log), 4_000) };
+    return { outcome: { answer: null, failure, ...this.spent() }, changes: "" };
+  }
+}
+
+function errorOf({ exitCode, flooded }: Ending, { error }: Reply): Reply["error"] {
+  if (flooded)
+    return { cause: "crashed", message: "It printed far more than any answer needs, and was stopped." };
+  if (error || exitCode === 0) return error;
+  return {
+    cause: "crashed",
+    message: exitCode === null ? "It was killed." : `It exited with code ${exitCode}.`,
+  };
+}
