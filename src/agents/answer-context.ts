@@ -9,6 +9,8 @@ export const answerContextSchema = z.object({
   pools: z.array(z.string()),
   /** The ids of this round's findings, for a reconciler. */
   raised: z.array(z.string()),
+  /** A failing review of this round gave no ids, so a reconciler may fail it without upholding one. */
+  hasLooseObjections: z.boolean(),
 });
 
 export type AnswerContext = z.output<typeof answerContextSchema>;

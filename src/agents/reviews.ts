@@ -118,7 +118,7 @@ export function verdictDraft(
 function checkRulings(
   said: readonly { readonly id: string; readonly ruling?: Ruling["ruling"] }[],
   passes: boolean,
-  { raised }: AnswerContext,
+  { raised, hasLooseObjections }: AnswerContext,
 ): void {
   const added = said.map(({ id }) => id).filter((id) => !raised.includes(id));
   if (added.length > 0) {
@@ -128,4 +128,9 @@ function checkRulings(
   }
   if (passes && said.some(({ ruling }) => ruling === "upheld"))
     throw new InvalidAnswer("A finding is upheld, so the verdict cannot pass.");
+  const clearsAll = raised.every((id) =>
+    said.some((one) => one.id === id && one.ruling && one.ruling !== "upheld"),
+  );
+  if (!passes && raised.length > 0 && clearsAll && !hasLooseObjections)
+    throw new InvalidAnswer("No finding is upheld, so the verdict must pass.");
 }

@@ -5,10 +5,14 @@ import { joinStretches, stretchesOf, withoutInvisible } from "../protocol/visibl
 
 const BREAK = "\u200B";
 
+/** Ends just before the `#` of a line like `Supersedes: #12`, however it is emphasised. */
+const REFERENCE_LINE = /^[^\p{L}\n]{0,20}[ps][a-z*`_\\ \u00A0]{5,60}:[^\p{L}\n#]{0,20}(?=#)/gimu;
+
 function defuseAnywhere(text: string): string {
   return text
     .replaceAll("<!--", `<!${BREAK}--`)
-    .replace(/(?<![a-z0-9])(?:@|&#0{0,8}64;|&#x0{0,8}40;|&commat;)/gi, `$&${BREAK}`);
+    .replace(/(?<![a-z0-9])(?:@|&#0{0,8}64;|&#x0{0,8}40;|&commat;)/gi, `$&${BREAK}`)
+    .replace(REFERENCE_LINE, `$&${BREAK}`);
 }
 
 function defuseProse(text: string, repositoryUrl: string): string {
@@ -24,9 +28,8 @@ function defuseProse(text: string, repositoryUrl: string): string {
       .replace(/!\[/g, (sign, at: number, all: string) =>
         isOurs(all.slice(at, at + 2_000)) ? sign : `!${BREAK}[`,
       )
-      .replace(/^([ \t*_`]{0,12})\//gm, `$1${BREAK}/`)
+      .replace(/^([ \t*_]{0,12})\/(?=[a-z])/gim, "$1\\/")
       .replace(/^( {0,3})(\[[^\]\n]{1,999}\]:)/gm, `$1${BREAK}$2`)
-      .replace(/^([^\p{L}\n]{0,20})(?=[ps*`_\\]{1,9}[a-z*`_\\ ]{5,30}:[^\p{L}\n]{0,20}#\d)/gimu, `$1${BREAK}`)
       .replace(/((?:```|~~~)\s{0,80}ya?ml)\s+epm\b/gi, "$1")
   );
 }

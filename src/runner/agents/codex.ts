@@ -1,7 +1,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { execa } from "execa";
 import { z } from "zod";
-import { type Adapter, type Call, jsonLines } from "./adapter.ts";
+import { type Adapter, type Call, type Environment, jsonLines } from "./adapter.ts";
 
 /** Codex reports tokens and no dollars. These are an assumption, which an agent's `prices` replace. */
 const ASSUMED_PRICES = { input: 5, cached_input: 0.5, output: 30 };
@@ -19,7 +20,7 @@ const event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
 
-function settings({ env, maySearch }: Call): string {
+function settings({ env, maySearch }: Pick<Call, "env" | "maySearch">): string {
   const provider = {
     name: "OpenAI",
     base_url: env.OPENAI_BASE_URL || "https://api.openai.com/v1",
@@ -90,4 +91,35 @@ export const codex: Adapter = {
 function hasWorked(stdout: string): boolean {
   const item = z.object({ item: z.object({ type: z.string().refine((type) => type !== "error") }) });
   return jsonLines(stdout).some((line) => item.safeParse(line).success);
+}
+
+/** Without its sandbox Codex can run no command, and would judge code that it could not open. */
+export async function ensureSandbox(
+  program: string,
+  folder: string,
+  env: Environment,
+  isThrowaway: boolean,
+): Promise<void> {
+  const [home, temporary] = [join(folder, "codex"), join(folder, "tmp")];
+  for (const path of [home, temporary]) await mkdir(path, { recursive: true });
+  await writeFile(join(home, "config.toml"), settings({ env, maySearch: false }));
+  const options = {
+    cwd: temporary,
+    env: { ...env, CODEX_HOME: home, TMPDIR: temporary },
+    extendEnv: false,
+    reject: false,
+    timeout: 60_000,
+  } as const;
+  const probe = () => execa(program, ["sandbox", "--", "true"], options);
+  let result = await probe();
+  if (result.failed && isThrowaway) {
+    // Ubuntu restricts the namespaces that the sandbox is made of. This machine is destroyed after the job.
+    await execa("sudo", ["-n", "sysctl", "-w", "kernel.apparmor_restrict_unprivileged_userns=0"], options);
+    result = await probe();
+  }
+  if (!result.failed) return;
+  throw new Error(
+    "Codex's sandbox does not start on this runner. On Linux it needs unprivileged user namespaces: allow them, or give the agent other `labels`.",
+    { cause: result.stderr },
+  );
 }

@@ -12,12 +12,13 @@ import { fence } from "../../messages/escape.ts";
 import { paragraphs } from "../../messages/format.ts";
 import { pack } from "../../protocol/packed.ts";
 import { shorten } from "../../protocol/problems.ts";
+import { withoutInvisible } from "../../protocol/visible-text.ts";
 import type { Adapter, Call, Environment, Reply } from "./adapter.ts";
 import { agentEnvironment, Secrets } from "./agent-environment.ts";
 import { type Ending, runProcess } from "./agent-process.ts";
 import { collectChanges } from "./changes.ts";
 import { claude } from "./claude.ts";
-import { codex } from "./codex.ts";
+import { codex, ensureSandbox } from "./codex.ts";
 import { command } from "./command.ts";
 import { ensureProgram } from "./programs.ts";
 
@@ -88,38 +89,44 @@ class Consultation {
     }
     const { program } = ticket.agent;
     if (!program) return null;
-    return ensureProgram(program, join(folder, "program"), agentEnvironment(this.machine, []), this.cancel);
+    const env = agentEnvironment(this.machine, []);
+    const file = await ensureProgram(program, join(folder, "program"), env, this.cancel);
+    if (program === "codex")
+      await ensureSandbox(
+        file,
+        join(folder, "probe"),
+        env,
+        this.machine.RUNNER_ENVIRONMENT === "github-hosted",
+      );
+    return file;
   }
 
-  private async converse(program: string | null): Promise<Consulted> {
+  private async converse(program: string | null, correction = ""): Promise<Consulted> {
     const { ticket, prompt, folder } = this.sitting;
-    let correction = "";
-    for (const attempt of [1, 2]) {
-      const reply = await this.ask(program, paragraphs(prompt, correction), attempt);
-      if (typeof reply !== "string") return this.failed(reply);
-      try {
-        const { source } = readAnswer(reply, ticket.context, this.secrets.mask);
-        if (pack(source).length > LONGEST_HANDOVER - 2_000)
-          throw new InvalidAnswer("The answer is too long.");
-        const changes = ticket.branch
-          ? await collectChanges(join(folder, "checkout"), ticket.commits.work, this.secrets, this.env)
-          : "";
-        return { outcome: { answer: source, failure: null, ...this.spent() }, changes };
-      } catch (error) {
-        if (!(error instanceof InvalidAnswer)) throw error;
-        const said = shorten(this.secrets.mask(reply), 30_000);
-        if (attempt === 2 || this.usd >= ticket.limit.usd)
-          return this.failed({ cause: "invalid", message: error.message, log: said });
-        correction = paragraphs(
-          "# Your last answer could not be used",
-          error.message,
-          "This was it:",
-          fence(said),
-          `${ticket.branch ? "Your edits to the files are still there. " : ""}Put that right, and give the whole answer again. This is the last try.`,
-        );
-      }
+    const reply = await this.ask(program, paragraphs(prompt, correction), correction ? 2 : 1);
+    if (typeof reply !== "string") return this.failed(reply);
+    try {
+      const { source } = readAnswer(reply, ticket.context, this.secrets.mask);
+      if (pack(source).length > LONGEST_HANDOVER - 2_000) throw new InvalidAnswer("The answer is too long.");
+      const changes = ticket.branch
+        ? await collectChanges(join(folder, "checkout"), ticket.commits.work, this.secrets, this.env)
+        : "";
+      return { outcome: { answer: source, failure: null, ...this.spent() }, changes };
+    } catch (error) {
+      if (!(error instanceof InvalidAnswer)) throw error;
+      const said = shorten(this.secrets.mask(withoutInvisible(reply)), 30_000);
+      if (correction || this.usd >= ticket.limit.usd)
+        return this.failed({ cause: "invalid", message: error.message, log: said });
+      const request = paragraphs(
+        "# Your last answer could not be used",
+        error.message,
+        "This was it:",
+        fence(said),
+        ticket.branch && "Your edits to the files are still there.",
+        "Put that right, and give the whole answer again. This is the last try.",
+      );
+      return this.converse(program, request);
     }
-    throw new Error("The second try always ends the consultation.");
   }
 
   private async ask(program: string | null, prompt: string, attempt: number): Promise<string | AgentFailure> {
@@ -159,7 +166,7 @@ class Consultation {
   }
 
   private failed({ cause, message, log }: AgentFailure): Consulted {
-    const { mask } = this.secrets;
+    const mask = (text: string): string => this.secrets.mask(withoutInvisible(text));
     const failure = { cause, message: shorten(mask(message), 1_500), log: shorten(mask(log), 4_000) };
     return { outcome: { answer: null, failure, ...this.spent() }, changes: "" };
   }
