@@ -3,63 +3,31 @@
 from __future__ import annotations
 
 import json
+import os
+import signal
 import sys
 from pathlib import Path
-from typing import Any
 
-from .delivery import find_finished, release, upload, verify
-from .directory_store import DirectoryStore
-from .manifest import Manifest
-from .metrics import read_metrics
-
-Request = dict[str, Any]
-
-
-def _described(store: DirectoryStore, manifest: Manifest) -> dict[str, object]:
-    return {"manifest": manifest, "metrics": read_metrics(store.path_of(manifest, "results.json"))}
-
-
-def _finished(store: DirectoryStore, request: Request) -> object:
-    manifests = (find_finished(store, request["jobs"], folder) for folder in request["folders"])
-    return [_described(store, manifest) for manifest in manifests if manifest]
-
-
-def _upload(store: DirectoryStore, request: Request) -> object:
-    output = Path(request["output"])
-    delivers = request["delivers"]
-    # The numbers on the issue come from this file, so it is always stored and verified.
-    if delivers and (output / "results.json").is_file():
-        delivers = [*delivers, "results.json"]
-    manifest = upload(
-        store,
-        output,
-        delivers,
-        job=request["job"],
-        commit=request["commit"],
-        parameters=request["parameters"],
-    )
-    return {"manifest": manifest, "metrics": read_metrics(output / "results.json")}
-
-
-def _verify(store: DirectoryStore, request: Request) -> object:
-    manifests: list[Manifest] = request["manifests"]
-    outputs = [
-        Path(request["outputs"], m["folder"]) if m["job"] == request["job"] else None for m in manifests
-    ]
-    findings = [verify(store, manifest, output) for manifest, output in zip(manifests, outputs)]
-    if request["release"] and not any(findings):
-        for manifest, output in zip(manifests, outputs):
-            if output:
-                release(store, manifest, output)
-    return findings
-
-
-OPERATIONS = {"finished": _finished, "upload": _upload, "verify": _verify}
+from .operations import OPERATIONS
+from .stores import Stores
+from .stores.base import Settings, StoreError
 
 
 def main() -> None:
+    if len(sys.argv) != 2 or sys.argv[1] not in OPERATIONS:
+        sys.exit("This is called by epm's action. To check a store by hand, run `epm verify`.")
+    # Unwinding removes half-written files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     request = json.loads(sys.stdin.buffer.read())
-    json.dump(OPERATIONS[sys.argv[1]](DirectoryStore(Path(request["store"])), request), sys.stdout)
+    stores = Stores(dict(request["stores"]), Settings(Path(request["scratch"]), request["patience"]))
+    # Whatever a client library prints must not end up in the reply.
+    with os.fdopen(os.dup(1), "w") as replies:
+        os.dup2(2, 1)
+        try:
+            reply = {"value": OPERATIONS[sys.argv[1]](stores, request)}
+        except (OSError, StoreError) as error:
+            reply = {"error": str(error)}
+        json.dump(reply, replies)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,78 @@
+"""The operations of `src/runner/store.ts`, from a JSON request to a JSON reply."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import catalog
+from .fetch import Wanted, fetch
+from .manifest import issue_key
+from .preflight import preflight
+from .release import release
+from .stores import Stores
+from .upload import upload
+from .verification import verify
+
+Request = dict[str, Any]
+
+
+def _issue(request: Request) -> str:
+    return issue_key(request["repository"], request["issue"])
+
+
+def _preflight(stores: Stores, request: Request) -> object:
+    return preflight(stores, request["repository"], request["names"], request["urls"])
+
+
+def _upload(stores: Stores, request: Any) -> object:
+    return upload(stores, request, request["cells"])
+
+
+def _verify(stores: Stores, request: Request) -> object:
+    findings = verify(stores, request["manifests"], request["outputs"])
+    return [{"manifest": each, "findings": found} for each, found in zip(request["manifests"], findings)]
+
+
+def _release(stores: Stores, request: Request) -> None:
+    for manifest in request["manifests"]:
+        if manifest["folder"] in request["outputs"]:
+            release(manifest, Path(request["outputs"][manifest["folder"]]))
+
+
+def _finished(stores: Stores, request: Request) -> object:
+    return catalog.finished(stores, _issue(request), request["jobs"], request["folders"])
+
+
+def _fetch(stores: Stores, request: Request) -> None:
+    fetch(stores, [Wanted(w["manifest"], Path(w["into"]), w.get("paths")) for w in request["wanted"]])
+
+
+def _seal(stores: Stores, request: Request) -> None:
+    catalog.seal(stores, _issue(request), request["manifests"])
+
+
+def _sealed(stores: Stores, request: Request) -> object:
+    return catalog.sealed(stores, _issue(request), request["stage"])
+
+
+def _delivered(stores: Stores, request: Request) -> object:
+    if request["of"] is None:
+        manifests, damaged = catalog.of_issue(stores, _issue(request))
+    else:
+        manifests, damaged = catalog.of_job(stores, f"{_issue(request)}/{request['of']}")
+    return {"manifests": manifests, "damaged": damaged}
+
+
+OPERATIONS: dict[str, Callable[[Stores, Request], object]] = {
+    "preflight": _preflight,
+    "upload": _upload,
+    "verify": _verify,
+    "release": _release,
+    "finished": _finished,
+    "fetch": _fetch,
+    "seal": _seal,
+    "sealed": _sealed,
+    "delivered": _delivered,
+}

@@ -1,0 +1,55 @@
+"""Opens stores from their config. A client library is imported only when its store is used."""
+
+from __future__ import annotations
+
+import json
+import sys
+from importlib import import_module
+from pathlib import Path
+
+from ..manifest import StoreConfig
+from .base import Settings, Store, StoreError
+from .directory import DirectoryStore
+
+
+class Stores:
+    """The configured stores, and any other that an older manifest names."""
+
+    def __init__(self, configs: dict[str, StoreConfig], settings: Settings) -> None:
+        self.configs = configs
+        self.settings = settings
+        self._opened: dict[str, Store] = {}
+
+    @property
+    def default(self) -> str:
+        return next(iter(self.configs))
+
+    def config(self, name: str) -> StoreConfig:
+        if name not in self.configs:
+            raise StoreError(f"There is no store `{name}`. Use one of: {', '.join(self.configs)}.")
+        return self.configs[name]
+
+    def named(self, name: str) -> Store:
+        return self.open(self.config(name))
+
+    def open(self, config: StoreConfig) -> Store:
+        identity = json.dumps(config, sort_keys=True)
+        if identity not in self._opened:
+            self._opened[identity] = _open(config, self.settings)
+        return self._opened[identity]
+
+
+def _open(config: StoreConfig, settings: Settings) -> Store:
+    if "directory" in config:
+        return DirectoryStore(Path(config["directory"]).expanduser())
+    raise StoreError(f"This version of epm does not know the store {json.dumps(config)}.")
+
+
+def require(package: str) -> None:
+    try:
+        import_module(package)
+    except ImportError as error:
+        raise StoreError(
+            f"The Python package {package} could not be imported ({error}). On the runner, run "
+            f"`{sys.executable} -m pip install {package}`, or set EPM_PYTHON to a Python that has it."
+        ) from error
