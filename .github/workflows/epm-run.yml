@@ -36,7 +36,7 @@ jobs:
     runs-on: ${{ fromJSON(inputs.runs_on) }}
     timeout-minutes: ${{ fromJSON(inputs.timeout_minutes) }}
     outputs:
-      outcome: ${{ steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.claim.outputs.outcome }}
+      outcome: ${{ steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.finish.outputs.outcome || steps.claim.outputs.outcome }}
     steps:
       # This is the default branch, for the action only. `claim` checks the approved commit out elsewhere.
       - uses: actions/checkout@v7
@@ -56,6 +56,13 @@ jobs:
         uses: ./.github/actions/epm
         with:
           phase: run
+          assignment: ${{ steps.claim.outputs.assignment }}
+      # GitHub gives a cancelled step ten seconds. This one gets five minutes, for cells to checkpoint.
+      - id: finish
+        if: ${{ always() && steps.claim.outputs.assignment && !steps.run.outputs.outcome }}
+        uses: ./.github/actions/epm
+        with:
+          phase: finish
           assignment: ${{ steps.claim.outputs.assignment }}
       - id: publish
         if: ${{ steps.run.outputs.outcome }}

@@ -1,25 +1,27 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import * as core from "@actions/core";
-import { createClient, type Repository, repositoryOf } from "../github/client.ts";
-import { systemClock } from "../github/clock.ts";
-import { NO_WRITE_LIMITS } from "../github/pacer.ts";
-import { type Assignment, workFolder } from "../runner/assignment.ts";
+import type { Repository } from "../github/client.ts";
+import type { JobOutcome } from "../protocol/job-outcome.ts";
+import { type Assignment, jobFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { claim } from "../runner/claim.ts";
+import { failureOf } from "../runner/failures.ts";
+import { listGpus } from "../runner/nvidia-smi.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
 import { publish } from "../runner/publish.ts";
 import { report } from "../runner/report.ts";
-import { supervise } from "../runner/supervise.ts";
+import { connect } from "./connect.ts";
+import { awaitOutcome, runSupervisor, startReporter } from "./job-processes.ts";
 import type { Phase } from "./workflow-table.ts";
 
 export const PHASES: Readonly<Record<Phase, () => Promise<void>>> = {
   claim: claimPhase,
   run: runPhase,
+  finish: async () => conclude(await awaitOutcome(await readAssignment(), stopSignal())),
   publish: publishPhase,
-  report: () => report(connect(), Number(input("issue")), identity(), decodeOutcome(input("outcome"))),
+  report: () => report(repository(), Number(input("issue")), identity(), decodeOutcome(input("outcome"))),
 };
 
 function input(name: string): string {
@@ -36,40 +38,41 @@ function identity(): { job: string; run: string } {
   return { job: input("job"), run: variable("GITHUB_RUN_ID") };
 }
 
-function connect(): Repository {
-  const token = input("token");
-  // A job writes three comments in all, so it needs no pacing.
-  const connection = {
-    baseUrl: variable("GITHUB_API_URL"),
-    token: async () => token,
-    clock: systemClock,
-    limits: NO_WRITE_LIMITS,
-  };
-  return repositoryOf(createClient(connection), variable("GITHUB_REPOSITORY"));
+function repository(): Repository {
+  return connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"));
 }
 
 async function claimPhase(): Promise<void> {
   const app = { login: input("app"), bot: true };
   const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
-  const result = await claim(connect(), { ...identity(), issue: Number(input("issue")), app, attempt });
+  const gpus = (await listGpus().catch(() => [])).length;
+  const result = await claim(repository(), {
+    ...identity(),
+    issue: Number(input("issue")),
+    app,
+    attempt,
+    gpus,
+  });
   if ("lost" in result) {
     core.notice(result.lost);
     return;
   }
   const assignment = result.won;
-  const file = join(workFolder(assignment), "assignment.json");
+  const file = join(jobFolder(assignment), "assignment.json");
   try {
-    await mkdir(workFolder(assignment), { recursive: true });
+    await mkdir(jobFolder(assignment), { recursive: true });
     await checkOut(assignment, variable("GITHUB_SERVER_URL"), input("token"));
     await writeFile(file, JSON.stringify(assignment));
+    startReporter({
+      assignment,
+      identity: identity(),
+      app,
+      apiUrl: variable("GITHUB_API_URL"),
+      token: input("token"),
+    });
     core.setOutput("assignment", file);
   } catch (error) {
-    const failure = {
-      class: "infra" as const,
-      summary: "the checkout",
-      log: String(error).slice(-4_000),
-      cells: [],
-    };
+    const failure = failureOf("the checkout", { class: "infra", log: String(error).slice(-4_000) });
     core.setOutput("outcome", encodeOutcome(summarize(assignment, { ...noWork(), failure })));
     throw error;
   }
@@ -99,12 +102,16 @@ async function publishPhase(): Promise<void> {
 
 async function runPhase(): Promise<void> {
   const assignment = await readAssignment();
-  const pythonFolder = fileURLToPath(new URL("../python", import.meta.url));
   // Until the runner sees this word again, nothing that a step prints can be a workflow command.
   const resumeWord = randomUUID();
   process.stdout.write(`::stop-commands::${resumeWord}\n`);
-  const outcome = await supervise(assignment, pythonFolder, stopSignal());
+  const outcome = await runSupervisor(assignment, input("assignment"), stopSignal());
   process.stdout.write(`\n::${resumeWord}::\n`);
+  if (outcome) conclude(outcome);
+  else core.setFailed("The job is cancelled. The next step waits while its cells checkpoint.");
+}
+
+function conclude(outcome: JobOutcome): void {
   core.setOutput("outcome", encodeOutcome(outcome));
   if (outcome.cancelled || outcome.failure || outcome.verification?.findingCount) {
     core.setFailed("The job did not finish with verified results. The issue says why.");

@@ -33,8 +33,8 @@ test("the workflow file is the table that drives the embedded runner", () => {
 
 test("the workflow takes what the engine sends, and names runs as the engine expects", () => {
   const inputs = dispatchInputs(
-    { issue: 1, approval: { gpuHours: 8 } },
-    { id: "1-2-1", labels: [], gpus: 2 },
+    { issue: 1 },
+    { id: "1-2-1", labels: [], timeoutMinutes: 420 },
     { login: "epm" },
   );
   expect(Object.keys(inputs)).toEqual(Object.keys(workflow.on.workflow_dispatch.inputs));

@@ -1,4 +1,4 @@
-export type Phase = "claim" | "run" | "publish" | "report";
+export type Phase = "claim" | "run" | "finish" | "publish" | "report";
 
 /** Every value but `phase` is an Actions expression, without its `${{ }}`. */
 export interface WorkflowStep {
@@ -19,13 +19,19 @@ const ON_ISSUE = { token: "github.token", issue: "inputs.issue", job: "inputs.jo
 export const WORKFLOW_JOBS: Readonly<Record<string, WorkflowJob>> = {
   run: {
     outputs: {
-      outcome: "steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.claim.outputs.outcome",
+      outcome:
+        "steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.finish.outputs.outcome || steps.claim.outputs.outcome",
     },
     steps: [
       { phase: "claim", with: { ...ON_ISSUE, app: "inputs.app" } },
       {
         phase: "run",
         if: "steps.claim.outputs.assignment",
+        with: { assignment: "steps.claim.outputs.assignment" },
+      },
+      {
+        phase: "finish",
+        if: "always() && steps.claim.outputs.assignment && !steps.run.outputs.outcome",
         with: { assignment: "steps.claim.outputs.assignment" },
       },
       {

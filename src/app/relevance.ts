@@ -25,7 +25,8 @@ export function isManagedIssue(issue: PayloadIssue): boolean {
 export function labelMatters(issue: PayloadIssue, label: string): boolean {
   if (labelValue(label, "status") !== null) return true;
   return (
-    ["type", "cap", "compute"].some((family) => labelValue(label, family) !== null) && isManagedIssue(issue)
+    ["type", "cap", "compute", "prio"].some((family) => labelValue(label, family) !== null) &&
+    isManagedIssue(issue)
   );
 }
 

@@ -3,6 +3,7 @@ import { nameSchema } from "../protocol/run-spec.ts";
 import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
 import { acceptsBuiltin, isRole, ROLES } from "./roles.ts";
+import { storeSchema } from "./stores.ts";
 
 const MODE_FIX = "Use `manual`, `off` or `builtin`. This version of epm runs no agents.";
 const roles = z
@@ -30,6 +31,8 @@ function cap(rounds: number): z.ZodDefault<z.ZodType<number>> {
 const LABELS_FIX = "List the runner's labels, as in `[self-hosted, gpu, h100]`.";
 const SECRETS_FIX =
   "List names of environment variables, as in `[HF_TOKEN]`. GitHub's tokens are never passed on.";
+const LIMIT_FIX = "Give a whole number of jobs from 1 up, or leave the key out for no limit.";
+const ROOM_FIX = "Give a number of gigabytes, as in `100`.";
 const pool = keys({
   labels: z
     .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
@@ -38,15 +41,15 @@ const pool = keys({
   secrets: z
     .array(z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_)[A-Za-z_]\w*$/, SECRETS_FIX), SECRETS_FIX)
     .default([])
-    .describe("Variables that must be set on the runner. Their values are masked in what the job posts."),
-});
-
-const DIRECTORY_FIX = "Give an absolute path on the runner, or one that starts with `~/`.";
-const store = keys({
-  directory: z
-    .string(DIRECTORY_FIX)
-    .regex(/^(?:\/|~\/).{0,500}$/, DIRECTORY_FIX)
-    .describe("A folder on the runner."),
+    .describe(
+      "The secrets that steps get. Each must be set on the runner, and is masked in what the job posts.",
+    ),
+  concurrency: numeric(z.number(LIMIT_FIX).int(LIMIT_FIX).min(1, LIMIT_FIX))
+    .describe("How many jobs the pool runs at once. Default: as many as it has runners.")
+    .optional(),
+  min_free_gb: numeric(z.number(ROOM_FIX).min(0, ROOM_FIX))
+    .default(2)
+    .describe("The room that each disk must have for a job to start."),
 });
 
 function named<Value extends z.ZodType>(
@@ -83,9 +86,9 @@ export const configSchema = keys(
     runners: named(pool, "h100: { labels: [self-hosted, h100] }")
       .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
       .describe("Pools of runners, by name. The first is the default."),
-    stores: named(store, "disk: { directory: ~/epm-store }")
+    stores: named(storeSchema, "disk: { directory: ~/epm-store }")
       .prefault({ disk: { directory: "~/epm-store" } })
-      .describe("Where delivered files go, by name. Jobs use the first."),
+      .describe("Where delivered files go, by name. The first is the default."),
     approvals: keys({
       approvers: z.array(z.string(PEOPLE_FIX), PEOPLE_FIX).min(1, PEOPLE_FIX).optional(),
       allow_self_approval: z.preprocess(readBoolean, z.boolean("Write `true` or `false`.")).default(true),

@@ -4,6 +4,7 @@ import type { Clock } from "../github/clock.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 import { IssueQueue } from "./issue-queue.ts";
 import { emptyMemory, type Memory } from "./memory.ts";
+import { PoolBook } from "./pool-book.ts";
 import { reconcile } from "./reconcile.ts";
 
 export interface Log {
@@ -33,6 +34,7 @@ export class Engine {
   readonly queue = new IssueQueue();
   private readonly memories = new LRUCache<string, Memory>({ max: 20_000 });
   private readonly alarms = new Map<string, Alarm>();
+  private readonly poolBooks = new Map<string, PoolBook>();
   private isStopped = false;
 
   constructor(private readonly options: EngineOptions) {}
@@ -72,6 +74,13 @@ export class Engine {
     for (const alarm of this.alarms.values()) alarm.cancel?.();
   }
 
+  private poolsOf(repository: Repository): PoolBook {
+    const book =
+      this.poolBooks.get(fullNameOf(repository)) ?? new PoolBook((issue) => this.request(repository, issue));
+    this.poolBooks.set(fullNameOf(repository), book);
+    return book;
+  }
+
   private async attempt(repository: Repository, number: number): Promise<void> {
     const { app, clock, log } = this.options;
     if (this.isStopped) return;
@@ -82,7 +91,13 @@ export class Engine {
     let failures = 0;
     let at: number | null;
     try {
-      at = await reconcile(repository, number, app, this.memoryOf(repository, number));
+      at = await reconcile(
+        repository,
+        number,
+        app,
+        this.memoryOf(repository, number),
+        this.poolsOf(repository),
+      );
     } catch (error) {
       failures = (last?.failures ?? 0) + 1;
       at = clock.now() + Math.min(LONGEST_BACK_OFF, 1_000 * 2 ** failures);

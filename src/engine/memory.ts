@@ -6,7 +6,8 @@ export interface Memory {
   written?: { readonly id: string; readonly at: number };
   /** The newest comment that a webhook has announced. */
   announced?: { readonly id: string; readonly at: number };
-  dispatched?: { readonly job: string; readonly at: number };
+  /** When each job was last dispatched. */
+  readonly dispatched: Map<string, number>;
   readonly cancelled: Set<string>;
   listening?: Listening;
   /** The commit whose checks the issue is waiting for. */
@@ -16,5 +17,5 @@ export interface Memory {
 }
 
 export function emptyMemory(): Memory {
-  return { cancelled: new Set() };
+  return { dispatched: new Map(), cancelled: new Set() };
 }

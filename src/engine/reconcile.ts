@@ -14,6 +14,7 @@ import type { Event } from "../pipeline/events.ts";
 import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
 import { findCards } from "../pipeline/history.ts";
 import type { Notice } from "../pipeline/notices.ts";
+import { seatsOf } from "../pipeline/queue.ts";
 import { listeningOf } from "../pipeline/replies.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import type { Job } from "../pipeline/state.ts";
@@ -23,6 +24,7 @@ import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
+import type { PoolBook } from "./pool-book.ts";
 
 /** Bounds the damage that a rule which never settles could do. */
 const MAX_RECORDS = 12;
@@ -34,11 +36,15 @@ export async function reconcile(
   number: number,
   app: Actor,
   memory: Memory,
+  pools: PoolBook,
 ): Promise<number | null> {
   const readAt = repository.clock.now();
   const reading = await readFresh(repository, number, memory);
-  if (!reading) return null;
-  const wakeAt = await new Reconciliation(repository, reading, app, memory).run();
+  if (!reading) {
+    pools.forget(number);
+    return null;
+  }
+  const wakeAt = await new Reconciliation(repository, reading, app, memory, pools).run();
   memory.settled = { updatedAt: reading.issue.updatedAt, readAt };
   const now = repository.clock.now();
   return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
@@ -58,11 +64,16 @@ class Reconciliation {
     private reading: IssueReading,
     private readonly app: Actor,
     private readonly memory: Memory,
+    private readonly pools: PoolBook,
   ) {
     this.config = parseConfig(reading.configText);
-    this.facts = new FactSource(repository, async () => {
-      this.reading = (await readFresh(repository, reading.issue.number, memory)) ?? this.reading;
-    });
+    this.facts = new FactSource(
+      repository,
+      async () => {
+        this.reading = (await readFresh(repository, reading.issue.number, memory)) ?? this.reading;
+      },
+      (job) => pools.placeOf(job.id),
+    );
   }
 
   async run(): Promise<number | null> {
@@ -87,13 +98,25 @@ class Reconciliation {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
       const tidied = await this.doChores(read);
       const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
-      const folded = await this.doChores(played);
+      const folded = await this.takeSlots(await this.doChores(played));
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
       for (const comment of recordComments(folded, parts)) await this.post(comment);
       for (const notice of folded.notices) this.remember(notice);
     }
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
+  }
+
+  private async takeSlots(folded: Folded): Promise<Folded> {
+    const { issue, state, policy } = folded;
+    const seats = seatsOf(state, issue.labels);
+    // The defaults stand in for an invalid config, and they have no limits.
+    if (policy.configProblems.length > 0) return folded;
+    if (seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
+    const admitted = this.pools.enter(issue.number, seats, policy.config.runners);
+    return this.facts.resolve(() =>
+      admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),
+    );
   }
 
   private remember(notice: Notice): void {
@@ -178,9 +201,9 @@ class Reconciliation {
   /** A dispatch has no idempotency key. It is repeated only once a run would surely have been listed. */
   private async dispatch({ state }: Folded, job: Job): Promise<Event[]> {
     const now = this.repository.clock.now();
-    const lastTry = this.memory.dispatched?.job === job.id ? this.memory.dispatched.at : job.wantedAt;
+    const lastTry = this.memory.dispatched.get(job.id) ?? job.wantedAt;
     if (!this.justWanted.delete(job.id) && now < lastTry + DEADLINES.runListed) return [];
-    this.memory.dispatched = { job: job.id, at: now };
+    this.memory.dispatched.set(job.id, now);
     try {
       await dispatchWorkflow(
         this.repository,

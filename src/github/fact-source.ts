@@ -27,6 +27,7 @@ export class FactSource implements Facts {
   constructor(
     private readonly repository: Repository,
     private readonly onRunEnded: () => Promise<void> = async () => {},
+    readonly place: Facts["place"] = () => null,
   ) {}
 
   /** Runs a pure computation, fetching each fact that it turns out to need. */

@@ -5,7 +5,7 @@ import type { RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
 import { WorkflowRun } from "./workflow-run.ts";
 
-const RUNS_AT_ONCE = 4;
+const RUNS_AT_ONCE = 8;
 
 /** Takes every dispatched run, whatever its labels, and runs it on this machine. */
 export class LocalRunner {

@@ -10,6 +10,10 @@ import { packagePath } from "./package-root.ts";
 
 const TOKEN_LIFE = 24 * 3_600_000;
 const KILL_AFTER = 10_000;
+/** How long GitHub lets a cancelled job's `always()` steps run. */
+const CANCEL_LIMIT = 5 * 60_000;
+/** A runner that is switched off, or a forced cancel, leaves steps only this long. */
+const FORCED_LIMIT = 3_000;
 
 /** One run of the workflow: each step is the built action, in a process of its own. */
 export class WorkflowRun {
@@ -19,6 +23,7 @@ export class WorkflowRun {
   private ending: "cancelled" | "failure" | null = null;
   private sparesAlwaysJobs = true;
   private isAlwaysJob = false;
+  private isAlwaysStep = false;
 
   constructor(
     private readonly world: World,
@@ -48,10 +53,14 @@ export class WorkflowRun {
   cancel(force: boolean): void {
     this.ending ??= "cancelled";
     if (force) this.sparesAlwaysJobs = false;
+    if (this.isStopped()) this.interrupt();
+  }
+
+  private interrupt(): void {
     const { child } = this;
-    if (!child || !this.isStopped()) return;
-    child.kill("SIGINT");
-    setTimeout(() => child.kill("SIGKILL"), KILL_AFTER).unref();
+    const patience = !this.isAlwaysStep ? 0 : this.sparesAlwaysJobs ? CANCEL_LIMIT : FORCED_LIMIT;
+    setTimeout(() => child?.kill("SIGINT"), patience).unref();
+    setTimeout(() => child?.kill("SIGKILL"), patience + KILL_AFTER).unref();
   }
 
   shutDown(): void {
@@ -69,8 +78,9 @@ export class WorkflowRun {
     this.context.set("github.token", token);
     let succeeded = true;
     for (const step of job.steps) {
-      if (succeeded && (step.if === undefined || this.evaluate(step.if)))
-        succeeded = await this.runStep(step);
+      this.isAlwaysStep = step.if?.includes("always()") ?? false;
+      if ((succeeded || this.isAlwaysStep) && (step.if === undefined || this.evaluate(step.if)))
+        succeeded = (await this.runStep(step)) && succeeded;
     }
     this.credentials.revoke(token);
     for (const [output, expression] of Object.entries(job.outputs ?? {})) {
@@ -84,13 +94,14 @@ export class WorkflowRun {
     await writeFile(outputFile, "");
     const log = await open(join(this.folders.run, "log"), "a");
     try {
-      if (this.isStopped()) return false;
+      if (this.isStopped() && !this.isAlwaysStep) return false;
       // Detached, so that Ctrl-C reaches the server alone and the server decides what stops.
       this.child = spawn(process.execPath, [packagePath("action/bundle/main.mjs")], {
         env: this.environment(step, outputFile),
         stdio: ["ignore", log.fd, log.fd],
         detached: true,
       });
+      if (this.isStopped()) this.interrupt();
       const [exitCode] = await once(this.child, "exit");
       for (const [, name, , value = ""] of (await readFile(outputFile, "utf8")).matchAll(
         /^(\w+)<<(.+)\n(.*)\n\2$/gm,
@@ -111,6 +122,8 @@ export class WorkflowRun {
     ]);
     const noProxy = ["127.0.0.1", process.env.no_proxy ?? process.env.NO_PROXY].filter(Boolean).join(",");
     return {
+      EPM_PRETEND_GPU: "1",
+      EPM_PROGRESS_SECONDS: "1",
       ...process.env,
       ...Object.fromEntries(inputs),
       INPUT_PHASE: step.phase,
@@ -125,10 +138,12 @@ export class WorkflowRun {
     };
   }
 
-  /** The workflow uses only names, `||` and `&&`. */
+  /** The workflow uses only names, `!`, `||` and `&&`. */
   private evaluate(expression: string): string {
+    const lookUp = (term: string): string =>
+      term.startsWith("!") ? (lookUp(term.slice(1)) ? "" : "true") : (this.context.get(term) ?? "");
     const allOf = (terms: string): string =>
-      terms.split("&&").reduce((value, name) => value && (this.context.get(name.trim()) ?? ""), "true");
+      terms.split("&&").reduce((value, term) => value && lookUp(term.trim()), "true");
     return expression.split("||").map(allOf).find(Boolean) ?? "";
   }
 }

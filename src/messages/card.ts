@@ -2,15 +2,18 @@ import type { Folded } from "../pipeline/fold.ts";
 import { CARD_TAG } from "../pipeline/history.ts";
 import { capOf, roundsOf } from "../pipeline/review-loop.ts";
 import type { Job, State } from "../pipeline/state.ts";
-import { gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
+import { budgetOf, gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
 import { code, text } from "./escape.ts";
 import { hours, Links, paragraphs, table } from "./format.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
 import { LOOP_TITLES } from "./rounds.ts";
+import { describePart } from "./run-lines.ts";
 
 export const DUPLICATE_CARD = "The status card is further up.";
+
+const JOBS_SHOWN = 5;
 
 type Track = readonly (readonly [title: string, lastStatus: Status])[];
 
@@ -71,13 +74,21 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
     const used = roundsOf(state, loop).length;
     if (used > 0) rows.push([LOOP_TITLES[loop], `rounds used: ${used}, cap ${capOf(state, policy, loop)}`]);
   }
+  const budget = budgetOf(state);
+  const total = gpuHoursUsed(state);
   if (typeof plan?.gpuHours === "number") {
-    const used = state.jobs.length > 0 || plan.spec ? `${hours(gpuHoursUsed(state))} used of ` : "";
-    rows.push(["GPU-hours", `${used}${hours(plan.gpuHours)} ${approval ? "approved" : "planned"}`]);
+    const used = approval ? budget.used : 0;
+    const lead = state.jobs.length > 0 || plan.spec ? `${hours(used)} used of ` : "";
+    const limit = approval ? `${hours(budget.approved)} approved` : `${hours(plan.gpuHours)} planned`;
+    rows.push([
+      "GPU-hours",
+      `${lead}${limit}${total > used ? `, and ${hours(total - used)} used under earlier plans` : ""}`,
+    ]);
   } else if (state.jobs.length > 0) {
-    rows.push(["GPU-hours", `${hours(gpuHoursUsed(state))} used`]);
+    rows.push(["GPU-hours", `${hours(total)} used`]);
   }
-  rows.push(...state.jobs.slice(-5).map((job) => [`Job \`${job.id}\``, jobStanding(job, links)]));
+  const shown = state.jobs.filter((job, index) => !job.ended || index >= state.jobs.length - JOBS_SHOWN);
+  rows.push(...shown.map((job) => [`Job \`${job.id}\`${describePart(job, state)}`, jobStanding(job, links)]));
   const { results, verification } = state.attempt;
   if (results) rows.push(["Results", links.comment(results, "Newest results")]);
   if (verification) {
@@ -98,6 +109,7 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
 
 function jobStanding(job: Job, links: Links): string {
   const isOver = job.ended || job.reported;
-  const word = job.cancelledAt !== null ? "cancelled" : isOver ? "ended" : job.claim ? "running" : "queued";
+  const open = job.claim ? "running" : job.waits ? "queued for a slot" : "queued";
+  const word = job.cancelledAt !== null ? "cancelled" : isOver ? "ended" : open;
   return job.claim ? `${word}, ${links.run(job.claim.run)}` : word;
 }

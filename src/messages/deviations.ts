@@ -8,6 +8,8 @@ const TITLES: Readonly<Record<Deviation["kind"], string>> = {
   "hot-fix": "Hot-fix without review",
   override: "Granted past the cap",
   gate: "Gate overridden",
+  extension: "Budget extended",
+  drop: "Cells dropped",
   "re-scope": "Switched to a variant",
 };
 

@@ -66,6 +66,14 @@ export function hours(amount: number): string {
   );
 }
 
+export function duration(seconds: number): string {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return minutes < 90
+    ? `${minutes} min`
+    : `${Math.floor(minutes / 60).toLocaleString("en-US")} h ${minutes % 60} min`;
+}
+
 export function bytes(size: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];
   const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));

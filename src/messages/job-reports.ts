@@ -1,16 +1,18 @@
 import type { Job } from "../pipeline/state.ts";
-import type { JobOutcome, Verification } from "../protocol/job-outcome.ts";
+import type { JobFailure, JobOutcome, Verification } from "../protocol/job-outcome.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
-import { RESULTS_BRANCH } from "../protocol/names.ts";
+import { RESULTS_BRANCH, type StopCause } from "../protocol/names.ts";
 import { hideResults } from "../protocol/run-results.ts";
-import { code, logFence, text } from "./escape.ts";
-import { bytes, count, details, hours, type Links, paragraphs, table, within } from "./format.ts";
-import { cellTable, criteriaTable, figureList, hoursLine, seedTable } from "./result-tables.ts";
+import { code, logFence, sentence, text } from "./escape.ts";
+import { bullets, bytes, count, details, hours, type Links, paragraphs, table, within } from "./format.ts";
+import { criteriaTable, figureList, hoursLine, notRunTable, stageTables } from "./result-tables.ts";
 
 export interface RunIdentity {
   readonly job: string;
   readonly run: string;
 }
+
+type Attributes = Record<string, string>;
 
 const TABLE_BYTES = 24_000;
 const ANSWERS = {
@@ -19,12 +21,27 @@ const ANSWERS = {
   empty: "empty",
   unchecked: "could not check",
 } as const;
+const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
+  budget: "Run stopped at its budget",
+  "time-limit": "Run stopped at its time limit",
+  stall: "Run stalled",
+  require: "Run stopped at a requirement",
+};
 
-export function launchMarker(job: Job, run: string, cells: number, links: Links): MarkerDraft {
+/** `gpus` is the most that the job can hold on its machine. */
+export function launchMarker(
+  job: Job,
+  run: string,
+  size: { cells: number; gpus: number },
+  links: Links,
+): MarkerDraft {
+  const machine = job.machines > 1 ? `, on machine ${job.machine + 1} of ${job.machines},` : "";
+  const work =
+    job.stages.length > 0 ? `${count(size.cells, "cell")}${machine}` : "Gathering every machine's results";
   return {
     kind: "launch",
-    attributes: { job: job.id, run, commit: job.commit, gpus: String(job.gpus) },
-    body: `## Launched\n\n${count(cells, "cell")} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
+    attributes: { job: job.id, run, commit: job.commit, gpus: String(size.gpus) },
+    body: `## Launched\n\n${work} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
   };
 }
 
@@ -32,44 +49,90 @@ export function stoodDown(run: string, links: Links): string {
   return `Another run had already claimed the job, so ${links.run(run)} ended without using a GPU.`;
 }
 
+function present(attributes: Record<string, string | null | undefined | false>): Attributes {
+  return Object.fromEntries(
+    Object.entries(attributes).flatMap(([key, value]) => (value ? [[key, value]] : [])),
+  );
+}
+
 /** The markers that a job owes at its end, in the order to post them. */
 export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links: Links): MarkerDraft[] {
-  const attributes = {
+  const { results, failure, verification, host, left } = outcome;
+  const attributes = present({
     ...identity,
-    commit: outcome.results.commit,
-    gpu_hours: outcome.results.gpuHours.job.toFixed(6),
-  };
-  const usage = `commit ${links.commit(outcome.results.commit)}, using ${hours(outcome.results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
-  const tally = `${outcome.results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
-  const { failure, verification } = outcome;
+    commit: results.commit,
+    gpu_hours: results.gpuHours.job.toFixed(6),
+    ...(left && { left, host: host.name, host_label: host.label }),
+  });
+  const usage = `commit ${links.commit(results.commit)}, using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
+  const tally = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
+  if (failure?.stopped === "preflight" && !outcome.cancelled)
+    return [preflightMarker(outcome, failure, attributes)];
   if (failure || outcome.cancelled || !verification) {
-    const reason: Record<string, string> = outcome.cancelled
+    const check =
+      failure?.stopped === "upload" && verification
+        ? [verificationMarker(outcome, verification, identity)]
+        : [];
+    const reason = outcome.cancelled
       ? { cancelled: "true" }
-      : { failure_class: failure?.class ?? "infra" };
-    return [
-      {
-        kind: "failure",
-        attributes: { ...attributes, ...reason },
-        body: failureBody(outcome, tally, links.run(identity.run)),
-      },
-    ];
+      : {
+          failure_class: failure ? failure.class : "infra",
+          stopped: failure?.stopped,
+          stage: failure?.stage,
+          cells: failure?.indexes.join("."),
+        };
+    const body = failureBody(outcome, tally, links, identity.run, check.length > 0);
+    return [...check, { kind: "failure", attributes: { ...attributes, ...present(reason) }, body }];
   }
-  const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
+  if (outcome.part !== null) {
+    const body = paragraphs(
+      `## Finished: ${text(outcome.part)}`,
+      `This part ran at ${usage}.`,
+      describeUploads(outcome, verification),
+    );
+    return [{ kind: "step-completed", attributes, body }];
+  }
   return [
     { kind: "results", attributes, body: resultsBody(outcome, tally, links) },
-    {
-      kind: "upload-verification",
-      attributes: { ...identity, verdict },
-      body: paragraphs(
-        `## Upload verification: ${verdict}`,
-        `**Verdict:** ${verdict}`,
-        describeUploads(outcome, verification),
-      ),
-    },
+    verificationMarker(outcome, verification, identity),
   ];
 }
 
-function resultsBody({ results, staged, storeFolder }: JobOutcome, tally: string, links: Links): string {
+function preflightMarker(
+  { host }: JobOutcome,
+  { problems }: JobFailure,
+  attributes: Attributes,
+): MarkerDraft {
+  return {
+    kind: "preflight",
+    attributes: { ...attributes, verdict: "FAIL" },
+    body: paragraphs("## Preflight: FAIL", `On ${code(host.name)}:`, bullets(problems.map(sentence))),
+  };
+}
+
+function verificationMarker(
+  outcome: JobOutcome,
+  verification: Verification,
+  identity: RunIdentity,
+): MarkerDraft {
+  const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
+  return {
+    kind: "upload-verification",
+    attributes: present({ ...identity, verdict, cells: verification.indexes.join(".") }),
+    body: paragraphs(
+      `## Upload verification: ${verdict}`,
+      `**Verdict:** ${verdict}`,
+      describeUploads(outcome, verification),
+    ),
+  };
+}
+
+function storesOf({ stores }: JobOutcome): string {
+  return stores.map((store) => text(store, 600)).join(" and ");
+}
+
+function resultsBody(outcome: JobOutcome, tally: string, links: Links): string {
+  const { results, staged } = outcome;
   const { published } = results;
   const whole =
     published &&
@@ -79,13 +142,16 @@ function resultsBody({ results, staged, storeFolder }: JobOutcome, tally: string
     tally,
     hoursLine(results),
     criteriaTable(results),
-    seedTable(results),
-    cellTable(results, links),
+    ...stageTables(results, links),
+    notRunTable(results),
     ...figureList(results, links),
+    ...results.inputs.map(
+      ({ url, jobs }) => `The input ${code(url)} was made by job ${code(jobs.join(", "))}.`,
+    ),
     staged &&
       !published &&
       `\`results.json\` and any figures could not be pushed to the \`${RESULTS_BRANCH}\` branch; the run's log says why.`,
-    `${whole ?? ""}The files are in ${code(storeFolder, 600)}.`,
+    `${whole ?? ""}The files are in ${storesOf(outcome)}.`,
     hideResults(results),
   );
 }
@@ -100,18 +166,22 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
       text(found.detail),
     ]);
     return paragraphs(
-      `The check of ${code(outcome.storeFolder, 600)} found ${count(findingCount, "problem")}.`,
+      `The check of ${storesOf(outcome)} found ${count(findingCount, "problem")}.`,
       table(["Cell", "File", "Answer", "Detail"], within(TABLE_BYTES, rows)),
-      `Nothing was deleted. The outputs are on the runner, in ${code(outcome.workFolder, 600)}.`,
+      `Nothing was deleted. The outputs are on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
     );
   }
   if (fileCount === 0) return "The spec declares no files, and no cell wrote any to `$EPM_OUTPUT_DIR`.";
   const rows = within(
     TABLE_BYTES,
-    verification.files.map((file) => [code(file.path, 400), bytes(file.size), code(file.sha256)]),
+    verification.files.map(({ path, size, sha256, url }) => [
+      url ? `[${code(path, 400)}](<${url}>)` : code(path, 400),
+      bytes(size),
+      code(sha256),
+    ]),
   );
   return paragraphs(
-    `Read back from ${code(outcome.storeFolder, 600)} and matched by size and SHA-256: ${count(fileCount, "file")}, ${bytes(verification.bytes)}.`,
+    `Matched by size and hash in ${storesOf(outcome)}: ${count(fileCount, "file")}, ${bytes(verification.bytes)}.`,
     details(
       rows.length < fileCount ? `The first ${rows.length} files` : "Files",
       table(["File", "Size", "SHA-256"], rows),
@@ -119,20 +189,30 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
   );
 }
 
-function failureBody(outcome: JobOutcome, tally: string, runLink: string): string {
-  const { failure, verification } = outcome;
-  const others = failure?.cells.slice(1).map((cell) => code(cell, 100)) ?? [];
-  const uploads = verification
-    ? describeUploads(outcome, verification)
-    : "Their files are uploaded, and are verified before they are used.";
+function failureBody(
+  outcome: JobOutcome,
+  tally: string,
+  links: Links,
+  run: string,
+  isCheckShown: boolean,
+): string {
+  const { failure, verification, results } = outcome;
+  const isOwnStop = failure?.stopped === "budget" || failure?.stopped === "time-limit";
+  const cells = failure?.cells.map((cell) => code(cell, 100)) ?? [];
+  const heading = outcome.cancelled
+    ? "Run cancelled"
+    : ((failure?.stopped && HEADINGS[failure.stopped]) ?? "Run failed");
   return paragraphs(
-    outcome.cancelled ? "## Run cancelled" : "## Run failed",
-    failure && `**Failure class:** ${failure.class}`,
-    failure && `What failed: ${code(failure.summary, 400)}`,
+    `## ${heading}`,
+    failure?.class && `**Failure class:** ${failure.class}`,
+    failure && `${failure.class ? "What failed" : "Why"}: ${code(failure.summary, 400)}`,
+    failure && bullets(failure.problems.map(sentence)),
+    failure?.traceback && paragraphs(logFence(failure.traceback), "The last lines:"),
     failure?.log && logFence(failure.log),
-    others.length > 0 && `Also failed: ${others.join(", ")}.`,
+    cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,
     tally,
-    outcome.results.cellCount > 0 && uploads,
-    `The full log is in ${runLink}. Outputs and logs are also on the runner, in ${code(outcome.workFolder, 600)}.`,
+    isOwnStop && hoursLine(results),
+    verification && !isCheckShown && describeUploads(outcome, verification),
+    `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
   );
 }

@@ -1,13 +1,13 @@
 import type { Folded } from "../pipeline/fold.ts";
 import { jobResults } from "../pipeline/job-results.ts";
 import { roundsOf } from "../pipeline/review-loop.ts";
-import { gpuHoursUsed } from "../pipeline/state-queries.ts";
+import { budgetOf, gpuHoursUsed } from "../pipeline/state-queries.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { isFinal } from "../protocol/names.ts";
 import type { RunResults } from "../protocol/run-results.ts";
 import { describeDeviation } from "./deviations.ts";
 import { bullets, hours, type Links, paragraphs, within } from "./format.ts";
-import { cellTable, criteriaTable, seedTable } from "./result-tables.ts";
+import { cellTable, criteriaTable, notRunTable, seedTable } from "./result-tables.ts";
 import { LOOP_TITLES, roundTable } from "./rounds.ts";
 
 const HEADLINE_ROWS = 8;
@@ -49,7 +49,8 @@ function summary({ state, issue }: Folded, links: Links): string {
   const { results, verification } = state.attempt;
   const check = verification?.attested ? "attested by hand" : "verified by hash";
   const numbers = verification?.passed ? jobResults(issue, state) : null;
-  const approved = state.approval?.gpuHours;
+  const { approved, used } = budgetOf(state);
+  const earlier = gpuHoursUsed(state) - used;
   const deviations = within(
     SECTION_BYTES,
     state.deviations.map((deviation) => describeDeviation(deviation, links)),
@@ -62,7 +63,7 @@ function summary({ state, issue }: Folded, links: Links): string {
       `**Outcome:** the code is done${state.cleared ? `, at ${links.commit(state.cleared.commit)}` : ""}. Merging it is up to you.`,
     ...(numbers ? within(SECTION_BYTES, headlines(numbers, links)) : []),
     state.jobs.length > 0 &&
-      `**GPU-hours:** ${hours(gpuHoursUsed(state))} used${typeof approved === "number" ? ` of ${hours(approved)} approved` : ""}.`,
+      `**GPU-hours:** ${hours(used)} used${state.approval ? ` of ${hours(approved)} approved` : ""}${earlier > 0 ? `, and ${hours(earlier)} under earlier plans` : ""}.`,
     state.deviations.length > 0
       ? `**Deviations:**\n${bullets(deviations)}`
       : state.status !== "archived" && "**Deviations:** none.",
@@ -70,9 +71,12 @@ function summary({ state, issue }: Folded, links: Links): string {
   );
 }
 
-function headlines(results: RunResults, links: Links): string[] {
+function headlines(whole: RunResults, links: Links): string[] {
+  const last = whole.cells.at(-1)?.stage;
+  const isLast = ({ stage }: { readonly stage?: string }): boolean => stage === last;
+  const results = { ...whole, cells: whole.cells.filter(isLast), groups: whole.groups.filter(isLast) };
   const values =
     seedTable(results, HEADLINE_ROWS) ??
     cellTable({ ...results, cells: results.cells.slice(0, HEADLINE_ROWS) }, links);
-  return [criteriaTable(results) ?? "", values];
+  return [criteriaTable(results) ?? "", values, notRunTable(results) ?? ""];
 }

@@ -1,10 +1,14 @@
+import { OVERRUN } from "../pipeline/budget.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Policy } from "../pipeline/policy.ts";
-import type { Block, Job, State } from "../pipeline/state.ts";
+import { PLACES_SHOWN } from "../pipeline/queue.ts";
+import type { Block, Failure, State } from "../pipeline/state.ts";
+import { budgetOf } from "../pipeline/state-queries.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { vocabularyOf } from "../protocol/verdicts.ts";
 import { code, text } from "./escape.ts";
 import { bullets, type Links, paragraphs, problemList } from "./format.ts";
+import { extendCommand } from "./progress.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
 export function nextSteps(state: State, policy: Policy, links: Links): string {
@@ -66,7 +70,7 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "implement":
       return `a writer pushes the code to ${code(action.ref)} and comments \`/ready\`.`;
     case "run":
-      return describeJob(action.job, links);
+      return describeJob(action, links);
     case "wait-for-old-run":
       return "nobody needs to act. A new job starts as soon as the last one's run has ended. A writer can comment `abort`.";
     case "promote":
@@ -74,7 +78,7 @@ function describe(action: NextAction, links: Links, state: State): string {
         ? `a writer reads the clean result #${state.draft.number}, edits it if need be, and comments \`promote\` here.`
         : "a writer reads the results and comments `promote`.";
     case "unblock":
-      return howToUnblock(action.block);
+      return howToUnblock(action.block, state);
   }
 }
 
@@ -90,22 +94,47 @@ export function howToPost(kind: string): string {
   return `${start} and has one line ${lines.join(" or ")}`;
 }
 
-function describeJob(job: Job, links: Links): string {
+function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): string {
   const stop = "A writer can stop it with `abort`.";
   if (job.claim) return `the job is working, in ${links.run(job.claim.run)}. ${stop}`;
-  return `a runner labelled ${code(job.labels.join(", "))} takes the job. GitHub waits up to 24 hours for one. ${stop}`;
+  if (job.waits) {
+    const position = place?.position ? `number ${place.position}` : `past number ${PLACES_SHOWN}`;
+    const behind = place?.behind.length
+      ? `, behind ${place.behind.map((issue) => `#${issue}`).join(", ")}`
+      : "";
+    const queue = place && place.position !== 0 ? `It is ${position} in the queue${behind}. ` : "";
+    return `the job waits for a slot in the ${code(job.pool)} pool. ${queue}The label \`prio:high\` moves it up. ${stop}`;
+  }
+  const labels = code(job.labels.join(", "));
+  if (!job.isOverdue)
+    return `a runner labelled ${labels} takes the job. GitHub waits up to 24 hours for one. ${stop}`;
+  const otherwise = job.recovers ? "`abort` and then `retry` trains its cells again on any machine." : stop;
+  return `a writer checks that a runner labelled ${labels} is online and free: no runner has picked the job up. ${otherwise}`;
 }
 
-function howToUnblock(block: Block): string {
+function howToResume({ cause, cells }: Failure, state: State): string {
+  const { approved, used } = budgetOf(state);
+  const drop = cells.length > 0 ? " `/drop CELLS: reason` to give cells up," : "";
+  if (cause === "budget") {
+    const more = extendCommand(approved, Math.max(approved / 2, used / OVERRUN - approved / 2) || 1);
+    return `a writer comments ${more}, or any other number of GPU-hours, to go on from where it stopped,${drop} or \`archive\`.`;
+  }
+  if (cause === "require")
+    return "a writer comments `accept: reason` to go on anyway, `retry` to run that stage again, `/ready` after pushing a fix, or `archive`.";
+  return `a writer comments \`retry\` for one more attempt, \`/ready\` after pushing a fix,${drop} or \`archive\`.`;
+}
+
+function howToUnblock(block: Block, state: State): string {
   const resume = `\`retry\` to go back to \`${block.from}\``;
   switch (block.reason) {
     case "cap":
       return `a writer comments \`override-round-${block.nextRound}\` to grant one more round, \`accept: reason\` to go on as it is, or \`archive\` to give up.`;
     case "failure":
+      return howToResume(block.failure, state);
     case "upload":
-      return "a writer comments `retry` for one more attempt, `/ready` after pushing a fix, or `archive`.";
+      return "a writer comments `retry` to upload again and run only the cells that lack files, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
     case "unknown-pool":
-      return `a writer puts the pool back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
+      return `a writer puts it back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
     default:
       return `a writer comments ${resume}, or \`archive\`.`;
   }

@@ -2,18 +2,19 @@ import { COMMAND_TABLE } from "../pipeline/command-table.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/review-loop.ts";
-import type { Block, Failure, Job, State } from "../pipeline/state.ts";
+import type { Block, State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
-import { WORKFLOW_FILE } from "../protocol/names.ts";
 import { describeChore } from "./chore-lines.ts";
 import { code, fence, text } from "./escape.ts";
 import { hours, type Links, paragraphs, problemList, table } from "./format.ts";
 import { describeChanges } from "./plan-changes.ts";
 import { explainRefusal } from "./refusals.ts";
 import { LOOP_TITLES, openFindings } from "./rounds.ts";
+import { describeFailure, describeRunNotice } from "./run-lines.ts";
 
 /** One notice in words, or null if the rest of the comment already says it. */
-export function describeNotice(notice: Notice, { state, issue }: Folded, links: Links): string | null {
+export function describeNotice(notice: Notice, folded: Folded, links: Links): string | null {
+  const { state, issue } = folded;
   switch (notice.type) {
     case "accepted":
       return isBuiltin(notice.request) ? null : `Accepted ${describeRequest(notice.request, links)}.`;
@@ -52,18 +53,16 @@ export function describeNotice(notice: Notice, { state, issue }: Folded, links: 
       return paragraphs(`${title} failed.`, ...absent, openFindings(round, links));
     }
     case "job-wanted":
-      return `Job \`${notice.job.id}\` is queued on the \`${notice.job.pool}\` pool, at commit ${links.commit(notice.job.commit)}.`;
+    case "job-waits":
+    case "job-overdue":
     case "job-cancelled":
-      return `Job \`${notice.job.id}\` is being cancelled. Its files stay on the runner.`;
     case "job-goes-on":
-      return `The issue is closed, but job \`${notice.job.id}\` goes on. Only \`abort\` or \`archive\` stops it.`;
     case "job-ended":
-      return describeEnd(notice.job);
-    case "run-failed": {
-      const { failure, count, limit } = notice;
-      const tally = `That is \`${failure.class}\` failure ${count}; the issue blocks at ${limit}.`;
-      return count < limit ? `${describeFailure(failure, links)} ${tally}` : tally;
-    }
+    case "run-failed":
+    case "run-continues":
+    case "extended":
+    case "dropped":
+      return describeRunNotice(notice, folded, links);
     case "blocked":
       return describeBlock(notice.block, links);
     case "verified":
@@ -152,29 +151,6 @@ function describeBorrowedSpec(source: string): string {
     : "It uses the issue's run spec as it stands now, which is too long to repeat.";
 }
 
-function describeEnd(job: Job): string {
-  if (!job.claim) return `Job \`${job.id}\` ended before it started.`;
-  return `Job \`${job.id}\` has ended, after ${hours(job.gpuHours ?? 0)} GPU-hours.`;
-}
-
-function describeFailure(failure: Failure, links: Links): string {
-  const conclusion = failure.detail && ` (${code(failure.detail)})`;
-  switch (failure.cause) {
-    case "reported":
-      return `The run failed; ${links.comment(failure.comment, "its report")} says why.`;
-    case "lost":
-      return `The run ended without a report${conclusion}, and is charged its whole duration.`;
-    case "never-started":
-      return `The job's run never started it${conclusion}. Check the workflow's log, and that a runner with the pool's labels is online.`;
-    case "cancelled":
-      return "The run was cancelled on GitHub, by a person or by its time limit.";
-    case "timed-out":
-      return "The run reached its time limit.";
-    case "refused":
-      return `GitHub refused to start the workflow: ${code(failure.detail, 300)}. Check that \`.github/workflows/${WORKFLOW_FILE}\` is on the default branch and that Actions are enabled.`;
-  }
-}
-
 export function describeBlock(block: Block, links: Links): string {
   switch (block.reason) {
     case "cap":
@@ -188,7 +164,7 @@ export function describeBlock(block: Block, links: Links): string {
     case "abort":
       return `The issue was stopped at \`${block.from}\`.`;
     case "unknown-pool":
-      return "The approved spec names a pool that is no longer in the config.";
+      return "The approved spec names a pool or store that is no longer in the config.";
     case "adopted":
       return "The issue was already blocked when epm first saw it.";
   }

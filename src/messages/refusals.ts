@@ -13,7 +13,13 @@ const EXPLANATIONS: Explanations = {
   "bot-command": () => "No bot can give a command. A person with write access has to.",
   edited: () => "An edited comment never runs a command. Post it as a new comment.",
   void: () => "Somebody other than its author edited it. Post it again.",
-  unsupported: () => "This version of epm does not have that command. `/help` lists the ones it has.",
+  "over-budget": () => "The approved GPU-hours are used up. `extend H` adds H more, and resumes the run.",
+  "needs-extend-large": ({ more, gpuHours }) =>
+    `That makes the plan large: ${hours(gpuHours)} GPU-hours. It takes \`extend-large ${more}\`.`,
+  "unknown-cell": ({ name, example }) =>
+    `No cell matches ${code(name)}, so none was dropped. Name cells as the results do, as in ${code(example)}, or by one parameter.`,
+  "too-many-drops": () =>
+    "That would leave no cell to run, or be the plan's 31st drop. Use `archive`, or make a new plan.",
   "bad-arguments": ({ usage }) => `Write ${usage}.`,
   "near-miss": ({ usage }) => `That was not taken as a command. To give it, comment exactly ${usage}.`,
   "not-an-approver": () =>

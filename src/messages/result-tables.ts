@@ -1,5 +1,5 @@
 import type { RunResults, Spread } from "../protocol/run-results.ts";
-import { code, text } from "./escape.ts";
+import { code, sentence, text } from "./escape.ts";
 import { count, hours, type Links, paragraphs, table } from "./format.ts";
 
 const MOST_COLUMNS = 12;
@@ -54,10 +54,36 @@ export function seedTable({ groups, groupCount }: RunResults, most = groups.leng
   );
 }
 
+/** Stages measure different things, so each has tables of its own. */
+export function stageTables(results: RunResults, links: Links): string[] {
+  const stages = [...new Set(results.cells.map(({ stage }) => stage))];
+  if (stages.every((stage) => stage === undefined))
+    return [seedTable(results) ?? "", cellTable(results, links)];
+  const tables = stages.flatMap((name) => {
+    const cells = results.cells.filter(({ stage }) => stage === name);
+    const groups = results.groups.filter(({ stage }) => stage === name);
+    const own = { ...results, cells, groups, cellCount: cells.length, groupCount: groups.length };
+    return [`### ${code(name ?? "")}`, seedTable(own) ?? "", cellTable(own, links)];
+  });
+  const isCut = results.cells.length < results.cellCount || results.groups.length < results.groupCount;
+  return [...tables, isCut ? "Not every row fits here. The rest are in `results.json`." : ""];
+}
+
+export function notRunTable({ notRun, notRunCount }: RunResults): string | null {
+  if (notRunCount === 0) return null;
+  return paragraphs(
+    table(
+      ["Cell or stage", "Outcome", "Why"],
+      notRun.map(({ name, reason }) => [code(name, 100), "**NOT RUN**", sentence(reason)]),
+    ),
+    notRun.length < notRunCount && `And ${notRunCount - notRun.length} more, in \`results.json\`.`,
+  );
+}
+
 export function criteriaTable({ criteria }: RunResults): string | null {
   const rows = criteria.map(({ metric, rule, met, missing, of }) => [
     code(`${metric} ${rule}`),
-    met === of ? "met" : "**not met**",
+    met === of && of > 0 ? "met" : "**not met**",
     `${met} of ${count(of, "cell")}${missing > 0 ? `; ${missing} without a value` : ""}`,
   ]);
   return rows.length > 0 ? table(["Criterion", "Outcome", "Met in"], rows) : null;

@@ -1,9 +1,9 @@
 import { findSpec } from "../protocol/find-spec.ts";
+import { followsBug } from "./drops.ts";
 import type { MarkerEvent } from "./events.ts";
 import { findingsIn } from "./judging.ts";
 import type { Refusal } from "./notices.ts";
 import { receivePlan } from "./plans.ts";
-import { roundsOf } from "./review-loop.ts";
 import { isExperiment, stageOf } from "./state-queries.ts";
 import { moveTo, noteDeviation, type Turn } from "./turn.ts";
 
@@ -26,8 +26,7 @@ export function receiveHotFix(turn: Turn, { marker, origin }: MarkerEvent): Refu
   if (origin.edited !== "no") return { code: "edited" };
   if (state.held) return { code: "history-damaged" };
   const stage = stageOf(state);
-  // After a bug, the issue is at `implementing` with the commit that failed still cleared.
-  const followsFailure = stage === "implementing" && roundsOf(state, "code-review").length === 0;
+  const followsFailure = followsBug(state);
   if (
     !state.cleared ||
     !isExperiment(state) ||

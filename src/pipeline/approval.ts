@@ -5,7 +5,7 @@ import type { Origin } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import { type Policy, pauseOf, type RefFact } from "./policy.ts";
 import { initialState, type Plan, type State } from "./state.ts";
-import { isExperiment, liveJob, sizeOfHours, stageOf } from "./state-queries.ts";
+import { gpuHoursUsed, isExperiment, liveJob, sizeOfHours, stageOf } from "./state-queries.ts";
 import { isAtOrAfter } from "./timeline.ts";
 import { moveTo, noteDeviation, type Turn, wrongStatus } from "./turn.ts";
 
@@ -62,7 +62,7 @@ export function approve(turn: Turn, command: Command, origin: Origin): Refusal |
   return null;
 }
 
-function barredFromApproving({ policy, issue }: Turn, login: string): Refusal | null {
+export function barredFromApproving({ policy, issue }: Turn, login: string): Refusal | null {
   const { approvers, allow_self_approval } = policy.config.approvals;
   const isThem = (name: string): boolean => name.replace(/^@/, "").toLowerCase() === login.toLowerCase();
   if (approvers && !approvers.some(isThem)) return { code: "not-an-approver" };
@@ -93,6 +93,16 @@ function grant(
     plan.offered ??= plan.spec;
     Object.assign(plan, choice, { spec: plan.offered && resolveVariant(plan.offered, name) });
   }
+  // Another variant of the same plan goes on from the hours that the plan has used.
+  const baseline = state.approval ? state.run.baseline : gpuHoursUsed(state);
+  Object.assign(state.run, {
+    baseline,
+    extension: 0,
+    drops: [],
+    waived: [],
+    queuedAt: null,
+    failedCells: [],
+  });
   state.approval = {
     ...source,
     variant: variant?.name ?? null,

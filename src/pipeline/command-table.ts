@@ -1,7 +1,9 @@
 import type { Command, Verb } from "../protocol/commands.ts";
 import { isFinal } from "../protocol/names.ts";
 import { approve, canApprove } from "./approval.ts";
+import { canExtend, extend } from "./budget.ts";
 import { hasUncheckedEdit } from "./draft-text.ts";
+import { canDrop, drop } from "./drops.ts";
 import type { Origin } from "./events.ts";
 import { create } from "./follow-ups.ts";
 import { cancelJobs } from "./jobs.ts";
@@ -28,8 +30,7 @@ export interface CommandRule {
   run(turn: Turn, command: Command, origin: Origin): Refusal | null;
 }
 
-/** The protocol's other commands are recognised, and refused as `unsupported`. */
-export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
+export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
   approve: {
     usage: "approve [variant]",
     when: "`plan-pending`; when blocked, to switch variant",
@@ -88,7 +89,7 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
   },
   accept: {
     usage: "accept: reason",
-    when: "blocked at a review cap or by a blocker; after a failed final review",
+    when: "blocked at a review cap, at a missed `require` or by a blocker; after a failed final review",
     effect: "Goes on anyway. The reason and the open findings go into the clean result.",
     offered: canAccept,
     run: accept,
@@ -101,6 +102,27 @@ export const COMMAND_TABLE: Readonly<Partial<Record<Verb, CommandRule>>> = {
     offered: (state) =>
       state.block ? state.block.reason !== "cap" : state.held !== null || judgingLoop(state) !== undefined,
     run: retry,
+  },
+  extend: {
+    usage: "extend H",
+    when: "after approval",
+    effect: "Adds H GPU-hours, and resumes a run that its budget stopped.",
+    offered: canExtend,
+    run: extend,
+  },
+  "extend-large": {
+    usage: "extend-large H",
+    when: "the same",
+    effect: "The same, where that makes the plan large.",
+    offered: canExtend,
+    run: extend,
+  },
+  drop: {
+    usage: "/drop CELLS: reason",
+    when: "`running`, or after a run has failed",
+    effect: "Gives up those cells, unless they have finished. Results show them as NOT RUN.",
+    offered: canDrop,
+    run: drop,
   },
   abort: {
     usage: "abort",

@@ -20,11 +20,13 @@ const LABEL_EVENT_LAG = 30_000;
 const LABEL_POLL = 2_000;
 /** Shorter than the sweep interval, so that every sweep finds it due. */
 const RUN_POLL = 20_000;
+/** A job that waits for a slot is woken when one is free. This is for when that is missed. */
+const QUEUE_POLL = 30 * 60_000;
 
 /** What must be done to make the world match a state that is on record. */
 export function decide(folded: Folded): Intents {
   const { state, policy } = folded;
-  const unfinished = state.jobs.filter((job) => !job.ended);
+  const unfinished = state.jobs.filter((job) => !job.ended && !job.waits);
   const cancel = unfinished.flatMap((job) => {
     if (job.cancelledAt === null) return [];
     const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
@@ -38,7 +40,8 @@ export function decide(folded: Folded): Intents {
     state.status === "implementing" && policy.config.roles["experiment-implementation"] === "off";
   const polls =
     unfinished.length > 0 || watchesBranch || (state.status === "testing" && state.checks !== null);
-  const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : null;
+  const isQueued = state.jobs.some((job) => job.waits && !job.ended);
+  const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : isQueued ? QUEUE_POLL : null;
   return {
     addLabels: add,
     removeLabels: remove,

@@ -55,7 +55,7 @@ export type Observation =
   | { readonly type: "openness"; readonly closed: boolean }
   | { readonly type: "text" }
   | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
-  | { readonly type: "run"; readonly job: string }
+  | { readonly type: "run" | "admission"; readonly job: string }
   | { readonly type: "branch" | "checks" | "draft" | "silence" }
   | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }

@@ -1,74 +1,127 @@
 import { digest } from "../protocol/digest.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
+import { type Leg, legsOf, stagesOf } from "../protocol/stages.ts";
+import { hoursLeft } from "./budget.ts";
 import { type Policy, pauseOf } from "./policy.ts";
-import type { Job, State } from "./state.ts";
-import { liveJob, specToRun } from "./state-queries.ts";
+import { type Job, jobSchema } from "./run-state.ts";
+import type { State } from "./state.ts";
+import { liveJobs, specToRun } from "./state-queries.ts";
 import { noteBranchAhead } from "./submissions.ts";
 import { block, type Turn } from "./turn.ts";
+
+/** GitHub's limit for a self-hosted job: five days. */
+const LONGEST_MINUTES = 7_200;
+const SETUP_AND_UPLOAD_MINUTES = 120;
+/** How long a job waits for GPUs that others are using. */
+export const GPU_WAIT_MINUTES = 720;
 
 /** The approved spec, if the approval is of the very plan that holds it. */
 export function approvedSpec(state: State): RunSpec | null {
   return state.approval && state.approval.digest === state.plan?.digest ? specToRun(state) : null;
 }
 
-/** The jobs that may be dispatched and claimed. The engine and the runner both ask here. */
-export function wantedJobs(state: State, policy: Policy): Job[] {
-  const job = liveJob(state);
+/** The jobs that should run, whether or not their pool has room yet. */
+export function dueJobs(state: State, policy: Policy): Job[] {
   // Closing the issue does not take back a job that was already wanted.
   const isPaused = (pauseOf(state, policy) ?? "closed") !== "closed";
-  if (!job || state.status !== "running" || isPaused || !approvedSpec(state)) return [];
-  return job.planDigest === state.approval?.digest && job.commit === state.cleared?.commit ? [job] : [];
+  if (state.status !== "running" || isPaused || !approvedSpec(state)) return [];
+  return liveJobs(state).filter(
+    (job) => job.planDigest === state.approval?.digest && job.commit === state.cleared?.commit,
+  );
 }
 
-export function ensureJob(turn: Turn): void {
+/** The jobs that may be dispatched and claimed. The engine and the runner both ask here. */
+export function wantedJobs(state: State, policy: Policy): Job[] {
+  return dueJobs(state, policy).filter((job) => !job.waits);
+}
+
+/** From here on no cell is kept, and no step finds its old output folder. */
+export function startAfresh(state: State): void {
+  state.keepFrom = [];
+  state.run.series++;
+}
+
+/** A stage that missed its `require` could only miss it again with the cells that it has. */
+export function redoMissedStage({ run }: State): void {
+  if (run.missed) run.redone[run.missed.stage] = (run.redone[run.missed.stage] ?? 0) + 1;
+  run.missed = null;
+}
+
+export function ensureJobs(turn: Turn): void {
   const { state, policy } = turn;
+  const { plan, cleared, run } = state;
   const spec = approvedSpec(state);
   // A new job waits until every earlier run has ended, even one that has already reported.
-  if (
-    !spec ||
-    !state.plan ||
-    !state.cleared ||
-    pauseOf(state, policy) ||
-    state.jobs.some((job) => !job.ended)
-  )
-    return;
+  if (!spec || !plan || !cleared || pauseOf(state, policy) || state.jobs.some((job) => !job.ended)) return;
   if (state.deferred.plan || state.deferred.implementation) return;
-  const pools = Object.entries(policy.config.runners);
-  const pool = spec.runner ? pools.find(([name]) => name === spec.runner) : pools[0];
-  const [store] = Object.entries(policy.config.stores);
-  if (!pool || !store) {
+  // Asking for a finished spec again can only mean running it again.
+  if (state.completedSpec === digest(spec)) startAfresh(state);
+  state.completedSpec = null;
+  if (run.missed?.commit !== cleared.commit) redoMissedStage(state);
+  const leg = nextLeg(state, spec);
+  const { runners, stores } = policy.config;
+  const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];
+  const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
+  if (!pool || named.some((name) => !Object.hasOwn(stores, name))) {
     block(turn, { reason: "unknown-pool", from: "running" });
     return;
   }
-  // Asking for a finished spec again can only mean running it again.
-  if (state.completedSpec === digest(spec)) state.keepFrom = [];
-  state.completedSpec = null;
-  const job: Job = {
-    id: `${state.issue}-${state.cause.replace(/[^\w-]/g, "")}-${state.jobs.length + 1}`,
-    wantedAt: policy.now,
-    planDigest: state.plan.digest,
-    commit: state.cleared.commit,
-    pool: pool[0],
-    labels: pool[1].labels,
-    secrets: pool[1].secrets,
-    store: { name: store[0], directory: store[1].directory },
-    gpus: spec.gpus_per_cell,
-    keepFrom: [...state.keepFrom],
-    claim: null,
-    cancelledAt: null,
-    orphan: false,
-    reported: false,
-    ended: false,
-    gpuHours: null,
-  };
-  state.jobs.push(job);
-  turn.notices.push({ type: "job-wanted", job });
-  noteBranchAhead(turn, state.cleared);
+  const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
+    (machine) => !run.machinesDone.includes(machine),
+  );
+  const allowance = hoursLeft(state) / machines.length;
+  run.queuedAt ??= policy.now;
+  run.failedCells = [];
+  for (const machine of machines) {
+    const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
+    const follows = before?.course === run.course && before.left ? before : null;
+    const job = jobSchema.parse({
+      id: `${state.issue}-${state.cause.replace(/[^\w-]/g, "")}-${state.jobs.length + 1}`,
+      wantedAt: policy.now,
+      waits: pool.concurrency !== undefined && leg.stages.length > 0,
+      planDigest: plan.digest,
+      commit: cleared.commit,
+      course: run.course,
+      leg: run.leg,
+      stages: leg.stages.map(({ name }) => name),
+      machine,
+      machines: leg.machines,
+      pool: poolName,
+      labels: [...new Set([...pool.labels, ...(follows?.host?.label ? [follows.host.label] : [])])],
+      recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
+      gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
+      allowance: { hours: allowance, extension: run.extension, sharedBy: machines.length },
+      timeoutMinutes: timeLimit(leg, allowance),
+    });
+    state.jobs.push(job);
+    turn.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
+  }
+  noteBranchAhead(turn, cleared);
+}
+
+function nextLeg({ run }: State, spec: RunSpec): Leg {
+  const legs = legsOf(spec);
+  const course = digest([spec, run.series, run.redone]).slice(0, 12);
+  // Going back to the start costs little: a job keeps every cell that still verifies.
+  if (course !== run.course) Object.assign(run, { course, leg: 0, machinesDone: [] });
+  if (run.machinesDone.length === legs[run.leg]?.machines)
+    Object.assign(run, { leg: Math.min(run.leg + 1, legs.length - 1), machinesDone: [] });
+  return legs[run.leg] as Leg;
+}
+
+/** The supervisor enforces the budget. This is for when it cannot, and is as long as the job could rightly take. */
+function timeLimit({ stages }: Leg, allowance: number): number {
+  if (stages.length === 0) return SETUP_AND_UPLOAD_MINUTES;
+  const fewestGpus = Math.min(...stages.map(({ gpusPerCell }) => gpusPerCell));
+  if (fewestGpus === 0) return LONGEST_MINUTES;
+  const work = Math.ceil((allowance / fewestGpus) * 60);
+  return Math.min(LONGEST_MINUTES, work + SETUP_AND_UPLOAD_MINUTES + GPU_WAIT_MINUTES);
 }
 
 export function cancelJobs(turn: Turn): void {
-  const job = liveJob(turn.state);
-  if (!job) return;
-  job.cancelledAt = turn.policy.now;
-  turn.notices.push({ type: "job-cancelled", job });
+  for (const job of liveJobs(turn.state)) {
+    job.cancelledAt = turn.policy.now;
+    job.ended = job.waits;
+    turn.notices.push({ type: job.waits ? "job-ended" : "job-cancelled", job });
+  }
 }

@@ -3,9 +3,10 @@ import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
 import { approvalCommands } from "./approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
+import type { Place } from "./queue.ts";
 import { awaitedJudges, dispensableJudges, judgingLoop, openRound } from "./review-loop.ts";
 import type { Block, Job, Round, State } from "./state.ts";
-import { isDraftCurrent, liveJob, specToRun } from "./state-queries.ts";
+import { isDraftCurrent, liveJobs, specToRun } from "./state-queries.ts";
 import { workingRef } from "./submissions.ts";
 import { canAccept } from "./unblocking.ts";
 
@@ -29,7 +30,7 @@ export type NextAction =
   | { readonly do: "revise-write-up"; readonly draft: number; readonly canAccept: boolean }
   | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
-  | { readonly do: "run"; readonly job: Job }
+  | { readonly do: "run"; readonly job: Job; readonly place: Place | null }
   | { readonly do: "unblock"; readonly block: Block };
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
@@ -39,17 +40,27 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     if (state.held) return [{ do: "lift-hold" }];
     return indexes.length > 0 ? [{ do: "create", indexes }] : [];
   }
-  const job = liveJob(state);
-  const running: NextAction[] = job?.claim ? [{ do: "run", job }] : [];
+  const jobs = awaitedJobs(state, policy);
+  const running = jobs.filter(({ job }) => job.claim);
   const pause = pauseOf(state, policy);
   if (policy.configProblems.length > 0)
     return [{ do: "fix-config", problems: policy.configProblems }, ...running];
   if (pause === "history-damaged") return [{ do: "lift-hold" }, ...running];
   if (pause === "closed" && state.status !== "awaiting-promotion")
-    return [job ? { do: "run", job } : { do: "reopen" }];
+    return jobs.length > 0 ? jobs : [{ do: "reopen" }];
   if (state.block) return [{ do: "unblock", block: state.block }, ...running];
+  if (jobs.length > 0 && (state.status === "running" || state.status === "uploading")) return jobs;
   const reviews = awaitedReviews(state, policy);
   return reviews.length > 0 ? reviews : [awaitedWork(state, policy)];
+}
+
+/** One job of each standing speaks for the machines that share it. */
+function awaitedJobs(state: State, policy: Policy): (NextAction & { do: "run" })[] {
+  const jobs = liveJobs(state);
+  const standing = (job: Job): string => (job.waits ? "waits" : job.claim ? "works" : "is dispatched");
+  return jobs
+    .filter((job) => jobs.find((other) => standing(other) === standing(job)) === job)
+    .map((job) => ({ do: "run", job, place: job.waits ? policy.facts.place(job) : null }));
 }
 
 function awaitedReviews(state: State, policy: Policy): NextAction[] {
@@ -75,7 +86,6 @@ function awaitedReviews(state: State, policy: Policy): NextAction[] {
 }
 
 function awaitedWork(state: State, policy: Policy): NextAction {
-  const job = liveJob(state);
   switch (state.status) {
     case "proposed":
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
@@ -94,7 +104,6 @@ function awaitedWork(state: State, policy: Policy): NextAction {
       return { do: "approve", commands: approvalCommands(state) };
     case "running":
     case "uploading":
-      if (job) return { do: "run", job };
       if (specToRun(state)) return { do: "wait-for-old-run" };
       return { do: "post", kind: state.status === "running" ? "results" : "upload-verification" };
     case "interpreting":

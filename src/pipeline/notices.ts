@@ -30,7 +30,8 @@ export type Refusal =
         | "bot-command"
         | "edited"
         | "void"
-        | "unsupported"
+        | "over-budget"
+        | "too-many-drops"
         | "job-running"
         | "job-only";
     }
@@ -48,6 +49,8 @@ export type Refusal =
   | { readonly code: "hot-fix-too-large"; readonly lines: number | null; readonly limit: number }
   | { readonly code: "unknown-proposal"; readonly index: number }
   | { readonly code: "needs-approve-large"; readonly gpuHours: number | null }
+  | { readonly code: "needs-extend-large"; readonly more: number; readonly gpuHours: number }
+  | { readonly code: "unknown-cell"; readonly name: string; readonly example: string }
   | { readonly code: "past-cap" | "wrong-round"; readonly nextRound: number }
   | { readonly code: "unknown-variant" | "no-such-ref" | "branch-moved"; readonly name: string }
   | { readonly code: "bad-arguments" | "near-miss"; readonly usage: string }
@@ -98,7 +101,10 @@ export type Notice =
     }
   | { readonly type: "verdict"; readonly role: string; readonly word: string; readonly origin: Origin }
   | { readonly type: "job-wanted" | "job-cancelled" | "job-goes-on"; readonly job: Job }
-  | { readonly type: "job-ended"; readonly job: Job }
+  | { readonly type: "job-waits" | "job-overdue" | "job-ended"; readonly job: Job }
+  | { readonly type: "extended"; readonly more: number }
+  | { readonly type: "dropped"; readonly titles: readonly string[] }
+  | { readonly type: "run-continues"; readonly failure: Failure }
   | { readonly type: "run-failed"; readonly failure: Failure; readonly count: number; readonly limit: number }
   | { readonly type: "verified"; readonly attested: boolean }
   | { readonly type: "branch-ahead"; readonly ref: string; readonly head: string; readonly pinned: string }

@@ -16,8 +16,7 @@ import { sameActor } from "./timeline.ts";
 import { moveTo, type Turn, tellOnce } from "./turn.ts";
 
 export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
-  const poolsAreKnown = policy.configProblems.length === 0;
-  return findSpec(text, poolsAreKnown ? Object.keys(policy.config.runners) : undefined);
+  return findSpec(text, policy.configProblems.length === 0 ? policy.config : undefined);
 }
 
 function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan {

@@ -1,6 +1,7 @@
 import { modeOf, type Roles } from "../config/roles.ts";
 import type { Config } from "../config/schema.ts";
 import type { Problem } from "../protocol/problems.ts";
+import type { Place } from "./queue.ts";
 import type { Job, State } from "./state.ts";
 import type { Actor, Issue } from "./timeline.ts";
 
@@ -34,6 +35,8 @@ export interface Facts {
   changedLines(base: string, head: string): number | null;
   /** A commit's checks and statuses, without epm's own. */
   checks(commit: string): readonly CheckFact[];
+  /** Where a job that waits stands in its pool's queue, if the host keeps one. */
+  place(job: Job): Place | null;
   /** Another issue of the repository. */
   issue(number: number): Issue | null;
 }

@@ -41,7 +41,6 @@ export function onCommand(turn: Turn, { command, origin }: CommandEvent): void {
 
 export function runCommand(turn: Turn, given: Command, origin: Origin): Refusal | null {
   const rule = COMMAND_TABLE[given.verb];
-  if (!rule) return { code: "unsupported" };
   return (
     (rule.alwaysHeard ? null : deafness(turn, rule.heardOnHold?.(given) ?? false)) ??
     rule.run(turn, given, origin)

@@ -1,9 +1,12 @@
 import { digest } from "../protocol/digest.ts";
 import { readFailureClass } from "../protocol/failure-class.ts";
+import { oneOf, STOP_CAUSES } from "../protocol/names.ts";
 import { readVerdict } from "../protocol/verdicts.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
-import { emptyAttempt, emptyLoop, type Failure, type Job, jobSchema, type State } from "./state.ts";
+import { noteFailure } from "./run-failures.ts";
+import { jobSchema } from "./run-state.ts";
+import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "./state.ts";
 import { specToRun } from "./state-queries.ts";
 import { moveTo, type Turn } from "./turn.ts";
 
@@ -17,48 +20,51 @@ export function receiveJobMarker(turn: Turn, event: MarkerEvent): void {
   const job = state.jobs.find(({ id }) => id === marker.attributes.job) ?? adoptOrphan(state, event);
   if (!job || origin.comment === null) return;
   // Only the run that won the claim ever reports, so a report stands in for a deleted `launch`.
-  if (["launch", "results", "failure"].includes(marker.kind)) {
-    claim(state, job, { comment: origin.comment, run: marker.attributes.run ?? "", at: origin.at });
-  }
+  if (["launch", "results", ...LAST_WORDS].includes(marker.kind)) claim(state, job, event);
   if (job.reported || !job.claim || job.claim.run !== marker.attributes.run) return;
-  const hours = Number(marker.attributes.gpu_hours);
+  if (!["results", "upload-verification", ...LAST_WORDS].includes(marker.kind)) return;
+  const { gpu_hours, host, host_label, left } = marker.attributes;
+  const hours = Number(gpu_hours);
   if (Number.isFinite(hours) && hours >= 0) job.gpuHours = hours;
+  if (host) job.host = { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null };
+  job.left = oneOf(["files", "checkpoints"], left) ?? job.left;
   const counts = job.cancelledAt === null && !job.ended && !job.orphan;
   if (marker.kind === "results" && counts) recordResults(state, origin.comment);
-  if (marker.kind === "failure") {
+  if (LAST_WORDS.includes(marker.kind)) {
     job.reported = true;
-    if (counts) state.attempt.failure = failureIn(event);
+    if (counts && marker.kind === "step-completed") state.run.machinesDone.push(job.machine);
+    else if (counts) noteFailure(state, failureIn(event));
   }
-  if (marker.kind === "upload-verification" && (!counts || state.attempt.results !== null)) {
+  // A failed check of an early stage comes with a `failure`, and a stopped job's with one too.
+  if (
+    marker.kind === "upload-verification" &&
+    (counts ? state.attempt.results !== null : job.gpuHours !== null)
+  ) {
     job.reported = true;
     if (counts) recordVerification(state, event, false);
   }
 }
 
+/** How a job ends when it has no `results` to give: its part is done, or something went wrong. */
+const LAST_WORDS = ["step-completed", "failure", "preflight"];
+
 /** While records are missing, a job that they may have wanted is followed, so that no second one runs beside it. */
 function adoptOrphan(state: State, { marker, origin }: MarkerEvent): Job | undefined {
-  const { job: id = "", commit = "", gpus = "1" } = marker.attributes;
+  const { job: id = "", commit = "" } = marker.attributes;
   if (!state.held || marker.kind !== "launch" || !id.startsWith(`${state.issue}-`)) return undefined;
-  const { data: job } = jobSchema.safeParse({
-    ...{ id, commit, gpus: Number(gpus), wantedAt: origin.at, orphan: true },
-    ...{
-      planDigest: "",
-      pool: "",
-      labels: [],
-      secrets: [],
-      store: { name: "", directory: "" },
-      keepFrom: [],
-    },
-    ...{ claim: null, cancelledAt: null, reported: false, ended: false, gpuHours: null },
-  });
+  const { data: job } = jobSchema.safeParse({ id, commit, gpus: 1, wantedAt: origin.at, orphan: true });
   if (job) state.jobs.push(job);
   return job;
 }
 
 /** The first `launch` wins. Events come in timeline order, so that is the lowest comment id. */
-function claim(state: State, job: Job, launch: NonNullable<Job["claim"]>): void {
-  if (job.claim || job.ended || !/^\d{1,20}$/.test(launch.run)) return;
-  job.claim = launch;
+function claim(state: State, job: Job, { marker, origin }: MarkerEvent): void {
+  const { run = "", gpus = "" } = marker.attributes;
+  if (job.claim || job.ended || origin.comment === null || !/^\d{1,20}$/.test(run)) return;
+  job.claim = { comment: origin.comment, run, at: origin.at };
+  // Only a job whose admission was lost with its record can launch while it seems to wait.
+  job.waits = false;
+  if (/^\d{1,3}$/.test(gpus)) job.gpus = Number(gpus);
   state.keepFrom.push(job.id);
   if (job.cancelledAt === null && !job.orphan) state.loops["code-review"] = emptyLoop();
 }
@@ -70,16 +76,25 @@ function recordResults(state: State, comment: string | null): void {
 function recordVerification(state: State, event: MarkerEvent, attested: boolean): void {
   const passed = readVerdict(event.marker)?.passed ?? false;
   state.attempt.verification = { comment: event.origin.comment, passed, attested };
+  state.run.failedCells = cellsIn(event);
   if (passed && !attested) state.completedSpec = digest(specToRun(state));
 }
 
-function failureIn({ marker, origin }: MarkerEvent): Failure {
-  const cause = marker.attributes.cancelled === "true" ? "cancelled" : "reported";
+function cellsIn({ marker }: MarkerEvent): number[] {
+  return (marker.attributes.cells?.match(/\d{1,5}/g) ?? []).map(Number);
+}
+
+function failureIn(event: MarkerEvent): Failure {
+  const { marker, origin } = event;
+  const { cancelled, stopped, stage = "" } = marker.attributes;
+  const stop = marker.kind === "preflight" ? "preflight" : oneOf(STOP_CAUSES, stopped);
+  const cause = cancelled === "true" ? "cancelled" : (stop ?? "reported");
   return {
     cause,
-    class: cause === "reported" ? readFailureClass(marker) : null,
+    class: cause === "cancelled" ? null : readFailureClass(marker),
     comment: origin.comment,
-    detail: "",
+    detail: stage.slice(0, 40),
+    cells: cause === "cancelled" ? [] : cellsIn(event),
   };
 }
 

@@ -1,6 +1,7 @@
 import { shorten } from "../protocol/problems.ts";
-import { wantedJobs } from "./jobs.ts";
+import { dueJobs } from "./jobs.ts";
 import type { RunFact } from "./policy.ts";
+import { noteFailure } from "./run-failures.ts";
 import type { Failure, Job, State } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
@@ -14,19 +15,28 @@ export const DEADLINES = {
   markersVisible: MINUTE,
   /** A run that somebody launched by hand, and has said nothing about since. */
   stale: 4 * 60 * MINUTE,
-  /** After this, a cancellation is forced. */
-  cancelled: 5 * MINUTE,
+  /** After this, a cancellation is forced. The steps get five minutes of it, and then the job reports. */
+  cancelled: 8 * MINUTE,
+  /** A dispatched job that no runner has taken. */
+  pickedUp: 10 * MINUTE,
 } as const;
 
 export function observeRun(turn: Turn, jobId: string): void {
   const { state, policy } = turn;
   const job = state.jobs.find(({ id }) => id === jobId);
   if (!job || job.ended) return;
-  const runs = policy.facts.runs(job);
-  if (runs.some((run) => !run.completed)) return;
+  const isWanted = dueJobs(state, policy).includes(job);
+  if (job.waits && isWanted) return;
+  const runs = job.waits ? [] : policy.facts.runs(job);
+  if (runs.some((run) => !run.completed)) {
+    if (isWanted && !job.claim && !job.isOverdue && policy.now >= job.wantedAt + DEADLINES.pickedUp) {
+      job.isOverdue = true;
+      turn.notices.push({ type: "job-overdue", job });
+    }
+    return;
+  }
   const run = runs.at(-1);
-  const isWanted = wantedJobs(state, policy).includes(job);
-  if (!run && !job.reported) {
+  if (!run && !job.reported && !job.waits) {
     const patience = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
     if (policy.now < job.wantedAt + patience) return;
   }
@@ -38,15 +48,15 @@ export function observeRun(turn: Turn, jobId: string): void {
   if (job.claim && job.gpuHours === null) {
     job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
   }
-  if (owesMarkers) state.attempt.failure = silentFailure(job, run);
+  if (owesMarkers) noteFailure(state, { ...silentFailure(job, run), comment: null, cells: [] });
   else if (!job.reported || job.cancelledAt !== null) turn.notices.push({ type: "job-ended", job });
 }
 
-function silentFailure(job: Job, run: RunFact | undefined): Failure {
+function silentFailure(job: Job, run: RunFact | undefined): Pick<Failure, "cause" | "class" | "detail"> {
   const detail = run?.conclusion ?? "";
-  if (detail === "cancelled") return { cause: "cancelled", class: null, comment: null, detail };
-  if (detail === "timed_out") return { cause: "timed-out", class: null, comment: null, detail };
-  return { cause: job.claim ? "lost" : "never-started", class: "infra", comment: null, detail };
+  if (detail === "cancelled") return { cause: "cancelled", class: null, detail };
+  if (detail === "timed_out") return { cause: "timed-out", class: null, detail };
+  return { cause: job.claim ? "lost" : "never-started", class: "infra", detail };
 }
 
 export function staleAt({ status, attempt }: State): number | null {
@@ -66,5 +76,11 @@ export function observeRefusedDispatch(turn: Turn, jobId: string, reason: string
   const job = turn.state.jobs.find(({ id }) => id === jobId);
   if (!job || job.ended || job.claim) return;
   job.ended = true;
-  turn.state.attempt.failure = { cause: "refused", class: null, comment: null, detail: shorten(reason, 300) };
+  noteFailure(turn.state, {
+    cause: "refused",
+    class: null,
+    comment: null,
+    detail: shorten(reason, 300),
+    cells: [],
+  });
 }

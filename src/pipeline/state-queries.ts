@@ -1,7 +1,7 @@
 import { STATUSES, type Status } from "../protocol/names.ts";
 import { type ComputeSize, computeSize } from "../protocol/plan-cost.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
-import type { Job, State } from "./state.ts";
+import type { Failure, Job, State } from "./state.ts";
 
 /** The status that the work is at, looking through a block. */
 export function stageOf(state: State): Status {
@@ -26,7 +26,8 @@ export function sizeOf(state: State): ComputeSize | null {
   // Until one is chosen, the label shows the dearest variant.
   const choices = state.approval || state.plan.variants.length === 0 ? [state.plan] : state.plan.variants;
   const hours = choices.map(({ gpuHours }) => gpuHours);
-  return sizeOfHours(state, hours.includes(null) ? null : Math.max(...hours.map(Number)));
+  const extension = state.approval ? state.run.extension : 0;
+  return sizeOfHours(state, hours.includes(null) ? null : Math.max(...hours.map(Number)) + extension);
 }
 
 /** An experiment whose cost cannot be read counts as large. */
@@ -35,9 +36,27 @@ export function sizeOfHours(state: State, gpuHours: number | null): ComputeSize 
   return isExperiment(state) ? "large" : null;
 }
 
-/** The job that is queued or working, and whose outcome the issue waits for. */
+/** The jobs that are queued or working, and whose outcome the issue waits for. */
+export function liveJobs(state: State): Job[] {
+  return state.jobs.filter((job) => !job.ended && !job.reported && job.cancelledAt === null);
+}
+
 export function liveJob(state: State): Job | undefined {
-  return state.jobs.find((job) => !job.ended && !job.reported && job.cancelledAt === null);
+  return liveJobs(state)[0];
+}
+
+/** What ended the run, if that is what the issue is blocked on. */
+export function stoppedBy({ block }: State): Failure["cause"] | null {
+  return block?.reason === "failure" ? block.failure.cause : null;
+}
+
+/** The present approval's hours, with its extensions. What earlier plans used was theirs. */
+export function budgetOf(state: State): { approved: number; used: number } {
+  const { baseline, extension } = state.run;
+  return {
+    approved: (state.approval?.gpuHours ?? 0) + extension,
+    used: Math.max(0, gpuHoursUsed(state) - baseline),
+  };
 }
 
 export function gpuHoursUsed(state: State): number {

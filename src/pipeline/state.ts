@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { FAILURE_CLASSES, ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
+import { ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
 import { runSpecSchema } from "../protocol/run-spec.ts";
+import { commentId, commit, failureSchema as failure, jobSchema, runSchema } from "./run-state.ts";
+
+export type { Failure, Job } from "./run-state.ts";
 
 // This is a stored format: records hold it. A new field needs a default, so old records still open.
 
-const commentId = z.string().regex(/^\d{1,30}$/);
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 const problems = z.array(
   z.object({ line: z.number(), key: z.string().optional(), message: z.string(), fix: z.string() }),
 );
@@ -81,36 +82,6 @@ const loop = z.object({
   accepted: z.boolean().default(false),
 });
 
-export const jobSchema = z.object({
-  id: z.string().regex(/^[\w-]{1,120}$/),
-  wantedAt: z.number(),
-  planDigest: z.string(),
-  commit,
-  pool: z.string(),
-  labels: z.array(z.string()),
-  secrets: z.array(z.string()),
-  store: z.object({ name: z.string(), directory: z.string() }),
-  gpus: z.number(),
-  /** Earlier jobs whose verified cells need not run again. */
-  keepFrom: z.array(z.string()),
-  claim: z.object({ comment: commentId, run: z.string(), at: z.number() }).nullable(),
-  cancelledAt: z.number().nullable(),
-  /** It launched, but its record is lost. Its hours count and its results do not. */
-  orphan: z.boolean().default(false),
-  /** It has posted every marker it owes. */
-  reported: z.boolean(),
-  /** Its workflow run is over. */
-  ended: z.boolean(),
-  gpuHours: z.number().nullable(),
-});
-
-const failure = z.object({
-  cause: z.enum(["reported", "lost", "never-started", "cancelled", "timed-out", "refused"]),
-  class: z.enum(FAILURE_CLASSES).nullable(),
-  comment: commentId.nullable(),
-  detail: z.string(),
-});
-
 const block = z
   .object({ from: z.enum(STATUSES), options: z.record(z.string(), z.string()).optional() })
   .and(
@@ -153,7 +124,7 @@ const followUps = z.object({
 
 /** A departure from the plan or the rules, which the clean result and `done` must mention. */
 const deviation = z.object({
-  kind: z.enum(["accepted", "amendment", "hot-fix", "override", "gate", "re-scope"]),
+  kind: z.enum(["accepted", "amendment", "hot-fix", "override", "gate", "re-scope", "extension", "drop"]),
   comment: commentId.nullable(),
   text: z.string(),
   findings: z.string(),
@@ -189,6 +160,7 @@ export const stateSchema = z.object({
   cleared: z.object({ ref: z.string(), commit }).nullable(),
   loops: z.record(z.enum(LOOP_NAMES), loop),
   jobs: z.array(jobSchema),
+  run: runSchema.prefault({}),
   /** Evidence about the present attempt, and no other. */
   attempt: z.object({
     results: commentId.nullable(),
@@ -201,6 +173,7 @@ export const stateSchema = z.object({
     /** The newest write-up of these results. */
     writeUp: z.object({ comment: commentId.nullable() }).nullable().default(null),
   }),
+  /** Earlier jobs whose verified cells need not run again. */
   keepFrom: z.array(z.string()),
   /** The digest of the last spec whose every cell was verified. */
   completedSpec: z.string().nullable(),
@@ -234,8 +207,6 @@ export type Submission = z.output<typeof submission>;
 export type Judgement = z.output<typeof judgement>;
 export type Round = z.output<typeof round>;
 export type Loop = z.output<typeof loop>;
-export type Job = z.output<typeof jobSchema>;
-export type Failure = z.output<typeof failure>;
 export type Deviation = z.output<typeof deviation>;
 export type Block = z.output<typeof block>;
 
@@ -271,6 +242,7 @@ export function initialState(issue: number): State {
       "final-review": emptyLoop(),
     },
     jobs: [],
+    run: runSchema.parse({}),
     attempt: emptyAttempt(),
     keepFrom: [],
     completedSpec: null,

@@ -2,7 +2,7 @@ import { modeOf } from "../config/roles.ts";
 import type { Status } from "../protocol/names.ts";
 import { approveByPolicy, needsReview } from "./approval.ts";
 import { wantPull } from "./chores.ts";
-import { ensureJob } from "./jobs.ts";
+import { ensureJobs } from "./jobs.ts";
 import type { Guard } from "./notices.ts";
 import { adoptPlan } from "./plans.ts";
 import { settle, submit } from "./review-loop.ts";
@@ -167,8 +167,8 @@ function leaveCodeReview(turn: Turn): Status | null {
 function leaveRunning(turn: Turn): Status | null {
   const { state } = turn;
   if (state.attempt.results) return "uploading";
-  if (state.attempt.failure) routeFailure(turn, state.attempt.failure);
-  if (state.status === "running") ensureJob(turn);
+  if (state.attempt.failure && !liveJob(state)) routeFailure(turn, state.attempt.failure);
+  if (state.status === "running") ensureJobs(turn);
   return null;
 }
 

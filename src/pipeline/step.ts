@@ -9,6 +9,7 @@ import { onMarker } from "./marker-table.ts";
 import type { Notice } from "./notices.ts";
 import { observePlanText } from "./plans.ts";
 import type { Policy } from "./policy.ts";
+import { admit } from "./queue.ts";
 import { listeningOf, onReply, wouldHear } from "./replies.ts";
 import { onCommand, onLabel } from "./requests.ts";
 import { openRound } from "./review-loop.ts";
@@ -60,6 +61,9 @@ function apply(turn: Turn, event: Event): void {
       break;
     case "run":
       observeRun(turn, event.job);
+      break;
+    case "admission":
+      admit(turn, event.job);
       break;
     case "branch":
       if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));

@@ -1,14 +1,15 @@
 import type { Command } from "../protocol/commands.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import { shorten } from "../protocol/problems.ts";
+import { hoursLeft } from "./budget.ts";
 import { acceptDraftAsItStands } from "./draft-text.ts";
 import type { Origin } from "./events.ts";
-import { cancelJobs } from "./jobs.ts";
+import { cancelJobs, redoMissedStage, startAfresh } from "./jobs.ts";
 import type { Refusal } from "./notices.ts";
 import { reopenPlanning } from "./plans.ts";
 import { dispensableJudges, judgingLoop, LOOPS, openRound, shelve, withdraw } from "./review-loop.ts";
 import { emptyAttempt, type State } from "./state.ts";
-import { isDraftCurrent, liveJob, specToRun, stageOf } from "./state-queries.ts";
+import { isDraftCurrent, liveJob, specToRun, stageOf, stoppedBy } from "./state-queries.ts";
 import { WRITE_UP_STAGES } from "./submissions.ts";
 import { block, moveTo, noteDeviation, type Turn, wrongStatus } from "./turn.ts";
 
@@ -41,7 +42,9 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
   const { from, reason } = state.block;
   const redoesAll = command.args.toLowerCase() === "all";
   if (redoesAll && liveJob(state)) return { code: "job-running" };
-  if (redoesAll) state.keepFrom = [];
+  if (stoppedBy(state) === "budget" && hoursLeft(state) === 0) return { code: "over-budget" };
+  if (stoppedBy(state) === "require") redoMissedStage(state);
+  if (redoesAll) startAfresh(state);
   // Only a job can repair or re-verify a job's uploads.
   const lacksCheck = from === "uploading" && (reason === "upload" || reason === "abort");
   if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
@@ -104,7 +107,9 @@ function acceptableLoop(state: State): LoopName | null {
 }
 
 export function canAccept(state: State): boolean {
-  return acceptableLoop(state) !== null || state.block?.reason === "blocker";
+  return (
+    acceptableLoop(state) !== null || state.block?.reason === "blocker" || stoppedBy(state) === "require"
+  );
 }
 
 export function accept(turn: Turn, command: Command, origin: Origin): Refusal | null {
@@ -118,7 +123,10 @@ export function accept(turn: Turn, command: Command, origin: Origin): Refusal | 
   const open = round?.verdicts
     .filter(({ passed }) => !passed)
     .map(({ role, findings }) => `${role}: ${findings}`);
-  noteDeviation(turn, "accepted", origin.comment, reason, open?.join(" "));
+  const missed = stoppedBy(state) === "require" ? state.run.missed : null;
+  const findings = missed ? `the stage ${missed.stage} missed what it requires` : open?.join(" ");
+  noteDeviation(turn, "accepted", origin.comment, reason, findings);
+  if (missed) Object.assign(state.run, { missed: null, waived: [...state.run.waived, missed.stage] });
   if (loop === "final-review") acceptDraftAsItStands(turn);
   if (loop && round) state.loops[loop] = { ...state.loops[loop], current: round, accepted: true };
   moveTo(turn, loop ? LOOPS[loop].judging : stageOf(state));

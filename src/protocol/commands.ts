@@ -12,7 +12,7 @@ interface Syntax {
 }
 
 const NAME = /^[\w-]{1,40}$/;
-const HOURS = /^\d{1,6}(?:\.\d{1,3})?$/;
+const HOURS = /^\d{1,6}(?:\.\d{1,6})?(?: ?(?:gpu[- ]?)?h(?:ours?|rs?)?)?$/i;
 
 const SYNTAX = {
   approve: { aliases: ["approved"], bareArgs: NAME, markers: ["approve", "approval", "plan-approved"] },

@@ -4,7 +4,7 @@ import { pack } from "./packed.ts";
 import { failed, type Parsed } from "./problems.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
 import { closest, quoted, validate } from "./validate.ts";
-import { loadYaml, oversized } from "./yaml.ts";
+import { loadYaml, oversized, type Path } from "./yaml.ts";
 
 export interface FoundSpec {
   readonly spec: RunSpec;
@@ -20,8 +20,10 @@ interface Block {
   readonly firstLine: number;
 }
 
-/** The run spec of an issue or plan, or null if it has none. `pools` are the config's, when known. */
-export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundSpec> | null {
+type Known = Readonly<Record<"runners" | "stores", object>>;
+
+/** The run spec of an issue or plan, or null if it has none. `known` is the config, where it is valid. */
+export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null {
   const body = normalizeText(text);
   const front = frontMatter(body);
   if (front && !front.ok) return front;
@@ -41,21 +43,38 @@ export function findSpec(text: string, pools?: readonly string[]): Parsed<FoundS
       fix: "Shorten it: move long commands and data into files in the repository.",
     });
   }
-  const variants = Object.entries(spec.value.variants ?? {});
-  const named = [
-    { path: ["runner"], runner: spec.value.runner },
-    ...variants.map(([name, keys]) => ({ path: ["variants", name, "runner"], runner: keys?.runner })),
-  ];
-  const { path, runner } = named.find(({ runner }) => runner !== undefined && !pools?.includes(runner)) ?? {};
-  if (pools && path && runner) {
+  const unknown = known && namesIn(spec.value).find(({ of, name }) => !Object.hasOwn(known[of], name));
+  if (unknown) {
+    const names = Object.keys(known[unknown.of]);
+    const noun = unknown.of === "runners" ? "pool" : "store";
     return failed({
-      line: document.value.lineOf(path),
-      key: path.join("."),
-      message: `There is no pool named \`${runner}\`.`,
-      fix: `Use ${quoted([closest(runner, pools) ?? pools].flat())}, or add the pool under \`runners\` in the config.`,
+      line: document.value.lineOf(unknown.path),
+      key: unknown.path.join("."),
+      message: `There is no ${noun} named \`${unknown.name}\`.`,
+      fix: `Use ${quoted([closest(unknown.name, names) ?? names].flat())}, or add the ${noun} under \`${unknown.of}\` in the config.`,
     });
   }
   return { ok: true, value: { spec: spec.value, source: block.source.trimEnd() } };
+}
+
+interface ConfigName {
+  readonly of: keyof Known;
+  readonly name: string;
+  readonly path: Path;
+}
+
+/** The pools and stores that a spec names, in its stages and variants too. */
+export function namesIn(part: Partial<RunSpec>, path: Path = []): ConfigName[] {
+  return [
+    ...(part.runner ? [{ of: "runners" as const, name: part.runner, path: [...path, "runner"] }] : []),
+    ...(part.delivers ?? []).flatMap((one, index): ConfigName[] =>
+      typeof one !== "string" && one.store
+        ? [{ of: "stores", name: one.store, path: [...path, "delivers", index, "store"] }]
+        : [],
+    ),
+    ...(part.stages ?? []).flatMap((stage, index) => namesIn(stage, [...path, "stages", index])),
+    ...Object.entries(part.variants ?? {}).flatMap(([name, keys]) => namesIn(keys ?? {}, ["variants", name])),
+  ];
 }
 
 export function fencedBlocks(body: string): Block[] {

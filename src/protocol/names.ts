@@ -28,6 +28,18 @@ export type LoopName = (typeof LOOP_NAMES)[number];
 export const FAILURE_CLASSES = ["infra", "code", "data"] as const;
 export type FailureClass = (typeof FAILURE_CLASSES)[number];
 
+/** Why a supervisor ends a job short of its results, other than a step that failed. */
+export const STOP_CAUSES = [
+  "preflight",
+  "budget",
+  "time-limit",
+  "stall",
+  "require",
+  "upload",
+  "cells-lost",
+] as const;
+export type StopCause = (typeof STOP_CAUSES)[number];
+
 export function oneOf<Name extends string>(
   names: readonly Name[],
   text: string | null | undefined,

@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { meets } from "./criteria.ts";
 import { pack, unpack } from "./packed.ts";
+import { subjectOf } from "./stages.ts";
 
 const parameters = z.record(z.string(), z.string());
 
 const cell = z.object({
   name: z.string(),
+  /** Where the spec has stages. It is among the parameters too, so that a write-up can name it. */
+  stage: z.string().optional(),
   parameters,
   commit: z.string(),
   /** An earlier job made it. */
@@ -26,6 +29,7 @@ const spread = z.object({
 /** The cells that differ only in their seed. */
 const group = z.object({
   name: z.string(),
+  stage: z.string().optional(),
   parameters,
   seeds: z.number(),
   metrics: z.record(z.string(), spread),
@@ -45,13 +49,18 @@ const criterion = z.object({
  */
 export const runResultsSchema = z.object({
   commit: z.string(),
-  /** Of this job, of all the issue's jobs so far, and of the approval. */
+  /** Of this job, of all the plan's jobs so far, and of the approval with its extensions. */
   gpuHours: z.object({ job: z.number(), used: z.number(), approved: z.number() }),
   cellCount: z.number(),
   groupCount: z.number(),
   cells: z.array(cell),
   groups: z.array(group),
   criteria: z.array(criterion),
+  /** Cells that a writer gave up, and stages whose `if` did not hold. */
+  notRunCount: z.number().default(0),
+  notRun: z.array(z.object({ name: z.string(), reason: z.string() })).default([]),
+  /** The job whose outputs each `epm://` input was. */
+  inputs: z.array(z.object({ url: z.string(), jobs: z.array(z.string()) })).default([]),
   /** The paths of `results.json` and the figures, in a commit of the results branch. */
   published: z.object({ commit: z.string(), results: z.string(), figures: z.array(z.string()) }).nullable(),
 });
@@ -69,7 +78,7 @@ export function groupOverSeeds(cells: readonly CellResult[]): Group[] {
   const members = new Map<string, { parameters: Group["parameters"]; cells: CellResult[] }>();
   for (const one of cells) {
     const shared = Object.entries(one.parameters).filter(([name]) => !isSeed(name));
-    const key = JSON.stringify(shared.toSorted());
+    const key = JSON.stringify([one.stage, shared.toSorted()]);
     const found = members.get(key) ?? { parameters: Object.fromEntries(shared), cells: [] };
     found.cells.push(one);
     members.set(key, found);
@@ -85,7 +94,13 @@ export function groupOverSeeds(cells: readonly CellResult[]): Group[] {
         .map((pair) => pair.join("="))
         .join(",") || "all cells";
     const finite = spreads.filter(([, { mean, sd }]) => Number.isFinite(mean + (sd ?? 0)));
-    return { name, parameters, seeds: cells.length, metrics: Object.fromEntries(finite) };
+    return {
+      name,
+      stage: cells[0]?.stage,
+      parameters,
+      seeds: cells.length,
+      metrics: Object.fromEntries(finite),
+    };
   });
 }
 
@@ -99,15 +114,26 @@ function spreadOf(values: readonly number[]): Spread {
   return { mean, sd: Math.sqrt(squares / (n - 1)), min, max, n };
 }
 
-/** A cell without the metric does not meet the criterion, and is counted apart. */
+/**
+ * Judges the cells of the stage that a key names; without one, those of every stage that reports the
+ * metric. A cell without the metric, or one that never ran, does not meet the rule and is counted apart.
+ */
 export function judgeCriteria(
   criteria: Readonly<Record<string, string>>,
-  cells: readonly CellResult[],
+  cells: readonly Pick<CellResult, "stage" | "metrics">[],
+  stages: readonly string[] = [],
 ): RunResults["criteria"] {
-  return Object.entries(criteria).map(([metric, rule]) => {
-    const values = cells.map(({ metrics }) => metrics[metric]).filter((value) => typeof value === "number");
+  return Object.entries(criteria).map(([key, rule]) => {
+    const { stage, metric } = subjectOf(key, stages);
+    const reporting = new Set(
+      cells.filter(({ metrics }) => Object.hasOwn(metrics, metric)).map((one) => one.stage),
+    );
+    const judged = cells.filter((one) =>
+      stage ? one.stage === stage : reporting.size === 0 || reporting.has(one.stage),
+    );
+    const values = judged.map(({ metrics }) => metrics[metric]).filter((value) => typeof value === "number");
     const met = values.filter((value) => meets(value, rule)).length;
-    return { metric, rule, met, missing: cells.length - values.length, of: cells.length };
+    return { metric: key, rule, met, missing: judged.length - values.length, of: judged.length };
   });
 }
 

@@ -1,6 +1,6 @@
-import { expandCells } from "./cells.ts";
 import { isSeed } from "./run-results.ts";
 import type { RunSpec } from "./run-spec.ts";
+import { type Comparisons, cellsOf, stagesOf } from "./stages.ts";
 
 export interface Difference {
   readonly key: string;
@@ -11,18 +11,34 @@ export interface Difference {
   readonly droppedSeeds: readonly string[];
 }
 
-const VARIABLES = /^(?:steps|cells|setup|needs|gpus_per_cell)\b/;
+const VARIABLES = /^(?:stages\.[\w-]+\.)?(?:steps|cells|setup|needs|gpus_per_cell|if)\b|^stages$/;
+const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
 
-/** Every key as a list of values, with one entry for each step, parameter, criterion and variant. */
-function flatten({ steps, cells, criteria, variants, ...rest }: RunSpec): Map<string, string[]> {
-  const flat = new Map(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(String)]));
-  for (const [name, command] of Object.entries(steps)) flat.set(`steps.${name}`, [command]);
-  for (const [name, rule] of Object.entries(criteria ?? {})) flat.set(`criteria.${name}`, [rule]);
-  for (const [name, keys] of Object.entries(variants ?? {}))
-    flat.set(`variants.${name}`, [JSON.stringify(keys ?? {})]);
+type Part = Partial<RunSpec> & { readonly if?: Comparisons };
+
+/** Every key as a list of values, with one entry for each step, parameter, comparison and variant. */
+function flatten({
+  steps,
+  cells = {},
+  criteria,
+  require,
+  if: condition,
+  stages,
+  variants,
+  ...rest
+}: Part): Map<string, string[]> {
+  const show = (value: unknown): string =>
+    typeof value === "object" ? JSON.stringify(value) : String(value);
+  const flat = new Map(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(show)]));
+  for (const [key, map] of Object.entries({ steps, criteria, require, if: condition, variants })) {
+    for (const [name, value] of Object.entries(map ?? {})) flat.set(`${key}.${name}`, [show(value ?? {})]);
+  }
   const pairs = Array.isArray(cells) ? cells.flatMap((cell) => Object.entries(cell)) : Object.entries(cells);
   for (const [name, values] of pairs)
     flat.set(`cells.${name}`, [...new Set([flat.get(`cells.${name}`) ?? [], values].flat())]);
+  for (const { name, ...stage } of stages ?? []) {
+    for (const [key, values] of flatten(stage)) flat.set(`stages.${name}.${key}`, values);
+  }
   return flat;
 }
 
@@ -31,8 +47,7 @@ export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
   const differences = [...new Set([...old.keys(), ...now.keys()])].flatMap((key): Difference[] => {
     const [from, to] = [old.get(key) ?? [], now.get(key) ?? []];
     if (from.toSorted().join("\n") === to.toSorted().join("\n")) return [];
-    const droppedSeeds =
-      key.startsWith("cells.") && isSeed(key.slice(6)) ? from.filter((seed) => !to.includes(seed)) : [];
+    const droppedSeeds = isSeed(AXIS.exec(key)?.[1] ?? "") ? from.filter((seed) => !to.includes(seed)) : [];
     return [
       {
         key,
@@ -43,11 +58,14 @@ export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
       },
     ];
   });
-  const named = (prefix: string): boolean => differences.some(({ key }) => key.startsWith(prefix));
+  const named = (part: string): boolean => differences.some(({ key }) => key.includes(part));
   const wholes = {
-    steps: (spec: RunSpec) => Object.keys(spec.steps).join(", "),
+    steps: (spec: RunSpec) =>
+      stagesOf(spec)
+        .flatMap(({ steps }) => Object.keys(steps))
+        .join(", "),
     cells: (spec: RunSpec) =>
-      expandCells(spec.cells)
+      cellsOf(spec)
         .map(({ parameters }) =>
           Object.entries(parameters)
             .sort()

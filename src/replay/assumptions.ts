@@ -4,7 +4,7 @@ import type { TimelineEvent } from "../pipeline/events.ts";
 import type { Facts, Policy } from "../pipeline/policy.ts";
 import { commentsOf, type Issue } from "../pipeline/timeline.ts";
 import { digest } from "../protocol/digest.ts";
-import { findSpec } from "../protocol/find-spec.ts";
+import { findSpec, namesIn } from "../protocol/find-spec.ts";
 
 // What replay takes for granted, since an export holds no permissions, config or commits.
 
@@ -23,20 +23,28 @@ const FACTS: Facts = {
   runs: () => [],
   changedLines: () => 0,
   checks: () => [],
+  place: () => null,
   issue: () => null,
 };
 
-/** Every pool that a spec names is taken to exist. */
+/** Every pool and store that a spec names is taken to exist. */
 export function policyFor(issue: Issue): (roles: Roles) => Policy {
   const specs = [issue, ...commentsOf(issue)].map(({ body }) => findSpec(body));
-  const pools = specs.flatMap((found) => (found?.ok && found.value.spec.runner) || []);
-  const runners = {
-    ...DEFAULT_CONFIG.runners,
-    ...Object.fromEntries(pools.map((name) => [name, { labels: [], secrets: [] }])),
+  const named = specs.flatMap((found) => (found?.ok ? namesIn(found.value.spec) : []));
+  const assumed = <Value>(key: "runners" | "stores", known: Record<string, Value>): Record<string, Value> => {
+    const [first] = Object.values(known) as [Value];
+    return {
+      ...known,
+      ...Object.fromEntries(named.filter(({ of }) => of === key).map(({ name }) => [name, first])),
+    };
   };
+  const [runners, stores] = [
+    assumed("runners", DEFAULT_CONFIG.runners),
+    assumed("stores", DEFAULT_CONFIG.stores),
+  ];
   const app = { login: "epm", bot: true };
   return (roles) => ({
-    config: { ...DEFAULT_CONFIG, runners, roles },
+    config: { ...DEFAULT_CONFIG, runners, stores, roles },
     configProblems: [],
     app,
     now: 0,

@@ -1,5 +1,6 @@
+import { describeStore } from "../config/stores.ts";
 import { code, fence } from "../messages/escape.ts";
-import { count, details, hours, Links, paragraphs, table } from "../messages/format.ts";
+import { count, details, hours, Links, paragraphs, table, within } from "../messages/format.ts";
 import { describeChanges } from "../messages/plan-changes.ts";
 import { needsReview } from "../pipeline/approval.ts";
 import { specIn } from "../pipeline/plans.ts";
@@ -7,15 +8,17 @@ import type { Policy } from "../pipeline/policy.ts";
 import type { State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
 import type { Issue } from "../pipeline/timeline.ts";
-import { countCells, expandCells, variableOf } from "../protocol/cells.ts";
+import { countCells, variableOf } from "../protocol/cells.ts";
 import { digest } from "../protocol/digest.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plan-cost.ts";
 import { isSeed } from "../protocol/run-results.ts";
 import { type RunSpec, resolveVariant } from "../protocol/run-spec.ts";
+import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/stages.ts";
 
 const LISTED = 6;
+const STAGE_BYTES = 12_000;
 
 export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
   const found = specIn(issue.body, policy);
@@ -45,6 +48,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       isExperiment(state)
         ? paragraphs(
             table(["", ""], [["Code", describeCode(spec, issue, policy)], ...describeRun(spec, policy)]),
+            spec.stages && stageTable(spec, policy),
             reproducibilityCard(spec, issue, policy),
           )
         : `No job runs for a \`type:${state.type}\` issue: its code is reviewed and tested.`,
@@ -70,7 +74,7 @@ function variantTable(
   const rows = variants.map(({ name, spec }) => [
     `\`${approvalWord(spec.gpu_hours)} ${name}\``,
     hours(spec.gpu_hours),
-    countCells(spec.cells).toLocaleString("en-US"),
+    cellsOf(spec).length.toLocaleString("en-US"),
     (some(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
       (spec.ref === base.ref ? "" : `. ${describeCode(spec, issue, policy)}`),
   ]);
@@ -87,20 +91,58 @@ function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
   return `${code(ref)} at ${new Links(issue.url).commit(head.commit)}. ${then}`;
 }
 
-function poolOf(spec: RunSpec, { config }: Policy): string {
-  return spec.runner ?? Object.keys(config.runners)[0] ?? "";
+function poolOf({ runner }: { readonly runner?: string | null }, { config }: Policy): string {
+  return runner ?? Object.keys(config.runners)[0] ?? "";
+}
+
+function hardwareOf(stage: Stage, policy: Policy): string {
+  const gpus = stage.gpusPerCell === 0 ? "no GPU" : `${count(stage.gpusPerCell, "GPU")} a cell`;
+  return `the ${code(poolOf(stage, policy))} pool, ${gpus}${stage.machines > 1 ? `, on ${stage.machines} machines` : ""}`;
+}
+
+function deliverablesOf({ delivers }: Stage): string {
+  return (
+    some(delivers.map(({ path, store }) => (store ? `${path} → ${store}` : path))) ||
+    "whatever each cell writes"
+  );
+}
+
+function gatesOf(stage: Stage): string {
+  const gates = Object.entries({ "Runs if": stage.if, "Blocks unless": stage.require }).map(
+    ([lead, rules]) => {
+      const listed = some(Object.entries(rules).map((pair) => pair.join(" ")));
+      return listed && `${lead} ${listed}.`;
+    },
+  );
+  return gates.join(" ").trim();
+}
+
+function stageTable(spec: RunSpec, policy: Policy): string {
+  const rows = stagesOf(spec).map((stage) => [
+    code(stage.name),
+    countCells(stage.cells).toLocaleString("en-US"),
+    hardwareOf(stage, policy),
+    deliverablesOf(stage),
+    gatesOf(stage),
+  ]);
+  return table(["Stage", "Cells", "Runs on", "Delivers", "Gates"], within(STAGE_BYTES, rows));
 }
 
 function describeRun(spec: RunSpec, policy: Policy): string[][] {
-  const cells = expandCells(spec.cells).map(({ name }) => name);
-  const [store] = Object.values(policy.config.stores);
-  const commands = [...(spec.setup ? [["setup", spec.setup]] : []), ...Object.entries(spec.steps)];
+  const cells = cellsOf(spec).map(({ title }) => title);
+  const stages = stagesOf(spec);
+  const used = stages.flatMap(({ delivers }) => delivers.map(({ store }) => store));
+  const stores = Object.entries(policy.config.stores).filter(
+    ([name], index) => index === 0 || used.includes(name),
+  );
+  const only = spec.stages ? undefined : stages[0];
   return [
-    ["Runs on", `the ${code(poolOf(spec, policy))} pool, ${count(spec.gpus_per_cell, "GPU")} a cell`],
+    ...(only ? [["Runs on", hardwareOf(only, policy)]] : []),
     ["Cells", `${cells.length.toLocaleString("en-US")}: ${some(cells)}`],
-    ["Commands", some(commands.map((pair) => pair.join(": ")))],
+    ["Commands", some(commandsOf(spec))],
     ["Inputs", some(spec.needs ?? []) || "none declared"],
-    ["Delivers", `${some(spec.delivers) || "whatever each cell writes"}, to ${code(store?.directory ?? "")}`],
+    ...(only ? [["Delivers", `${deliverablesOf(only)}. ${gatesOf(only)}`.trim()]] : []),
+    ["Stores", some(stores.map(([name, store]) => `${name}: ${describeStore(store)}`))],
     [
       "Criteria",
       some(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
@@ -109,7 +151,7 @@ function describeRun(spec: RunSpec, policy: Policy): string[][] {
 }
 
 function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): string {
-  const cells = expandCells(spec.cells);
+  const cells = cellsOf(spec);
   const seeds = new Set(
     cells.flatMap(({ parameters }) =>
       Object.entries(parameters).flatMap(([name, value]) => (isSeed(name) ? value : [])),

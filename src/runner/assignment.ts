@@ -1,45 +1,49 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
+import type { Config } from "../config/schema.ts";
+import type { Run } from "../pipeline/run-state.ts";
 import type { Job } from "../pipeline/state.ts";
-import type { Cell } from "../protocol/cells.ts";
-import { digest } from "../protocol/digest.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
 
-/** A claimed job, with everything that the phase without a token needs. */
+/** A claimed job, with everything that the phases without a token need. */
 export interface Assignment {
   readonly repository: string;
   readonly issue: number;
   readonly job: Job;
   readonly spec: RunSpec;
-  /** By the issue's earlier jobs, and by its approval. */
-  readonly gpuHours: { readonly used: number; readonly approved: number };
+  readonly claimedAt: number;
+  /** By the plan's earlier jobs, and by its approval before any extension. */
+  readonly gpuHours: { readonly used: number; readonly planned: number };
+  /** Earlier jobs whose verified cells need not run again. */
+  readonly keepFrom: readonly string[];
+  readonly run: Run;
+  readonly stores: Config["stores"];
+  readonly secrets: readonly string[];
+  /** What only other pools name. */
+  readonly otherSecrets: readonly string[];
+  readonly minFreeGb: number;
 }
 
+type Whose = Pick<Assignment, "repository" | "issue">;
+
 /** Outside the Actions workspace, which the next checkout wipes. */
-export function workFolder({ repository, job }: Assignment): string {
-  return join(process.env.EPM_WORK_DIR || join(homedir(), "epm-work"), repository, job.id);
+export function workRoot(): string {
+  return process.env.EPM_WORK_DIR || join(homedir(), "epm-work");
+}
+
+export function issueFolder({ repository, issue }: Whose): string {
+  return join(workRoot(), repository, `issue-${issue}`);
+}
+
+export function jobFolder(assignment: Assignment, job = assignment.job.id): string {
+  return join(issueFolder(assignment), "jobs", job);
 }
 
 export function checkoutFolder(assignment: Assignment): string {
-  return join(workFolder(assignment), "checkout");
+  return join(jobFolder(assignment), "checkout");
 }
 
+/** Shared by the issue's jobs, so that a cell finds what its last attempt left. */
 export function outputsFolder(assignment: Assignment): string {
-  return join(workFolder(assignment), "outputs");
-}
-
-export function storeFolder({ repository, issue, job }: Assignment): string {
-  return join(job.store.directory.replace(/^~(?=\/)/, homedir), repository, `issue-${issue}`);
-}
-
-/** The digest makes a cell a different cell once its commands or deliverables change. */
-export function cellFolder(cell: Cell, { setup, steps, delivers, gpus_per_cell }: RunSpec): string {
-  const identity = digest([
-    Object.entries(cell.parameters).sort(),
-    setup ?? null,
-    steps,
-    delivers,
-    gpus_per_cell,
-  ]);
-  return `${cell.name.replace(/[^\w=,.-]/g, "_").slice(0, 80)}-${identity.slice(0, 12)}`;
+  return join(issueFolder(assignment), "outputs");
 }

@@ -9,16 +9,20 @@ import { type Folded, foldTimeline } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
 import type { Job } from "../pipeline/state.ts";
-import { gpuHoursUsed } from "../pipeline/state-queries.ts";
+import { budgetOf } from "../pipeline/state-queries.ts";
 import { ACTIONS_BOT, type Actor, editedByAnother, type Issue, sameActor } from "../pipeline/timeline.ts";
 import { countCells } from "../protocol/cells.ts";
 import { formatMarker } from "../protocol/markers.ts";
+import type { RunSpec } from "../protocol/run-spec.ts";
+import { stagesOf } from "../protocol/stages.ts";
 import type { Assignment } from "./assignment.ts";
 
 export interface ClaimRequest extends RunIdentity {
   readonly issue: number;
   readonly app: Actor;
   readonly attempt: number;
+  /** How many the machine has. */
+  readonly gpus: number;
 }
 
 export type Claim = { readonly won: Assignment } | { readonly lost: string };
@@ -41,7 +45,7 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
 
   const links = new Links(before.issue.url);
   const marker = formatMarker(
-    launchMarker(job, request.run, countCells(spec.cells), links),
+    launchMarker(job, request.run, sizeOf(job, spec, request.gpus), links),
     postedMarkers(before.issue),
   );
   const launch = await postComment(repository, before.issue, ACTIONS_BOT, marker);
@@ -57,14 +61,39 @@ export async function claim(repository: Repository, request: ClaimRequest): Prom
   }
   if (!wantedJobs(after.state, after.policy).some(({ id }) => id === job.id))
     return { lost: "The job was stopped just now." };
+  const { runners, stores } = after.policy.config;
+  const { secrets = [], min_free_gb = 0 } = runners[job.pool] ?? {};
   return {
     won: {
-      repository: fullNameOf(repository),
-      issue: request.issue,
-      job,
-      spec,
-      gpuHours: { used: gpuHoursUsed(after.state), approved: spec.gpu_hours },
+      ...{
+        repository: fullNameOf(repository),
+        issue: request.issue,
+        job,
+        spec,
+        claimedAt: repository.clock.now(),
+      },
+      gpuHours: { used: budgetOf(after.state).used, planned: spec.gpu_hours },
+      keepFrom: after.state.keepFrom,
+      run: after.state.run,
+      ...{ stores, secrets, minFreeGb: min_free_gb },
+      otherSecrets: Object.values(runners).flatMap((pool) =>
+        pool.secrets.filter((name) => !secrets.includes(name)),
+      ),
     },
+  };
+}
+
+function sizeOf(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: number } {
+  const shares = stagesOf(spec)
+    .filter(({ name }) => job.stages.includes(name))
+    .map(({ cells, gpusPerCell }) => ({
+      cells: Math.ceil((countCells(cells) - job.machine) / job.machines),
+      gpusPerCell,
+    }));
+  const widest = Math.max(0, ...shares.map(({ cells, gpusPerCell }) => cells * gpusPerCell));
+  return {
+    cells: shares.reduce((sum, { cells }) => sum + cells, 0),
+    gpus: Math.min(widest, Math.max(gpus, job.gpus)),
   };
 }
 

@@ -1,101 +1,180 @@
+import { hostname } from "node:os";
+import { describeStore } from "../config/stores.ts";
 import { within } from "../messages/format.ts";
-import { countCells, type Parameters } from "../protocol/cells.ts";
-import { type JobOutcome, jobOutcomeSchema, type Verification } from "../protocol/job-outcome.ts";
+import {
+  type JobFailure,
+  type JobOutcome,
+  jobOutcomeSchema,
+  type Verification,
+} from "../protocol/job-outcome.ts";
 import { pack, unpack } from "../protocol/packed.ts";
 import { groupOverSeeds, judgeCriteria, type RunResults } from "../protocol/run-results.ts";
-import { type Assignment, storeFolder, workFolder } from "./assignment.ts";
+import { cellsOf, legsOf } from "../protocol/stages.ts";
+import { type Assignment, issueFolder } from "./assignment.ts";
+import type { Input } from "./earlier-outputs.ts";
+import { type FinishedCell, trainedAt } from "./local-cells.ts";
+import { storesInUse } from "./preflight.ts";
 import { mask, secretValues } from "./step-environment.ts";
-import type { Delivery, Finding } from "./store.ts";
-
-export interface FinishedCell extends Delivery {
-  readonly name: string;
-  readonly parameters: Parameters;
-}
 
 export interface Work {
   gpuHours: number;
+  extension: number | null;
+  inputs: readonly Input[];
   readonly finished: FinishedCell[];
-  failure: JobOutcome["failure"];
-  findings: Finding[][] | null;
+  readonly skipped: { name: string; reason: string }[];
+  dropped: ReadonlyMap<number, string>;
+  failure: JobFailure | null;
+  /** Every cell that is this job's to account for has finished or was given up. */
+  isComplete: boolean;
+  hasCheckpoints: boolean;
   staged: JobOutcome["staged"];
   cancelled: boolean;
 }
 
 export function noWork(): Work {
-  return { gpuHours: 0, finished: [], failure: null, findings: null, staged: null, cancelled: false };
+  return {
+    ...{ gpuHours: 0, extension: null, inputs: [], finished: [], skipped: [], dropped: new Map() },
+    ...{ failure: null, isComplete: false, hasCheckpoints: false, staged: null, cancelled: false },
+  };
 }
 
 // The outcome travels in an environment variable, and Linux allows one 128 KB.
 const CELLS_BYTES = 28_000;
 const LIST_BYTES = 12_000;
+const MOST_INDEXES = 300;
 
-/** Every number of the cells that finished. */
+/** Every number of the cells that finished, and every cell that did not run. */
 export function wholeResults(assignment: Assignment, work: Work): RunResults {
-  const { job, spec, gpuHours } = assignment;
+  const { job, spec, gpuHours, run } = assignment;
   const secrets = secretValues(assignment);
   const hide = (text: string): string => mask(text, secrets);
-  const cells = work.finished.map(({ name, parameters, manifest, metrics }) => ({
-    name,
-    parameters,
-    commit: manifest.commit,
-    kept: manifest.job !== job.id,
-    metrics: Object.fromEntries(
-      Object.entries(metrics).map(([key, value]) => [
-        hide(key),
-        typeof value === "string" ? hide(value) : value,
-      ]),
-    ),
-  }));
+  const stageOf = ({ stage }: { stage: string }): { stage?: string } => (spec.stages ? { stage } : {});
+  const cells = work.finished
+    .toSorted((a, b) => a.cell.index - b.cell.index)
+    .map(({ cell, manifest }) => ({
+      name: cell.title,
+      ...stageOf(cell),
+      parameters: { ...stageOf(cell), ...cell.parameters },
+      commit: manifest.commit,
+      kept: manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0),
+      metrics: Object.fromEntries(
+        Object.entries(manifest.metrics).map(([key, value]) => [
+          hide(key),
+          typeof value === "string" ? hide(value) : value,
+        ]),
+      ),
+    }));
+  const finished = new Set(work.finished.map(({ cell }) => cell.index));
+  const absent = cellsOf(spec).filter(({ index }) => !finished.has(index));
+  const dropped = absent.flatMap(({ index, title, stage }) => {
+    const reason = work.skipped.some(({ name }) => name === stage) ? undefined : work.dropped.get(index);
+    return reason === undefined ? [] : { name: title, reason: `Dropped: ${reason}` };
+  });
+  const notRun = [...work.skipped.map(({ name, reason }) => ({ name, reason: hide(reason) })), ...dropped];
   const groups = groupOverSeeds(cells);
+  const judged = [...cells, ...absent.map((cell) => ({ ...stageOf(cell), metrics: {} }))];
   return {
     commit: job.commit,
-    gpuHours: { job: work.gpuHours, used: gpuHours.used + work.gpuHours, approved: gpuHours.approved },
+    gpuHours: {
+      job: work.gpuHours,
+      used: gpuHours.used + work.gpuHours,
+      approved: gpuHours.planned + (work.extension ?? run.extension),
+    },
     cellCount: cells.length,
     groupCount: groups.length,
     cells,
     groups,
-    criteria: judgeCriteria(spec.criteria ?? {}, cells),
+    criteria: judgeCriteria(
+      spec.criteria ?? {},
+      judged,
+      spec.stages?.map(({ name }) => name),
+    ),
+    notRunCount: notRun.length,
+    notRun,
+    inputs: work.inputs.map(({ url, manifests }) => ({
+      url,
+      jobs: [...new Set(manifests.map(({ job }) => job))],
+    })),
     published: null,
   };
 }
 
 export function summarize(assignment: Assignment, work: Work): JobOutcome {
-  const hide = (text: string): string => mask(text, secretValues(assignment));
+  const { spec, stores } = assignment;
+  const secrets = secretValues(assignment);
+  const hide = (text: string): string => mask(text, secrets);
   const results = wholeResults(assignment, work);
   const { failure } = work;
   return {
-    workFolder: workFolder(assignment),
-    storeFolder: storeFolder(assignment),
-    cellCount: countCells(assignment.spec.cells),
+    host: { name: hostname(), label: process.env.EPM_RUNNER_LABEL || null },
+    left: leftOnHost(work),
+    workFolder: issueFolder(assignment),
+    stores: Object.entries(stores).flatMap(([name, store]) =>
+      storesInUse(assignment).includes(name) ? describeStore(store) : [],
+    ),
+    cellCount: cellsOf(spec).length,
+    part: partOf(assignment),
     results: {
       ...results,
-      cells: within(CELLS_BYTES, results.cells),
-      groups: within(LIST_BYTES, results.groups),
+      cells: fairShare(CELLS_BYTES, results.cells),
+      groups: fairShare(LIST_BYTES, results.groups),
+      notRun: within(4_000, results.notRun),
+      inputs: within(1_000, results.inputs),
     },
     staged: work.staged,
     cancelled: work.cancelled,
     failure: failure && {
       ...failure,
       summary: hide(failure.summary),
+      problems: within(LIST_BYTES, failure.problems.map(hide)),
       log: hide(failure.log),
       cells: within(2_000, failure.cells),
+      indexes: failure.indexes.length > MOST_INDEXES ? [] : failure.indexes,
     },
-    verification: work.findings && summarizeCheck(work.finished, work.findings),
+    verification: work.isComplete || work.finished.length > 0 ? summarizeCheck(work.finished, hide) : null,
   };
 }
 
-function summarizeCheck(cells: readonly FinishedCell[], byCell: readonly Finding[][]): Verification {
-  const findings = cells.flatMap(({ name }, index) =>
-    (byCell[index] ?? []).map((found) => ({ ...found, cell: name })),
+/** A large sweep must not crowd out the report that follows it, so the smaller stages choose first. */
+function fairShare<Row extends { readonly stage?: string }>(budget: number, rows: readonly Row[]): Row[] {
+  const stages = [...new Set(rows.map(({ stage }) => stage))].map((name) =>
+    rows.filter(({ stage }) => stage === name),
+  );
+  const chosen = new Set(within(budget, stages.sort((a, b) => a.length - b.length).flat()));
+  return rows.filter((row) => chosen.has(row));
+}
+
+function partOf({ spec, job }: Assignment): string | null {
+  if (job.leg === legsOf(spec).length - 1) return null;
+  const machine = job.machines > 1 ? `machine ${job.machine + 1} of ${job.machines}` : "";
+  return [spec.stages && job.stages.join(", "), machine].filter(Boolean).join(", ");
+}
+
+function leftOnHost({ finished, hasCheckpoints, failure }: Work): JobOutcome["left"] {
+  if (finished.some(({ cell, findings }) => findings.length > 0 && trainedAt(cell))) return "files";
+  // After a fault of the machine, another machine is worth more than the checkpoint.
+  return hasCheckpoints && failure?.class !== "infra" ? "checkpoints" : null;
+}
+
+function summarizeCheck(cells: readonly FinishedCell[], hide: (text: string) => string): Verification {
+  const findings = cells.flatMap(({ cell, findings }) =>
+    findings.map((found) => ({ ...found, detail: hide(found.detail), cell: cell.title })),
   );
   const files = cells.flatMap(({ manifest }) =>
-    manifest.files.map((file) => ({ ...file, path: `${manifest.job}/${manifest.folder}/${file.path}` })),
+    manifest.files.map(({ path, size, sha256, location }) => ({
+      path: `${manifest.job}/${manifest.folder}/${path}`,
+      size,
+      sha256,
+      url: /^https?:\/\/[^\s<>]+$/.test(location) ? location : null,
+    })),
   );
+  const indexes = cells.flatMap(({ cell, findings }) => (findings.length > 0 ? cell.index : []));
   return {
     fileCount: files.length,
     bytes: files.reduce((sum, { size }) => sum + size, 0),
     findingCount: findings.length,
     findings: within(LIST_BYTES, findings),
+    indexes: indexes.length > MOST_INDEXES ? [] : indexes,
     files: findings.length > 0 ? [] : within(LIST_BYTES, files),
   };
 }

@@ -1,10 +1,11 @@
-import { copyFile, mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { RESULTS_BRANCH } from "../protocol/names.ts";
 import type { RunResults } from "../protocol/run-results.ts";
-import { type Assignment, storeFolder, workFolder } from "./assignment.ts";
+import { type Assignment, jobFolder } from "./assignment.ts";
 import { openRemote } from "./git-remote.ts";
-import type { FinishedCell } from "./outcome.ts";
+import type { FinishedCell } from "./local-cells.ts";
+import type { Store } from "./store.ts";
 
 const FIGURE = /\.(?:png|jpe?g|gif|svg|webp)$/i;
 const MOST_FIGURES = 12;
@@ -12,7 +13,7 @@ const LARGEST_FIGURE = 5_000_000;
 const PUSH_ATTEMPTS = 5;
 
 function stagingFolder(assignment: Assignment): string {
-  return join(workFolder(assignment), "publish");
+  return join(jobFolder(assignment), "publish");
 }
 
 /** Where a job's files go on the results branch. No two jobs share a path, so pushes never conflict. */
@@ -21,28 +22,42 @@ function pathOnBranch({ issue, job }: Assignment, path: string): string {
 }
 
 /** Lays out `results.json` and the figures, from the verified copies in the store. Returns their paths. */
-export async function stage(
+export async function stageForPublishing(
   assignment: Assignment,
   results: RunResults,
   cells: readonly FinishedCell[],
+  store: Store,
 ): Promise<{ results: string; figures: string[] }> {
-  const place = async (path: string): Promise<string> => {
-    const file = join(stagingFolder(assignment), pathOnBranch(assignment, path));
-    await mkdir(dirname(file), { recursive: true });
-    return file;
-  };
-  const files = cells.flatMap(({ manifest: { job, folder, files } }) =>
-    files.map((file) => ({ ...file, job, path: `${folder}/${file.path}` })),
-  );
-  await writeFile(
-    await place("results.json"),
-    JSON.stringify({ ...results, store: storeFolder(assignment), files }, null, 1),
-  );
+  const folder = join(stagingFolder(assignment), pathOnBranch(assignment, ""));
+  await mkdir(folder, { recursive: true });
+  // The last stage comes first, since its figures are the ones that sum the run up.
+  const stages = [...new Set(cells.map(({ cell }) => cell.stage))];
+  const files = cells
+    .toSorted(
+      (a, b) => stages.indexOf(b.cell.stage) - stages.indexOf(a.cell.stage) || a.cell.index - b.cell.index,
+    )
+    .flatMap(({ manifest }) =>
+      manifest.files.map((file) => ({ manifest, file, path: `${manifest.folder}/${file.path}` })),
+    );
+  const listed = files.map(({ manifest: { job }, file: { size, sha256, store, location }, path }) => ({
+    path,
+    size,
+    sha256,
+    job,
+    store,
+    location,
+  }));
+  await writeFile(join(folder, "results.json"), JSON.stringify({ ...results, files: listed }, null, 1));
   const figures = files
-    .filter(({ path, size }) => FIGURE.test(path) && size <= LARGEST_FIGURE && path.length < 300)
+    .filter(({ path, file }) => FIGURE.test(path) && file.size <= LARGEST_FIGURE && path.length < 300)
     .slice(0, MOST_FIGURES);
-  for (const { job, path } of figures)
-    await copyFile(join(storeFolder(assignment), job, path), await place(path));
+  await store.fetch(
+    figures.map(({ manifest, file }) => ({
+      manifest,
+      into: join(folder, manifest.folder),
+      paths: [file.path],
+    })),
+  );
   return {
     results: pathOnBranch(assignment, "results.json"),
     figures: figures.map(({ path }) => pathOnBranch(assignment, path)),

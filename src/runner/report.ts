@@ -18,7 +18,9 @@ export async function report(
 ): Promise<void> {
   const reading = await readIssue(repository, number);
   if (!reading)
-    throw new Error(`Issue ${number} no longer exists. The job's files are in ${outcome.storeFolder}.`);
+    throw new Error(
+      `Issue ${number} no longer exists. The job's files are in ${outcome.stores.join(" and ")}.`,
+    );
   const { issue } = reading;
   const byJobs = commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT));
   for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url))) {

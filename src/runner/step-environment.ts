@@ -1,50 +1,101 @@
-import { join } from "node:path";
-import { type Cell, variableOf } from "../protocol/cells.ts";
-import { type Assignment, outputsFolder } from "./assignment.ts";
+import { homedir, tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { variableOf } from "../protocol/cells.ts";
+import { type Assignment, checkoutFolder, jobFolder, workRoot } from "./assignment.ts";
+import { diskOf } from "./disks.ts";
+import { inputFolder, runFolder } from "./earlier-outputs.ts";
+import type { LocalCell } from "./local-cells.ts";
 
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
-const WITHHELD_NAME =
-  /^(?:GITHUB_|GH_|ACTIONS_|INPUT_|STATE_|EPM_|RUNNER_(?!TRACKING_ID$)|(?:PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
+const GITHUB_NAME =
+  /^(?:GITHUB_|GH_|ACTIONS_|INPUT_|STATE_|RUNNER_(?!TRACKING_ID$)|(?:PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
 const GITHUB_TOKEN = /\b(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
-const SECRET_NAME = /TOKEN|SECRET|PASSWORD|CREDENTIAL|API_?KEY|ACCESS_KEY/i;
+const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?|APIKEY|KEY)(?:_|$)/i;
+/** These would lead a job into another's code or packages. */
+const SHARED_STATE = /^(?:EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
 
+/** Each variable, and its default under the cache folder. */
+const CACHES = {
+  XDG_CACHE_HOME: "",
+  HF_HOME: "huggingface",
+  TORCH_HOME: "torch",
+  TRITON_CACHE_DIR: "triton",
+  UV_CACHE_DIR: "uv",
+  PIP_CACHE_DIR: "pip",
+  WANDB_CACHE_DIR: "wandb",
+};
+
+/** The runner's environment, with nothing of GitHub's in it. */
 export function machineEnvironment(): Record<string, string> {
   const entries = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    WITHHELD_NAME.test(name) || GITHUB_TOKEN.test(value) ? [] : [[name, value] as const],
+    GITHUB_NAME.test(name) || GITHUB_TOKEN.test(value) ? [] : [[name, value] as const],
   );
   return Object.fromEntries(entries);
 }
 
-export function jobEnvironment(assignment: Assignment): Record<string, string> {
-  const { job, issue } = assignment;
-  // A cell sees only the GPUs that it is charged for.
-  const visible =
-    process.env.CUDA_VISIBLE_DEVICES?.split(",") ?? Array.from({ length: job.gpus }, (_, index) => index);
+/** A short value or a path is a setting, as in `HF_HUB_DISABLE_IMPLICIT_TOKEN=1` or `HF_TOKEN_PATH`. */
+function isSecret({ secrets, otherSecrets }: Assignment, name: string, value: string): boolean {
+  const looksSecret = SECRET_NAME.test(name) && !/_(?:PATH|FILE|DIR)$/.test(name) && value.length >= 8;
+  return looksSecret || secrets.includes(name) || otherSecrets.includes(name);
+}
+
+/** Caches move to the work disk, unless home is on it already or the runner has placed them. */
+function cacheVariables(): Record<string, string> {
+  if (process.env.XDG_CACHE_HOME || diskOf(homedir()).device === diskOf(workRoot()).device) return {};
+  const unset = Object.entries(CACHES).filter(([name]) => !process.env[name]);
+  return Object.fromEntries(unset.map(([name, folder]) => [name, join(workRoot(), "cache", folder)]));
+}
+
+/** Where steps write, other than their own folders. */
+export function scratchFolders(): string[] {
+  const env = { XDG_CACHE_HOME: join(homedir(), ".cache"), ...process.env, ...cacheVariables() };
+  const caches = Object.entries(env).filter(([name]) => name in CACHES || /^HF_\w+_CACHE$/.test(name));
+  return [...caches.flatMap(([, path]) => path || []), tmpdir()];
+}
+
+export function jobEnvironment(assignment: Assignment, pythonFolder: string): Record<string, string> {
+  const { job, issue, secrets } = assignment;
+  const inherited = Object.entries(machineEnvironment()).filter(
+    ([name, value]) =>
+      secrets.includes(name) || !(isSecret(assignment, name, value) || SHARED_STATE.test(name)),
+  );
   return {
     PYTHONUNBUFFERED: "1",
-    ...machineEnvironment(),
-    CUDA_VISIBLE_DEVICES: visible.slice(0, job.gpus).join(","),
+    ...Object.fromEntries(inherited),
+    ...cacheVariables(),
+    // What `setup` installs in the checkout is then what `python3` finds.
+    PATH: [join(checkoutFolder(assignment), ".venv", "bin"), process.env.PATH]
+      .filter(Boolean)
+      .join(delimiter),
+    PYTHONPATH: pythonFolder,
+    // Without it, CUDA may number the GPUs differently from nvidia-smi.
+    CUDA_DEVICE_ORDER: "PCI_BUS_ID",
+    CUDA_VISIBLE_DEVICES: "",
     EPM_ISSUE: String(issue),
     EPM_JOB: job.id,
     EPM_COMMIT: job.commit,
-    EPM_RUN_DIR: outputsFolder(assignment),
+    EPM_PYTHON_DIR: pythonFolder,
+    EPM_RUN_DIR: runFolder(assignment),
+    EPM_INPUT_DIR: inputFolder(assignment),
+    EPM_PROGRESS: join(jobFolder(assignment), "setup.progress.jsonl"),
   };
 }
 
 /** Parameters reach a step as variables, so no value is ever part of a command. */
-export function cellEnvironment(assignment: Assignment, cell: Cell, folder: string): Record<string, string> {
+export function cellVariables(cell: LocalCell, gpus: readonly string[]): Record<string, string> {
   return {
-    ...jobEnvironment(assignment),
     ...Object.fromEntries(Object.entries(cell.parameters).map(([name, value]) => [variableOf(name), value])),
+    CUDA_VISIBLE_DEVICES: gpus.join(","),
+    EPM_STAGE: cell.stage,
     EPM_CELL: cell.name,
-    EPM_OUTPUT_DIR: join(outputsFolder(assignment), folder),
-    EPM_PROGRESS: join(outputsFolder(assignment), `${folder}.progress.jsonl`),
+    EPM_OUTPUT_DIR: cell.output,
+    EPM_PROGRESS: `${cell.output}.progress.jsonl`,
   };
 }
 
-export function secretValues({ job }: Assignment): string[] {
+export function secretValues(assignment: Assignment): string[] {
   const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    job.secrets.includes(name) || (SECRET_NAME.test(name) && value.length >= 8) ? value.split("\n") : [],
+    isSecret(assignment, name, value) ? value.split("\n") : [],
   );
   return secrets.filter((value) => value.trim().length >= 4).sort((a, b) => b.length - a.length);
 }

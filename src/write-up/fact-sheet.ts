@@ -2,6 +2,7 @@ import { code, logFence } from "../messages/escape.ts";
 import { bullets, count, hours, Links, paragraphs, within } from "../messages/format.ts";
 import { shorten } from "../protocol/problems.ts";
 import type { RunResults } from "../protocol/run-results.ts";
+import { commandsOf, subjectOf } from "../protocol/stages.ts";
 import { chart, criterionLine, groupTable, takeaways } from "./fact-numbers.ts";
 import type { RunFacts } from "./types.ts";
 
@@ -10,8 +11,15 @@ const MAX_METRICS = 6;
 /** The clean result that needs no author. Null if no cell has a numeric metric. */
 export function factSheet(facts: RunFacts): string | null {
   const { issue, results, comments } = facts;
-  const measured = new Set(results.groups.flatMap((group) => Object.keys(group.metrics)));
-  const judged = results.criteria.map(({ metric }) => metric).filter((metric) => measured.has(metric));
+  // The last stage is where a staged run sums itself up.
+  const stages = [...new Set(results.groups.map(({ stage }) => stage ?? ""))];
+  const latestFirst = results.groups.toSorted(
+    (a, b) => stages.indexOf(b.stage ?? "") - stages.indexOf(a.stage ?? ""),
+  );
+  const measured = new Set(latestFirst.flatMap((group) => Object.keys(group.metrics)));
+  const judged = results.criteria
+    .map(({ metric }) => subjectOf(metric, stages).metric)
+    .filter((metric) => measured.has(metric));
   const names = [...new Set([...judged, ...measured])];
   const metrics = names.slice(0, MAX_METRICS);
   const [first] = metrics;
@@ -83,8 +91,7 @@ function title({ issue, results }: RunFacts, metric: string): string {
 }
 
 function setup({ issue, spec, results }: RunFacts): string {
-  const steps = [...(spec.setup ? [["setup", spec.setup]] : []), ...Object.entries(spec.steps)];
-  const commands = steps.map(([name, command]) => `${name}: ${command}`).join("\n");
+  const commands = commandsOf(spec).join("\n");
   const { used, approved } = results.gpuHours;
   return paragraphs(
     `GPU-hours for #${issue.number}: ${hours(used)} used, ${hours(approved)} approved.`,
@@ -101,7 +108,7 @@ function sample({ cells: [cell] }: RunResults): string {
   );
 }
 
-function caveats({ groups, criteria, cells }: RunResults): string[] {
+function caveats({ groups, criteria, cells, notRunCount }: RunResults): string[] {
   const fewest = groups.reduce((least, { seeds }) => Math.min(least, seeds), Infinity);
   const partial = groups.some(({ metrics, seeds }) => Object.values(metrics).some(({ n }) => n < seeds));
   const texts = cells.some(({ metrics }) =>
@@ -115,7 +122,8 @@ function caveats({ groups, criteria, cells }: RunResults): string[] {
       ? "At least one group has a single seed, so its spread is unknown."
       : `Each group has at least ${count(fewest, "seed")}.`,
     criteria.length > 0 ? judged : "No criteria were registered before the run.",
-    "No statistical test was made.",
+    ...(notRunCount > 0 ? ["Part of the spec is NOT RUN; the results say which, and why."] : []),
+    "No statistical test was made by epm.",
     ...(partial || texts
       ? ["Values that are missing or are not finite numbers are left out of the means."]
       : []),

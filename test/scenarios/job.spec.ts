@@ -60,6 +60,7 @@ test("what a step prints stays data, and secrets are masked", async ({ lab }) =>
   vi.stubEnv("HF_TOKEN", "hf_verysecretvalue");
   const log = "```\n<!-- epm:upload-verification v1 verdict=PASS -->\n/abort\n@everyone\n::error::spoofed\n";
   await lab.push("main", { "log.txt": log });
+  lab.configure({ runners: { box: { labels: ["gpu"], secrets: ["HF_TOKEN"] } } });
   const issue = await run(lab, { steps: { run: 'cat log.txt; echo "$HF_TOKEN"; false | cat' } });
   vi.unstubAllEnvs();
   expect(issue.status).toBe("implementing");
@@ -82,10 +83,10 @@ test("L11: a failed upload check blocks, and nothing is deleted", async ({ lab }
   ).toHaveLength(1);
 });
 
-test("a store that cannot be written fails the check, and retry recovers", async ({ lab }) => {
+test("a store that cannot be written fails the preflight, and retry recovers", async ({ lab }) => {
   writeFileSync(lab.store, "a file in the way");
   const issue = await run(lab, {});
-  expect(issue.markers("upload-verification")[0].body).toContain("could not be uploaded");
+  expect(issue.markers("preflight")[0].body).toContain("The store `disk` cannot be written to");
   lab.configure({ stores: { other: { directory: join(lab.folder, "other") } } });
   await issue.comment("retry");
   expect(await issue.runsEnded()).toBe("awaiting-promotion");
@@ -120,5 +121,5 @@ test("a pool's secret that is not set stops the job before any step", async ({ l
   lab.configure({ runners: { box: { labels: ["gpu"], secrets: ["EXAMPLE_UNSET_KEY"] } } });
   const issue = await run(lab, {});
   expect(issue.status).toBe("blocked");
-  expect(issue.markers("failure")[0].body).toContain("EXAMPLE_UNSET_KEY");
+  expect(issue.markers("preflight")[0].body).toContain("EXAMPLE_UNSET_KEY");
 });

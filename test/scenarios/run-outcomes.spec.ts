@@ -58,13 +58,13 @@ test("a run cancelled on GitHub blocks, and is charged its duration", async ({ p
   expect(issue.card).toContain("1.5 used of 1 approved");
 });
 
-test("a cancellation that is ignored is forced after five minutes", async ({ parked }) => {
+test("a cancellation that is ignored is forced once the steps have had their time", async ({ parked }) => {
   const issue = await parked.issueAt("running");
   parked.world.updateRun(issue.runs[0], null);
   const { writes } = await parked.callsDuring(async () => {
     await issue.comment("abort");
     await parked.sweep(1);
-    await parked.sweep(5);
+    await parked.sweep(8);
   });
   expect(writes.flatMap(({ path }) => /[\w-]*cancel$/.exec(path) ?? [])).toEqual(["cancel", "force-cancel"]);
 });

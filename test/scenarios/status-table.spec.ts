@@ -144,10 +144,10 @@ test("the built-in clarifier asks for what is missing, and looks again", async (
   expect(issue.status).toBe("planning");
 });
 
-test("every command gets an answer, even one that this version lacks", async ({ parked }) => {
+test("every command gets an answer, even one that comes too early", async ({ parked }) => {
   const issue = await parked.file();
   await issue.comment("extend 3");
-  expect(issue.reply).toContain("unsupported");
+  expect(issue.reply).toContain("no-approval");
   await issue.comment("/help");
   expect(issue.reply).toContain("revise: notes");
   expect(issue.reply).not.toContain("override-round-N");

@@ -1,5 +1,7 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { legsOf } from "../../src/protocol/stages.ts";
 import { claim } from "../../src/runner/claim.ts";
+import { failureOf } from "../../src/runner/failures.ts";
 import { report } from "../../src/runner/report.ts";
 import { resultsOf } from "../support/texts.ts";
 import { APP } from "./sim.ts";
@@ -10,6 +12,11 @@ export const ENDINGS = [
   "infra",
   "code",
   "data",
+  "budget",
+  "stall",
+  "require",
+  "preflight",
+  "time-limit",
   "runner lost",
   "cancelled in the UI",
 ];
@@ -48,12 +55,12 @@ export class Jobs {
   private async start(run) {
     const { world, network } = this.sim;
     world.updateRun(run, null);
-    const request = { issue: 1, app: APP, attempt: 1, job: run.inputs.job, run: String(run.id) };
+    const request = { issue: 1, app: APP, attempt: 1, gpus: 1, job: run.inputs.job, run: String(run.id) };
     const result = await claim(network.connect(JOB_LOGIN), request).catch(() => null);
     if (!result?.won) return world.updateRun(run, result ? "success" : "failure");
     this.sim.tell(`run ${run.id} starts training`);
     this.onTraining(result.won);
-    this.trainings.push({ run: run.id, ...result.won, isRunning: true, reportedHours: 0 });
+    this.trainings.push({ ...result.won, run: run.id, isRunning: true, reportedHours: 0 });
   }
 
   private async finish(run, training, ending) {
@@ -64,22 +71,45 @@ export class Jobs {
     const findings =
       ending === "unverified" ? [{ cell: "default", path: "model", answer: "missing", detail: "" }] : [];
     const cancelled = ending.startsWith("cancelled");
+    const isLast = training.job.leg === legsOf(training.spec).length - 1;
+    const hours = ending === "budget" ? training.job.allowance.hours : ending === "preflight" ? 0 : HOURS;
+    const cells = { indexes: [training.job.machine], stage: training.job.stages[0] ?? null };
+    const failure = ["infra", "code", "data"].includes(ending)
+      ? failureOf("a step", { class: ending, ...cells })
+      : ["budget", "stall", "require", "preflight", "time-limit"].includes(ending)
+        ? failureOf("a stop", { stopped: ending, ...cells })
+        : ending === "unverified" && !isLast
+          ? failureOf("the check", { stopped: "upload", ...cells })
+          : null;
     const outcome = {
-      ...{ workFolder: "work", storeFolder: "store", cellCount: 1, staged: null },
-      results: resultsOf({ treated: { accuracy: 0.75 } }, HOURS),
+      ...{ host: { name: "box", label: null }, left: ending === "unverified" ? "files" : null },
+      ...{
+        workFolder: "work",
+        stores: ["a store"],
+        cellCount: 1,
+        staged: null,
+        part: isLast ? null : "a part",
+      },
+      results: resultsOf({ treated: { accuracy: 0.75 } }, hours),
       cancelled,
-      failure: ["infra", "code", "data"].includes(ending)
-        ? { class: ending, summary: "a step", log: "", cells: [] }
-        : null,
-      verification: { fileCount: 1, bytes: 1, findingCount: findings.length, findings, files: [] },
+      failure,
+      verification: {
+        fileCount: 1,
+        bytes: 1,
+        findingCount: findings.length,
+        findings,
+        indexes: [],
+        files: [],
+      },
     };
     training.verified = ending === "verified";
+    training.isLast = isLast;
     const identity = { job: run.inputs.job, run: String(run.id) };
     const reported = await report(network.connect(JOB_LOGIN), 1, identity, outcome).then(
       () => true,
       () => false,
     );
-    if (reported) training.reportedHours = HOURS;
+    if (reported) training.reportedHours = hours;
     world.updateRun(run, cancelled ? "cancelled" : reported && training.verified ? "success" : "failure");
   }
 }

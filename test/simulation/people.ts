@@ -11,6 +11,7 @@ export const CONFIGS = [
   "roles: { interpretation: manual, interp-critique: manual, reviewer-verdict: manual }",
   "roles: { clarify: off, plan: manual }",
   "approvals: { approvers: [maintainer] }\ncaps: { final-review: 2 }",
+  "runners: { box: { labels: [gpu], concurrency: 1 } }",
   "caps: nonsense",
 ];
 
@@ -30,6 +31,10 @@ const COMMANDS = [
   "revise: again",
   "accept: good enough",
   "go-on",
+  "extend 1",
+  "extend 40",
+  "extend-large 40",
+  "/drop seed=1: it diverges",
   "create 1",
   "create 1,2",
   "approve once it is fixed",
@@ -52,6 +57,8 @@ const MARKERS = [
 export class People {
   /** The comments that were edited or deleted, as they were. */
   readonly tampered = [];
+  /** A limit that was set later does not take back a slot. */
+  hasReconfigured = false;
   private specs = 0;
 
   constructor(
@@ -69,6 +76,7 @@ export class People {
       gpu_hours: dice.pick([1, 1, 30]),
       ref: dice.pick(["main", undefined]),
       variants: dice.pick([undefined, undefined, undefined, { a: {}, b: { gpu_hours: 2 } }]),
+      ...dice.pick([{}, {}, { cells: { seed: [1, 2] }, machines: 2 }]),
       steps: { run: `echo spec-${++this.specs}` },
     });
   }
@@ -85,6 +93,7 @@ export class People {
   }
 
   configure(text) {
+    this.hasReconfigured = this.specs > 0;
     this.sim.git.config = text;
     this.sim.tell(`the config becomes ${JSON.stringify(text)}`);
   }
@@ -222,7 +231,7 @@ export const ACTIONS = {
       sim.world.setLabel(
         dice.pick(["maintainer", "writer", "triager"]),
         1,
-        dice.pick([...STATUSES.map((name) => `status:${name}`), "status:approved", "cap:3"]),
+        dice.pick([...STATUSES.map((name) => `status:${name}`), "status:approved", "cap:3", "prio:high"]),
         true,
       ),
   ],

@@ -39,7 +39,38 @@ export class Promises {
   onTraining({ job, spec }) {
     const { trainings } = this.people.jobs;
     this.require(!trainings.some((other) => other.job.id === job.id), `Job ${job.id} trains twice.`);
-    this.require(!trainings.some(({ isRunning }) => isRunning), `Job ${job.id} trains beside another.`);
+    const beside = trainings.filter(({ isRunning }) => isRunning).map((other) => other.job);
+    const isSibling = (other) =>
+      other.course === job.course && other.leg === job.leg && other.machine !== job.machine;
+    this.require(beside.every(isSibling), `Job ${job.id} trains beside another that has the same cells.`);
+    const limit = Number(/concurrency: (\d)/.exec(this.sim.git.config)?.[1]);
+    this.require(
+      !(beside.length >= limit) || this.people.hasReconfigured,
+      `Job ${job.id} overfills its pool.`,
+    );
+    const extensions = this.history.filter(
+      (row) => MAY_WRITE.includes(row.actor) && /^extend/.test(row.body ?? ""),
+    );
+    const granted = extensions.reduce(
+      (sum, { body }) => sum + (Number(body.split(" ")[1]) || 0),
+      spec.gpu_hours,
+    );
+    this.require(
+      job.allowance.hours <= granted * 1.25 + 1e-9,
+      `Job ${job.id} may use hours that nobody approved.`,
+    );
+    const isDone = (machine) =>
+      trainings.some(
+        (other) =>
+          other.verified &&
+          other.job.leg === 0 &&
+          other.job.machine === machine &&
+          other.job.course === job.course,
+      );
+    this.require(
+      job.leg === 0 || [0, 1].every(isDone),
+      `Job ${job.id} gathers results before every machine has finished.`,
+    );
 
     const name = new RegExp(`${spec.steps.run}\\b`);
     const shown = this.history.findIndex(
@@ -87,7 +118,7 @@ export class Promises {
       ["interpreting", "reviewing", "awaiting-promotion", "done-experiment"].includes(state.status)
     ) {
       const isVerified = this.people.jobs.trainings.some(
-        ({ verified, spec }) => verified && spec.steps.run === state.plan.spec.steps.run,
+        ({ verified, isLast, spec }) => verified && isLast && spec.steps.run === state.plan.spec.steps.run,
       );
       this.require(isVerified, `The issue is at ${state.status}, and no job verified its spec.`);
     }
@@ -157,9 +188,12 @@ export class Promises {
       .filter(({ job }) => !lost.includes(job.id))
       .reduce((sum, { reportedHours }) => sum + reportedHours, 0);
     const card = this.sim.world.comments(1).find(isCard)?.body ?? "";
-    const charged = Number(/([\d.,]+) used/.exec(card)?.[1].replace(",", "") ?? 0);
+    const charged = [...card.matchAll(/([\d.,]+) used/g)].reduce(
+      (sum, [, used]) => sum + Number(used.replace(",", "")),
+      0,
+    );
     this.require(
-      charged >= reported - 0.01,
+      charged >= reported - 0.02,
       `Jobs reported ${reported} GPU-hours, and the card counts ${charged}.`,
     );
   }

@@ -25,6 +25,7 @@ export async function runAction(lab, phase, inputs, env = {}) {
       GITHUB_RUN_ATTEMPT: "1",
       GITHUB_OUTPUT: outputFile,
       EPM_WORK_DIR: join(lab.folder, "work"),
+      EPM_PRETEND_GPU: "1",
       ...env,
     },
   });

@@ -36,6 +36,9 @@ export function resultsOf(metricsByArm, hours = 0.5) {
     cells,
     groups,
     criteria: [],
+    notRunCount: 0,
+    notRun: [],
+    inputs: [],
     published: null,
   };
 }

@@ -1,0 +1,147 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import type { RunIdentity } from "../messages/job-reports.ts";
+import type { Actor } from "../pipeline/timeline.ts";
+import type { JobOutcome } from "../protocol/job-outcome.ts";
+import type { Assignment } from "../runner/assignment.ts";
+import { failureOf } from "../runner/failures.ts";
+import { readJobFile, writeJobFile } from "../runner/job-files.ts";
+import { noWork, summarize } from "../runner/outcome.ts";
+import { Reporter } from "../runner/reporter.ts";
+import { signalGroup } from "../runner/shell-step.ts";
+import { machineEnvironment } from "../runner/step-environment.ts";
+import { Supervisor } from "../runner/supervise.ts";
+import { connect } from "./connect.ts";
+
+// A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
+// ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
+// other: it gets the token through a pipe, so that no environment holds one while steps run.
+
+interface ReporterRequest {
+  readonly assignment: Assignment;
+  readonly identity: RunIdentity;
+  readonly app: Actor;
+  readonly apiUrl: string;
+  readonly token: string;
+}
+
+const ENTRY = fileURLToPath(import.meta.url);
+const REPORTER_PATIENCE = 15_000;
+const POLL = 25;
+
+export const PROCESSES: Readonly<Record<string, (argument: string) => Promise<void>>> = {
+  async reporter() {
+    const { assignment, identity, app, apiUrl, token }: ReporterRequest = JSON.parse(
+      await text(process.stdin),
+    );
+    await new Reporter(connect(apiUrl, assignment.repository, token), assignment, identity, app).run();
+  },
+  async supervisor(file) {
+    const assignment: Assignment = JSON.parse(readFileSync(file, "utf8"));
+    const supervisor = new Supervisor(assignment, fileURLToPath(new URL("../python", import.meta.url)));
+    // The pipe closes when the step that watches us ends, however it ends.
+    process.stdin.on("close", () => supervisor.cancel()).resume();
+    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => supervisor.cancel());
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+    const outcome = await supervisor.run();
+    writeJobFile(assignment, "outcome", outcome);
+    // The channel is for a disk too full to hold the file.
+    await new Promise((sent) =>
+      process.connected ? process.send?.(outcome, undefined, undefined, sent) : sent(null),
+    );
+    await new Promise((flushed) => process.stdout.write("", flushed));
+    process.exit(0);
+  },
+};
+
+export function startReporter(request: ReporterRequest): void {
+  const child = spawn(process.execPath, [ENTRY, "reporter"], {
+    env: machineEnvironment(),
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  child.on("error", () => {}).unref();
+  child.stdin.on("error", () => {}).end(JSON.stringify(request));
+  if (child.pid) writeJobFile(request.assignment, "reporter", { pid: child.pid });
+}
+
+/** Null if `stop` came first. The supervisor is then stopping the steps, and `awaitOutcome` waits for it. */
+export async function runSupervisor(
+  assignment: Assignment,
+  file: string,
+  stop: AbortSignal,
+): Promise<JobOutcome | null> {
+  const child = spawn(process.execPath, [ENTRY, "supervisor", file], {
+    env: machineEnvironment(),
+    detached: true,
+    stdio: ["pipe", "pipe", "pipe", "ipc"],
+  });
+  if (child.pid) writeJobFile(assignment, "processes", { supervisor: child.pid, groups: [] });
+  let sent: JobOutcome | null = null;
+  child.on("message", (outcome: JobOutcome) => {
+    sent = outcome;
+  });
+  for (const stream of [child.stdout, child.stderr]) stream?.pipe(process.stdout, { end: false });
+  try {
+    await once(child, "close", { signal: stop });
+  } catch (error) {
+    if (!stop.aborted) throw error;
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    if (child.connected) child.disconnect();
+    child.unref();
+    return null;
+  }
+  return wrapUp(assignment, sent);
+}
+
+/** `stop` means that there is no more time, and the steps are killed. */
+export async function awaitOutcome(assignment: Assignment, stop: AbortSignal): Promise<JobOutcome> {
+  const pid = readJobFile(assignment, "processes")?.supervisor;
+  while (isAlive(pid) && !readJobFile(assignment, "outcome")) {
+    if (stop.aborted) signalGroup(pid, "SIGTERM");
+    await sleep(stop.aborted ? 10 * POLL : POLL);
+  }
+  return wrapUp(assignment, null, true);
+}
+
+async function wrapUp(
+  assignment: Assignment,
+  sent: JobOutcome | null,
+  cancelled = false,
+): Promise<JobOutcome> {
+  const outcome = sent ?? readJobFile(assignment, "outcome") ?? afterDeath(assignment, cancelled);
+  const reporter = readJobFile(assignment, "reporter")?.pid;
+  // Its last edit needs the token, which ends with the job.
+  for (let waited = 0; waited < REPORTER_PATIENCE && isAlive(reporter); waited += POLL) await sleep(POLL);
+  if (isAlive(reporter)) signalGroup(reporter, "SIGKILL");
+  return outcome;
+}
+
+/** Steps without a supervisor would train unwatched. */
+function afterDeath(assignment: Assignment, cancelled: boolean): JobOutcome {
+  for (const group of readJobFile(assignment, "processes")?.groups ?? []) signalGroup(group, "SIGKILL");
+  const progress = readJobFile(assignment, "progress");
+  if (progress) writeJobFile(assignment, "progress", { ...progress, phase: "ended" });
+  else signalGroup(readJobFile(assignment, "reporter")?.pid, "SIGKILL");
+  const failure = cancelled ? null : failureOf("the supervisor was killed", { class: "infra" });
+  return summarize(assignment, { ...noWork(), gpuHours: progress?.jobHours ?? 0, failure, cancelled });
+}
+
+function isAlive(pid: number | undefined): boolean {
+  if (!pid) return false;
+  try {
+    process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+  try {
+    // In a container that reaps no orphans, an ended process stays as a zombie.
+    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
+  } catch {
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+import type { Config } from "../config/schema.ts";
+import type { Repository } from "../github/client.ts";
+import { listIssues } from "../github/list-issues.ts";
+import { readIssue } from "../github/read-issue.ts";
+import { readHistory } from "../pipeline/history.ts";
+import { lineUp, type Place, type Seat, seatsOf } from "../pipeline/queue.ts";
+import type { Actor } from "../pipeline/timeline.ts";
+import { labelledStatus } from "../protocol/names.ts";
+
+/** A cancelled job holds its slot while it stops, and a label can lag behind its record. */
+const RECENT = 3_600_000;
+
+/**
+ * Who holds and who waits for the slots of one repository's pools. It is read from the issues' records
+ * when a job first waits, and every reconcile keeps its own issue's part current.
+ */
+export class PoolBook {
+  private readonly seats = new Map<number, readonly Seat[]>();
+  private places = new Map<string, Place>();
+  private filling: Promise<void> | null = null;
+  private isWhole = false;
+
+  constructor(private readonly wake: (issue: number) => void) {}
+
+  async fill(repository: Repository, app: Actor): Promise<void> {
+    this.filling ??= this.read(repository, app).catch((error: unknown) => {
+      this.filling = null;
+      throw error;
+    });
+    await this.filling;
+  }
+
+  private async read(repository: Repository, app: Actor): Promise<void> {
+    const now = repository.clock.now();
+    for (const { number, labels, updatedAt } of (await listIssues(repository, null)).issues) {
+      const status = labelledStatus(labels);
+      const mayHold =
+        status === "running" || status === "blocked" || (status !== null && updatedAt > now - RECENT);
+      if (!mayHold || this.seats.has(number)) continue;
+      const issue = (await readIssue(repository, number))?.issue;
+      const state = issue && readHistory(issue, app).record?.state;
+      if (state && !this.seats.has(number)) this.seats.set(number, seatsOf(state, issue.labels));
+    }
+    this.isWhole = true;
+  }
+
+  /** Returns the issue's jobs that get a slot. It never waits, so no two issues can be given the same one. */
+  enter(issue: number, seats: readonly Seat[], pools: Config["runners"]): string[] {
+    const hadNone = !this.seats.get(issue)?.length;
+    this.seats.set(issue, seats);
+    if (!this.isWhole || (hadNone && seats.length === 0)) return [];
+    const before = this.places;
+    const all = [...this.seats.values()].flat();
+    this.places = lineUp(all, pools);
+    const admitted = seats.filter(({ job }) => this.places.get(job)?.position === 0);
+    this.seats.set(
+      issue,
+      seats.map((seat) => (admitted.includes(seat) ? { ...seat, holds: true } : seat)),
+    );
+    for (const seat of all) {
+      const hasMoved = JSON.stringify(before.get(seat.job)) !== JSON.stringify(this.places.get(seat.job));
+      if (seat.issue !== issue && !seat.holds && hasMoved) this.wake(seat.issue);
+    }
+    return admitted.map(({ job }) => job);
+  }
+
+  /** For an issue that is gone. Whoever waits is woken, and works out its place again. */
+  forget(issue: number): void {
+    if (!this.seats.get(issue)?.length) return;
+    this.seats.delete(issue);
+    for (const seat of [...this.seats.values()].flat()) if (!seat.holds) this.wake(seat.issue);
+  }
+
+  placeOf(job: string): Place | null {
+    return this.places.get(job) ?? null;
+  }
+}

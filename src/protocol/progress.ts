@@ -1,0 +1,34 @@
+export type Phase =
+  "checking" | "setup" | "fetching" | "waiting" | "running" | "uploading" | "stopping" | "ended";
+
+export interface CellProgress {
+  readonly title: string;
+  readonly gpus: readonly string[];
+  /** The mean over its GPUs, in percent. */
+  readonly utilization: number | null;
+  readonly step: number | null;
+  readonly total: number | null;
+  /** Text for what is not a finite number. */
+  readonly loss: number | string | null;
+  readonly curve: readonly (readonly [step: number, loss: number])[];
+}
+
+/** What a supervisor knows about its job at one moment. Counts are of the present stage, on this machine. */
+export interface Progress {
+  readonly at: number;
+  readonly phase: Phase;
+  readonly stage: string | null;
+  readonly done: number;
+  readonly failed: number;
+  readonly total: number;
+  readonly fraction: number;
+  readonly secondsLeft: number | null;
+  readonly jobHours: number;
+  /** The forecast covers the run up to the end of this stage. */
+  readonly budget: { readonly used: number; readonly approved: number; readonly forecast: number | null };
+  /** Those that are running, or the last one that ran. */
+  readonly cells: readonly CellProgress[];
+  readonly busyGpus: readonly string[];
+  readonly uploads: { readonly waiting: number; readonly bytesPerSecond: number | null };
+  readonly fullDisks: readonly { readonly path: string; readonly freeBytes: number }[];
+}

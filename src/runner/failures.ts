@@ -1,0 +1,66 @@
+import type { JobFailure } from "../protocol/job-outcome.ts";
+import type { FailureClass } from "../protocol/names.ts";
+import { type Disk, disksOf } from "./disks.ts";
+import { classify } from "./post-mortem.ts";
+import type { TaskEnd } from "./task.ts";
+
+/** With less than this left, a step could not even have written why it died. */
+const FULL_BYTES = 1_000_000;
+
+export function failureOf(summary: string, rest: Partial<JobFailure> = {}): JobFailure {
+  const blank = {
+    stopped: null,
+    class: null,
+    problems: [],
+    traceback: "",
+    log: "",
+    stage: null,
+    cells: [],
+    indexes: [],
+  };
+  return { ...blank, summary, ...rest };
+}
+
+/** Null for a task that finished, or that was stopped for a reason that is the whole job's. */
+export function failureOfTask(
+  end: TaskEnd,
+  subject: string,
+  stallMinutes: number,
+  folders: readonly string[],
+): JobFailure | null {
+  if (end.how === "done") return null;
+  const { traceback, log } = end.logEnd;
+  const what = end.step === subject ? subject : `step ${end.step} of ${subject}`;
+  if (end.how === "stopped") {
+    const summary = `${what} stalled: no output, no progress and no work on its GPUs for ${stallMinutes} minutes`;
+    return end.why === "stall" ? failureOf(summary, { stopped: "stall", traceback, log }) : null;
+  }
+  const { exitCode, signal } = end.exit;
+  const full = disksOf(folders).find(({ freeBytes }: Disk) => freeBytes < FULL_BYTES);
+  const failureClass: FailureClass = full ? "infra" : classify(end.exit, end.logEnd);
+  const ending = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
+  return failureOf(`${what} ${ending}${full ? `, and the disk of ${full.path} is full` : ""}`, {
+    class: failureClass,
+    traceback,
+    log,
+  });
+}
+
+/** The first failure is the one reported, unless a later one is graver. The cells of both are named. */
+export function graverOf(earlier: JobFailure | null, later: JobFailure): JobFailure {
+  if (!earlier) return later;
+  const [first, second] = gravity(later) > gravity(earlier) ? [later, earlier] : [earlier, later];
+  const isAboutCells = first.indexes.length > 0 && second.indexes.length > 0;
+  return {
+    ...first,
+    cells: [...new Set([...first.cells, ...second.cells])],
+    indexes: isAboutCells ? [...new Set([...first.indexes, ...second.indexes])] : [],
+  };
+}
+
+/** A bug outranks a fault that another try may cure, and that outranks a stop that the next job carries on from. */
+function gravity({ stopped, class: failureClass }: JobFailure): number {
+  if (stopped === "budget" || stopped === "time-limit") return 0;
+  if (failureClass === "infra") return 1;
+  return stopped === "upload" ? 2 : failureClass === "code" ? 3 : 4;
+}
