@@ -230,7 +230,7 @@ export function uploadSpacing(stores: readonly StoreConfig[]): number {
 export function storeFolders({ stores, env, scratch }: StoreContext): string[] {
   const folders = Object.values(stores).flatMap((store) => [
     localFolder(store)?.replace(/^~(?=\/)/, () => env.HOME || homedir()) ?? [],
-    // Git and W&B stage a copy of each batch.
+    // Git stages a copy of each batch there, and every download passes through it.
     "directory" in store ? [] : scratch,
   ]);
   return [...new Set(folders.flat())];

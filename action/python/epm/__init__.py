@@ -1,1 +1,5 @@
-"""The Python side of an epm job. It uses only the standard library, on Python 3.9 or newer."""
+"""The Python side of an epm job, for Python 3.9 or newer. Steps import it, so it must stay light."""
+
+from .progress_file import progress
+
+__all__ = ["progress"]

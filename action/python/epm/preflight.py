@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 from .catalog import sealed
 from .manifest import issue_key
-from .stores import Stores
+from .stores import Stores, require
 from .stores.base import Fault, StoreError, Unreachable
 from .verification import verify
 
@@ -50,6 +50,11 @@ def preflight(stores: Stores, repository: str, names: list[str], urls: list[str]
 def _look_for(stores: Stores, repository: str, url: str) -> Fault | None:
     if url.startswith("epm://"):
         return _look_for_outputs(stores, repository, url)
+    if url.startswith("hf://"):
+        require("huggingface_hub")
+        from .stores.hub_urls import look_on_the_hub
+
+        return look_on_the_hub(url, stores.settings.patience)
     if url.lower().startswith(("http://", "https://")):
         return _look_on_the_web(url)
     return Fault("unchecked", "epm can check only hf://, epm://, http:// and https://. Use one of those.")

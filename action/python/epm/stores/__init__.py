@@ -10,6 +10,7 @@ from pathlib import Path
 from ..manifest import StoreConfig
 from .base import Settings, Store, StoreError
 from .directory import DirectoryStore
+from .git import GitStore
 
 
 class Stores:
@@ -42,6 +43,18 @@ class Stores:
 def _open(config: StoreConfig, settings: Settings) -> Store:
     if "directory" in config:
         return DirectoryStore(Path(config["directory"]).expanduser())
+    if "git" in config:
+        return GitStore(config["git"], config["branch"], settings)
+    if "huggingface" in config:
+        require("huggingface_hub")
+        from .hub import HubStore
+
+        return HubStore(config, settings)
+    if "wandb" in config:
+        require("wandb")
+        from .weights_and_biases import WandbStore
+
+        return WandbStore(config["wandb"], settings)
     raise StoreError(f"This version of epm does not know the store {json.dumps(config)}.")
 
 

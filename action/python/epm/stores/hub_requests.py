@@ -1,0 +1,95 @@
+"""Calls the Hugging Face Hub, waiting out its limits and putting its errors into words."""
+
+from __future__ import annotations
+
+import random
+import re
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from huggingface_hub import get_session
+
+from .base import StoreError, Unreachable
+
+Reply = TypeVar("Reply")
+
+TIMEOUT_SECONDS = 300
+LONGEST_PAUSE_SECONDS = 300
+# For faults that waiting may not cure.
+ATTEMPTS = 4
+# Another commit to the branch was under way.
+CONFLICTS = (409, 412)
+TOKEN_FIX = "Set HF_TOKEN on the runner to a token that has access to it."
+
+
+class HubRefusal(StoreError):
+    def __init__(self, message: str, status: int, code: str) -> None:
+        super().__init__(message)
+        self.status = status
+        # The Hub's X-Error-Code.
+        self.code = code
+
+
+def ask(repository: str, patience: float, request: Callable[[], Reply]) -> Reply:
+    """`request` must be safe to repeat. A commit is: the client leaves out what is there already."""
+    deadline = time.monotonic() + patience
+    faults = waits = 0
+    while True:
+        try:
+            # The client has no time limit of its own, and makes a new session after a failure.
+            get_session().timeout = TIMEOUT_SECONDS
+            return request()
+        # Its errors come from several HTTP libraries, depending on its version, and from Xet.
+        except Exception as error:
+            response = _response_of(error)
+            status = response.status_code if response is not None else None
+            if status == 429 or status in CONFLICTS:
+                waits += 1
+                pause = _requested_pause(response) or random.uniform(0.5, 1) * min(
+                    2 ** min(waits - 1, 10), LONGEST_PAUSE_SECONDS
+                )
+            elif status is None or status >= 500:
+                faults += 1
+                pause = 2 ** (faults - 1)
+            else:
+                raise _refusal(repository, response) from error
+            if faults == ATTEMPTS or time.monotonic() + pause > deadline:
+                cause = f"{type(error).__name__}: {error}" if response is None else _answer(response)
+                raise Unreachable(
+                    f"The Hub did not serve {repository} ({' '.join(cause.split())[:300]}). Try again later."
+                ) from error
+            time.sleep(pause)
+
+
+def _response_of(error: BaseException | None) -> Any:
+    while error is not None:
+        if (response := getattr(error, "response", None)) is not None:
+            return response
+        error = error.__cause__
+    return None
+
+
+def _requested_pause(response: Any) -> float | None:
+    """RateLimit counts requests. While some are left, the 429 is for another quota, such as commits."""
+    reset = re.search(r"\br=0\s*;\s*t=(\d+)", response.headers.get("RateLimit", ""))
+    seconds = reset[1] if reset else response.headers.get("Retry-After", "")
+    return int(seconds) + 0.5 if seconds.isdigit() else None
+
+
+def _answer(response: Any) -> str:
+    return f"{response.status_code} {response.headers.get('X-Error-Message', '')}".strip()
+
+
+def _refusal(repository: str, response: Any) -> HubRefusal:
+    status, code = response.status_code, response.headers.get("X-Error-Code", "")
+    if code == "GatedRepo":
+        message = f"{repository} is gated. Accept its terms on the Hub. {TOKEN_FIX}"
+    elif code == "RepoNotFound" or status == 401:
+        message = (
+            f"{repository} does not exist, or the token cannot see it ({_answer(response)}). {TOKEN_FIX}"
+        )
+    else:
+        message = f"The Hub refused a request for {repository} ({_answer(response)})."
+        message += f" {TOKEN_FIX}" if status == 403 else ""
+    return HubRefusal(message, status, code)
