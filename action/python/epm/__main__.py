@@ -18,6 +18,7 @@ def main() -> None:
         sys.exit("This is called by epm's action. To check a store by hand, run `epm verify`.")
     # Unwinding removes half-written files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     request = json.loads(sys.stdin.buffer.read())
     stores = Stores(dict(request["stores"]), Settings(Path(request["scratch"]), request["patience"]))
     # Whatever a client library prints must not end up in the reply.

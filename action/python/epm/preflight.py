@@ -3,20 +3,13 @@
 from __future__ import annotations
 
 import re
-from http.client import HTTPException
 from typing import Literal, TypedDict
-from urllib.error import HTTPError
-from urllib.parse import quote
-from urllib.request import Request, urlopen
 
 from .catalog import sealed
 from .manifest import issue_key
 from .stores import Stores, require
 from .stores.base import Fault, StoreError, Unreachable
 from .verification import verify
-
-TIMEOUT_SECONDS = 30
-URL_FIX = "Correct the URL in `needs`, or put the file there."
 
 
 class Obstacle(TypedDict):
@@ -56,7 +49,10 @@ def _look_for(stores: Stores, repository: str, url: str) -> Fault | None:
 
         return look_on_the_hub(url, stores.settings.patience)
     if url.lower().startswith(("http://", "https://")):
-        return _look_on_the_web(url)
+        # Its imports are slow, and every upload would pay for them.
+        from .web_urls import look_on_the_web
+
+        return look_on_the_web(url)
     return Fault("unchecked", "epm can check only hf://, epm://, http:// and https://. Use one of those.")
 
 
@@ -84,28 +80,3 @@ def _look_for_outputs(stores: Stores, repository: str, url: str) -> Fault | None
                 f"See `epm verify {repository}#{issue}`.",
             )
     return None
-
-
-def _look_on_the_web(url: str) -> Fault | None:
-    try:
-        # Some servers, and every signed S3 URL, refuse HEAD. The body of the GET is never read.
-        status = _status(url, "HEAD")
-        if status >= 300:
-            status = _status(url, "GET")
-    except (OSError, ValueError, HTTPException) as error:
-        return Fault("unchecked", f"No answer: {error}. Check the URL, and that the runner can reach it.")
-    if status in (404, 410):
-        return Fault("missing", f"The server answered {status}. {URL_FIX}")
-    if status >= 300:
-        return Fault("unchecked", f"The server answered {status}. Use a URL that needs no login, or retry.")
-    return None
-
-
-def _status(url: str, method: str) -> int:
-    request = Request(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), headers={"User-Agent": "epm"}, method=method)
-    try:
-        with urlopen(request, timeout=TIMEOUT_SECONDS) as response:
-            return int(response.status)
-    except HTTPError as error:
-        error.close()
-        return error.code

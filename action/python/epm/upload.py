@@ -139,6 +139,7 @@ def _send_to(stores: Stores, name: str, area: str, batch: list[Parcel], *, with_
         for parcel, path in files:
             _note_unsent(parcel, name, path, error)
         _note_unsent_manifests(batch if with_manifests else [], error)
+        _tidy(batch)
         return
     added: list[tuple[Manifest, Entry]] = []
     for parcel, path in files:
@@ -150,6 +151,7 @@ def _send_to(stores: Stores, name: str, area: str, batch: list[Parcel], *, with_
             added.append((parcel.manifest, entry))
         except (OSError, StoreError) as error:
             _note_unsent(parcel, name, path, error)
+    _tidy(batch)
     documents = {manifest_key(p.manifest): encode(p.manifest) for p in batch if with_manifests}
     if not added and not documents:
         return
@@ -167,14 +169,15 @@ def _send_to(stores: Stores, name: str, area: str, batch: list[Parcel], *, with_
 
 def _enter(manifest: Manifest, store: str, path: str, hashes: Hashes, stamp: str) -> Entry:
     entry: Entry = {"path": path, **hashes, "store": store, "revision": "", "location": "", "stamp": stamp}
-    files = manifest["files"]
-    # Only a repair finds the path already there; a first upload comes sorted.
-    if files and (files[-1]["path"], files[-1]["store"]) >= (path, store):
-        others = [other for other in files if (other["path"], other["store"]) != (path, store)]
-        manifest["files"] = sorted([*others, entry], key=lambda each: (each["path"], each["store"]))
-    else:
-        files.append(entry)
+    manifest["files"].append(entry)
     return entry
+
+
+def _tidy(batch: list[Parcel]) -> None:
+    """Sort the files, and let a repaired one's entry replace its earlier one."""
+    for parcel in batch:
+        latest = {(entry["path"], entry["store"]): entry for entry in parcel.manifest["files"]}
+        parcel.manifest["files"] = [latest[key] for key in sorted(latest)]
 
 
 def _note_unsent(parcel: Parcel, store: str, path: str, error: Exception) -> None:

@@ -25,7 +25,7 @@ class StoreContract:
         self.write(odd, b"one\r\ntwo\n")
         self.write("adapter/.done", b"")
         manifest = self.upload("adapter")
-        self.assertEqual(self.answers(manifest), [])
+        self.assertEqual(self.verify(manifest)["findings"], [])
         self.assertEqual(manifest["files"][2]["sha256"], hashlib.sha256(b"weights").hexdigest())
         self.assertEqual(
             self.fetch(manifest),

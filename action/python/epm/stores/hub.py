@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import inspect
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
@@ -42,7 +43,12 @@ class HubStore(Store):
 
     def probe(self) -> None:
         self._ensure_repository()
-        self._ask(lambda: self._api.auth_check(self._name, repo_type=self._type, write=True))
+        if "write" in inspect.signature(self._api.auth_check).parameters:
+            self._ask(lambda: self._api.auth_check(self._name, repo_type=self._type, write=True))
+        else:
+            # An older client can only begin an upload. An empty file is never sent before its commit.
+            probe = [CommitOperationAdd("epm-probe.txt", b"")]
+            self._ask(lambda: self._api.preupload_lfs_files(self._name, probe, repo_type=self._type))
 
     def _ensure_repository(self) -> None:
         try:

@@ -8,9 +8,9 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import wandb
@@ -29,6 +29,19 @@ LONGEST_REQUEST_SECONDS = 330
 # W&B marks a run finished, and commits its artifacts, a little after the step has exited.
 SETTLING_SECONDS = 30
 KEY_FIX = "Set WANDB_API_KEY on the runner to the key of someone who can write to it."
+POLL_SECONDS = 2
+PENDING = object()
+
+
+class _File(NamedTuple):
+    artifact: Any
+    path: str
+    size: int
+    md5: str
+
+
+class _NotCommitted(StoreError):
+    pass
 
 
 class WandbStore(Store):
@@ -59,7 +72,7 @@ class WandbStore(Store):
             raise
         # The client's errors share no base class.
         except Exception as error:
-            cause = " ".join(str(error).split())[:300]
+            cause = " ".join(str(error).split())[:300] or type(error).__name__
             if re.search(r"\b40[13]\b|API key|logged in|permission|find project", cause, re.IGNORECASE):
                 raise StoreError(f"W&B refused access to {self._path} ({cause}). {KEY_FIX}") from error
             raise Unreachable(f"W&B did not serve {self._path} ({cause}). Try again later.") from error
@@ -69,7 +82,7 @@ class WandbStore(Store):
             return request()
         except (ValueError, wandb.errors.CommError) as error:
             # The client turns a null into a plain ValueError, which it sometimes wraps.
-            if type(getattr(error, "exc", None) or error) is not ValueError:
+            if type(_unwrapped(error)) is not ValueError:
                 raise
         # A project that the key cannot see is a null too, and this raises for one.
         next(iter(self._api.runs(self._path, per_page=1)), None)
@@ -128,61 +141,72 @@ class WandbStore(Store):
                     str(source), key.removeprefix(f"{area}/"), skip_cache=True, policy="immutable"
                 )
             with self._start_run(_collection(area)) as run:
-                run.log_artifact(artifact).wait()
+                run.log_artifact(artifact)
+                deadline = None
+                while artifact.wait().is_draft():
+                    deadline = deadline or self._settling_deadline()
+                    if time.monotonic() > deadline:
+                        raise StoreError(f"W&B left the artifact {_collection(area)} PENDING, not committed.")
+                    time.sleep(POLL_SECONDS)
             return f"{_collection(area)}:{artifact.version}"
 
     def check(self, revision: str, files: Mapping[str, Entry]) -> dict[str, Fault]:
-        faults = {}
-        with self._asking():
-            stored = self._stored(revision, files)
-            for key, entry in files.items():
-                artifact, file = stored.get(key, (None, None))
-                if artifact is None:
-                    faults[key] = ABSENT
-                elif artifact.state != "COMMITTED":
-                    faults[key] = _uncommitted(artifact)
-                elif file is None:
-                    faults[key] = ABSENT
-                elif fault := compare(entry, file.size, "MD5", file.digest, entry.get("md5")):
-                    faults[key] = fault
-        return faults
+        try:
+            with self._asking():
+                stored = self._stored(revision, files)
+        except _NotCommitted as error:
+            return dict.fromkeys(files, Fault("missing", str(error)))
+        faults = {
+            key: compare(entry, stored[key].size, "MD5", stored[key].md5, entry.get("md5"))
+            if key in stored
+            else ABSENT
+            for key, entry in files.items()
+        }
+        return {key: fault for key, fault in faults.items() if fault}
 
-    def _stored(self, revision: str, keys: Mapping[str, object]) -> dict[str, tuple[Any, Any]]:
-        """Each key's artifact and file. Without a revision, that is the newest version to hold it."""
-        if not revision:
-            newest = {area: self._newest_files(area) for area in {_split(key)[0] for key in keys}}
-            return {key: found for key in keys if (found := newest[_split(key)[0]].get(_split(key)[1]))}
-        artifact = self._unless_absent(lambda: self._api.artifact(f"{self._path}/{revision}"))
-        files = _files(artifact) if artifact is not None and artifact.state == "COMMITTED" else {}
-        return {key: (artifact, files.get(_split(key)[1])) for key in keys}
+    def _stored(self, revision: str, keys: Mapping[str, object]) -> dict[str, _File]:
+        """Without a revision, each file comes from the newest version that holds it."""
+        stored = {}
+        for area in {_split(key)[0] for key in keys}:
+            files = self._version_files(revision) if revision else self._newest_files(area)
+            stored.update({f"{area}/{path}": file for path, file in files.items()})
+        return stored
 
-    def _newest_files(self, area: str) -> dict[str, tuple[Any, Any]]:
+    def _version_files(self, revision: str) -> dict[str, _File]:
+        find = partial(self._api.artifact, f"{self._path}/{revision}")
+        artifact = _unless_pending(lambda: self._unless_absent(find))
+        state = "PENDING" if artifact is PENDING else "COMMITTED" if artifact is None else artifact.state
+        if state != "COMMITTED":
+            raise _NotCommitted(f"the artifact {revision} is {state}, not committed")
+        return {} if artifact is None else _files(artifact)
+
+    def _settling_deadline(self) -> float:
+        return time.monotonic() + min(SETTLING_SECONDS, self._settings.patience)
+
+    def _newest_files(self, area: str) -> dict[str, _File]:
         name = f"{self._path}/{_collection(area)}"
         versions = self._unless_absent(lambda: list(self._api.artifacts(ARTIFACT_TYPE, name))) or []
         oldest_first = sorted(versions, key=lambda artifact: int(artifact.version[1:]))
-        return {
-            path: (artifact, file) for artifact in oldest_first for path, file in _files(artifact).items()
-        }
+        return {path: file for artifact in oldest_first for path, file in _files(artifact).items()}
 
     def download(self, revision: str, targets: Mapping[str, Path]) -> None:
         with self._asking():
             stored = self._stored(revision, targets)
             for key, target in targets.items():
-                artifact, file = stored.get(key, (None, None))
-                if file is None:
+                if key not in stored:
                     raise StoreError(f"{self.location(revision, key)} is not in the store.")
-                shutil.move(self._download(artifact, file.name), target)
+                shutil.move(self._download(stored[key]), target)
 
-    def _download(self, artifact: Any, name: str) -> Path:
-        return Path(artifact.get_entry(name).download(str(self._new_folder()), skip_cache=True))
+    def _download(self, file: _File) -> Path:
+        return Path(file.artifact.get_entry(file.path).download(str(self._new_folder()), skip_cache=True))
 
     def documents(self, area: str, wanted: Callable[[str], bool]) -> dict[str, Document]:
         with self._asking():
             return {
                 name: Document(
-                    self._download(artifact, name).read_bytes(), f"{_collection(area)}:{artifact.version}"
+                    self._download(file).read_bytes(), f"{_collection(area)}:{file.artifact.version}"
                 )
-                for name, (artifact, _) in self._newest_files(area).items()
+                for name, file in self._newest_files(area).items()
                 if "/" not in name and wanted(name)
             }
 
@@ -201,7 +225,7 @@ class WandbStore(Store):
         return f"{site}/{self._path}/artifacts/{ARTIFACT_TYPE}/{version}/files/{quote(path)}"
 
     def check_runs(self, groups: list[str]) -> dict[str, list[Finding]]:
-        deadline = time.monotonic() + min(SETTLING_SECONDS, self._settings.patience)
+        deadline = self._settling_deadline()
         findings: dict[str, list[Finding]] = {}
         with self._asking():
             while groups:
@@ -214,7 +238,7 @@ class WandbStore(Store):
                             unsettled.add(run.group)
                 groups = sorted(unsettled) if time.monotonic() < deadline else []
                 if groups:
-                    time.sleep(2)
+                    time.sleep(POLL_SECONDS)
         return findings
 
     def _runs(self, groups: list[str]) -> Iterator[Any]:
@@ -231,18 +255,29 @@ class WandbStore(Store):
 def _run_faults(run: Any) -> Iterator[tuple[str, Fault]]:
     if run.state != "finished":
         yield str(run.state), Fault("missing", f"the run is {run.state}, not finished")
-    for artifact in run.logged_artifacts():
-        # One that was deleted since did arrive, and someone chose to remove it.
-        if artifact.state == "PENDING":
-            yield artifact.state, _uncommitted(artifact)
+    # One that was deleted since did arrive, and someone chose to remove it.
+    states = _unless_pending(lambda: [artifact.state for artifact in run.logged_artifacts()])
+    if states is PENDING or "PENDING" in states:
+        yield "pending", Fault("missing", "one of its artifacts is PENDING, not committed")
 
 
-def _uncommitted(artifact: Any) -> Fault:
-    return Fault("missing", f"the artifact {artifact.name} is {artifact.state}, not committed")
+def _unless_pending(request: Callable[[], object]) -> Any:
+    """The client takes a PENDING artifact for a local draft, and fails an assertion that it has an id."""
+    try:
+        return request()
+    except (AssertionError, wandb.errors.CommError) as error:
+        if not isinstance(_unwrapped(error), AssertionError):
+            raise
+        return PENDING
 
 
-def _files(artifact: Any) -> dict[str, Any]:
-    return {file.name: file for file in artifact.files(per_page=FILES_PER_PAGE)}
+def _unwrapped(error: Exception) -> object:
+    return getattr(error, "exc", None) or error
+
+
+def _files(artifact: Any) -> dict[str, _File]:
+    files = artifact.files(per_page=FILES_PER_PAGE)
+    return {file.name: _File(artifact, file.name, file.size, file.digest) for file in files}
 
 
 def _split(key: str) -> tuple[str, str]:
