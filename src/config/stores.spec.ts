@@ -1,0 +1,48 @@
+import { expect, test } from "vitest";
+import { z } from "zod";
+import { validate } from "../protocol/validate.ts";
+import { loadYaml } from "../protocol/yaml.ts";
+import { describeStore, storeSchema, storeSecrets } from "./stores.ts";
+
+const parse = (text) => validate(loadYaml(text).value, storeSchema);
+
+test.each([
+  ["directory: ~/store", { directory: "~/store" }, []],
+  ["huggingface: lab/models", { huggingface: "lab/models", type: "model" }, ["HF_TOKEN"]],
+  [
+    "{ huggingface: lab/data, type: dataset, private: False }",
+    { huggingface: "lab/data", type: "dataset", private: false },
+    ["HF_TOKEN"],
+  ],
+  ["wandb: lab/runs", { wandb: "lab/runs" }, ["WANDB_API_KEY"]],
+  ["git: git@example.com:lab/out.git", { git: "git@example.com:lab/out.git", branch: "epm-store" }, []],
+  ["git: ssh://git@example.com:22/out", { git: "ssh://git@example.com:22/out", branch: "epm-store" }, []],
+  ["{ git: /srv/out.git, branch: runs/2 }", { git: "/srv/out.git", branch: "runs/2" }, []],
+])("%s is a store, and still is after a trip through a record", (text, store, secrets) => {
+  expect(parse(text)).toEqual({ ok: true, value: store });
+  expect(storeSchema.parse(JSON.parse(JSON.stringify(store)))).toEqual(store);
+  expect(storeSecrets(store)).toEqual(secrets);
+  expect(describeStore(store)).toContain(Object.values(store)[0]);
+});
+
+test.each([
+  ["{}", /Add one of `directory`/],
+  ["hugingface: lab/models", /Did you mean `huggingface`/],
+  ["{ directory: /a, wandb: lab/runs }", /a store of its own/],
+  ["{ directory: /a, branch: main }", /Remove it/],
+  ["directory: here", /absolute path/],
+  ["huggingface: https://example.com/lab/models", /owner\/name/],
+  ["{ huggingface: lab/models, type: space }", /`model` or `dataset`/],
+  ["{ huggingface: lab/models, private: maybe }", /`true` or `false`/],
+  ["wandb: runs", /entity\/project/],
+  ["git: https://ada:secret@example.com/out.git", /Leave the login out/],
+  ["git: ../out.git", /absolute path/],
+  ["git: --mirror", /absolute path/],
+  ["{ git: /a, branch: a..b }", /branch name/],
+])("%s is refused with one fix", (text, fix) => {
+  expect(parse(text).problems.map((problem) => problem.fix)).toEqual([expect.stringMatching(fix)]);
+});
+
+test("editors get every key from the JSON Schema", () => {
+  expect(z.toJSONSchema(storeSchema, { io: "input" }).properties).toHaveProperty("branch.description");
+});

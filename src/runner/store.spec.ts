@@ -1,0 +1,75 @@
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { execa } from "execa";
+import { expect, onTestFinished, test } from "vitest";
+import { Store, storeFolders, storeVariables, uploadSpacing } from "./store.ts";
+
+const context = {
+  stores: { disk: { directory: "~/store" }, runs: { wandb: "lab/runs" } },
+  repository: "lab/project",
+  issue: 7,
+  job: "7-1",
+  commit: "c0ffee",
+  pythonFolder: resolve("action/python"),
+  env: { HOME: "/home/ada" },
+  scratch: "/work/scratch",
+};
+const cell = { output: "", folder: "cell", stage: "train", name: "seed=1", parameters: {}, delivers: [] };
+
+async function machine() {
+  const root = await mkdtemp(join(tmpdir(), "epm-store-spec-"));
+  onTestFinished(() => rm(root, { recursive: true }));
+  return { root, env: { PATH: process.env.PATH, HOME: root }, scratch: join(root, "scratch") };
+}
+
+test("a cell goes to two stores, leaves the machine, and comes back for another issue", async () => {
+  const { root, env, scratch } = await machine();
+  const output = join(root, "out");
+  await mkdir(output);
+  await writeFile(join(output, "results.json"), '{"accuracy": 0.5}');
+  await writeFile(join(output, "model.bin"), "weights");
+  await execa("git", ["init", "--bare", join(root, "out.git")], { env, extendEnv: false });
+  const stores = { disk: { directory: "~/store" }, repo: { git: "~/out.git", branch: "outputs" } };
+  const store = new Store({ ...context, stores, env, scratch });
+
+  expect(await store.preflight(["disk", "repo"], [])).toEqual([]);
+  const [delivery] = await store.upload([{ ...cell, output, delivers: [{ path: "*.bin", store: "repo" }] }]);
+  const { manifest } = delivery;
+  expect(delivery.metrics).toEqual({ accuracy: 0.5 });
+  expect(await store.verify([manifest], { cell: output })).toEqual([{ manifest, findings: [] }]);
+  await store.release([manifest], { cell: output });
+  expect(await readdir(output)).toEqual([]);
+  expect(await store.finished(["7-1"], ["other", "cell"])).toEqual([delivery]);
+  await store.seal([manifest]);
+
+  const later = new Store({ ...context, stores, env, scratch, issue: 8 });
+  const [sealed] = await later.sealed(7, "train");
+  await later.fetch([{ manifest: sealed, into: join(root, "in") }]);
+  expect(await readFile(join(root, "in/model.bin"), "utf8")).toBe("weights");
+  expect(await readdir(scratch)).toEqual([]);
+});
+
+test("an absent interpreter and a stop are errors of their own", async () => {
+  const { root, env, scratch } = await machine();
+  const absent = new Store({ ...context, env: { ...env, EPM_PYTHON: join(root, "python") }, scratch });
+  await expect(absent.sealed(7, null)).rejects.toThrow(/set EPM_PYTHON/);
+  const stopped = new Store({ ...context, env, scratch }, AbortSignal.abort(new Error("Cancelled.")));
+  await expect(stopped.sealed(7, null)).rejects.toThrow("Cancelled.");
+});
+
+test("only a cell that uses a W&B store gets a run group, and a retry gets another", () => {
+  expect(storeVariables(context, cell)).toEqual({});
+  const logging = { ...cell, delivers: [{ path: "model", store: "runs" }] };
+  const variables = storeVariables(context, logging);
+  expect(variables).toMatchObject({ WANDB_ENTITY: "lab", WANDB_PROJECT: "runs" });
+  expect(storeVariables({ ...context, job: "7-2" }, logging).WANDB_RUN_GROUP).not.toBe(
+    variables.WANDB_RUN_GROUP,
+  );
+});
+
+test("batches are spaced for the slowest store, and each disk that is written to is named", () => {
+  expect(uploadSpacing([context.stores.disk, { git: "/srv/out.git", branch: "a" }])).toBe(0);
+  expect(3_600_000 / uploadSpacing([context.stores.disk, { huggingface: "lab/models" }])).toBeLessThan(128);
+  expect(storeFolders(context)).toEqual(["/home/ada/store", "/work/scratch"]);
+});
