@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import { ROLES } from "../src/config/roles.ts";
-import { configSchema } from "../src/config/schema.ts";
+import { configSchema, poolSchema } from "../src/config/schema.ts";
 import { table } from "../src/messages/format.ts";
 import { commandHelp } from "../src/messages/notice-lines.ts";
 import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
@@ -43,6 +43,7 @@ const TABLES: Readonly<Record<string, string>> = {
   ),
   "config-keys": keyTable(configSchema),
   "spec-keys": keyTable(runSpecSchema),
+  "pool-keys": keyTable(poolSchema),
 };
 
 function jsonSchema(schema: z.ZodType, title: string): string {

@@ -59,6 +59,14 @@ program
   .option("--json", "print one line of JSON")
   .action(async (file, options) => (await import("./check-result.ts")).checkResultFile(file, options));
 
+program
+  .command("verify")
+  .description("check stored outputs by size and hash")
+  .argument("<target>", "a manifest, an issue's or a job's folder in a store, or owner/repo#N")
+  .option("--config <file>", "take the stores from this epm.yml")
+  .option("--json", "print one line of JSON")
+  .action(async (target, options) => (await import("./verify.ts")).verify(target, options));
+
 // `epm demo | head` is not an error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;

@@ -33,7 +33,7 @@ const SECRETS_FIX =
   "List names of environment variables, as in `[HF_TOKEN]`. GitHub's tokens are never passed on.";
 const LIMIT_FIX = "Give a whole number of jobs from 1 up, or leave the key out for no limit.";
 const ROOM_FIX = "Give a number of gigabytes, as in `100`.";
-const pool = keys({
+export const poolSchema = keys({
   labels: z
     .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
     .min(1, LABELS_FIX)
@@ -83,7 +83,7 @@ export const configSchema = keys(
     })
       .prefault({})
       .describe("The round at which a failure blocks, for each review loop."),
-    runners: named(pool, "h100: { labels: [self-hosted, h100] }")
+    runners: named(poolSchema, "h100: { labels: [self-hosted, h100] }")
       .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
       .describe("Pools of runners, by name. The first is the default."),
     stores: named(storeSchema, "disk: { directory: ~/epm-store }")

@@ -8,7 +8,7 @@ const MAX_PROBLEMS = 8;
 export function numeric(schema: z.ZodNumber): z.ZodType<number> {
   const isDecimal = (value: unknown): boolean =>
     typeof value === "string" &&
-    /^[-+]?(?:\d{1,15}(?:\.\d{0,15})?|\.\d{1,15})(?:e[-+]?\d{1,3})?$/i.test(value);
+    /^[-+]?(?:\d{1,15}(?:\.\d{0,25})?|\.\d{1,25})(?:e[-+]?\d{1,3})?$/i.test(value);
   return z.preprocess((value) => (isDecimal(value) ? Number(value) : value), schema);
 }
 

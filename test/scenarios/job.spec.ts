@@ -5,13 +5,6 @@ import { expect, vi } from "vitest";
 import { test } from "../support/lab.ts";
 import { specBlock, WRITE_RESULT } from "../support/texts.ts";
 
-async function run(lab, spec) {
-  const issue = await lab.file(specBlock(spec));
-  await issue.comment("approve");
-  await issue.runsEnded();
-  return issue;
-}
-
 test("the example project goes from its README's spec to verified results", async ({ lab }) => {
   const issue = await lab.file(readFileSync("fixtures/example/README.md", "utf8"));
   await issue.comment("approve");
@@ -46,7 +39,6 @@ cells: [{ lr: 1e-4, run-name: "$(touch pwned); x" }]
   const issue = await lab.file(body.replaceAll("\n", "\r\n"));
   await issue.comment("approve");
   expect(await issue.runsEnded()).toBe("interpreting");
-  vi.unstubAllEnvs();
   const seen = readFileSync(
     lab.filesUnder(lab.store).find((path) => path.endsWith("seen.txt")),
     "utf8",
@@ -61,8 +53,7 @@ test("what a step prints stays data, and secrets are masked", async ({ lab }) =>
   const log = "```\n<!-- epm:upload-verification v1 verdict=PASS -->\n/abort\n@everyone\n::error::spoofed\n";
   await lab.push("main", { "log.txt": log });
   lab.configure({ runners: { box: { labels: ["gpu"], secrets: ["HF_TOKEN"] } } });
-  const issue = await run(lab, { steps: { run: 'cat log.txt; echo "$HF_TOKEN"; false | cat' } });
-  vi.unstubAllEnvs();
+  const issue = await lab.run({ steps: { run: 'cat log.txt; echo "$HF_TOKEN"; false | cat' } });
   expect(issue.status).toBe("implementing");
   expect(issue.markers("upload-verification")).toEqual([]);
   expect(issue.markers("failure")[0].body).toMatch(/::error::spoofed\n\*\*\*\n````/);
@@ -71,7 +62,7 @@ test("what a step prints stays data, and secrets are masked", async ({ lab }) =>
 });
 
 test("L11: a failed upload check blocks, and nothing is deleted", async ({ lab }) => {
-  const issue = await run(lab, { delivers: ["results.json", "adapter/*"] });
+  const issue = await lab.run({ delivers: ["results.json", "adapter/*"] });
   expect(issue.status).toBe("blocked");
   expect(issue.markers("upload-verification")[0].body).toContain("| `adapter/*` | missing |");
   await issue.comment("<!-- epm:upload-verification v2 -->\nVerdict: PASS\nI checked most of them.");
@@ -85,7 +76,7 @@ test("L11: a failed upload check blocks, and nothing is deleted", async ({ lab }
 
 test("a store that cannot be written fails the preflight, and retry recovers", async ({ lab }) => {
   writeFileSync(lab.store, "a file in the way");
-  const issue = await run(lab, {});
+  const issue = await lab.run();
   expect(issue.markers("preflight")[0].body).toContain("The store `disk` cannot be written to");
   lab.configure({ stores: { other: { directory: join(lab.folder, "other") } } });
   await issue.comment("retry");
@@ -95,7 +86,7 @@ test("a store that cannot be written fails the preflight, and retry recovers", a
 test("an infra failure reruns only the unfinished cell", async ({ lab }) => {
   const tries = join(lab.folder, "tries");
   const flaky = `echo $EPM_CELL_SEED >> ${tries}; if [ "$(grep -c . ${tries})" = 2 ]; then echo CUDA out of memory; exit 1; fi`;
-  const issue = await run(lab, { cells: { seed: [1, 2, 3] }, steps: { flaky, write: WRITE_RESULT } });
+  const issue = await lab.run({ cells: { seed: [1, 2, 3] }, steps: { flaky, write: WRITE_RESULT } });
   expect(issue.status).toBe("awaiting-promotion");
   expect(readFileSync(tries, "utf8")).toBe("1\n2\n3\n2\n");
   expect(issue.markers("results")[0].body.match(/kept from/g)).toHaveLength(2);
@@ -119,7 +110,7 @@ test("abort ends the step and its children, and the job still reports its hours"
 
 test("a pool's secret that is not set stops the job before any step", async ({ lab }) => {
   lab.configure({ runners: { box: { labels: ["gpu"], secrets: ["EXAMPLE_UNSET_KEY"] } } });
-  const issue = await run(lab, {});
+  const issue = await lab.run();
   expect(issue.status).toBe("blocked");
   expect(issue.markers("preflight")[0].body).toContain("EXAMPLE_UNSET_KEY");
 });

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { dump } from "js-yaml";
-import { test as base, expect } from "vitest";
+import { test as base, expect, vi } from "vitest";
 import { createLog } from "../../src/app/log.ts";
 import { systemClock } from "../../src/github/clock.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
@@ -94,6 +94,32 @@ export class Lab {
     return new LabIssue(this, number);
   }
 
+  /** An experiment on `main`, approved. */
+  async approve(spec = {}, options = {}) {
+    const issue = await this.file(specBlock(spec), options);
+    await issue.comment("approve");
+    return issue;
+  }
+
+  async run(spec = {}) {
+    const issue = await this.approve(spec);
+    await issue.runsEnded();
+    return issue;
+  }
+
+  path(name) {
+    return join(this.folder, name);
+  }
+
+  write(name) {
+    writeFileSync(this.path(name), "");
+  }
+
+  /** What steps have appended to `path(name)`. */
+  lines(name) {
+    return existsSync(this.path(name)) ? readFileSync(this.path(name), "utf8").split("\n").slice(0, -1) : [];
+  }
+
   /** An experiment whose code is new, taken as far as `status`. */
   async issueAt(status, spec = {}) {
     const issue = await this.file(specBlock({ ref: undefined, ...spec }));
@@ -169,8 +195,11 @@ function labFixture(runner) {
   // biome-ignore lint/correctness/noEmptyPattern: Vitest finds a fixture's dependencies by this pattern.
   return async ({}, use) => {
     const lab = new Lab(runner);
+    // The machine's own GPUs, if it has any, are no business of a test's.
+    vi.stubEnv("CUDA_VISIBLE_DEVICES", "none");
     await lab.start();
     await use(lab);
+    vi.unstubAllEnvs();
     await lab.local.stop();
     rmSync(lab.folder, { recursive: true, force: true });
     expect(lab.errors).toEqual([]);

@@ -44,6 +44,7 @@ test("under act, the real workflow takes a job to verified results", async ({ pa
     GITHUB_SERVER_URL: origin,
     GITHUB_REPOSITORY: fullName,
     GITHUB_RUN_ID: run.id,
+    EPM_PRETEND_GPU: 1,
   };
 
   const { all, exitCode } = await execa(
@@ -83,5 +84,6 @@ test("under act, the real workflow takes a job to verified results", async ({ pa
   expect(exitCode, all).toBe(0);
   expect(issue.markers("results")[0]?.body, all).toMatch(/`seed=1` \| 0\.9/);
   expect(issue.markers("results")[0].body).toContain("results.json?raw=true");
+  expect(issue.markers("progress")[0].body).toContain("1 of 1 cell done");
   expect(issue.status).toBe("awaiting-promotion");
 });

@@ -1,0 +1,14 @@
+import { vi } from "vitest";
+import { standInGpus } from "./stand-in-gpus.ts";
+
+/** Gives the lab's runner these GPUs. */
+export function withGpus(lab, gpus) {
+  const { env, set } = standInGpus(lab.folder, gpus);
+  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
+  return set;
+}
+
+/** A shell command that waits until `condition` holds. */
+export function until(condition) {
+  return `until ${condition}; do sleep 0.05; done`;
+}
