@@ -15,6 +15,7 @@ import { parseMarkers } from "../src/protocol/markers.ts";
 import { formatParts, joinParts } from "../src/protocol/parts.ts";
 import { readVerdict } from "../src/protocol/verdicts.ts";
 import { playBuiltin } from "../src/roles/builtins.ts";
+import { failureOf } from "../src/runner/failures.ts";
 import { resultsOf } from "./support/texts.ts";
 
 const PIECES = [
@@ -90,17 +91,29 @@ test("whatever a job's code writes, its comments hold exactly the markers that i
     ([a, b, c], fails, verifies) => {
       const findings = verifies ? [] : [{ cell: a, path: b, answer: "missing", detail: c }];
       const outcome = {
-        ...{ workFolder: a, storeFolder: b, cellCount: 2, staged: null, cancelled: false },
+        ...{ host: { name: c, label: a }, left: "files", part: null },
+        ...{ workFolder: a, stores: [b], cellCount: 2, staged: null, cancelled: false },
         results: {
           ...resultsOf({ [a]: { [b]: c, [c]: 1 } }),
           criteria: [{ metric: a, rule: "> 1", met: 0, missing: 0, of: 1 }],
+          notRunCount: 1,
+          notRun: [{ name: a, reason: `${b}\`${c}\`${a}` }],
         },
-        failure: fails ? { class: "code", summary: a, log: b + c, cells: [a, c] } : null,
+        failure: fails
+          ? failureOf(a, {
+              class: "code",
+              problems: [`\`${a}\`: ${b}`],
+              traceback: c,
+              log: b + c,
+              cells: [a, c],
+            })
+          : null,
         verification: {
           fileCount: 1,
           bytes: 1,
           findingCount: findings.length,
           findings,
+          indexes: [],
           files: [{ path: c, size: 1, sha256: "0" }],
         },
       };
