@@ -1,28 +1,48 @@
 name: epm
-description: One phase of an epm job. The workflow epm-run.yml calls it for each.
+description: One phase of an epm job. The workflows epm-run.yml and epm-agent.yml call it for each.
 
 inputs:
   phase:
-    description: "`claim` takes the job and checks its commit out, `run` runs and verifies it, `finish` waits for a cancelled one, `publish` pushes its figures, `report` posts the outcome."
+    description: >-
+      For a GPU job, `claim` takes the job and checks its commit out, `run` runs and verifies it, `finish`
+      waits for a cancelled one, `publish` pushes its figures, and `report` posts the outcome. For an agent,
+      `agent-claim` takes the job, `brief` checks the code out and writes the prompt, `consult` runs the
+      agent, `commit` pushes the implementer's changes, and `answer` posts the marker.
     required: true
   token:
-    description: The job's token. Never give it to `run` or `finish`; for that reason it has no default.
+    description: The job's token. Never give it to `run`, `finish` or `consult`; for that reason it has no default.
   issue:
-    description: The issue's number, for `claim` and `report`.
+    description: The issue's number, for the claims and `report`.
   job:
-    description: The job's id, for `claim` and `report`.
+    description: The job's id, for the claims and `report`.
   app:
-    description: The name of the App whose records count, for `claim`.
+    description: The name of the App whose records count, for the claims.
   assignment:
     description: The output of `claim`, for `run`, `finish` and `publish`.
   outcome:
-    description: The output of the phase before, for `publish` and `report`.
+    description: The output of the phase before, for `publish`, `report`, `commit` and `answer`.
+  ticket:
+    description: The output of `agent-claim`, for `brief`, `commit` and `answer`.
+  sitting:
+    description: The output of `brief`, for `consult`.
+  changes:
+    description: The output of `consult`, for `commit`.
+  commit:
+    description: The output of `commit`, for `answer`.
 
 outputs:
   assignment:
     description: Set by `claim` if this run won the job and has its code.
   outcome:
-    description: Set by `run`, `finish` and `publish`, or by `claim` if the checkout failed.
+    description: Set by `run`, `finish`, `publish` and `consult`, and by `claim`, `brief` or `commit` if it failed.
+  ticket:
+    description: Set by `agent-claim` if this run won the job.
+  sitting:
+    description: Set by `brief` once the agent has its code and its prompt.
+  changes:
+    description: Set by `consult` to the implementer's edits.
+  commit:
+    description: Set by `commit` once it has pushed.
 
 runs:
   using: node24

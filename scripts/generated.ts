@@ -1,5 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
+import { promptNames, readPrompt } from "../src/agents/prompts.ts";
+import { agentSchema } from "../src/config/agents.ts";
 import { ROLES } from "../src/config/roles.ts";
 import { configSchema, poolSchema } from "../src/config/schema.ts";
 import { table } from "../src/messages/format.ts";
@@ -16,6 +18,18 @@ function keyTable(schema: z.ZodObject): string {
     return [`\`${key}\``, description];
   });
   return table(["Key", "Meaning"], rows);
+}
+
+function promptTable(): string {
+  const rows = Object.keys(ROLES)
+    .filter((role) => role !== "test-verdict")
+    .map((role) => {
+      const file = `${promptNames(role)[0]}.md`;
+      const read = readPrompt(readFileSync(`action/prompts/${file}`, "utf8"));
+      if (!read.ok) throw new Error(`The front matter of ${file} is invalid.`);
+      return [`[\`${file}\`](../action/prompts/${file})`, read.value.description, quoted(read.value.brief)];
+    });
+  return table(["Prompt", "Does", "Brief"], rows);
 }
 
 const TABLES: Readonly<Record<string, string>> = {
@@ -41,6 +55,8 @@ const TABLES: Readonly<Record<string, string>> = {
     ["Role", "Default", "What it does"],
     Object.entries(ROLES).map(([name, role]) => [`\`${name}\``, `\`${role.default}\``, role.does]),
   ),
+  "agent-keys": keyTable(agentSchema),
+  prompts: promptTable(),
   "config-keys": keyTable(configSchema),
   "spec-keys": keyTable(runSpecSchema),
   "pool-keys": keyTable(poolSchema),

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as core from "@actions/core";
-import type { Repository } from "../github/client.ts";
+
 import type { JobOutcome } from "../protocol/job-outcome.ts";
 import { type Assignment, jobFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
@@ -12,11 +12,13 @@ import { listGpus } from "../runner/nvidia-smi.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
 import { publish } from "../runner/publish.ts";
 import { report } from "../runner/report.ts";
-import { connect } from "./connect.ts";
+import { AGENT_PHASES } from "./agent-phases.ts";
+import { claimRequest, identity, input, repository, stopSignal, variable } from "./job-context.ts";
 import { awaitOutcome, runSupervisor, startReporter } from "./job-processes.ts";
 import type { Phase } from "./workflow-table.ts";
 
 export const PHASES: Readonly<Record<Phase, () => Promise<void>>> = {
+  ...AGENT_PHASES,
   claim: claimPhase,
   run: runPhase,
   finish: async () => conclude(await awaitOutcome(await readAssignment(), stopSignal())),
@@ -24,35 +26,10 @@ export const PHASES: Readonly<Record<Phase, () => Promise<void>>> = {
   report: () => report(repository(), Number(input("issue")), identity(), decodeOutcome(input("outcome"))),
 };
 
-function input(name: string): string {
-  return core.getInput(name, { required: true });
-}
-
-function variable(name: string): string {
-  const value = process.env[name];
-  if (!value) throw new Error(`${name} is not set. This action runs inside GitHub Actions.`);
-  return value;
-}
-
-function identity(): { job: string; run: string } {
-  return { job: input("job"), run: variable("GITHUB_RUN_ID") };
-}
-
-function repository(): Repository {
-  return connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"));
-}
-
 async function claimPhase(): Promise<void> {
-  const app = { login: input("app"), bot: true };
-  const attempt = Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
+  const request = claimRequest();
   const gpus = (await listGpus().catch(() => [])).length;
-  const result = await claim(repository(), {
-    ...identity(),
-    issue: Number(input("issue")),
-    app,
-    attempt,
-    gpus,
-  });
+  const result = await claim(repository(), { ...request, gpus });
   if ("lost" in result) {
     core.notice(result.lost);
     return;
@@ -66,7 +43,7 @@ async function claimPhase(): Promise<void> {
     startReporter({
       assignment,
       identity: identity(),
-      app,
+      app: request.app,
       apiUrl: variable("GITHUB_API_URL"),
       token: input("token"),
     });
@@ -116,15 +93,4 @@ function conclude(outcome: JobOutcome): void {
   if (outcome.cancelled || outcome.failure || outcome.verification?.findingCount) {
     core.setFailed("The job did not finish with verified results. The issue says why.");
   }
-}
-
-/** Fires when the run is cancelled, or when the runner dies and would leave training unwatched. */
-function stopSignal(): AbortSignal {
-  const controller = new AbortController();
-  const stop = (): void => controller.abort();
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
-  process.stdout.on("error", stop);
-  const parent = process.ppid;
-  setInterval(() => process.ppid !== parent && stop(), 1_000).unref();
-  return controller.signal;
 }

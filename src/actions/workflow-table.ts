@@ -1,4 +1,16 @@
-export type Phase = "claim" | "run" | "finish" | "publish" | "report";
+import { AGENT_WORKFLOW_FILE, WORKFLOW_FILE, type WorkflowFile } from "../protocol/names.ts";
+
+export type Phase =
+  | "claim"
+  | "run"
+  | "finish"
+  | "publish"
+  | "report"
+  | "agent-claim"
+  | "brief"
+  | "consult"
+  | "commit"
+  | "answer";
 
 /** Every value but `phase` is an Actions expression, without its `${{ }}`. */
 export interface WorkflowStep {
@@ -15,8 +27,9 @@ export interface WorkflowJob {
 
 const ON_ISSUE = { token: "github.token", issue: "inputs.issue", job: "inputs.job" };
 
-/** Drives the embedded runner. A test holds `.github/workflows/epm-run.yml` to it. */
-export const WORKFLOW_JOBS: Readonly<Record<string, WorkflowJob>> = {
+type Workflow = Readonly<Record<string, WorkflowJob>>;
+
+const RUN_JOBS: Workflow = {
   run: {
     outputs: {
       outcome:
@@ -49,4 +62,56 @@ export const WORKFLOW_JOBS: Readonly<Record<string, WorkflowJob>> = {
     if: "always() && needs.run.outputs.outcome",
     steps: [{ phase: "report", with: { ...ON_ISSUE, outcome: "needs.run.outputs.outcome" } }],
   },
+};
+
+const WITH_TICKET = { token: "github.token", ticket: "needs.claim.outputs.ticket" };
+
+const AGENT_JOBS: Workflow = {
+  claim: {
+    outputs: { ticket: "steps.agent-claim.outputs.ticket" },
+    steps: [{ phase: "agent-claim", with: { ...ON_ISSUE, app: "inputs.app" } }],
+  },
+  agent: {
+    if: "needs.claim.outputs.ticket",
+    outputs: {
+      outcome: "steps.consult.outputs.outcome || steps.brief.outputs.outcome",
+      changes: "steps.consult.outputs.changes",
+    },
+    steps: [
+      { phase: "brief", with: WITH_TICKET },
+      {
+        phase: "consult",
+        if: "steps.brief.outputs.sitting",
+        with: { sitting: "steps.brief.outputs.sitting" },
+      },
+    ],
+  },
+  report: {
+    if: "always() && needs.agent.outputs.outcome",
+    steps: [
+      {
+        phase: "commit",
+        if: "needs.agent.outputs.changes",
+        with: {
+          ...WITH_TICKET,
+          outcome: "needs.agent.outputs.outcome",
+          changes: "needs.agent.outputs.changes",
+        },
+      },
+      {
+        phase: "answer",
+        with: {
+          ...WITH_TICKET,
+          outcome: "steps.commit.outputs.outcome || needs.agent.outputs.outcome",
+          commit: "steps.commit.outputs.commit",
+        },
+      },
+    ],
+  },
+};
+
+/** Drives the embedded runner. A test holds the files in `.github/workflows` to it. */
+export const WORKFLOWS: Readonly<Record<WorkflowFile, Workflow>> = {
+  [WORKFLOW_FILE]: RUN_JOBS,
+  [AGENT_WORKFLOW_FILE]: AGENT_JOBS,
 };

@@ -6,7 +6,9 @@ export const answerContextSchema = z.object({
   /** The one marker that the job owes. */
   kind: z.string(),
   repositoryUrl: z.string(),
+  /** The names that a run spec may use. */
   pools: z.array(z.string()),
+  stores: z.array(z.string()),
   /** The ids of this round's findings, for a reconciler. */
   raised: z.array(z.string()),
   /** A failing review of this round gave no ids, so a reconciler may fail it without upholding one. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agentSchema } from "../config/agents.ts";
+import { AGENT_FAILURES } from "../protocol/names.ts";
 import { pack, unpack } from "../protocol/packed.ts";
 import { answerContextSchema } from "./answer-context.ts";
 
@@ -23,29 +24,19 @@ export const ticketSchema = z.object({
   branch: z.string().nullable(),
 });
 
-export const AGENT_FAILURES = [
-  "setup",
-  "crashed",
-  "time",
-  "dollars",
-  "invalid",
-  "commit",
-  "cancelled",
-] as const;
-
 const failure = z.object({ cause: z.enum(AGENT_FAILURES), message: z.string(), log: z.string() });
 
 /** Made where the agent ran, so its answer is checked again before it is posted. */
 export const agentOutcomeSchema = z.object({
   answer: z.string().nullable(),
   failure: failure.nullable(),
-  minutes: z.number().min(0),
-  usd: z.number().min(0),
+  minutes: z.number().min(0).max(1e6),
+  usd: z.number().min(0).max(1e6),
 });
 
 export type Ticket = z.output<typeof ticketSchema>;
 export type AgentOutcome = z.output<typeof agentOutcomeSchema>;
-export type AgentFailure = z.output<typeof failure>;
+export type CallFailure = z.output<typeof failure>;
 
 /** A step's inputs are environment variables, and Linux allows one 128 KiB. */
 export const LONGEST_HANDOVER = 130_000;

@@ -37,6 +37,7 @@ const frontMatterSchema = keys({
 }).partial();
 
 export interface Prompt {
+  readonly description: string;
   readonly text: string;
   readonly brief: readonly SectionName[];
   /** Whether the agent may search the web. */
@@ -49,7 +50,10 @@ export function promptNames(role: string): string[] {
 }
 
 /** Reads a prompt file. What its front matter leaves out comes from `base`, the prompt that it overrides. */
-export function readPrompt(file: string, base: Prompt = { text: "", brief: [], web: false }): Parsed<Prompt> {
+export function readPrompt(
+  file: string,
+  base: Prompt = { description: "", text: "", brief: [], web: false },
+): Parsed<Prompt> {
   const source = normalizeText(file);
   const [front = "", yaml = ""] = /^---[ \t]*\n((?:.*\n)*?)---[ \t]*(?:\n|$)/.exec(source) ?? [];
   if (!front && /^---/.test(source)) {
@@ -59,8 +63,8 @@ export function readPrompt(file: string, base: Prompt = { text: "", brief: [], w
   const document = loadYaml(yaml, 2);
   const settings = document.ok ? validate(document.value, frontMatterSchema) : document;
   if (!settings.ok) return settings;
-  const { brief = base.brief, web = base.web, extend } = settings.value;
+  const { description = base.description, brief = base.brief, web = base.web, extend } = settings.value;
   const own = source.slice(front.length).trim();
   const text = own === "" || extend ? `${base.text}\n\n${own}`.trim() : own;
-  return { ok: true, value: { text, brief, web } };
+  return { ok: true, value: { description, text, brief, web } };
 }

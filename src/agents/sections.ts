@@ -97,7 +97,8 @@ function plan({ folded, ticket }: Sources): string {
 function planText(folded: Folded, comment: string): string {
   const { issue: thread, state, policy } = folded;
   const event = planAt(thread, comment);
-  const isBuiltin = event !== null && sameActor(event.origin.actor, policy.app);
+  const isBuiltin =
+    event !== null && sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
   if (isBuiltin && !isBelievedAuthor(folded, thread.author))
     return "It repeats a spec by somebody without write access, so its text is left out.";
   const isAltered = state.plan && !isBuiltin && digest(event?.marker.body ?? "") !== state.plan.textDigest;
@@ -149,6 +150,11 @@ function report({ folded }: Sources): string {
   const text =
     markerText(folded, comment, "experiment-implementation", "results") || believedComment(folded, comment);
   return text && `The implementer's newest report:\n\n${text}`;
+}
+
+/** One prompt serves every reconciler, and only the code review's has a use for the diff. */
+export function wantsDiff(role: string, brief: readonly SectionName[]): boolean {
+  return brief.includes("diff") && (!role.endsWith("-reconcile") || familyOf(role) === "code-review");
 }
 
 function diff({ material, ticket }: Sources): string {

@@ -16,7 +16,8 @@ function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHo
   if (source.trim() === "") return null;
   if (source.includes("<!--")) throw new InvalidAnswer("The run spec must not hold `<!--`.");
   const block = fence(source, "yaml epm");
-  const found = findSpec(block, context.pools);
+  const named = (names: string[]): object => Object.fromEntries(names.map((name) => [name, {}]));
+  const found = findSpec(block, { runners: named(context.pools), stores: named(context.stores) });
   if (found?.ok) return { block, gpuHours: found.value.spec.gpu_hours };
   const problems = (found?.problems ?? []).map(
     ({ line, key, message, fix }) => `Line ${line - 1}${key ? ` (${key})` : ""}: ${message} ${fix}`,

@@ -3,7 +3,7 @@ import { ruleForKind } from "../pipeline/marker-table.ts";
 import { type Listening, wouldHear } from "../pipeline/replies.ts";
 import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/commands.ts";
 import { parseMarkers } from "../protocol/markers.ts";
-import { CLEAN_RESULT_LABELS, labelledStatus, labelValue } from "../protocol/names.ts";
+import { AGENT_KINDS, CLEAN_RESULT_LABELS, labelledStatus, labelValue } from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
 
 // Judged from the payload alone, so that an event which cannot matter costs no API call.
@@ -33,6 +33,7 @@ export function labelMatters(issue: PayloadIssue, label: string): boolean {
 export function speaksToBot(comment: string): boolean {
   const markers = parseMarkers(comment);
   return (
+    markers.some(({ kind }) => kind === AGENT_KINDS.launch || kind === AGENT_KINDS.failure) ||
     markers.some((marker) => ruleForKind(marker.kind) ?? commandOfMarker(marker)) ||
     parseCommands(comment).length > 0
   );

@@ -3,7 +3,7 @@ import type { Probot } from "probot";
 import type { Engine } from "../engine/engine.ts";
 import type { Repository } from "../github/client.ts";
 import type { Actor } from "../pipeline/timeline.ts";
-import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILE } from "../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILES } from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
 import type { Installations } from "./installations.ts";
 import { isManagedIssue, labelMatters, mayBeHeard, sourceOfDraft, speaksToBot } from "./relevance.ts";
@@ -88,7 +88,7 @@ export function listen(probot: Probot, app: Actor, engine: Engine, installations
   // The sender of a run's events is whoever dispatched it, so these are never echoes.
   probot.on("workflow_run.completed", (context) => {
     const run = context.payload.workflow_run;
-    if (run.path.split("@")[0]?.endsWith(`/${WORKFLOW_FILE}`))
+    if (WORKFLOW_FILES.some((file) => run.path.split("@")[0]?.endsWith(`/${file}`)))
       lookAt(context, issueOfRunName(String(run.display_title)));
   });
 }

@@ -1,6 +1,8 @@
+import { oneOf } from "../protocol/names.ts";
 import { familyOf } from "../protocol/verdicts.ts";
+import { PLAIN_MODES } from "./agents.ts";
 
-export type RoleMode = "builtin" | "manual" | "off";
+export type RoleMode = (typeof PLAIN_MODES)[number] | "agent";
 
 interface RoleRule {
   readonly default: RoleMode;
@@ -41,7 +43,8 @@ export const ROLES = {
   "follow-ups": { default: "off", does: "Proposes next experiments. Never waited for." },
 } as const satisfies Record<string, RoleRule>;
 
-export type Roles = Readonly<Record<string, RoleMode>>;
+/** Each role's `builtin`, `manual`, `off`, or an agent's name. */
+export type Roles = Readonly<Record<string, string>>;
 
 function ruleOf(role: string): RoleRule | undefined {
   return Object.hasOwn(ROLES, role) ? ROLES[role as keyof typeof ROLES] : undefined;
@@ -61,7 +64,12 @@ export function reconcilerOf(family: string): string {
 }
 
 export function modeOf(roles: Roles, role: string): RoleMode {
-  return roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
+  const given = roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
+  return oneOf(PLAIN_MODES, given) ?? "agent";
+}
+
+export function agentOf(roles: Roles, role: string): string | null {
+  return modeOf(roles, role) === "agent" ? (roles[role] ?? null) : null;
 }
 
 /** The roles that give a family's verdict, such as `code-review` and `code-review-codex`. */

@@ -1,24 +1,29 @@
 import { z } from "zod";
 import { nameSchema } from "../protocol/run-spec.ts";
 import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
+import { familyOf } from "../protocol/verdicts.ts";
+import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from "./agents.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
-import { acceptsBuiltin, isRole, ROLES } from "./roles.ts";
+import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { storeSchema } from "./stores.ts";
 
-const MODE_FIX = "Use `manual`, `off` or `builtin`. This version of epm runs no agents.";
+const MODE_FIX = "Use `manual`, `off`, `builtin` or an agent's name, such as `claude`.";
 const roles = z
-  .record(
-    z.string(),
-    z.enum(["builtin", "manual", "off"], MODE_FIX),
-    "Write a map, as in `{ gate: manual }`.",
-  )
+  .record(z.string(), z.string(MODE_FIX), "Write a map, as in `{ gate: manual }`.")
   .superRefine((given, context) => {
     for (const [role, mode] of Object.entries(given)) {
       if (!isRole(role) || !/^[a-z0-9-]{1,60}$/.test(role)) {
         const names = Object.keys(ROLES);
         complain(context, [role], "Unknown role.", `Use ${quoted([closest(role, names) ?? names].flat())}.`);
       } else if (mode === "builtin" && !acceptsBuiltin(role)) {
-        complain(context, [role], "This role has no built-in.", "Use `manual` or `off`.");
+        complain(context, [role], "This role has no built-in.", "Use `manual`, `off` or an agent's name.");
+      } else if (agentOf(given, role) && familyOf(role) === "test-verdict") {
+        complain(
+          context,
+          [role],
+          "No agent can play this role: tests are run, not judged.",
+          "Use `manual` or `off`, or leave it to the built-in.",
+        );
       }
     }
   });
@@ -73,7 +78,15 @@ const BOTS_FIX = "List the bots' names, as in `[my-reviewer]`.";
 
 export const configSchema = keys(
   {
-    roles: roles.default({}).describe("Who plays each role: `builtin`, `manual` or `off`."),
+    roles: roles.default({}).describe("Who plays each role: `builtin`, `manual`, `off` or an agent's name."),
+    agents: agentsSchema
+      .default({})
+      .describe("[Agents](agents.md#defining-an-agent), by name. `claude` and `codex` need no entry."),
+    budget: budgetSchema
+      .prefault({})
+      .describe(
+        "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue.",
+      ),
     caps: keys({
       plan: cap(3),
       "code-review": cap(3),
@@ -112,7 +125,15 @@ export const configSchema = keys(
       .default("app")
       .describe("With `actions`, the App leaves the repository alone."),
   },
-  ["agents", "budget", "board"],
-);
+  ["board"],
+).superRefine(({ roles, agents }, context) => {
+  for (const role of Object.keys(roles)) {
+    const name = agentOf(roles, role);
+    if (name === null || agentNamed(agents, name)) continue;
+    const known = [...new Set([...PLAIN_MODES, ...PROGRAMS, ...Object.keys(agents)])];
+    const fix = `Use ${quoted([closest(name, known) ?? known].flat())}, or define it under \`agents\`.`;
+    complain(context, ["roles", role], "There is no such agent.", fix);
+  }
+});
 
 export type Config = z.output<typeof configSchema>;

@@ -1,8 +1,9 @@
-import type { Job, State } from "../pipeline/state.ts";
+import type { AnyJob } from "../pipeline/agent-state.ts";
+import type { State } from "../pipeline/state.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 
 /** The workflow's inputs. No text from the issue is among them: the job reads its spec from the record. */
-export function dispatchInputs(state: State, job: Job, app: Actor): Record<string, string> {
+export function dispatchInputs(state: State, job: AnyJob, app: Actor): Record<string, string> {
   return {
     issue: String(state.issue),
     job: job.id,

@@ -7,6 +7,8 @@ import { isRefusal } from "../github/transport.ts";
 import { changeLabels, editComment, postComment, react } from "../github/writes.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
+import type { AnyJob } from "../pipeline/agent-state.ts";
+import { workflowOf } from "../pipeline/agent-state.ts";
 import { commitUnderTest } from "../pipeline/checks.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
@@ -17,7 +19,6 @@ import type { Notice } from "../pipeline/notices.ts";
 import { seatsOf } from "../pipeline/queue.ts";
 import { listeningOf } from "../pipeline/replies.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
-import type { Job } from "../pipeline/state.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 import { playBuiltin } from "../roles/builtins.ts";
 import { Chores } from "./chores.ts";
@@ -98,7 +99,7 @@ class Reconciliation {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
       const tidied = await this.doChores(read);
       const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
-      const folded = await this.takeSlots(await this.doChores(played));
+      const folded = await this.staff(await this.takeSlots(await this.doChores(played)));
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
       for (const comment of recordComments(folded, parts)) await this.post(comment);
@@ -119,8 +120,13 @@ class Reconciliation {
     );
   }
 
+  /** A fold that stopped early may be about to hear that an agent is not needed. */
+  private async staff(folded: Folded): Promise<Folded> {
+    return folded.complete ? this.facts.resolve(() => stepOn(folded, { type: "agents" })) : folded;
+  }
+
   private remember(notice: Notice): void {
-    if (notice.type === "job-wanted") {
+    if (notice.type === "job-wanted" || notice.type === "agent-wanted") {
       this.justWanted.add(notice.job.id);
       this.facts.assumeNoRuns(notice.job);
     }
@@ -199,7 +205,7 @@ class Reconciliation {
   }
 
   /** A dispatch has no idempotency key. It is repeated only once a run would surely have been listed. */
-  private async dispatch({ state }: Folded, job: Job): Promise<Event[]> {
+  private async dispatch({ state }: Folded, job: AnyJob): Promise<Event[]> {
     const now = this.repository.clock.now();
     const lastTry = this.memory.dispatched.get(job.id) ?? job.wantedAt;
     if (!this.justWanted.delete(job.id) && now < lastTry + DEADLINES.runListed) return [];
@@ -207,6 +213,7 @@ class Reconciliation {
     try {
       await dispatchWorkflow(
         this.repository,
+        workflowOf(job),
         this.reading.defaultBranch,
         dispatchInputs(state, job, this.app),
       );

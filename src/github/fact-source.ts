@@ -1,5 +1,5 @@
+import type { AnyJob } from "../pipeline/agent-state.ts";
 import type { CheckFact, Facts, RefFact, RunFact } from "../pipeline/policy.ts";
-import type { Job } from "../pipeline/state.ts";
 import type { Issue } from "../pipeline/timeline.ts";
 import { readChecks } from "./checks.ts";
 import type { Repository } from "./client.ts";
@@ -62,7 +62,7 @@ export class FactSource implements Facts {
     });
   }
 
-  runs(job: Job): readonly RunFact[] {
+  runs(job: AnyJob): readonly RunFact[] {
     return lookUp(this.runsByJob, runsKey(job), async () => {
       const runs = await readRuns(this.repository, job);
       if (!job.reported && runs.some((run) => run.completed)) await this.onRunEnded();
@@ -103,12 +103,12 @@ export class FactSource implements Facts {
   }
 
   /** A job that has only now been recorded cannot have a run. */
-  assumeNoRuns(job: Job): void {
+  assumeNoRuns(job: AnyJob): void {
     this.runsByJob.set(job.id, []);
   }
 }
 
-function runsKey(job: Job): string {
+function runsKey(job: AnyJob): string {
   return job.claim ? `${job.id} ${job.claim.run}` : job.id;
 }
 

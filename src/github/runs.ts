@@ -1,6 +1,7 @@
+import { type AnyJob, workflowOf } from "../pipeline/agent-state.ts";
 import type { RunFact } from "../pipeline/policy.ts";
-import type { Job } from "../pipeline/state.ts";
-import { runName, WORKFLOW_FILE } from "../protocol/names.ts";
+
+import { runName, type WorkflowFile } from "../protocol/names.ts";
 import type { Repository } from "./client.ts";
 import { unlessStatus } from "./transport.ts";
 
@@ -16,7 +17,7 @@ interface Run {
 const CLOCK_SKEW = 10 * 60_000;
 
 /** The run that claimed the job; before a claim, every run that has the job's name, oldest first. */
-export async function readRuns({ rest, name }: Repository, job: Job): Promise<RunFact[]> {
+export async function readRuns({ rest, name }: Repository, job: AnyJob): Promise<RunFact[]> {
   const isOurs = (run: Run): boolean => run.display_title === runName(job.id);
   if (job.claim) {
     const claimed = await unlessStatus(
@@ -25,7 +26,7 @@ export async function readRuns({ rest, name }: Repository, job: Job): Promise<Ru
     );
     if (claimed) return [factOf(claimed.data)];
   }
-  const query = { ...name, workflow_id: WORKFLOW_FILE, per_page: 30 };
+  const query = { ...name, workflow_id: workflowOf(job), per_page: 30 };
   // Runs come newest first, so a page that reaches back past the job is the last one needed.
   const listing = rest.paginate(rest.actions.listWorkflowRuns, query, ({ data }, done) => {
     if (data.some((run) => Date.parse(run.created_at) < job.wantedAt - CLOCK_SKEW)) done();
@@ -41,10 +42,11 @@ function factOf(run: Run): RunFact {
 
 export async function dispatchWorkflow(
   { rest, name }: Repository,
+  workflow_id: WorkflowFile,
   ref: string,
   inputs: Record<string, string>,
 ): Promise<void> {
-  await rest.actions.createWorkflowDispatch({ ...name, workflow_id: WORKFLOW_FILE, ref, inputs });
+  await rest.actions.createWorkflowDispatch({ ...name, workflow_id, ref, inputs });
 }
 
 export async function cancelRun({ rest, name }: Repository, run: string, force: boolean): Promise<void> {

@@ -4,7 +4,7 @@ import { cp, readFile, rename, rm } from "node:fs/promises";
 import { devNull } from "node:os";
 import { Readable } from "node:stream";
 import { execa } from "execa";
-import { CONFIG_PATH, RESULTS_BRANCH } from "../protocol/names.ts";
+import { CONFIG_PATH } from "../protocol/names.ts";
 import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
 import { packagePath } from "./package-root.ts";
 
@@ -24,9 +24,10 @@ const GIT_ENVIRONMENT = {
 const SERVING = [
   "uploadpack.allowAnySHA1InWant=true",
   "uploadpack.allowFilter=true",
-  // This is the user's own repository: a push can move the results branch, and nothing else.
+  // This is the user's own repository: a push can only add to the branches that `serve` is given.
   "receive.hideRefs=refs",
-  `receive.hideRefs=!refs/heads/${RESULTS_BRANCH}`,
+  // If such a branch is checked out, git updates the files too, and refuses if any was changed.
+  "receive.denyCurrentBranch=updateInstead",
   "receive.denyNonFastForwards=true",
   "receive.denyDeletes=true",
   "receive.autogc=false",
@@ -151,8 +152,14 @@ export class GitFolder implements GitSource {
     }));
   }
 
-  serve(service: GitService, protocol: string, request: Buffer | null): ReadableStream {
-    const settings = SERVING.flatMap((setting) => ["-c", setting]);
+  serve(
+    service: GitService,
+    protocol: string,
+    request: Buffer | null,
+    pushable: readonly string[],
+  ): ReadableStream {
+    const shown = pushable.map((branch) => `receive.hideRefs=!refs/heads/${branch}`);
+    const settings = [...SERVING, ...shown].flatMap((setting) => ["-c", setting]);
     const args = [...settings, service, "--stateless-rpc", ...(request ? [] : ["--advertise-refs"]), "."];
     const env = { ...process.env, ...GIT_ENVIRONMENT, GIT_PROTOCOL: protocol };
     const child = spawn("git", args, { cwd: this.folder, env, stdio: ["pipe", "pipe", "ignore"] });

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import PQueue from "p-queue";
+import { AGENT_WORKFLOW_FILE, WORKFLOW_FILE } from "../protocol/names.ts";
 import type { Credentials } from "./github/credentials.ts";
 import type { RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
@@ -9,7 +10,11 @@ const RUNS_AT_ONCE = 8;
 
 /** Takes every dispatched run, whatever its labels, and runs it on this machine. */
 export class LocalRunner {
-  private readonly queue = new PQueue({ concurrency: RUNS_AT_ONCE });
+  /** Apart, so that an agent never waits for training. */
+  private readonly queues = {
+    [WORKFLOW_FILE]: new PQueue({ concurrency: RUNS_AT_ONCE }),
+    [AGENT_WORKFLOW_FILE]: new PQueue({ concurrency: RUNS_AT_ONCE }),
+  };
   private readonly active = new Map<number, WorkflowRun>();
 
   constructor(
@@ -33,13 +38,14 @@ export class LocalRunner {
 
   /** Ends the runs in progress as a runner that is switched off would. Queued ones wait for the next start. */
   async stop(): Promise<void> {
-    this.queue.pause();
+    const queues = Object.values(this.queues);
+    for (const queue of queues) queue.pause();
     for (const run of this.active.values()) run.shutDown();
-    await this.queue.onPendingZero();
+    await Promise.all(queues.map((queue) => queue.onPendingZero()));
   }
 
   private take(row: RunRow): void {
-    void this.queue.add(async () => {
+    void this.queues[row.workflow].add(async () => {
       if (this.world.runs.get(row.id)?.status !== "queued") return;
       const folders = {
         run: join(this.dataFolder, "runs", String(row.id)),

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { WORKFLOW_JOBS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
+import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
@@ -40,7 +40,7 @@ export class WorkflowRun {
     const limit = setTimeout(() => this.cancel(false), Number(this.row.inputs.timeout_minutes) * 60_000);
     let succeeded = true;
     try {
-      for (const [name, job] of Object.entries(WORKFLOW_JOBS)) {
+      for (const [name, job] of Object.entries(WORKFLOWS[this.row.workflow])) {
         if (job.if === undefined || this.evaluate(job.if))
           succeeded = (await this.runJob(name, job)) && succeeded;
       }

@@ -4,6 +4,7 @@ import { capOf, roundsOf } from "../pipeline/review-loop.ts";
 import type { Job, State } from "../pipeline/state.ts";
 import { budgetOf, gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
+import { spendRow } from "./agent-lines.ts";
 import { code, text } from "./escape.ts";
 import { hours, Links, paragraphs, table } from "./format.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -89,6 +90,7 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
   }
   const shown = state.jobs.filter((job, index) => !job.ended || index >= state.jobs.length - JOBS_SHOWN);
   rows.push(...shown.map((job) => [`Job \`${job.id}\`${describePart(job, state)}`, jobStanding(job, links)]));
+  if (state.agents.calls > 0) rows.push(spendRow(state, policy));
   const { results, verification } = state.attempt;
   if (results) rows.push(["Results", links.comment(results, "Newest results")]);
   if (verification) {

@@ -46,7 +46,7 @@ export function launchMarker(
 }
 
 export function stoodDown(run: string, links: Links): string {
-  return `Another run had already claimed the job, so ${links.run(run)} ended without using a GPU.`;
+  return `Another run had already claimed the job, so ${links.run(run)} ended without doing any work.`;
 }
 
 function present(attributes: Record<string, string | null | undefined | false>): Attributes {

@@ -6,6 +6,7 @@ import type { MarkerDraft } from "../protocol/markers.ts";
 import { isFinal } from "../protocol/names.ts";
 import type { RunResults } from "../protocol/run-results.ts";
 import { describeDeviation } from "./deviations.ts";
+import { findingTable } from "./finding-table.ts";
 import { bullets, hours, type Links, paragraphs, within } from "./format.ts";
 import { cellTable, criteriaTable, notRunTable, seedTable } from "./result-tables.ts";
 import { LOOP_TITLES, roundTable } from "./rounds.ts";
@@ -24,6 +25,7 @@ export function milestoneMarker(folded: Folded, happened: string, links: Links):
         `## ${LOOP_TITLES[loop]} reached its cap`,
         happened,
         roundTable(roundsOf(state, loop), links),
+        findingTable(folded.issue, roundsOf(state, loop)),
       ),
     };
   }

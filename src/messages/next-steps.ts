@@ -6,6 +6,7 @@ import type { Block, Failure, State } from "../pipeline/state.ts";
 import { budgetOf } from "../pipeline/state-queries.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { vocabularyOf } from "../protocol/verdicts.ts";
+import { describeAgentAction, howToUnblockAgent } from "./agent-lines.ts";
 import { code, text } from "./escape.ts";
 import { bullets, type Links, paragraphs, problemList } from "./format.ts";
 import { extendCommand } from "./progress.ts";
@@ -77,6 +78,9 @@ function describe(action: NextAction, links: Links, state: State): string {
       return state.draft && !state.draft.published
         ? `a writer reads the clean result #${state.draft.number}, edits it if need be, and comments \`promote\` here.`
         : "a writer reads the results and comments `promote`.";
+    case "agent":
+    case "allow-agents":
+      return describeAgentAction(action, links);
     case "unblock":
       return howToUnblock(action.block, state);
   }
@@ -133,6 +137,9 @@ function howToUnblock(block: Block, state: State): string {
       return howToResume(block.failure, state);
     case "upload":
       return "a writer comments `retry` to upload again and run only the cells that lack files, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
+    case "agent":
+    case "agent-budget":
+      return howToUnblockAgent(block.reason === "agent-budget");
     case "unknown-pool":
       return `a writer puts it back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
     default:

@@ -4,6 +4,7 @@ import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/review-loop.ts";
 import type { Block, State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
+import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agent-lines.ts";
 import { describeChore } from "./chore-lines.ts";
 import { code, fence, text } from "./escape.ts";
 import { hours, type Links, paragraphs, problemList, table } from "./format.ts";
@@ -55,6 +56,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "job-wanted":
     case "job-waits":
     case "job-overdue":
+
     case "job-cancelled":
     case "job-goes-on":
     case "job-ended":
@@ -65,6 +67,23 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
       return describeRunNotice(notice, folded, links);
     case "blocked":
       return describeBlock(notice.block, links);
+    case "agent-wanted":
+      return `Asked ${who(notice.job)}, with up to ${describeAmount(notice.job.limit)}.`;
+    case "agent-overdue":
+      return `No runner has taken the job of ${who(notice.job)} yet.`;
+    case "agent-cancelled":
+      return `The answer of ${who(notice.job)} is no longer needed, so its job is being cancelled.`;
+    case "agent-ended":
+      return notice.failure
+        ? describeAgentFailure(notice.job, notice.failure, links)
+        : `The job of ${who(notice.job)} has ended.`;
+    case "no-proposals":
+      return paragraphs(
+        describeBlock(notice.block, links),
+        "No follow-ups are proposed. A writer can post a `follow-ups` marker.",
+      );
+    case "agents-wait":
+      return "This issue's author has no write access, so no agent starts by itself.";
     case "verified":
       return notice.attested
         ? "The uploads are attested by hand. epm has not checked them, and deletes nothing."
@@ -163,6 +182,10 @@ export function describeBlock(block: Block, links: Links): string {
       return `${links.comment(block.comment, "A blocker")} stopped the issue at \`${block.from}\`.`;
     case "abort":
       return `The issue was stopped at \`${block.from}\`.`;
+    case "agent":
+      return describeAgentFailure(block, block.failure, links);
+    case "agent-budget":
+      return OUT_OF_BUDGET;
     case "unknown-pool":
       return "The approved spec names a pool or store that is no longer in the config.";
     case "adopted":

@@ -12,6 +12,7 @@ export function adopt(turn: Turn, status: Status, plan: MarkerEvent | null): voi
   turn.notices.push({ type: "adopted", status });
   observeText(turn);
   state.status = status;
+  state.agents.leave = "needed";
   if (status === "blocked") state.block = { reason: "adopted", from: "planning" };
   if (status === "code-reviewing") submit(turn, "code-review", { comment: null, ref: null, commit: null });
   const awaitsPlan = status === "planning" || status === "plan-pending";

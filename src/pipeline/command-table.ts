@@ -1,3 +1,4 @@
+import { agentOf } from "../config/roles.ts";
 import type { Command, Verb } from "../protocol/commands.ts";
 import { isFinal } from "../protocol/names.ts";
 import { approve, canApprove } from "./approval.ts";
@@ -10,6 +11,7 @@ import { cancelJobs } from "./jobs.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal } from "./notices.ts";
 import { awaitedJudges, judgingLoop } from "./review-loop.ts";
+import { isAgentBlock, standingIn } from "./stand-in.ts";
 import type { State } from "./state.ts";
 import { isPastApproval } from "./state-queries.ts";
 import { receiveImplementation } from "./submissions.ts";
@@ -75,10 +77,10 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
   review: {
     usage: "/review pass|fail [notes]",
     when: "`code-reviewing`",
-    offered: ({ status }) => status === "code-reviewing",
+    offered: ({ status, block }) => (isAgentBlock(block) ? block?.from : status) === "code-reviewing",
     effect: "Gives the verdict on the submitted commit.",
     heardOnHold: ({ args }) => /^fail/i.test(args),
-    run: review,
+    run: (turn, command, origin) => standingIn(turn, () => review(turn, command, origin)),
   },
   "override-round": {
     usage: "override-round-N",
@@ -100,7 +102,9 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     effect: "Makes one more attempt. With `all`, verified cells run again too.",
     heardOnHold: () => true,
     offered: (state) =>
-      state.block ? state.block.reason !== "cap" : state.held !== null || judgingLoop(state) !== undefined,
+      state.block
+        ? state.block.reason !== "cap"
+        : state.held !== null || state.agents.leave === "needed" || judgingLoop(state) !== undefined,
     run: retry,
   },
   extend: {
@@ -154,6 +158,7 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     run: (turn) => {
       if (turn.state.status !== "awaiting-promotion") return wrongStatus(turn);
       if (hasUncheckedEdit(turn)) return { code: "no-final-review" };
+      turn.state.agents.owesProposals = agentOf(turn.policy.config.roles, "follow-ups") !== null;
       moveTo(turn, "done-experiment");
       return null;
     },

@@ -1,16 +1,17 @@
 import { ISSUE_TYPES, labelValue, labelValues } from "../protocol/names.ts";
+import type { AnyJob } from "./agent-state.ts";
+import { wantedAgentJobs } from "./agent-tasks.ts";
 import type { Folded } from "./fold.ts";
 import { wantedJobs } from "./jobs.ts";
 import { capOfLabel } from "./requests.ts";
 import { DEADLINES, staleAt } from "./run-watch.ts";
-import type { Job } from "./state.ts";
-import { sizeOf } from "./state-queries.ts";
+import { allJobs, sizeOf } from "./state-queries.ts";
 
 export interface Intents {
   readonly addLabels: readonly string[];
   readonly removeLabels: readonly string[];
   /** Wanted jobs for which GitHub lists no run. */
-  readonly dispatch: readonly Job[];
+  readonly dispatch: readonly AnyJob[];
   readonly cancel: readonly { readonly run: string; readonly force: boolean }[];
   /** When to look again even if nothing happens on the issue. */
   readonly wakeAt: number | null;
@@ -26,13 +27,13 @@ const QUEUE_POLL = 30 * 60_000;
 /** What must be done to make the world match a state that is on record. */
 export function decide(folded: Folded): Intents {
   const { state, policy } = folded;
-  const unfinished = state.jobs.filter((job) => !job.ended && !job.waits);
+  const unfinished = allJobs(state).filter((job) => !job.ended && !job.waits);
   const cancel = unfinished.flatMap((job) => {
     if (job.cancelledAt === null) return [];
     const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
     return policy.facts.runs(job).flatMap((run) => (run.completed ? [] : { run: run.id, force }));
   });
-  const dispatch = wantedJobs(state, policy).filter(
+  const dispatch = [...wantedJobs(state, policy), ...wantedAgentJobs(state, policy)].filter(
     (job) => !job.claim && policy.facts.runs(job).length === 0,
   );
   const { add, remove, unexplained } = labelChanges(folded);

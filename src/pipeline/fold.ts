@@ -10,6 +10,7 @@ import type { Facts, Policy } from "./policy.ts";
 import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
 import { initialState, type State } from "./state.ts";
+import { allJobs } from "./state-queries.ts";
 import { step } from "./step.ts";
 import { type Actor, type Issue, type Item, isEngine } from "./timeline.ts";
 import { markerAt, planAt } from "./whole-markers.ts";
@@ -63,7 +64,7 @@ export function stepOn(folded: Folded, event: Event): Folded {
 export function fold(snapshot: Snapshot): Folded {
   const folded = foldTimeline(snapshot, { toTheEnd: false });
   if (!folded.complete) return folded;
-  const recordedJobs = folded.record?.state.jobs.filter((job) => !job.ended) ?? [];
+  const recordedJobs = (folded.record ? allJobs(folded.record.state) : []).filter((job) => !job.ended);
   const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
   return [...runs, ...WATCHES].reduce(stepOn, folded);
 }

@@ -38,6 +38,8 @@ export function observeText(turn: Turn): void {
   if (isOpen || state.type === null) state.type = type;
   if (before.digest === "" || before.digest === state.text.digest) return;
   if (state.clarify.verdict === "blocking") state.clarify.verdict = null;
+  // Otherwise an author without write access could set agents to work with every edit.
+  if (state.agents.leave === "given" && !isPastApproval(state)) state.agents.leave = "unasked";
   // The type decides whether a job runs at all, so the plan must be shown again.
   const changesWhatRuns =
     state.plan !== null && !isPastApproval(state) && wasExperiment !== isExperiment(state);
@@ -55,8 +57,11 @@ export function observeOpenness(turn: Turn, closed: boolean): void {
 /** An ordinary comment matters only as the answer to the clarifier's question. */
 export function onAnswer(turn: Turn, origin: Origin): void {
   const { state } = turn;
-  if (!sameActor(origin.actor, turn.issue.author) && !isWriter(turn, origin)) return;
+  const mode = modeOf(turn.policy.config.roles, "clarify");
+  // An agent is shown only what writers say.
+  const isHeard = mode !== "agent" && sameActor(origin.actor, turn.issue.author);
+  if (!isHeard && !isWriter(turn, origin)) return;
   // The built-in would only repeat itself after the first answer.
-  if (state.clarify.answered && modeOf(turn.policy.config.roles, "clarify") === "builtin") return;
+  if (state.clarify.answered && mode === "builtin") return;
   state.clarify = { ...state.clarify, verdict: null, answered: true };
 }

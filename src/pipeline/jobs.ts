@@ -20,6 +20,11 @@ export function approvedSpec(state: State): RunSpec | null {
   return state.approval && state.approval.digest === state.plan?.digest ? specToRun(state) : null;
 }
 
+/** It holds the id of the event that called for the job. */
+export function jobId({ issue, cause }: State, serial: string): string {
+  return `${issue}-${cause.replace(/[^\w-]/g, "")}-${serial}`;
+}
+
 /** The jobs that should run, whether or not their pool has room yet. */
 export function dueJobs(state: State, policy: Policy): Job[] {
   // Closing the issue does not take back a job that was already wanted.
@@ -76,7 +81,7 @@ export function ensureJobs(turn: Turn): void {
     const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
     const follows = before?.course === run.course && before.left ? before : null;
     const job = jobSchema.parse({
-      id: `${state.issue}-${state.cause.replace(/[^\w-]/g, "")}-${state.jobs.length + 1}`,
+      id: jobId(state, String(state.jobs.length + 1)),
       wantedAt: policy.now,
       waits: pool.concurrency !== undefined && leg.stages.length > 0,
       planDigest: plan.digest,

@@ -1,4 +1,5 @@
 import { modeOf, reconcilerOf } from "../config/roles.ts";
+import { readFindings, readRulings } from "../protocol/findings.ts";
 import { LOOP_NAMES } from "../protocol/names.ts";
 import { shorten } from "../protocol/problems.ts";
 import { familyOf, type Verdict } from "../protocol/verdicts.ts";
@@ -48,8 +49,13 @@ export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refu
   return null;
 }
 
-/** A review's text without the headings and the verdict line. */
+/** A review's findings if they have ids, and otherwise its text without the headings and the verdict line. */
 export function findingsIn(body: string): string {
+  const listed = [
+    ...readFindings(body).map(({ id, place, title }) => `${title} (${id}, ${place})`),
+    ...readRulings(body).flatMap(({ id, ruling }) => (ruling === "upheld" ? `upheld ${id}` : [])),
+  ];
+  if (listed.length > 0) return listed.join("; ");
   const lines = body.slice(0, 4_000).split("\n");
   return lines
     .filter((line) => !/^[\s*]{0,8}(?:#|(?:binding )?verdict\b)/i.test(line))

@@ -1,5 +1,6 @@
 import { isFinal } from "../protocol/names.ts";
 import { familyOf, readVerdict } from "../protocol/verdicts.ts";
+import { agentJobOf, receiveAgentMarker } from "./agent-answers.ts";
 import { receiveAmendment, receiveHotFix } from "./amendments.ts";
 import { receiveBlocker } from "./blockers.ts";
 import type { MarkerEvent } from "./events.ts";
@@ -9,6 +10,7 @@ import type { Refusal, Request } from "./notices.ts";
 import { receivePlan, receivePlanDetail } from "./plans.ts";
 import { answer, ignoreOutsider, isWriter } from "./requests.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
+import { standingIn } from "./stand-in.ts";
 import { isExperiment } from "./state-queries.ts";
 import { receiveImplementation, receiveWriteUp } from "./submissions.ts";
 import { ACTIONS_BOT, sameActor } from "./timeline.ts";
@@ -46,17 +48,22 @@ export function ruleForKind(kind: string): MarkerRule | null {
 
 export function onMarker(turn: Turn, event: MarkerEvent): void {
   const { marker, origin } = event;
+  const rule = ruleForKind(marker.kind);
   if (sameActor(origin.actor, ACTIONS_BOT) && marker.attributes.job !== undefined) {
-    if (origin.edited !== "by-another") receiveJobMarker(turn, event);
+    if (origin.edited === "by-another") return;
+    const agentJob = agentJobOf(turn.state, event);
+    if (agentJob) receiveAgentMarker(turn, agentJob, event, () => rule?.(turn, event) ?? null);
+    else receiveJobMarker(turn, event);
     return;
   }
-  const rule = ruleForKind(marker.kind);
   const { handRun } = turn.state.attempt;
   if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn, event)) handRun.seenAt = origin.at;
   if (!rule || (isFinal(turn.state.status) && marker.kind !== "follow-ups")) return;
   const request: Request = { form: "marker", name: marker.kind, origin };
   if (!isBelieved(turn, event)) ignoreOutsider(turn, request);
-  else answer(turn, request, () => (origin.edited === "by-another" ? { code: "void" } : rule(turn, event)));
+  else if (origin.edited === "by-another") answer(turn, request, () => ({ code: "void" }));
+  else if (origin.actor.bot) answer(turn, request, () => rule(turn, event));
+  else answer(turn, request, () => standingIn(turn, () => rule(turn, event)));
 }
 
 function isBelieved(turn: Turn, { origin }: MarkerEvent): boolean {
@@ -83,7 +90,8 @@ function gate({ state }: Turn, { marker }: MarkerEvent): Refusal | null {
 }
 
 function implementation(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
-  return receiveImplementation(turn, origin, marker.attributes.commit ?? marker.attributes.ref ?? null);
+  const { commit, ref } = marker.attributes;
+  return receiveImplementation(turn, origin, commit ?? ref ?? null, commit && ref);
 }
 
 function verdict(turn: Turn, { marker, origin, startsIn }: MarkerEvent): Refusal | null {

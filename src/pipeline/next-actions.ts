@@ -1,6 +1,9 @@
 import { modeOf } from "../config/roles.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
+import { finalFailure } from "./agent-jobs.ts";
+import type { AgentJob } from "./agent-state.ts";
+import { agentTasks, jobFor, type Task } from "./agent-tasks.ts";
 import { approvalCommands } from "./approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import type { Place } from "./queue.ts";
@@ -31,6 +34,8 @@ export type NextAction =
   | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
   | { readonly do: "run"; readonly job: Job; readonly place: Place | null }
+  | { readonly do: "agent"; readonly task: Task; readonly job: AgentJob | null; readonly hasFailed: boolean }
+  | { readonly do: "allow-agents" }
   | { readonly do: "unblock"; readonly block: Block };
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
@@ -38,7 +43,9 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     const indexes =
       state.followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];
     if (state.held) return [{ do: "lift-hold" }];
-    return indexes.length > 0 ? [{ do: "create", indexes }] : [];
+    return indexes.length > 0
+      ? [{ do: "create", indexes }]
+      : awaitedAgents(state, policy).filter(() => !pauseOf(state, policy));
   }
   const jobs = awaitedJobs(state, policy);
   const running = jobs.filter(({ job }) => job.claim);
@@ -50,8 +57,22 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     return jobs.length > 0 ? jobs : [{ do: "reopen" }];
   if (state.block) return [{ do: "unblock", block: state.block }, ...running];
   if (jobs.length > 0 && (state.status === "running" || state.status === "uploading")) return jobs;
-  const reviews = awaitedReviews(state, policy);
-  return reviews.length > 0 ? reviews : [awaitedWork(state, policy)];
+  const reviews = awaitedReviews(state, policy).filter(
+    (action) => action.do !== "judge" || modeOf(policy.config.roles, action.role) !== "agent",
+  );
+  const awaited = [...reviews, ...awaitedAgents(state, policy)];
+  return awaited.length > 0 ? awaited : [awaitedWork(state, policy)];
+}
+
+function awaitedAgents(state: State, policy: Policy): NextAction[] {
+  const tasks = agentTasks(state, policy);
+  if (tasks.length > 0 && state.agents.leave === "needed") return [{ do: "allow-agents" }];
+  return tasks.map((task) => ({
+    do: "agent",
+    task,
+    job: jobFor(state, task) ?? null,
+    hasFailed: finalFailure(state, task) !== null,
+  }));
 }
 
 /** One job of each standing speaks for the machines that share it. */

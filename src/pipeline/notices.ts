@@ -1,5 +1,6 @@
 import type { LoopName, Status } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
+import type { AgentFailure, AgentJob } from "./agent-state.ts";
 import type { Chore, ChoreResult } from "./chores.ts";
 import type { Origin } from "./events.ts";
 import type { Pause } from "./policy.ts";
@@ -106,6 +107,9 @@ export type Notice =
   | { readonly type: "dropped"; readonly titles: readonly string[] }
   | { readonly type: "run-continues"; readonly failure: Failure }
   | { readonly type: "run-failed"; readonly failure: Failure; readonly count: number; readonly limit: number }
+  | { readonly type: "agent-wanted" | "agent-overdue" | "agent-cancelled"; readonly job: AgentJob }
+  | { readonly type: "agent-ended"; readonly job: AgentJob; readonly failure: AgentFailure | null }
+  | { readonly type: "no-proposals"; readonly block: Block }
   | { readonly type: "verified"; readonly attested: boolean }
   | { readonly type: "branch-ahead"; readonly ref: string; readonly head: string; readonly pinned: string }
   | { readonly type: "deferred"; readonly what: "plan" | "implementation" }
@@ -113,6 +117,7 @@ export type Notice =
   | { readonly type: "adopted"; readonly status: Status }
   | {
       readonly type:
+        | "agents-wait"
         | "plan-withdrawn"
         | "spec-edited"
         | "edit-ignored"

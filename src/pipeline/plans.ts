@@ -21,7 +21,7 @@ export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
 
 function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan {
   const { state, policy } = turn;
-  const builtin = sameActor(event.origin.actor, policy.app);
+  const builtin = sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
   const own = specIn(event.text, policy);
   const found = own ?? specIn(turn.issue.body, policy);
   const spec = found?.ok ? found.value.spec : null;
@@ -132,7 +132,8 @@ function dropPlan(turn: Turn): void {
 /** The built-in planner owes a plan for each new valid spec. With the role off, the issue is its own plan. */
 export function owesBuiltinPlan(state: State, policy: Policy): boolean {
   const mode = modeOf(policy.config.roles, "plan");
-  if (state.status !== "planning" || mode === "manual" || state.text.problems.length > 0) return false;
+  if (state.status !== "planning" || mode === "manual" || mode === "agent" || state.text.problems.length > 0)
+    return false;
   if (state.text.specDigest === null) return mode === "off" && state.plan === null && !state.revision;
   return state.plannedFrom !== state.text.specDigest;
 }

@@ -23,7 +23,7 @@ const recordSchema = z.object({
   outcomes: z.array(z.object({ event: z.string(), result: z.string() })),
   /** Stands in for the config while the file is invalid. */
   rules: z.object({
-    roles: z.record(z.string(), z.enum(["builtin", "manual", "off"])),
+    roles: z.record(z.string(), z.string()),
     caps: z.record(z.enum(LOOP_NAMES), z.number()),
     trusted_bots: z.array(z.string()),
   }),

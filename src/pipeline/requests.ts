@@ -13,6 +13,8 @@ export function answer(turn: Turn, request: Request, carryOut: () => Refusal | n
   const position = turn.notices.length;
   const refusal = carryOut();
   if (!refusal) turn.state.cause = request.origin.id;
+  const isOnlyAsking = request.name === "/status" || request.name === "/help";
+  if (!refusal && !request.origin.actor.bot && !isOnlyAsking) turn.state.agents.leave = "given";
   turn.notices.splice(
     position,
     0,

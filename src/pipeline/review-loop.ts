@@ -1,5 +1,6 @@
 import { modeOf, type Roles, reconcilerOf, reviewersOf } from "../config/roles.ts";
 import { LOOP_NAMES, type LoopName, type Status } from "../protocol/names.ts";
+import { familyOf } from "../protocol/verdicts.ts";
 import { type Policy, rolesOf } from "./policy.ts";
 import type { Judgement, Round, State, Submission } from "./state.ts";
 import { block, moveTo, type Turn } from "./turn.ts";
@@ -85,7 +86,16 @@ export function submit(turn: Turn, loop: LoopName, work: Submission): void {
     return;
   }
   const { comment, ref, commit } = work;
-  turn.state.loops[loop].current = { comment, ref, commit, verdicts: [], outcome: "open", misses: [] };
+  const serial = ++turn.state.submissions;
+  turn.state.loops[loop].current = {
+    serial,
+    comment,
+    ref,
+    commit,
+    verdicts: [],
+    outcome: "open",
+    misses: [],
+  };
 }
 
 export function addVerdict(round: Round, verdict: Judgement): void {
@@ -100,6 +110,17 @@ export function absentFrom({ misses, verdicts }: Round): string[] {
     misses.filter((missed) => missed === role).length >= MISSES_TO_ABSENCE &&
     !verdicts.some((given) => given.role === role);
   return [...new Set(misses)].filter(isAbsent);
+}
+
+export function markAbsent(round: Round, role: string): void {
+  round.misses.push(...Array<string>(MISSES_TO_ABSENCE).fill(role));
+}
+
+/** A second reviewer, with a first who could decide alone. */
+export function isExtraJudge(state: State, policy: Policy, role: string): boolean {
+  const family = familyOf(role);
+  if (!family || role === family || role === reconcilerOf(family)) return false;
+  return modeOf(rolesOf(state, policy), family) !== "off";
 }
 
 /** The reviewers that a round can do without: extra ones, once their family's first has spoken. */

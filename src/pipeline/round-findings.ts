@@ -13,7 +13,7 @@ export function reviewText(issue: Issue, { comment, role }: Judgement): string |
 }
 
 /** A reconciler only rules: a finding in its marker is not one of the round's. */
-export function findingsOf(issue: Issue, { verdicts }: Round): RoundFindings {
+export function findingsOf(issue: Issue, { verdicts }: Pick<Round, "verdicts">): RoundFindings {
   const texts = (isRuling: boolean): string[] =>
     verdicts
       .filter(({ role }) => role.endsWith("-reconcile") === isRuling)

@@ -2,6 +2,7 @@ import { digest } from "../protocol/digest.ts";
 import { readFailureClass } from "../protocol/failure-class.ts";
 import { oneOf, STOP_CAUSES } from "../protocol/names.ts";
 import { readVerdict } from "../protocol/verdicts.ts";
+import type { AnyJob } from "./agent-state.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
 import { noteFailure } from "./run-failures.ts";
@@ -58,10 +59,16 @@ function adoptOrphan(state: State, { marker, origin }: MarkerEvent): Job | undef
 }
 
 /** The first `launch` wins. Events come in timeline order, so that is the lowest comment id. */
-function claim(state: State, job: Job, { marker, origin }: MarkerEvent): void {
-  const { run = "", gpus = "" } = marker.attributes;
-  if (job.claim || job.ended || origin.comment === null || !/^\d{1,20}$/.test(run)) return;
+export function claimJob(job: AnyJob, { marker, origin }: MarkerEvent): boolean {
+  const { run = "" } = marker.attributes;
+  if (job.claim || job.ended || origin.comment === null || !/^\d{1,20}$/.test(run)) return false;
   job.claim = { comment: origin.comment, run, at: origin.at };
+  return true;
+}
+
+function claim(state: State, job: Job, event: MarkerEvent): void {
+  if (!claimJob(job, event)) return;
+  const { gpus = "" } = event.marker.attributes;
   // Only a job whose admission was lost with its record can launch while it seems to wait.
   job.waits = false;
   if (/^\d{1,3}$/.test(gpus)) job.gpus = Number(gpus);

@@ -1,8 +1,12 @@
 import { shorten } from "../protocol/problems.ts";
+import { finishAgentJob, presumedSpend } from "./agent-answers.ts";
+import { isAgentJob } from "./agent-state.ts";
+import { wantedAgentJobs } from "./agent-tasks.ts";
 import { dueJobs } from "./jobs.ts";
 import type { RunFact } from "./policy.ts";
 import { noteFailure } from "./run-failures.ts";
 import type { Failure, Job, State } from "./state.ts";
+import { allJobs } from "./state-queries.ts";
 import type { Turn } from "./turn.ts";
 
 const MINUTE = 60_000;
@@ -23,15 +27,15 @@ export const DEADLINES = {
 
 export function observeRun(turn: Turn, jobId: string): void {
   const { state, policy } = turn;
-  const job = state.jobs.find(({ id }) => id === jobId);
+  const job = allJobs(state).find(({ id }) => id === jobId);
   if (!job || job.ended) return;
-  const isWanted = dueJobs(state, policy).includes(job);
+  const isWanted = [...dueJobs(state, policy), ...wantedAgentJobs(state, policy)].includes(job);
   if (job.waits && isWanted) return;
   const runs = job.waits ? [] : policy.facts.runs(job);
   if (runs.some((run) => !run.completed)) {
     if (isWanted && !job.claim && !job.isOverdue && policy.now >= job.wantedAt + DEADLINES.pickedUp) {
       job.isOverdue = true;
-      turn.notices.push({ type: "job-overdue", job });
+      turn.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
     }
     return;
   }
@@ -44,6 +48,12 @@ export function observeRun(turn: Turn, jobId: string): void {
     !job.reported && !job.orphan && job.cancelledAt === null && (job.claim !== null || isWanted);
   if (owesMarkers && run?.conclusion === "success" && policy.now < run.updatedAt + DEADLINES.markersVisible)
     return;
+  if (isAgentJob(job)) {
+    const { cause, detail } = silentFailure(job, run);
+    const failure = owesMarkers ? { cause, detail, comment: null } : null;
+    finishAgentJob(turn, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
+    return;
+  }
   job.ended = true;
   if (job.claim && job.gpuHours === null) {
     job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
@@ -52,7 +62,11 @@ export function observeRun(turn: Turn, jobId: string): void {
   else if (!job.reported || job.cancelledAt !== null) turn.notices.push({ type: "job-ended", job });
 }
 
-function silentFailure(job: Job, run: RunFact | undefined): Pick<Failure, "cause" | "class" | "detail"> {
+type Silence = Pick<Failure, "class" | "detail"> & {
+  cause: "cancelled" | "timed-out" | "lost" | "never-started";
+};
+
+function silentFailure(job: Pick<Job, "claim">, run: RunFact | undefined): Silence {
   const detail = run?.conclusion ?? "";
   if (detail === "cancelled") return { cause: "cancelled", class: null, detail };
   if (detail === "timed_out") return { cause: "timed-out", class: null, detail };
@@ -73,14 +87,13 @@ export function observeSilence({ state, policy, notices }: Turn): void {
 
 /** GitHub said no, as it does when the workflow file is missing. Asking again would not help. */
 export function observeRefusedDispatch(turn: Turn, jobId: string, reason: string): void {
-  const job = turn.state.jobs.find(({ id }) => id === jobId);
+  const job = allJobs(turn.state).find(({ id }) => id === jobId);
   if (!job || job.ended || job.claim) return;
+  const failure = { cause: "refused", comment: null, detail: shorten(reason, 300) } as const;
+  if (isAgentJob(job)) {
+    finishAgentJob(turn, job, { minutes: 0, usd: 0 }, failure);
+    return;
+  }
   job.ended = true;
-  noteFailure(turn.state, {
-    cause: "refused",
-    class: null,
-    comment: null,
-    detail: shorten(reason, 300),
-    cells: [],
-  });
+  noteFailure(turn.state, { ...failure, class: null, cells: [] });
 }

@@ -1,6 +1,7 @@
 import { STATUSES, type Status } from "../protocol/names.ts";
 import { type ComputeSize, computeSize } from "../protocol/plan-cost.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
+import type { AnyJob } from "./agent-state.ts";
 import type { Failure, Job, State } from "./state.ts";
 
 /** The status that the work is at, looking through a block. */
@@ -39,6 +40,10 @@ export function sizeOfHours(state: State, gpuHours: number | null): ComputeSize 
 /** The jobs that are queued or working, and whose outcome the issue waits for. */
 export function liveJobs(state: State): Job[] {
   return state.jobs.filter((job) => !job.ended && !job.reported && job.cancelledAt === null);
+}
+
+export function allJobs(state: State): AnyJob[] {
+  return [...state.jobs, ...state.agents.jobs];
 }
 
 export function liveJob(state: State): Job | undefined {

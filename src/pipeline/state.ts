@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
 import { runSpecSchema } from "../protocol/run-spec.ts";
+import { agentFailureSchema, agentsSchema } from "./agent-state.ts";
 import { commentId, commit, failureSchema as failure, jobSchema, runSchema } from "./run-state.ts";
 
 export type { Failure, Job } from "./run-state.ts";
@@ -68,6 +69,8 @@ const judgement = z.object({
 });
 
 const round = submission.extend({
+  /** Tells this submission from every other of the issue. */
+  serial: z.number().default(0),
   verdicts: z.array(judgement),
   outcome: z.enum(["pass", "fail", "open"]),
   /** An extra reviewer appears here each time it is asked in vain. */
@@ -82,16 +85,20 @@ const loop = z.object({
   accepted: z.boolean().default(false),
 });
 
-const block = z
-  .object({ from: z.enum(STATUSES), options: z.record(z.string(), z.string()).optional() })
-  .and(
-    z.discriminatedUnion("reason", [
-      z.object({ reason: z.literal("cap"), loop: z.enum(LOOP_NAMES), nextRound: z.number() }),
-      z.object({ reason: z.literal("failure"), failure }),
-      z.object({ reason: z.literal("blocker"), comment: commentId.nullable() }),
-      z.object({ reason: z.enum(["abort", "upload", "unknown-pool", "adopted"]) }),
-    ]),
-  );
+const block = z.object({ from: z.enum(STATUSES), options: z.record(z.string(), z.string()).optional() }).and(
+  z.discriminatedUnion("reason", [
+    z.object({ reason: z.literal("cap"), loop: z.enum(LOOP_NAMES), nextRound: z.number() }),
+    z.object({ reason: z.literal("failure"), failure }),
+    z.object({
+      reason: z.literal("agent"),
+      role: z.string(),
+      agent: z.string(),
+      failure: agentFailureSchema,
+    }),
+    z.object({ reason: z.literal("blocker"), comment: commentId.nullable() }),
+    z.object({ reason: z.enum(["abort", "agent-budget", "upload", "unknown-pool", "adopted"]) }),
+  ]),
+);
 
 const pull = z.object({
   ref: z.string(),
@@ -161,6 +168,8 @@ export const stateSchema = z.object({
   loops: z.record(z.enum(LOOP_NAMES), loop),
   jobs: z.array(jobSchema),
   run: runSchema.prefault({}),
+  agents: agentsSchema.prefault({}),
+  submissions: z.number().default(0),
   /** Evidence about the present attempt, and no other. */
   attempt: z.object({
     results: commentId.nullable(),
@@ -243,6 +252,8 @@ export function initialState(issue: number): State {
     },
     jobs: [],
     run: runSchema.parse({}),
+    agents: agentsSchema.parse({}),
+    submissions: 0,
     attempt: emptyAttempt(),
     keepFrom: [],
     completedSpec: null,

@@ -1,5 +1,6 @@
 import { isFinal } from "../protocol/names.ts";
 import { adopt } from "./adoption.ts";
+import { staffAgents } from "./agent-jobs.ts";
 import { observeChecks } from "./checks.ts";
 import { finishChore } from "./chores.ts";
 import { observeDraft } from "./drafts.ts";
@@ -64,6 +65,9 @@ function apply(turn: Turn, event: Event): void {
       break;
     case "admission":
       admit(turn, event.job);
+      break;
+    case "agents":
+      staffAgents(turn);
       break;
     case "branch":
       if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));

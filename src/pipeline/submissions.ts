@@ -14,7 +14,13 @@ export function workingRef(state: State): string {
   return last?.ref ?? state.cleared?.ref ?? state.plan?.ref ?? defaultBranchOf(state.issue);
 }
 
-export function receiveImplementation(turn: Turn, origin: Origin, namedRef: string | null): Refusal | null {
+/** `branch` is where a `namedRef` that is a commit was pushed. */
+export function receiveImplementation(
+  turn: Turn,
+  origin: Origin,
+  namedRef: string | null,
+  branch?: string,
+): Refusal | null {
   const { state, policy } = turn;
   if (state.block?.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (!isPastApproval(state)) return { code: "no-approval" };
@@ -26,7 +32,8 @@ export function receiveImplementation(turn: Turn, origin: Origin, namedRef: stri
   if (head && head.committedAt > origin.at && head.committedAt <= policy.now && namedRef !== head.commit) {
     return { code: "branch-moved", name: ref };
   }
-  const work = { comment: origin.comment, ref: head ? ref : null, commit: head?.commit ?? null };
+  const name = refSchema.safeParse(branch).data ?? ref;
+  const work = { comment: origin.comment, ref: head ? name : null, commit: head?.commit ?? null };
   if (liveJob(state)) {
     state.deferred.implementation = work;
     turn.notices.push({ type: "deferred", what: "implementation" });

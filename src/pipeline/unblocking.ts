@@ -36,7 +36,7 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
     turn.notices.push({ type: "released" });
     return null;
   }
-  if (!state.block) return askAgain(turn);
+  if (!state.block) return askAgain(turn) ?? forgetAgentFailures(state);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
   const { from, reason } = state.block;
@@ -45,6 +45,8 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
   if (stoppedBy(state) === "budget" && hoursLeft(state) === 0) return { code: "over-budget" };
   if (stoppedBy(state) === "require") redoMissedStage(state);
   if (redoesAll) startAfresh(state);
+  forgetAgentFailures(state);
+  state.agents.hasExtraCall = reason === "agent-budget";
   // Only a job can repair or re-verify a job's uploads.
   const lacksCheck = from === "uploading" && (reason === "upload" || reason === "abort");
   if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
@@ -55,6 +57,11 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
   }
   if (state.block.reason === "upload") state.attempt.verification = null;
   moveTo(turn, from);
+  return null;
+}
+
+function forgetAgentFailures(state: State): null {
+  state.agents.asked = {};
   return null;
 }
 

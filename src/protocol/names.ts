@@ -40,6 +40,18 @@ export const STOP_CAUSES = [
 ] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 
+/** Not `launch` and `failure`, which tell every reader of the issue about a GPU run. */
+export const AGENT_KINDS = { launch: "agent-launch", failure: "agent-failure" } as const;
+export const AGENT_FAILURES = [
+  "setup",
+  "crashed",
+  "time",
+  "dollars",
+  "invalid",
+  "commit",
+  "cancelled",
+] as const;
+
 export function oneOf<Name extends string>(
   names: readonly Name[],
   text: string | null | undefined,
@@ -81,6 +93,9 @@ export const RESULTS_BRANCH = "epm-results";
 export const CHECK_PREFIX = "epm: ";
 
 export const WORKFLOW_FILE = "epm-run.yml";
+export const AGENT_WORKFLOW_FILE = "epm-agent.yml";
+export const WORKFLOW_FILES = [WORKFLOW_FILE, AGENT_WORKFLOW_FILE] as const;
+export type WorkflowFile = (typeof WORKFLOW_FILES)[number];
 export const CONFIG_PATH = ".github/epm.yml";
 
 export function runName(jobId: string): string {

@@ -47,9 +47,9 @@ export function joinStretches(stretches: readonly Stretch[]): string {
 }
 
 const HIDDEN = [
-  /<!--[\s\S]*?(?:-->|$)/g,
-  /<\?[\s\S]*?(?:\?>|$)/g,
-  /<!\[CDATA\[[\s\S]*?(?:\]\]>|$)/g,
+  /<!--[\s\S]*?-->|<\?[\s\S]*?\?>|<!\[CDATA\[[\s\S]*?\]\]>/g,
+  // One that is never closed hides the rest, if it starts its line.
+  /^[ >*+\d.-]{0,40}<(?:!--|\?|!\[CDATA\[)[\s\S]*/m,
   // A link definition that leads nowhere, as in `[//]: # (text)`, is Markdown's way to write a comment.
   /^ {0,3}\[[^\]\n]{1,999}\]:[ \t]*(?:#|<>)[ \t].*$/gm,
 ];
@@ -59,12 +59,12 @@ const LINK_TITLE = /(\]\([^\s()]{0,2000})\s{1,8}(?:"[^"\n]{0,4000}"|'[^'\n]{0,40
 
 /** What a person sees on GitHub. Whoever approved or quoted a text cannot have meant the rest. */
 export function visibleText(markdown: string): string {
-  const stretches = stretchesOf(withoutInvisible(markdown)).map(({ text, fence }) => {
+  const stretches = stretchesOf(markdown).map(({ text, fence }) => {
     if (fence) return { text, fence: { ...fence, info: fence.info.split(/\s+/, 2).join(" ").slice(0, 24) } };
     const shown = HIDDEN.reduce((rest, hidden) => rest.replace(hidden, ""), text)
       .replace(HTML_TAG, (tag) => tag.replace(HIDDEN_ATTRIBUTE, ""))
       .replace(LINK_TITLE, "$1)");
     return { text: shown, fence };
   });
-  return joinStretches(stretches).trim();
+  return withoutInvisible(joinStretches(stretches)).trim();
 }

@@ -8,6 +8,7 @@ export function contextOf(role, more = {}) {
     kind: role,
     repositoryUrl: "https://github.test/lab/repo",
     pools: ["h100"],
+    stores: ["disk"],
     raised: [],
     ...more,
   };

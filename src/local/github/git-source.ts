@@ -20,6 +20,11 @@ export interface GitSource {
   readFile(ref: string, path: string): Promise<Buffer | null>;
   /** What `head` changes since it left `base`. A binary file has no lines. */
   diff(base: string, head: string): Promise<FileChange[]>;
-  /** One exchange of git's smart HTTP protocol. Without a request, it advertises the refs. */
-  serve(service: GitService, protocol: string, request: Buffer | null): ReadableStream;
+  /** One exchange of git's smart HTTP protocol. Without a request, it advertises the refs. A push can move only `pushable` branches. */
+  serve(
+    service: GitService,
+    protocol: string,
+    request: Buffer | null,
+    pushable: readonly string[],
+  ): ReadableStream;
 }

@@ -1,3 +1,4 @@
+import type { WorkflowFile } from "../../protocol/names.ts";
 // What the local GitHub stores. People are named by login, and times are milliseconds in whole seconds.
 
 export interface IssueRow {
@@ -71,6 +72,7 @@ export type TimelineRow = CommentRow | EventRow;
 
 export interface RunRow {
   readonly id: number;
+  readonly workflow: WorkflowFile;
   readonly actor: string;
   readonly branch: string;
   readonly commit: string;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { runName, WORKFLOW_FILE } from "../../protocol/names.ts";
+import { runName, WORKFLOW_FILES } from "../../protocol/names.ts";
 import {
   APP,
   type CommentRow,
@@ -197,7 +197,10 @@ export function repositoryShape(world: World): Json {
   };
 }
 
-export const WORKFLOW_PATH = `.github/workflows/${WORKFLOW_FILE}`;
+export function workflowOfRun({ workflow }: RunRow): { id: number; name: string; path: string } {
+  const name = workflow.replace(".yml", "").replace("-", " ");
+  return { id: WORKFLOW_FILES.indexOf(workflow) + 1, name, path: `.github/workflows/${workflow}` };
+}
 
 export function runShape(world: World, run: RunRow): Json {
   const url = apiUrl(world, `/actions/runs/${run.id}`);
@@ -208,11 +211,11 @@ export function runShape(world: World, run: RunRow): Json {
     node_id: `WFR_${run.id}`,
     name: title,
     display_title: title,
-    path: WORKFLOW_PATH,
+    path: workflowOfRun(run).path,
     event: "workflow_dispatch",
     status: run.status,
     conclusion: run.conclusion,
-    workflow_id: 1,
+    workflow_id: workflowOfRun(run).id,
     run_number: run.id,
     run_attempt: 1,
     check_suite_id: run.id,

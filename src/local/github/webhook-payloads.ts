@@ -10,7 +10,7 @@ import {
   repositoryShape,
   runShape,
   userShape,
-  WORKFLOW_PATH,
+  workflowOfRun,
 } from "./shapes.ts";
 import type { Happening, World } from "./world.ts";
 
@@ -26,13 +26,14 @@ export function payloadOf(world: World, happening: Happening): Json {
 
 function subjectOf(world: World, happening: Happening): Json {
   if (happening.event === "workflow_run") {
-    const url = apiUrl(world, "/actions/workflows/1");
+    const { id, name, path } = workflowOfRun(happening.run);
+    const url = apiUrl(world, `/actions/workflows/${id}`);
     const times = { created_at: iso(0), updated_at: iso(0) };
     const workflow = {
-      id: 1,
-      node_id: "W_1",
-      name: "epm run",
-      path: WORKFLOW_PATH,
+      id,
+      node_id: `W_${id}`,
+      name,
+      path,
       state: "active",
       url,
       html_url: url,

@@ -257,7 +257,7 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
     return check;
   }
 
-  startRun(request: Pick<RunRow, "actor" | "branch" | "commit" | "inputs">): RunRow {
+  startRun(request: Pick<RunRow, "workflow" | "actor" | "branch" | "commit" | "inputs">): RunRow {
     const id = ++this.lastId;
     const run = this.runs.put(id, {
       ...request,

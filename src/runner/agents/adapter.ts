@@ -1,4 +1,4 @@
-import type { AgentFailure } from "../../agents/handover.ts";
+import type { CallFailure } from "../../agents/handover.ts";
 import type { Agent } from "../../config/agents.ts";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -27,7 +27,7 @@ export interface Reply {
   readonly text: string;
   /** Null if the program ended without saying. */
   readonly usd: number | null;
-  readonly error: Omit<AgentFailure, "log"> | null;
+  readonly error: Omit<CallFailure, "log"> | null;
 }
 
 export interface Adapter {

@@ -3,7 +3,7 @@ import type { Environment } from "./adapter.ts";
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
 const NEVER =
   /^(?:GITHUB_|GH_|GIT_|ACTIONS_|INPUT_|STATE_|EPM_|RUNNER_(?!TRACKING_ID$)|(?:SSH_AUTH_SOCK|PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
-const SECRET_NAME = /TOKEN(?!S|IZER)|SECRET|PASSW(?:OR)?D|CREDENTIAL|(?:API|ACCESS|PRIVATE)_?KEY/i;
+const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?|APIKEY|KEY)(?:_|$)/i;
 const GITHUB_TOKEN = /(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
 const KEY_SHAPES = new RegExp(
   `${GITHUB_TOKEN.source}|\\b(?:sk-(?:ant|proj)-[\\w-]{20,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z0-9]{30,}|AKIA[A-Z0-9]{16})`,

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import { signalGroup } from "../shell-step.ts";
 import type { Launch } from "./adapter.ts";
 
 export interface Ending {
@@ -27,19 +28,12 @@ export async function runProcess(
 ): Promise<Ending> {
   if (stop.aborted) return { exitCode: null, stdout: "", log: "", flooded: false };
   const child = spawn(file, args, { cwd, env, detached: true });
-  const signalGroup = (signal: NodeJS.Signals): void => {
-    try {
-      if (child.pid) process.kill(-child.pid, signal);
-    } catch {
-      // The group is already gone.
-    }
-  };
   const output: Buffer[] = [];
   let size = 0;
   let log = Buffer.alloc(0);
   child.stdout.on("data", (chunk: Buffer) => {
     size += chunk.length;
-    if (size > MOST_OUTPUT) signalGroup("SIGKILL");
+    if (size > MOST_OUTPUT) signalGroup(child.pid, "SIGKILL");
     else output.push(chunk);
   });
   child.stderr.on("data", (chunk: Buffer) => {
@@ -49,14 +43,14 @@ export async function runProcess(
   child.stdin.on("error", () => {}).end(input);
   let killer: NodeJS.Timeout | undefined;
   const onStop = (): void => {
-    signalGroup("SIGTERM");
-    killer = setTimeout(() => signalGroup("SIGKILL"), STOP_GRACE);
+    signalGroup(child.pid, "SIGTERM");
+    killer = setTimeout(() => signalGroup(child.pid, "SIGKILL"), STOP_GRACE);
   };
   stop.addEventListener("abort", onStop);
   const drained = new Promise((resolve) => child.once("close", resolve));
   try {
     const [exitCode] = (await once(child, "exit")) as [number | null];
-    signalGroup("SIGKILL");
+    signalGroup(child.pid, "SIGKILL");
     await Promise.race([drained, sleep(DRAIN_GRACE, null, { ref: false })]);
     // A line cut at its start could show part of a secret that masking no longer recognises.
     const whole = log.length === LOG_BYTES ? log.toString().replace(/^.*\n?/, "") : log.toString();

@@ -22,7 +22,7 @@ export const command: Adapter = {
   async read(stdout, { scratch }) {
     const written = await readFile(join(scratch, "cost"), "utf8").catch(() => "");
     const usd = Number(written.trim());
-    if (Number.isFinite(usd) && usd >= 0) return { text: stdout, usd, error: null };
+    if (usd >= 0 && usd <= 100_000) return { text: stdout, usd, error: null };
     const message = "`$EPM_COST_FILE` must hold one number of dollars, such as `0.42`.";
     return { text: "", usd: null, error: { cause: "crashed", message } };
   },

@@ -2,12 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { InvalidAnswer } from "../../agents/answer-context.ts";
 import { answerSchema, readAnswer } from "../../agents/answers.ts";
-import {
-  type AgentFailure,
-  type AgentOutcome,
-  LONGEST_HANDOVER,
-  type Ticket,
-} from "../../agents/handover.ts";
+import { type AgentOutcome, type CallFailure, LONGEST_HANDOVER, type Ticket } from "../../agents/handover.ts";
 import { fence } from "../../messages/escape.ts";
 import { paragraphs } from "../../messages/format.ts";
 import { pack } from "../../protocol/packed.ts";
@@ -129,7 +124,7 @@ class Consultation {
     }
   }
 
-  private async ask(program: string | null, prompt: string, attempt: number): Promise<string | AgentFailure> {
+  private async ask(program: string | null, prompt: string, attempt: number): Promise<string | CallFailure> {
     const { ticket, folder, web } = this.sitting;
     const call: Call = {
       agent: ticket.agent,
@@ -165,7 +160,7 @@ class Consultation {
     return { minutes: this.milliseconds / MINUTE, usd: this.usd };
   }
 
-  private failed({ cause, message, log }: AgentFailure): Consulted {
+  private failed({ cause, message, log }: CallFailure): Consulted {
     const mask = (text: string): string => this.secrets.mask(withoutInvisible(text));
     const failure = { cause, message: shorten(mask(message), 1_500), log: shorten(mask(log), 4_000) };
     return { outcome: { answer: null, failure, ...this.spent() }, changes: "" };

@@ -68,7 +68,12 @@ export class Workspace {
     const range = ["--no-ext-diff", "--no-textconv", "--no-color", `${base}...${work}`];
     const diff = wantsDiff ? await this.git("diff", ...range) : "";
     const stat = diff && (await this.git("diff", "--stat=160", "--stat-count=200", ...range));
-    await this.git("checkout", "--quiet", "--detach", work);
+    // What is kept in Git LFS is weights and data, which no agent reads.
+    const withoutLfs = ["smudge=", "process=", "required=false"].flatMap((setting) => [
+      "-c",
+      `filter.lfs.${setting}`,
+    ]);
+    await this.git(...withoutLfs, "checkout", "--quiet", "--detach", work);
     const files = join(this.folder, "checkout", BRIEF_FOLDER);
     await rm(files, { recursive: true, force: true });
     await mkdir(files);

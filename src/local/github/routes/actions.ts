@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { WORKFLOW_FILE } from "../../../protocol/names.ts";
+import { oneOf, WORKFLOW_FILES } from "../../../protocol/names.ts";
 import { runShape } from "../shapes.ts";
 import type { World } from "../world.ts";
 import { bodyOf, type Call, type Env, found, pageOf, type Routes, refuse, requireRole } from "./common.ts";
@@ -17,13 +17,16 @@ const dispatch = z.object({
   return_run_details: z.boolean().optional(),
 });
 
-/** The one workflow is built in, so a repository needs no files of epm's to be run locally. */
+/** The workflows are built in, so a repository needs no files of epm's to be run locally. */
 export function actionsRoutes(world: World): Routes {
   const routes = new Hono<Env>();
+  const workflowIn = (call: Call) => found(oneOf(WORKFLOW_FILES, call.req.param("file")));
   const listRuns = (call: Call): Response => {
+    const workflow = call.req.param("file") && workflowIn(call);
     const status = call.req.query("status");
     const runs = world.runs
       .all()
+      .filter((run) => !workflow || run.workflow === workflow)
       .filter((run) => !status || status === run.status || status === run.conclusion);
     return call.json({
       total_count: runs.length,
@@ -32,15 +35,21 @@ export function actionsRoutes(world: World): Routes {
   };
 
   routes.get("/runs", listRuns);
-  routes.get(`/workflows/${WORKFLOW_FILE}/runs`, listRuns);
+  routes.get("/workflows/:file/runs", listRuns);
   routes.get("/runs/:id", (call) => call.json(runShape(world, found(world.runs.get(call.req.param("id"))))));
-  routes.post(`/workflows/${WORKFLOW_FILE}/dispatches`, async (call) => {
+  routes.post("/workflows/:file/dispatches", async (call) => {
     requireRole(world, call, "write");
     const { ref, inputs, return_run_details } = await bodyOf(call, dispatch);
     const head = (await world.git.resolve(ref)) ?? refuse(422, `No ref found for: ${ref}`);
     const { id, url, html_url } = runShape(
       world,
-      world.startRun({ actor: call.var.login, branch: ref, commit: head.oid, inputs }),
+      world.startRun({
+        workflow: workflowIn(call),
+        actor: call.var.login,
+        branch: ref,
+        commit: head.oid,
+        inputs,
+      }),
     );
     return return_run_details
       ? call.json({ workflow_run_id: id, run_url: url, html_url })

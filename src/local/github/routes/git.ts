@@ -1,6 +1,7 @@
 import { extname } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Hono } from "hono";
+import { AGENT_WORKFLOW_FILE, defaultBranchOf, RESULTS_BRANCH } from "../../../protocol/names.ts";
 import type { GitService } from "../git-source.ts";
 import type { World } from "../world.ts";
 import { type Call, type Env, found, type Routes, refuse, requireRole } from "./common.ts";
@@ -13,10 +14,17 @@ export function gitRoutes(world: World): Routes {
     else if (name !== "git-upload-pack") refuse(404, "Not Found");
     return name === "git-receive-pack" ? "receive-pack" : "upload-pack";
   };
+  const pushable = (): string[] => [
+    RESULTS_BRANCH,
+    ...world.runs
+      .all()
+      .filter(({ workflow, status }) => workflow === AGENT_WORKFLOW_FILE && status === "in_progress")
+      .map(({ inputs }) => defaultBranchOf(Number(inputs.issue))),
+  ];
   routes.get("/info/refs", async (call) => {
     const service = serviceOf(call, call.req.query("service"));
     const protocol = call.req.header("git-protocol") ?? "";
-    const refs = await new Response(world.git.serve(service, protocol, null)).text();
+    const refs = await new Response(world.git.serve(service, protocol, null, pushable())).text();
     const line = `# service=git-${service}\n`;
     const banner = refs.includes("version 2")
       ? ""
@@ -27,7 +35,7 @@ export function gitRoutes(world: World): Routes {
     const service = serviceOf(call, call.req.param("service"));
     const sent = Buffer.from(await call.req.arrayBuffer());
     const request = call.req.header("content-encoding") === "gzip" ? gunzipSync(sent) : sent;
-    const reply = world.git.serve(service, call.req.header("git-protocol") ?? "", request);
+    const reply = world.git.serve(service, call.req.header("git-protocol") ?? "", request, pushable());
     return call.body(reply, 200, { "content-type": `application/x-git-${service}-result` });
   });
   return routes;

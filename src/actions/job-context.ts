@@ -1,0 +1,44 @@
+import * as core from "@actions/core";
+import type { Repository } from "../github/client.ts";
+import type { ClaimRequest } from "../runner/claim.ts";
+import { connect } from "./connect.ts";
+
+// What every phase reads from the Actions job around it.
+
+export function input(name: string): string {
+  return core.getInput(name, { required: true });
+}
+
+export function variable(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`${name} is not set. This action runs inside GitHub Actions.`);
+  return value;
+}
+
+export function identity(): { job: string; run: string } {
+  return { job: input("job"), run: variable("GITHUB_RUN_ID") };
+}
+
+export function repository(): Repository {
+  return connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"));
+}
+
+/** Fires when the run is cancelled, or when the runner dies and would leave training unwatched. */
+export function stopSignal(): AbortSignal {
+  const controller = new AbortController();
+  const stop = (): void => controller.abort();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+  process.stdout.on("error", stop);
+  const parent = process.ppid;
+  setInterval(() => process.ppid !== parent && stop(), 1_000).unref();
+  return controller.signal;
+}
+
+export function runAttempt(): number {
+  return Number(process.env.GITHUB_RUN_ATTEMPT ?? 1);
+}
+
+export function claimRequest(): ClaimRequest {
+  const app = { login: input("app"), bot: true };
+  return { ...identity(), issue: Number(input("issue")), app, attempt: runAttempt() };
+}
