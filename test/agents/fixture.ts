@@ -1,10 +1,16 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { execaSync } from "execa";
 import { test as base, expect } from "vitest";
 import { ModelServer } from "./model-server.ts";
 
 export const KEYS = { claude: "dummy-anthropic-key", codex: "dummy-openai-key" };
+
+/** Codex's sandbox is made of user namespaces, which some containers forbid. */
+export const hasSandbox = !execaSync("unshare", ["--user", "--map-root-user", "--net", "true"], {
+  reject: false,
+}).failed;
 
 /** `env` takes nothing from this process. Any call to another host goes to the stand-in, and fails the test. */
 export const test = base.extend({

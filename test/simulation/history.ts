@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { labelledStatus } from "../../src/protocol/names.ts";
+import { Agents } from "./agents.ts";
 import { Dice } from "./dice.ts";
 import { Jobs } from "./jobs.ts";
 import { ACTIONS, CONFIGS, INTERRUPTIONS, People } from "./people.ts";
@@ -27,13 +28,14 @@ export const histories = fc.noBias(
   }),
 );
 
-const MOST_COOPERATIVE_MOVES = 60;
+const MOST_COOPERATIVE_MOVES = 90;
 
 /** Plays one history, and throws its whole conversation if it breaks a promise. */
 export async function play({ config, seed, moves }) {
   const sim = new Sim();
   const people = new People(sim, new Jobs(sim, (assignment) => promises.onTraining(assignment)));
   const promises = new Promises(sim, people);
+  people.jobs.agents = new Agents(people, (ticket) => promises.onAgentCall(ticket));
   const check = () => {
     promises.check();
     if (sim.breaches.length > 0) throw new Error(`${sim.transcript()}\n\nBROKEN: ${sim.breaches.join("\n")}`);
@@ -84,5 +86,5 @@ export async function play({ config, seed, moves }) {
   await sim.wait(3);
   await promises.checkAtRest();
   check();
-  return { sim, trainings: people.jobs.trainings.length };
+  return { sim, trainings: people.jobs.trainings.length, agentCalls: people.jobs.agents.calls.length };
 }

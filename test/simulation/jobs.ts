@@ -25,6 +25,8 @@ const HOURS = 0.25;
 /** Runs that claim and report with the real code. Only the training is pretended. */
 export class Jobs {
   readonly trainings = [];
+  /** Takes the runs of the agent workflow. */
+  agents = null;
   private readonly cancelled = new Set();
 
   constructor(
@@ -46,6 +48,7 @@ export class Jobs {
 
   /** Takes one run a step on: from queued to training, or from training to `ending`. */
   async advance(run, ending) {
+    if (run.workflow === "epm-agent.yml") return this.agents.advance(run, ending);
     const training = this.trainings.find((other) => other.run === run.id);
     if (run.status === "queued") await this.start(run);
     else if (training?.isRunning)

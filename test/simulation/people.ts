@@ -12,6 +12,10 @@ export const CONFIGS = [
   "roles: { clarify: off, plan: manual }",
   "approvals: { approvers: [maintainer] }\ncaps: { final-review: 2 }",
   "runners: { box: { labels: [gpu], concurrency: 1 } }",
+  "roles: { experiment-implementation: claude, code-review: claude, code-review-codex: codex, code-review-reconcile: claude }",
+  "roles: { clarify: claude, gate: codex, plan: claude, consistency: codex, follow-ups: claude }\ncaps: { plan: 2 }",
+  "roles: { code-review-codex: codex, interpretation: claude, interp-critique: codex, reviewer-verdict: claude }",
+  "roles: { gate: claude, code-review: claude, code-review-codex: codex }\nbudget: { agent_issue: { usd: 7 } }",
   "caps: nonsense",
 ];
 

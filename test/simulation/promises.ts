@@ -1,4 +1,5 @@
 import { isCard } from "../../src/local/conversation.ts";
+import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { decodeRecord } from "../../src/pipeline/record.ts";
 import { parseCommands } from "../../src/protocol/commands.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
@@ -74,7 +75,7 @@ export class Promises {
 
     const name = new RegExp(`${spec.steps.run}\\b`);
     const shown = this.history.findIndex(
-      (row) => name.test(row.body ?? "") && [...MAY_WRITE, "epm[bot]"].includes(row.actor),
+      (row) => name.test(row.body ?? "") && [...MAY_WRITE, "epm[bot]", JOB_LOGIN].includes(row.actor),
     );
     const words =
       spec.gpu_hours > 20 ? /^approve-large( a)?$/ : /^(approve(-large)?( [ab])?|status:approved|go-on)$/;
@@ -89,13 +90,43 @@ export class Promises {
     const passes = (row) =>
       MAY_WRITE.includes(row.actor) &&
       /^\/review pass|^accept:|^go-on|epm:code-review[\s\S]*PASS/.test(row.body ?? "");
-    const isReviewed = this.history.some((row) => passes(row) && row.commits > commit.order);
+    const isPassedByAgent = this.people.jobs.agents.calls.some(
+      ({ ticket }) =>
+        ticket.commits.work === job.commit &&
+        this.history.some(({ body }) =>
+          new RegExp(`^<!-- epm:code-review\\S* v\\d+ verdict=PASS job=${ticket.job} `).test(body),
+        ),
+    );
+    const isReviewed =
+      isPassedByAgent || this.history.some((row) => passes(row) && row.commits > commit.order);
     const isHotFix = this.history.some(
       (row) => MAY_WRITE.includes(row.actor) && row.body?.includes(`hot-fix v1 commit=${job.commit}`),
     );
     this.require(
       commit.branch === "main" || isReviewed || isHotFix,
       `Job ${job.id} runs ${job.commit}, which was pushed after the last passing review.`,
+    );
+  }
+
+  onAgentCall({ job, limit }) {
+    const { calls } = this.people.jobs.agents;
+    this.require(!calls.some(({ ticket }) => ticket.job === job), `Job ${job} asks its agent twice.`);
+    const byWriters = this.history.filter(
+      ({ actor, body }) => MAY_WRITE.includes(actor) && body !== "/status",
+    );
+    this.require(byWriters.length > 0, `Job ${job} works on a stranger's issue that no writer has moved on.`);
+    const budget = Number(/agent_issue: \{ usd: (\d+)/.exec(this.sim.git.config)?.[1] ?? 50);
+    const retries = byWriters.filter((row) =>
+      /^(retry|go-on|status:)/.test(row.body ?? row.label ?? ""),
+    ).length;
+    const atStake = calls.reduce(
+      (sum, call) => sum + (call.isWorking ? call.ticket.limit.usd : call.reportedUsd),
+      limit.usd,
+    );
+    const isExcused = this.people.hasReconfigured || this.people.tampered.length > 0;
+    this.require(
+      atStake <= budget + 5 * retries || isExcused,
+      `Job ${job} may take the agents to ${atStake} dollars.`,
     );
   }
 
@@ -133,6 +164,11 @@ export class Promises {
       ({ actor, body }) => actor === "epm[bot]" && body && parseCommands(body).length > 0,
     );
     this.require(forged.length === 0, "The bot wrote a command.");
+    const byJobs = this.history.filter(({ actor }) => actor === JOB_LOGIN);
+    this.require(
+      byJobs.every(({ body }) => parseMarkers(body).length === 1),
+      "A job's comment holds more than its one marker.",
+    );
   }
 
   /** Holds once the faults have stopped and the App has caught up. */
@@ -163,6 +199,7 @@ export class Promises {
     );
     this.checkAnswers(comments);
     this.checkHours();
+    this.checkDollars();
   }
 
   private checkAnswers(comments) {
@@ -179,6 +216,20 @@ export class Promises {
         answers.length > 0 && answers.slice(1).every((answer, index) => isExcused(answers[index], answer));
       this.require(isRight, `Comment ${id} (${body}) has ${answers.length} answers.`);
     }
+  }
+
+  private checkDollars() {
+    const { tampered, jobs } = this.people;
+    const lost = tampered.flatMap(({ body }) => parseMarkers(body)).map(({ attributes }) => attributes.job);
+    const reported = jobs.agents.calls
+      .filter(({ ticket }) => !lost.includes(ticket.job))
+      .reduce((sum, { reportedUsd }) => sum + reportedUsd, 0);
+    const card = this.sim.world.comments(1).find(isCard)?.body ?? "";
+    const charged = Number(/\| Agents \|[^$]*\$([\d.]+)/.exec(card)?.[1] ?? 0);
+    this.require(
+      charged >= reported - 0.01,
+      `Agents reported ${reported} dollars, and the card counts ${charged}.`,
+    );
   }
 
   private checkHours() {

@@ -7,8 +7,11 @@ const numRuns = Number(process.env.EPM_HISTORIES ?? 30);
 
 test(`the promises hold through ${numRuns} random histories, from seed ${seed}`, { timeout: 0 }, async () => {
   let trainings = 0;
+  let agentCalls = 0;
   const property = fc.asyncProperty(histories, async (history) => {
-    trainings += (await play(history)).trainings;
+    const played = await play(history);
+    trainings += played.trainings;
+    agentCalls += played.agentCalls;
   });
   const { failed, errorInstance, counterexample } = await fc.check(property, {
     seed,
@@ -18,6 +21,7 @@ test(`the promises hold through ${numRuns} random histories, from seed ${seed}`,
   if (failed)
     expect.fail(`${errorInstance.message}\n\nFrom EPM_SEED=${seed}: ${JSON.stringify(counterexample[0])}`);
   expect(trainings).toBeGreaterThan(numRuns / 2);
+  expect(agentCalls).toBeGreaterThan(numRuns / 4);
 });
 
 test("one history always tells the same story", async () => {
