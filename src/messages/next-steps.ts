@@ -37,7 +37,7 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "reopen":
       return "a writer reopens the issue. Nothing new starts while it is closed.";
     case "answer":
-      return `the author answers ${links.comment(action.question, "the clarifier")} in a comment or by editing the issue. A writer can go on without that by adding the label \`status:planning\`.`;
+      return `${action.hearsOnlyWriters ? "a writer" : "the author"} answers ${links.comment(action.question, "the clarifier")} in a comment or by editing the issue. A writer can go on without that by adding the label \`status:planning\`.`;
     case "override-gate":
       return "a writer comments `override-gate` to go on anyway, or `archive`. A new `gate` marker also counts.";
     case "edit-or-plan":

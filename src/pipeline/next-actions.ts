@@ -19,7 +19,7 @@ export type NextAction =
   | {
       readonly do: "lift-hold" | "reopen" | "override-gate" | "promote" | "wait-for-old-run" | "edit-or-plan";
     }
-  | { readonly do: "answer"; readonly question: string | null }
+  | { readonly do: "answer"; readonly question: string | null; readonly hearsOnlyWriters: boolean }
   | { readonly do: "post"; readonly kind: string }
   | {
       readonly do: "judge";
@@ -110,7 +110,12 @@ function awaitedWork(state: State, policy: Policy): NextAction {
   switch (state.status) {
     case "proposed":
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
-      if (state.clarify.verdict === "blocking") return { do: "answer", question: state.clarify.comment };
+      if (state.clarify.verdict === "blocking")
+        return {
+          do: "answer",
+          question: state.clarify.comment,
+          hearsOnlyWriters: modeOf(policy.config.roles, "clarify") === "agent",
+        };
       return { do: "post", kind: "clarify" };
     case "gate-pending":
       return state.gate ? { do: "override-gate" } : { do: "post", kind: "gate" };

@@ -113,6 +113,7 @@ export class People {
     if (run && picky && dice.chance(0.2)) await this.jobs.advance(world.startRun(run), "verified");
     else if (run) await this.jobs.advance(run, picky ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) this.configure("");
+    else if (next.includes("the clarifier")) this.say(by, "The small model.");
     else if (next.includes("reopens")) world.setClosed("maintainer", 1, false);
     else if (/edits the (issue|plan)/.test(next))
       world.editIssue("maintainer", this.issue, this.issue.title, this.newSpec(dice));
