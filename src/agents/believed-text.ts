@@ -19,8 +19,11 @@ export function cut(text: string, limit: number): string {
   return `${text.slice(0, limit).replace(/[\uD800-\uDBFF]$/, "")}\n[Cut here: ${text.length - limit} more characters.]`;
 }
 
+/** The fact sheet quotes its issue's title, which anyone may have written. */
+const QUOTED_TITLE = /^(This is what was measured for #\d+), .*/m;
+
 export function shown(markdown: string, limit = 30_000): string {
-  return cut(visibleText(markdown), limit);
+  return cut(visibleText(markdown).replace(QUOTED_TITLE, "$1."), limit);
 }
 
 export function isBelievedAuthor({ policy }: Folded, actor: Actor): boolean {

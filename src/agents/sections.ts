@@ -13,6 +13,7 @@ import { isDraftCurrent } from "../pipeline/state-queries.ts";
 import { commentsOf, sameActor } from "../pipeline/timeline.ts";
 import { planAt } from "../pipeline/whole-markers.ts";
 import { digest } from "../protocol/digest.ts";
+import { readFailureClass } from "../protocol/failure-class.ts";
 import { LOOP_NAMES, type LoopName } from "../protocol/names.ts";
 import { runSpecSchema } from "../protocol/run-spec.ts";
 import { familyOf } from "../protocol/verdicts.ts";
@@ -61,7 +62,10 @@ const DISCUSSED = ["clarify", "clarify-answers", "gate"];
 
 function discussion({ folded }: Sources): string {
   const entries = commentsOf(folded.issue).flatMap((comment) => {
-    const markers = believedMarkers(folded, DISCUSSED, comment);
+    // The built-in clarifier only repeats the issue, whoever wrote that.
+    const markers = believedMarkers(folded, DISCUSSED, comment).filter(
+      ({ marker, origin }) => marker.attributes.job || !sameActor(origin.actor, folded.policy.app),
+    );
     if (markers.length > 0) return markers.map(({ marker }) => `[${marker.kind}]\n${shown(marker.body)}`);
     // A `/review` is a verdict, and reaches only those who may see it.
     const isReview = eventsOfComment(comment).some(
@@ -140,7 +144,7 @@ function failure({ folded }: Sources): string {
   if (folded.state.failures.code === 0) return "";
   const newest = commentsOf(folded.issue)
     .flatMap((comment) => believedMarkers(folded, ["failure"], comment))
-    .at(-1);
+    .findLast(({ marker }) => readFailureClass(marker) === "code");
   return newest ? `The last run failed:\n\n${shown(newest.marker.body)}` : "";
 }
 
@@ -193,7 +197,12 @@ function results({ folded, material }: Sources): string {
 function writeUpOf(folded: Folded): string {
   const { state, policy } = folded;
   const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
-  if (draft) return `# ${draft.title}\n${draft.body}`;
+  // A write-up without a title of its own is drafted under the issue's.
+  const isOutsiders =
+    draft &&
+    folded.issue.title.startsWith(draft.title.slice(0, 200)) &&
+    !isBelievedAuthor(folded, folded.issue.author);
+  if (draft) return `# ${isOutsiders ? "Untitled" : draft.title}\n${draft.body}`;
   return markerText(folded, state.attempt.writeUp?.comment, "interpretation", "analysis");
 }
 

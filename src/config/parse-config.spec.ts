@@ -21,11 +21,11 @@ test("setting one key keeps its neighbours' defaults", () => {
 test.each([
   ["roles:\n  gaet: manual", /Did you mean|Use `gate`/],
   ["roles:\n  gate: builtin", /no built-in/],
-  ["roles:\n  code-review: claude", /runs no agents/],
+  ["roles:\n  code-review: gemini", /define it under `agents`/],
   ["caps:\n  plan: 0", /1 to 20/],
   ["stores:\n  disk: { directory: here }", /absolute path/],
   ["runners:\n  a: { labels: [x], secrets: [GITHUB_TOKEN] }", /never passed/],
-  ["\nbudget: { monthly: 1 }", /does not support/],
+  ["\nboard: { project: 1 }", /does not support/],
 ])("%j is refused at line 2", (text, advice) => {
   const [problem] = parseConfig(text).problems;
   expect(problem.line).toBe(2);

@@ -74,7 +74,9 @@ export function describeAgentAction(
   if (action.do === "allow-agents")
     return "a writer comments `retry` to let agents work on this issue. They are shown only what writers wrote, so quote anything else that they need.";
   const { task, job } = action;
-  if (action.hasFailed) return `${who(task)} has failed, so the round is decided without it.`;
+  if (action.afterFailure === "go-on") return `${who(task)} has failed, so the round is decided without it.`;
+  if (action.afterFailure === "block")
+    return `${who(task)} has failed, and a writer can comment \`retry\` to ask it again.`;
   if (!job) return `${who(task)} starts once the jobs before it have ended.`;
   const stop = "Nobody needs to act.";
   if (job.claim) return `${who(task)} is working, in ${links.run(job.claim.run)}. ${stop}`;

@@ -7,7 +7,7 @@ import { agentTasks, jobFor, type Task } from "./agent-tasks.ts";
 import { approvalCommands } from "./approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import type { Place } from "./queue.ts";
-import { awaitedJudges, dispensableJudges, judgingLoop, openRound } from "./review-loop.ts";
+import { awaitedJudges, dispensableJudges, isExtraJudge, judgingLoop, openRound } from "./review-loop.ts";
 import type { Block, Job, Round, State } from "./state.ts";
 import { isDraftCurrent, liveJobs, specToRun } from "./state-queries.ts";
 import { workingRef } from "./submissions.ts";
@@ -34,7 +34,12 @@ export type NextAction =
   | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
   | { readonly do: "run"; readonly job: Job; readonly place: Place | null }
-  | { readonly do: "agent"; readonly task: Task; readonly job: AgentJob | null; readonly hasFailed: boolean }
+  | {
+      readonly do: "agent";
+      readonly task: Task;
+      readonly job: AgentJob | null /** What follows, if its agent has failed for good. */;
+      readonly afterFailure: "go-on" | "block" | null;
+    }
   | { readonly do: "allow-agents" }
   | { readonly do: "unblock"; readonly block: Block };
 
@@ -71,7 +76,7 @@ function awaitedAgents(state: State, policy: Policy): NextAction[] {
     do: "agent",
     task,
     job: jobFor(state, task) ?? null,
-    hasFailed: finalFailure(state, task) !== null,
+    afterFailure: finalFailure(state, task) && (isExtraJudge(state, policy, task.role) ? "go-on" : "block"),
   }));
 }
 

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { failOnce, isDispatch } from "../support/faults.ts";
 import { test } from "../support/lab.ts";
 
 // Runs stay queued here, and the test plays the job. No program is ever started.
@@ -107,4 +108,31 @@ test.for([
 ])("the card explains the config %s", async ([config, fix], { parked }) => {
   parked.configure(config);
   expect((await parked.file()).card).toContain(fix);
+});
+
+test("a first reviewer's failure blocks only once the second has answered", async ({ parked }) => {
+  const issue = await inReview(parked);
+  const [claude, codex] = issue.runs;
+  await issue.jobSays("agent-failure", "cause=crashed", claude);
+  await issue.jobSays("agent-failure", "cause=crashed");
+  expect([issue.status, issue.card]).toEqual([
+    "code-reviewing",
+    expect.stringContaining("`retry` to ask it again"),
+  ]);
+  await issue.jobSays("code-review-codex", "verdict=PASS", codex);
+  expect(issue.status).toBe("blocked");
+
+  await issue.comment("retry");
+  await issue.jobSays("code-review", "verdict=PASS");
+  expect(issue.status).toBe("running");
+});
+
+test("without the agent workflow, the issue blocks and says which file is missing", async ({ parked }) => {
+  parked.configure({ roles: { gate: "claude" } });
+  failOnce(parked, isDispatch, { status: 404 });
+  const issue = await parked.file();
+  expect([issue.status, issue.card]).toEqual([
+    "blocked",
+    expect.stringContaining(".github/workflows/epm-agent.yml"),
+  ]);
 });

@@ -123,3 +123,15 @@ test("at the cap, the summary shows what was fixed, what is open and what keeps 
   );
   expect(await git(lab.local.repoFolder, "show", "issue-1:notes.txt")).toBe("more\nmore\nmore");
 });
+
+test("a review too long for one comment is posted in parts, and counts once", async ({ lab }) => {
+  cast(lab, {
+    "code-review": `echo 'Verdict: FAIL'; echo 0.5 > "$EPM_COST_FILE"; seq -f 'Line %g is wrong.' 4000`,
+  });
+  const issue = await reviewed(lab);
+  expect(issue.markers("code-review").map(({ attributes }) => attributes.part)).toEqual(["1/2", "2/2"]);
+  expect([issue.status, issue.card]).toEqual([
+    "implementing",
+    expect.stringMatching(/rounds used: 1,[\s\S]*\$0\.50 of/),
+  ]);
+});

@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
-import { cast, fails, says } from "../support/agents.ts";
+import { cast, fails, PASSES, says } from "../support/agents.ts";
 import { test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 
@@ -113,4 +113,17 @@ test("an implementer's change under .github/ is never committed", async ({ lab }
     "",
   ]);
   expect(issue.markers("agent-failure")[0].body).toContain("`.github/epm.yml`");
+});
+
+test("a stranger's words do not reach an agent through what the bot repeats of them", async ({ lab }) => {
+  const agents = cast(lab, { gate: says("Verdict: RUN"), "interp-critique": PASSES });
+  const issue = await lab.file(specBlock({ SECRET: "key" }), { by: "stranger" });
+  const body = specBlock().replace("gpu_hours", "# SECRET remark\ngpu_hours");
+  await issue.update({ title: "SECRET title", body }, { by: "stranger" });
+  for (const command of ["retry", "approve"]) {
+    await issue.comment(command);
+    await issue.runsEnded();
+  }
+  expect(agents.prompts("interp-critique")[0]).toMatch(/Exactly what runs[\s\S]*## TL;DR/);
+  expect([...agents.prompts("gate"), ...agents.prompts("interp-critique")].join()).not.toContain("SECRET");
 });
