@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
-import { packagePath } from "./package-root.ts";
+import { packagePath } from "../install/package-root.ts";
 
 // A new machine has no git identity, and a used one may sign commits or run hooks.
 const GIT_ENVIRONMENT = {

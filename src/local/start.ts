@@ -21,7 +21,7 @@ import { type Env, found } from "./github/routes/common.ts";
 import { APP } from "./github/rows.ts";
 import { Webhooks } from "./github/webhooks.ts";
 import { World } from "./github/world.ts";
-import { packagePath } from "./package-root.ts";
+import { packagePath } from "../install/package-root.ts";
 import { LocalRunner } from "./runner.ts";
 
 const LOOPBACK = "127.0.0.1";

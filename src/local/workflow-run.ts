@@ -6,7 +6,7 @@ import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workf
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
-import { packagePath } from "./package-root.ts";
+import { packagePath } from "../install/package-root.ts";
 
 const TOKEN_LIFE = 24 * 3_600_000;
 const KILL_AFTER = 10_000;

@@ -1,0 +1,53 @@
+import { hostingOf, namesHost } from "../config/hosting.ts";
+import { Engine, type Log } from "../engine/engine.ts";
+import { Sweeper } from "../engine/sweep.ts";
+import type { Repository } from "../github/client.ts";
+import { hasRunEnded, lastEngineSuccess } from "../github/engine-runs.ts";
+import { readConfig } from "../github/read-config.ts";
+
+/** What started the run. It is only a hint: GitHub keeps one pending run, and drops the ones before it. */
+export interface Trigger {
+  readonly event: string;
+  readonly issue: number | null;
+  /** A new comment, which a read may not show yet. */
+  readonly comment: { readonly id: string; readonly at: number } | null;
+  /** The run of the job that woke the engine. */
+  readonly run: string | null;
+}
+
+/** A run costs minutes, so it waits only for what is seconds away. The rest is left to the schedule. */
+const WAITS = [1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
+
+/** One run of the engine in Actions, with no memory of the last. Resolves to the issues that it failed on. */
+export async function runEngine(repository: Repository, trigger: Trigger, log: Log): Promise<number[] | "not-the-host"> {
+  const { clock } = repository;
+  const { configText } = await readConfig(repository);
+  const { host, app } = hostingOf(configText);
+  // Where the file is too broken to say, this workflow's being there decides.
+  if (host !== "actions" && namesHost(configText)) return "not-the-host";
+  // The job woke us just before its run ended, and the next job may start only after that.
+  for (const wait of WAITS) {
+    if (!trigger.run || (await hasRunEnded(repository, trigger.run))) break;
+    await clock.sleep(wait);
+  }
+  // Timers would outlive the run.
+  const engine = new Engine({ app: { login: app, bot: true }, host: "actions", clock: { ...clock, after: () => () => {} }, log });
+  const sweeper = new Sweeper(engine);
+  const isRoundOfAll = trigger.event === "schedule" || trigger.event === "push" || (trigger.event === "workflow_dispatch" && trigger.issue === null);
+  const since = isRoundOfAll ? null : await lastEngineSuccess(repository);
+  const named = trigger.issue === null ? [] : [trigger.issue];
+  for (const number of named) if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
+  await sweeper.sweepOnce(repository, since, named);
+  await engine.queue.idle();
+  // A job's end can free a slot that another issue waits for.
+  if (trigger.event === "workflow_dispatch") await engine.wakeQueues(repository, configText);
+  for (const wait of WAITS) {
+    await engine.queue.idle();
+    const soon = engine.dueSoon();
+    if (soon.length === 0) break;
+    await clock.sleep(wait);
+    for (const { number } of soon) engine.request(repository, number);
+  }
+  await engine.stop();
+  return engine.dueSoon().flatMap(({ number, hasFailed }) => (hasFailed ? number : []));
+}

@@ -1,0 +1,25 @@
+import { hostingOf } from "../config/hosting.ts";
+import { parseConfig } from "../config/parse-config.ts";
+import { fullNameOf, type Repository } from "../github/client.ts";
+import { FactSource } from "../github/fact-source.ts";
+import { readIssue } from "../github/read-issue.ts";
+import type { Snapshot } from "../pipeline/fold.ts";
+import { unknownKeeper } from "../pipeline/history.ts";
+
+export interface OpenIssue extends Snapshot {
+  readonly facts: FactSource;
+  readonly host: "app" | "actions";
+  readonly defaultBranch: string;
+}
+
+/** An issue as the bot sees it. Nothing here acts, so an App that the config does not name is believed too. */
+export async function openIssue(repository: Repository, number: number): Promise<OpenIssue> {
+  const reading = await readIssue(repository, number);
+  if (!reading)
+    throw new Error(`There is no issue ${fullNameOf(repository)}#${number} that this token can see. A pull request is not one.`);
+  const { issue, configText, defaultBranch } = reading;
+  const { host, app: login } = hostingOf(configText);
+  const named = { login, bot: true };
+  const app = unknownKeeper(issue, named) ?? named;
+  return { issue, config: parseConfig(configText), app, facts: new FactSource(repository), now: repository.clock.now(), host, defaultBranch };
+}

@@ -1,0 +1,21 @@
+import { styleText } from "node:util";
+import type { Problem } from "../protocol/problems.ts";
+import { printable } from "./input.ts";
+
+/** The command line itself is wrong. It exits with 2, where a failure exits with 1. */
+export class UsageError extends Error {}
+
+export function paint(color: "green" | "yellow" | "red" | "bold" | "dim", text: string): string {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0";
+  const isWanted = !NO_COLOR && (isForced || (process.stdout.isTTY && TERM !== "dumb"));
+  return isWanted ? styleText(color, text, { validateStream: false }) : text;
+}
+
+export function problemLine(file: string, { line, key, message, fix }: Problem): string {
+  return printable(`${file}:${line}: ${key ? `${key}: ` : ""}${message} ${fix}`);
+}
+
+export function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}

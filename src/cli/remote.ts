@@ -1,0 +1,100 @@
+import { GraphqlResponseError } from "@octokit/graphql";
+import { execa } from "execa";
+import { createClient, fullNameOf, type Repository, repositoryOf } from "../github/client.ts";
+import { systemClock } from "../github/clock.ts";
+import { NO_WRITE_LIMITS } from "../github/pacer.ts";
+import { statusOf } from "../github/transport.ts";
+import { UsageError } from "./output.ts";
+
+export interface RemoteOptions {
+  readonly repo?: string;
+  readonly apiUrl?: string;
+}
+
+interface Place {
+  /** With its scheme, where that is known. */
+  readonly host: string | null;
+  readonly fullName: string;
+}
+
+const NAME = String.raw`([\w.-]+\/[\w.-]+?)(?:\.git)?\/?`;
+const PLACES = [
+  new RegExp(String.raw`^()()${NAME}$`),
+  new RegExp(String.raw`^(https?:\/\/)(?:[^@/]+@)?([\w.:-]+)\/${NAME}$`),
+  new RegExp(String.raw`^()(?:ssh|git):\/\/(?:[^@/]+@)?([\w.-]+)(?::\d+)?\/${NAME}$`),
+  new RegExp(String.raw`^()(?:[^@/]+@)?([\w.-]+)[:/]${NAME}$`),
+];
+
+/** Reads `owner/name`, `host/owner/name`, and the URLs that git has for a remote. */
+export function placeOf(text: string): Place | null {
+  const [, scheme = "", host = "", fullName] = PLACES.map((form) => form.exec(text)).find(Boolean) ?? [];
+  return fullName ? { host: host ? scheme + host.replace(/^(?:ssh|www)\.(?=github\.com$)/, "") : null, fullName } : null;
+}
+
+export function apiUrlOf(host: string): string {
+  const url = new URL(host.includes("://") ? host : `https://${host}`);
+  return /^github\.com$|\.ghe\.com$/.test(url.host) ? `https://api.${url.host}` : `${url.origin}/api/v3`;
+}
+
+/** An issue as `12`, `#12`, `owner/name#12` or its URL. */
+export function issueIn(text: string): { number: number; repo?: string } | null {
+  const [, repo, number] = /^(?:#?|(.+?)(?:#|\/issues\/))(\d{1,9})(?:[/#?].*)?$/.exec(text) ?? [];
+  return number && (!repo || placeOf(repo)) ? { number: Number(number), ...(repo && { repo }) } : null;
+}
+
+export function requireIssue(text: string): { number: number; repo?: string } {
+  const issue = issueIn(text);
+  if (!issue) throw new UsageError(`"${text}" is no issue. Give its number, owner/name#NUMBER, or its URL.`);
+  return issue;
+}
+
+async function output(program: string, ...args: string[]): Promise<string | null> {
+  const { exitCode, stdout } = await execa(program, args, { reject: false, stdin: "ignore" });
+  return exitCode === 0 && stdout.trim() ? stdout.trim() : null;
+}
+
+async function findPlace({ repo }: RemoteOptions): Promise<Place> {
+  const named = repo ?? (process.env.GH_REPO || process.env.GITHUB_REPOSITORY);
+  const origin = placeOf((await output("git", "remote", "get-url", "origin")) ?? "");
+  const place = named ? placeOf(named) : origin?.host ? origin : null;
+  if (!place) {
+    const problem = named ? `"${named}" is no repository.` : "This folder has no GitHub remote named origin.";
+    throw new UsageError(`${problem} Give --repo owner/name, or set GH_REPO.`);
+  }
+  return place;
+}
+
+/** Like `gh`, it never sends the token for github.com to a host that only a remote or a link names. */
+async function findToken(apiUrl: string, isChosen: boolean): Promise<string> {
+  const { GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GITHUB_ENTERPRISE_TOKEN } = process.env;
+  const host = new URL(apiUrl).host.replace(/^api\./, "");
+  const isCloud = /^github\.com$|\.ghe\.com$/.test(host);
+  const enterprise = !isCloud && (GH_ENTERPRISE_TOKEN || GITHUB_ENTERPRISE_TOKEN);
+  const token = enterprise || ((isCloud || isChosen) && (GH_TOKEN || GITHUB_TOKEN)) || (await output("gh", "auth", "token", "--hostname", host));
+  if (!token) throw new Error(`There is no token for ${host}. Set ${isCloud || isChosen ? "GH_TOKEN" : "GH_ENTERPRISE_TOKEN"}, or run "gh auth login --hostname ${host}".`);
+  return token.trim();
+}
+
+/** Runs `use` on the repository that the options, the environment or the folder name. */
+export async function withRepository<Value>(options: RemoteOptions, use: (repository: Repository) => Promise<Value>): Promise<Value> {
+  const { host, fullName } = await findPlace(options);
+  const { GITHUB_API_URL, GH_HOST } = process.env;
+  const chosen = options.apiUrl || GITHUB_API_URL || (GH_HOST && (!host || host.endsWith(GH_HOST)) && apiUrlOf(host ?? GH_HOST));
+  const baseUrl = chosen || apiUrlOf(host ?? "github.com");
+  if (!/^https?:\/\/./.test(baseUrl) || !URL.canParse(baseUrl))
+    throw new UsageError(`"${baseUrl}" is no API URL. Write it like https://HOST/api/v3.`);
+  const token = await findToken(baseUrl, Boolean(chosen));
+  const client = createClient({ baseUrl, token: async () => token, clock: systemClock, limits: NO_WRITE_LIMITS });
+  const repository = repositoryOf(client, fullName);
+  return use(repository).catch((error: Error) => Promise.reject(explained(error, repository, baseUrl)));
+}
+
+function explained(error: Error, repository: Repository, baseUrl: string): Error {
+  const status = statusOf(error);
+  const name = fullNameOf(repository);
+  if (status === 401) return new Error(`${baseUrl} refused the token. Set a new one, or run "gh auth login".`);
+  if (status === 403) return new Error(`The token may not do that in ${name}: ${error.message}`);
+  if (status === 404 || (error instanceof GraphqlResponseError && error.errors?.[0]?.type === "NOT_FOUND"))
+    return new Error(`${baseUrl} shows this token no repository ${name}. Check the name, and the token's access.`);
+  return status === null ? error : new Error(`${baseUrl} did not answer properly (${error.message}). Check the URL and the network.`);
+}

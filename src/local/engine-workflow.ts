@@ -1,0 +1,67 @@
+import { once } from "node:events";
+import { connect } from "../actions/connect.ts";
+import { triggerOf } from "../actions/engine-phases.ts";
+import { runEngine, type Trigger } from "../actions/engine-run.ts";
+import type { Log } from "../engine/engine.ts";
+import type { Credentials } from "./github/credentials.ts";
+import { JOB_LOGIN } from "./github/rows.ts";
+import type { Webhook } from "./github/webhooks.ts";
+import type { World } from "./github/world.ts";
+
+const TOKEN_LIFE = 24 * 3_600_000;
+
+/**
+ * Runs the engine as its workflow would: one run at a time, each with a new token and no memory. Like
+ * GitHub, it keeps only the newest pending run, and what the Actions bot does triggers none.
+ */
+export class EngineWorkflow {
+  private pending: Trigger | null = null;
+  private running: Promise<void> | null = null;
+
+  constructor(
+    private readonly world: World,
+    private readonly credentials: Credentials,
+    private readonly log: Log,
+    private readonly isInstalled: () => Promise<boolean>,
+  ) {
+    world.on("wake", (inputs) => this.trigger("workflow_dispatch", { inputs }));
+  }
+
+  hear({ event, body }: Webhook): void {
+    const payload = event === "issues" || event === "issue_comment" ? JSON.parse(body) : null;
+    if (payload && payload.sender.login !== JOB_LOGIN && !payload.issue.pull_request) this.trigger(event, payload);
+  }
+
+  trigger(event: string, payload: unknown = {}): void {
+    this.pending = triggerOf(event, payload);
+    this.running ??= this.drain();
+  }
+
+  get isIdle(): boolean {
+    return this.running === null;
+  }
+
+  async idle(): Promise<void> {
+    await this.running;
+  }
+
+  private async drain(): Promise<void> {
+    for (let trigger = this.pending; trigger; trigger = this.pending) {
+      this.pending = null;
+      await this.run(trigger).catch((err: unknown) => this.log.error({ err }, "The engine's run failed"));
+    }
+    this.running = null;
+  }
+
+  private async run(trigger: Trigger): Promise<void> {
+    const { world, credentials } = this;
+    if (!(await this.isInstalled())) return;
+    // A hosted runner takes longer to start than a job takes to end after it has woken the engine.
+    while (trigger.run && world.runs.get(trigger.run)?.status === "in_progress") await once(world, "happened");
+    const startedAt = world.now();
+    const token = credentials.issue(JOB_LOGIN, TOKEN_LIFE);
+    const repository = connect(world.origin, world.fullName, token, undefined, world.clock);
+    const failed = await runEngine(repository, trigger, this.log).finally(() => credentials.revoke(token));
+    if (failed.length === 0) world.engineSucceededAt = startedAt;
+  }
+}

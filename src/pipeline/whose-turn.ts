@@ -1,0 +1,46 @@
+import { barredFromApproving } from "./approval.ts";
+import type { Folded } from "./fold.ts";
+import { type NextAction, nextActions } from "./next-actions.ts";
+import { isFinal } from "../protocol/names.ts";
+import { sameActor } from "./timeline.ts";
+
+export type Party = "you" | "others" | "machine" | "nobody";
+
+interface Person {
+  readonly login: string;
+  readonly isWriter: boolean;
+}
+
+function actorOf(action: NextAction): "machine" | "author" | "approver" | "writer" {
+  switch (action.do) {
+    case "run":
+      return action.job.isOverdue && !action.job.claim ? "writer" : "machine";
+    case "agent":
+      return action.hasFailed ? "writer" : "machine";
+    case "wait-for-checks":
+    case "wait-for-old-run":
+      return "machine";
+    case "answer":
+    case "fix-spec":
+    case "edit-or-plan":
+      return "author";
+    case "approve":
+      return "approver";
+    default:
+      return "writer";
+  }
+}
+
+/** Who the issue waits for, as one person sees it. */
+export function whoseTurn({ state, policy, issue }: Folded, { login, isWriter }: Person): Party {
+  const actors = nextActions(state, policy).map(actorOf);
+  const isThem = {
+    machine: false,
+    author: sameActor(issue.author, { login, bot: false }) || (isWriter && issue.author.bot),
+    approver: isWriter && !barredFromApproving({ policy, issue }, login),
+    writer: isWriter,
+  };
+  if (actors.some((actor) => isThem[actor])) return "you";
+  if (actors.some((actor) => actor !== "machine")) return "others";
+  return actors.length === 0 && isFinal(state.status) ? "nobody" : "machine";
+}

@@ -1,0 +1,49 @@
+import { CLEAN_RESULT_LABELS, ISSUE_TYPES, isFinal, STATUSES, type Status } from "./names.ts";
+
+export interface Label {
+  readonly name: string;
+  readonly color: string;
+  readonly description: string;
+}
+
+function colorOf(status: Status): string {
+  if (status === "blocked") return "d73a4a";
+  if (status === "plan-pending" || status === "awaiting-promotion") return "fbca04";
+  if (status === "running" || status === "uploading") return "1d76db";
+  return status === "archived" ? "cfd3d7" : isFinal(status) ? "0e8a16" : "c5def5";
+}
+
+function family(color: string, descriptions: Readonly<Record<string, string>>): Label[] {
+  return Object.entries(descriptions).map(([name, description]) => ({ name, color, description }));
+}
+
+/** Every label that epm sets or reads. A form applies a label only if it exists. */
+export const LABELS: readonly Label[] = [
+  ...STATUSES.map((status) => ({
+    name: `status:${status}`,
+    color: colorOf(status),
+    description: "Set by epm. Adding it by hand asks for that move.",
+  })),
+  ...ISSUE_TYPES.map((type) => ({
+    name: `type:${type}`,
+    color: "5319e7",
+    description: type === "experiment" ? "Ends in a run and its results" : "Ends in reviewed and tested code",
+  })),
+  ...family("bfdadc", {
+    "compute:small": "Under 5 GPU-hours",
+    "compute:medium": "5 to 20 GPU-hours",
+    "compute:large": "Over 20 GPU-hours; takes approve-large",
+  }),
+  ...family("f9d0c4", {
+    "prio:critical": "First in its pool's queue",
+    "prio:high": "Early in its pool's queue",
+    "prio:medium": "The usual place in its pool's queue",
+    "prio:low": "Last in its pool's queue",
+  }),
+  ...family("d4c5f9", { "cap:3": "Three rounds for every review", "cap:5": "Five rounds for every review" }),
+  ...family("c2e0c6", {
+    [CLEAN_RESULT_LABELS.draft]: "A write-up that is not yet promoted",
+    [CLEAN_RESULT_LABELS.published]: "A published result",
+    [CLEAN_RESULT_LABELS.superseded]: "A result that a later one replaces",
+  }),
+];
