@@ -12,7 +12,7 @@ import { failureOf } from "../runner/failures.ts";
 import { readJobFile, writeJobFile } from "../runner/job-files.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
 import { Reporter } from "../runner/reporter.ts";
-import { signalGroup } from "../runner/shell-step.ts";
+import { signalGroup, signalStep } from "../runner/shell-step.ts";
 import { machineEnvironment } from "../runner/step-environment.ts";
 import { Supervisor } from "../runner/supervise.ts";
 import { connect } from "./connect.ts";
@@ -123,7 +123,7 @@ async function wrapUp(
 
 /** Steps without a supervisor would train unwatched. */
 function afterDeath(assignment: Assignment, cancelled: boolean): JobOutcome {
-  for (const group of readJobFile(assignment, "processes")?.groups ?? []) signalGroup(group, "SIGKILL");
+  for (const group of readJobFile(assignment, "processes")?.groups ?? []) signalStep(group, "SIGKILL");
   const progress = readJobFile(assignment, "progress");
   if (progress) writeJobFile(assignment, "progress", { ...progress, phase: "ended" });
   else signalGroup(readJobFile(assignment, "reporter")?.pid, "SIGKILL");

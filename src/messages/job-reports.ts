@@ -211,6 +211,8 @@ function failureBody(
     failure?.log && logFence(failure.log),
     cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,
     tally,
+    outcome.unverified > 0 &&
+      `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
     isOwnStop && hoursLine(results),
     verification && !isCheckShown && describeUploads(outcome, verification),
     `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,

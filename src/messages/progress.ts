@@ -44,7 +44,9 @@ export function progressMarker(
     body: paragraphs(
       `## Progress: ${[DOINGS[phase], ...where].filter(Boolean).join(", ")}`,
       progress.total > 0 && barLine(progress),
-      budgetLine(progress),
+      budgetLine(progress, job),
+      uploads.faulty > 0 &&
+        `**${count(uploads.faulty, "cell")} lacked a declared file, or could not be uploaded.** The job's report will say which.`,
       busyGpus.length > 0 &&
         (phase === "waiting" || phase === "running") &&
         `Others are using GPU ${busyGpus.join(", ")}, so cells wait. That costs no hours and no retry.`,
@@ -75,8 +77,9 @@ function barLine({ fraction, done, failed, total, secondsLeft }: Progress): stri
     .join(" · ");
 }
 
-function budgetLine({ budget: { used, approved, forecast }, stage }: Progress): string {
-  const line = `**GPU-hours:** ${hours(used)} used of ${hours(approved)} approved.`;
+function budgetLine({ budget: { used, approved, forecast }, stage }: Progress, job: Job): string {
+  const others = job.machines > 1 ? ", without the machines that run beside this one" : "";
+  const line = `**GPU-hours:** ${hours(used)} used of ${hours(approved)} approved${others}.`;
   if (forecast === null) return line;
   const outlook = `Forecast${stage ? " to the end of this stage" : ""}: ${hours(forecast)}`;
   return forecast > approved
@@ -148,7 +151,7 @@ export function budgetWarning({ budget }: Progress, job: Job, identity: RunIdent
     attributes: { ...identity, plan: job.planDigest.slice(0, 12), approved: String(approved) },
     body: paragraphs(
       "## Warning: the forecast is over budget",
-      `At its present pace the run needs at least ${hours(forecast)} GPU-hours, and ${hours(approved)} are approved. It has used ${hours(used)}, and stops at ${hours(approved * OVERRUN)}.`,
+      `At its present pace the run needs at least ${hours(forecast)} GPU-hours, and ${hours(approved)} are approved. It stops at ${hours(approved * OVERRUN)}.`,
       `A writer can comment ${extendCommand(approved, forecast - approved)} to cover that, \`/drop CELLS: reason\` to run less, or \`abort\`.`,
     ),
   };

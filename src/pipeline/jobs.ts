@@ -1,6 +1,7 @@
+import { droppedCells } from "../protocol/cell-selection.ts";
 import { digest } from "../protocol/digest.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
-import { type Leg, legsOf, stagesOf } from "../protocol/stages.ts";
+import { cellsOf, type Leg, legsOf, stagesOf } from "../protocol/stages.ts";
 import { hoursLeft } from "./budget.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import { type Job, jobSchema } from "./run-state.ts";
@@ -46,7 +47,7 @@ export function startAfresh(state: State): void {
   state.run.series++;
 }
 
-/** A stage that missed its `require` could only miss it again with the cells that it has. */
+/** A stage whose values stopped the run could only stop it again with the cells that it has. */
 export function redoMissedStage({ run }: State): void {
   if (run.missed) run.redone[run.missed.stage] = (run.redone[run.missed.stage] ?? 0) + 1;
   run.missed = null;
@@ -74,10 +75,14 @@ export function ensureJobs(turn: Turn): void {
   const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
     (machine) => !run.machinesDone.includes(machine),
   );
-  const allowance = hoursLeft(state) / machines.length;
+  const loads = loadsOf(state, spec, leg);
+  const load = machines.reduce((sum, machine) => sum + (loads[machine] ?? 1), 0);
+  run.missed = null;
   run.queuedAt ??= policy.now;
   run.failedCells = [];
   for (const machine of machines) {
+    const sharedBy = load / (loads[machine] ?? 1);
+    const allowance = hoursLeft(state) / sharedBy;
     const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
     const follows = before?.course === run.course && before.left ? before : null;
     const job = jobSchema.parse({
@@ -95,13 +100,26 @@ export function ensureJobs(turn: Turn): void {
       labels: [...new Set([...pool.labels, ...(follows?.host?.label ? [follows.host.label] : [])])],
       recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
       gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
-      allowance: { hours: allowance, extension: run.extension, sharedBy: machines.length },
+      allowance: { hours: allowance, extension: run.extension, sharedBy },
       timeoutMinutes: timeLimit(leg, allowance),
     });
     state.jobs.push(job);
     turn.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
   }
   noteBranchAhead(turn, cleared);
+}
+
+/** How many cells each machine has, which its share of the hours follows. */
+function loadsOf({ run }: State, spec: RunSpec, { stages, machines }: Leg): number[] {
+  const all = cellsOf(spec);
+  const dropped = droppedCells(run.drops, all);
+  const cells = all.filter(({ stage }) => stage === stages[0]?.name);
+  return Array.from({ length: machines }, (_, machine) =>
+    Math.max(
+      1,
+      cells.filter(({ index }, place) => place % machines === machine && !dropped.has(index)).length,
+    ),
+  );
 }
 
 function nextLeg({ run }: State, spec: RunSpec): Leg {

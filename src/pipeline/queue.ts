@@ -40,9 +40,10 @@ function rankOf(labels: readonly string[]): number {
   return ranks.length > 0 ? Math.min(...ranks) : USUAL_RANK;
 }
 
+/** A job holds its slot until its run has ended, which is when the next job of its issue can ask for it. */
 export function seatsOf(state: State, labels: readonly string[]): Seat[] {
   return state.jobs
-    .filter((job) => !job.ended && !job.reported && job.stages.length > 0)
+    .filter((job) => !job.ended && job.stages.length > 0)
     .map(({ id, pool, waits, wantedAt }) => ({
       issue: state.issue,
       job: id,

@@ -34,7 +34,7 @@ export function routeFailure(turn: Turn, failure: Failure): void {
     return;
   }
   if (cause === "cells-lost") state.run.course = "";
-  if (cause === "require" && state.cleared)
+  if ((cause === "require" || cause === "reported") && failure.detail && state.cleared)
     state.run.missed = { stage: failure.detail, commit: state.cleared.commit };
   if (failure.class === "infra" || failure.class === "code") {
     const count = ++state.failures[failure.class];

@@ -26,7 +26,7 @@ export const jobSchema = z.object({
   recovers: z.object({ job: z.string(), host: z.string() }).nullable().default(null),
   /** The most that it can hold, which is what it is charged for if it never reports. */
   gpus: z.number(),
-  /** Its share of the hours left, the extension which that includes, and how many jobs share a later one. */
+  /** Its share of the hours left, the extension which that includes, and what the whole is as a multiple of that share. */
   allowance: z
     .object({ hours: z.number(), extension: z.number(), sharedBy: z.number() })
     .default({ hours: 0, extension: 0, sharedBy: 1 }),
@@ -51,7 +51,7 @@ export const failureSchema = z.object({
   cause: z.enum(["reported", "lost", "never-started", "cancelled", "timed-out", "refused", ...STOP_CAUSES]),
   class: z.enum(FAILURE_CLASSES).nullable(),
   comment: commentId.nullable(),
-  /** GitHub's word on it, or the stage that missed its `require`. */
+  /** GitHub's word on it, or the stage whose values were at fault. */
   detail: z.string(),
   /** The indexes of the cells that stand in the way. Empty if giving cells up would not help. */
   cells: z.array(z.number()).default([]),

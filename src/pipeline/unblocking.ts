@@ -3,6 +3,7 @@ import { isFinal, type LoopName } from "../protocol/names.ts";
 import { shorten } from "../protocol/problems.ts";
 import { hoursLeft } from "./budget.ts";
 import { acceptDraftAsItStands } from "./draft-text.ts";
+import { followsBug } from "./drops.ts";
 import type { Origin } from "./events.ts";
 import { cancelJobs, redoMissedStage, startAfresh } from "./jobs.ts";
 import type { Refusal } from "./notices.ts";
@@ -36,14 +37,16 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
     turn.notices.push({ type: "released" });
     return null;
   }
+  const redoesAll = command.args.toLowerCase() === "all";
+  // After a bug the issue is not blocked, and waits for the fix.
+  if (redoesAll && !state.block && followsBug(state)) startAfresh(state);
   if (!state.block) return askAgain(turn) ?? forgetAgentFailures(state);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
   const { from, reason } = state.block;
-  const redoesAll = command.args.toLowerCase() === "all";
   if (redoesAll && liveJob(state)) return { code: "job-running" };
   if (stoppedBy(state) === "budget" && hoursLeft(state) === 0) return { code: "over-budget" };
-  if (stoppedBy(state) === "require") redoMissedStage(state);
+  redoMissedStage(state);
   if (redoesAll) startAfresh(state);
   forgetAgentFailures(state);
   state.agents.hasExtraCall = reason === "agent-budget";

@@ -17,7 +17,7 @@ const failureSchema = z.object({
   problems: z.array(z.string()),
   traceback: z.string(),
   log: z.string(),
-  /** The stage whose `require` was missed. */
+  /** The stage whose values were at fault: it missed its `require`, or gave none for an `if`. */
   stage: z.string().nullable(),
   /** The cells that stand in the way: some titles to show, and every index unless there are too many. */
   cells: z.array(z.string()),
@@ -34,6 +34,8 @@ export const jobOutcomeSchema = z.object({
   stores: z.array(z.string()),
   /** The cells that the spec has. `results` holds those that are known to have finished. */
   cellCount: z.number(),
+  /** Cells that finished, and that the job was stopped before checking. */
+  unverified: z.number(),
   /** Which part of the run this was, unless it was the job that ends it. */
   part: z.string().nullable(),
   results: runResultsSchema,

@@ -24,11 +24,15 @@ export interface Progress {
   readonly fraction: number;
   readonly secondsLeft: number | null;
   readonly jobHours: number;
-  /** The forecast covers the run up to the end of this stage. */
+  /** `used` lacks the other machines that are running. The forecast covers them too, up to the end of this stage. */
   readonly budget: { readonly used: number; readonly approved: number; readonly forecast: number | null };
   /** Those that are running, or the last one that ran. */
   readonly cells: readonly CellProgress[];
   readonly busyGpus: readonly string[];
-  readonly uploads: { readonly waiting: number; readonly bytesPerSecond: number | null };
+  readonly uploads: {
+    readonly waiting: number;
+    readonly faulty: number;
+    readonly bytesPerSecond: number | null;
+  };
   readonly fullDisks: readonly { readonly path: string; readonly freeBytes: number }[];
 }

@@ -1,5 +1,5 @@
-import { mkdir, readdir, rm, symlink } from "node:fs/promises";
-import { join } from "node:path";
+import { constants, copyFile, mkdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import { ISSUE_INPUT } from "../protocol/run-spec.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
 import { type FinishedCell, safeName } from "./local-cells.ts";
@@ -49,33 +49,36 @@ export class EarlierOutputs {
           from: null,
         })),
       ),
-      ...finished.map(({ manifest, cell, isKept }) => ({
+      ...finished.map(({ manifest, cell }) => ({
         manifest,
         into: join(runs, placeOf(manifest)),
-        from: isKept ? null : cell.output,
+        from: cell.output,
       })),
     ].filter(({ into }) => !this.laidOut.has(into) && this.laidOut.add(into));
-    for (const { into, from } of wanted)
-      await (from ? linkFiles(from, into) : mkdir(into, { recursive: true }));
-    await this.store.fetch(
-      wanted.filter(({ from }) => !from).map(({ manifest, into }) => ({ manifest, into })),
-    );
+    for (const { manifest, into, from } of wanted) {
+      await mkdir(into, { recursive: true });
+      // This only saves a download: the fetch checks each file, and replaces one that is absent or wrong.
+      await (from && copyDelivered(manifest, from, into).catch(() => {}));
+    }
+    await this.store.fetch(wanted.map(({ manifest, into }) => ({ manifest, into })));
     this.copies.push(
       ...wanted.flatMap(({ manifest, into }) => manifest.files.map(({ path }) => join(into, path))),
     );
   }
 
-  /** Only the copies and links of verified files go. Whatever a step wrote among them stays. */
+  /** Only the copies of verified files go. Whatever a step wrote among them stays. */
   async remove(): Promise<void> {
     for (const path of this.copies) await rm(path, { force: true }).catch(() => {});
   }
 }
 
-/** Real folders with linked files, since `find` and Python's `rglob` do not enter a linked folder. */
-async function linkFiles(from: string, into: string): Promise<void> {
-  await mkdir(into, { recursive: true });
-  for (const entry of await readdir(from, { withFileTypes: true })) {
-    const [source, target] = [join(from, entry.name), join(into, entry.name)];
-    await (entry.isDirectory() ? linkFiles(source, target) : symlink(source, target));
+/**
+ * Copies, and not links: a step that copied a link and wrote through it would change what other cells
+ * read. Only delivered files, so that a step sees the same on every machine and in every attempt.
+ */
+async function copyDelivered({ files }: Manifest, from: string, into: string): Promise<void> {
+  for (const { path } of files) {
+    await mkdir(dirname(join(into, path)), { recursive: true });
+    await copyFile(join(from, path), join(into, path), constants.COPYFILE_FICLONE);
   }
 }

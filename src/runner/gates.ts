@@ -8,6 +8,7 @@ const VALUES_SHOWN = 6;
 
 interface Miss {
   readonly text: string;
+  readonly stage: string;
   /** Cells ran, and not all of them gave a number. */
   readonly lacksValue: boolean;
 }
@@ -36,7 +37,11 @@ function missesOf(
       judged.of === 0
         ? "no cell of that stage ran"
         : `it holds in ${judged.met} of ${judged.of}; ${values.join(", ")}`;
-    return { text: `\`${key} ${rule}\` is not met: ${seen}.`, lacksValue: judged.missing > 0 };
+    return {
+      text: `\`${key} ${rule}\` is not met: ${seen}.`,
+      stage: subject.stage ?? own,
+      lacksValue: judged.missing > 0,
+    };
   });
 }
 
@@ -59,8 +64,8 @@ export function reasonToSkip(
   stage: Stage,
   finished: readonly FinishedCell[],
   stages: readonly string[],
-): { text: string; isUnknown: boolean } | null {
+): { text: string; stage: string; isUnknown: boolean } | null {
   const misses = missesOf(stage.if, stage.name, finished, stages);
   const miss = misses.find(({ lacksValue }) => !lacksValue) ?? misses[0];
-  return miss ? { text: miss.text, isUnknown: miss.lacksValue } : null;
+  return miss ? { text: miss.text, stage: miss.stage, isUnknown: miss.lacksValue } : null;
 }

@@ -1,6 +1,6 @@
 import type { JobFailure } from "../protocol/job-outcome.ts";
 import { failureOf } from "./failures.ts";
-import { type FinishedCell, type LocalCell, outputsAtHand, trainedAt, unmarkTrained } from "./local-cells.ts";
+import { amendAttempt, type FinishedCell, type LocalCell, outputsAtHand, trainedAt } from "./local-cells.ts";
 import { type Manifest, Store, type StoreContext } from "./store.ts";
 import { Uploader } from "./uploader.ts";
 
@@ -40,9 +40,10 @@ export class Ledger {
 
   /** Uploads the cells that were trained on this machine and never reached the store. Returns the others. */
   async recover(cells: readonly LocalCell[]): Promise<LocalCell[]> {
-    for (const commit of new Set(cells.flatMap((cell) => trainedAt(cell) ?? []))) {
+    for (const commit of new Set(cells.flatMap((cell) => trainedAt(cell)?.commit ?? []))) {
       const uploader = new Uploader(new Store({ ...this.context, commit }, this.stop), 0);
-      uploader.add(...cells.filter((cell) => trainedAt(cell) === commit));
+      const own = cells.filter((cell) => trainedAt(cell)?.commit === commit);
+      uploader.add(...own.map((cell) => ({ ...cell, trainedBy: trainedAt(cell)?.job })));
       await uploader.flush();
       await this.verify(uploader.uploaded.filter(({ cell }) => trainedAt(cell)));
     }
@@ -84,7 +85,7 @@ export class Ledger {
   async release(): Promise<void> {
     const outputs = outputsAtHand(this.cells.map(({ cell }) => cell));
     const here = this.cells.filter(({ cell }) => cell.folder in outputs);
-    for (const { cell } of here) unmarkTrained(cell);
+    for (const { cell } of here) amendAttempt(cell, { isTrained: false });
     await this.store.release(
       here.map(({ manifest }) => manifest),
       outputs,

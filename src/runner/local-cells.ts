@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { digest } from "../protocol/digest.ts";
 import type { PlannedCell, Stage } from "../protocol/stages.ts";
@@ -35,14 +35,17 @@ export function placeCell(
   const { spec, run, stores } = assignment;
   const identity = digest([
     [stage.name, Object.entries(cell.parameters).sort()],
-    [spec.setup ?? null, stage.steps, stage.delivers, stage.gpusPerCell],
+    [spec.setup ?? null, stage.steps, stage.gpusPerCell],
     [run.series, run.redone[stage.name] ?? 0],
     contentOf(upstream),
   ]);
-  const folder = `${cell.title.replace(/[^\w=,.-]/g, "_").slice(0, 80)}-${identity.slice(0, 12)}`;
+  const named = (id: string): string =>
+    `${cell.title.replace(/[^\w=,.-]/g, "_").slice(0, 80)}-${id.slice(0, 12)}`;
+  // The output folder outlasts a change of `delivers`, so that correcting a pattern costs no training.
+  const folder = named(digest([identity, stage.delivers]));
   const [defaultStore = ""] = Object.keys(stores);
   const delivers = stage.delivers.map(({ path, store = defaultStore }) => ({ path, store }));
-  return { ...cell, folder, output: join(outputsFolder(assignment), folder), delivers };
+  return { ...cell, folder, output: join(outputsFolder(assignment), named(identity)), delivers };
 }
 
 const contents = new WeakMap<readonly Manifest[], string>();
@@ -57,26 +60,51 @@ function contentOf(manifests: readonly Manifest[]): string {
   return content;
 }
 
-/** Says that the steps have all passed and their files are here, so a failed upload costs no training. */
-export function markTrained({ output }: LocalCell, commit: string): void {
+/** The last attempt at a cell on this machine. */
+interface Attempt {
+  readonly commit: string;
+  readonly job: string;
+  /** Its steps have all passed and its files are here, so a failed upload costs no training. */
+  readonly isTrained: boolean;
+  /** The id under which it was found to lack a declared file. */
+  readonly lacksFilesAs?: string;
+}
+
+function lastAttempt({ output }: LocalCell): Attempt | null {
   try {
-    writeFileSync(`${output}.trained`, commit);
+    return JSON.parse(readFileSync(`${output}.attempt.json`, "utf8"));
+  } catch {
+    return null;
+  }
+}
+
+function note(cell: LocalCell, attempt: Attempt): void {
+  try {
+    writeFileSync(`${cell.output}.attempt.json`, JSON.stringify(attempt));
   } catch {
     // On a full disk the upload is still worth trying.
   }
 }
 
-export function unmarkTrained({ output }: LocalCell): void {
-  rmSync(`${output}.trained`, { force: true });
+export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
+  const last = lastAttempt(cell);
+  if (last) note(cell, { ...last, ...change });
 }
 
-/** The commit that made the files, or null. */
-export function trainedAt({ output }: LocalCell): string | null {
-  try {
-    return /^[0-9a-f]{40,64}$/.exec(readFileSync(`${output}.trained`, "utf8"))?.[0] ?? null;
-  } catch {
-    return null;
-  }
+/** Checkpoints stay for the new attempt. Another commit's numbers go, or they could pass for this one's. */
+export function beginAttempt(cell: LocalCell, { id: job, commit }: { id: string; commit: string }): void {
+  mkdirSync(cell.output, { recursive: true });
+  const last = lastAttempt(cell);
+  const results = join(cell.output, "results.json");
+  if (last?.commit !== commit && existsSync(results))
+    renameSync(results, `${cell.output}.results-before-${job}.json`);
+  note(cell, { commit, job, isTrained: false });
+}
+
+/** The attempt whose files are here and can be uploaded, or null. */
+export function trainedAt(cell: LocalCell): Attempt | null {
+  const last = lastAttempt(cell);
+  return last?.isTrained && last.lacksFilesAs !== cell.folder ? last : null;
 }
 
 /** The output folders that can repair a bad copy, by the cell's id. */

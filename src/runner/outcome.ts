@@ -27,6 +27,8 @@ export interface Work {
   /** Every cell that is this job's to account for has finished or was given up. */
   isComplete: boolean;
   hasCheckpoints: boolean;
+  /** Cells whose steps passed, and that the job was stopped before checking. */
+  unverified: number;
   staged: JobOutcome["staged"];
   cancelled: boolean;
 }
@@ -34,7 +36,14 @@ export interface Work {
 export function noWork(): Work {
   return {
     ...{ gpuHours: 0, extension: null, inputs: [], finished: [], skipped: [], dropped: new Map() },
-    ...{ failure: null, isComplete: false, hasCheckpoints: false, staged: null, cancelled: false },
+    ...{
+      failure: null,
+      isComplete: false,
+      hasCheckpoints: false,
+      unverified: 0,
+      staged: null,
+      cancelled: false,
+    },
   };
 }
 
@@ -113,6 +122,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
       storesInUse(assignment).includes(name) ? describeStore(store) : [],
     ),
     cellCount: cellsOf(spec).length,
+    unverified: work.unverified,
     part: partOf(assignment),
     results: {
       ...results,
@@ -150,10 +160,10 @@ function partOf({ spec, job }: Assignment): string | null {
   return [spec.stages && job.stages.join(", "), machine].filter(Boolean).join(", ");
 }
 
-function leftOnHost({ finished, hasCheckpoints, failure }: Work): JobOutcome["left"] {
+function leftOnHost({ finished, hasCheckpoints, unverified, failure }: Work): JobOutcome["left"] {
   if (finished.some(({ cell, findings }) => findings.length > 0 && trainedAt(cell))) return "files";
   // After a fault of the machine, another machine is worth more than the checkpoint.
-  return hasCheckpoints && failure?.class !== "infra" ? "checkpoints" : null;
+  return (hasCheckpoints || unverified > 0) && failure?.class !== "infra" ? "checkpoints" : null;
 }
 
 function summarizeCheck(cells: readonly FinishedCell[], hide: (text: string) => string): Verification {

@@ -33,7 +33,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
       ? cells.map(({ step, total }) => (total ? Math.min(1, Math.max(0, step ?? 0) / total) : 0))
       : [];
   const ahead = phase === "running" || phase === "uploading" ? (run?.forecast ?? null) : null;
-  // The other machines of the leg are taken to be doing as this one does.
+  // The other machines' cells are taken to cost what this one's do.
   const withOthers = (own: number): number => gpuHours.used + own * job.allowance.sharedBy;
   const hoursAhead = ahead && (ahead.cellSeconds / 3_600) * (run?.stage.gpusPerCell ?? 0);
   const isStopping = watch.halted !== null && watch.halted !== "stall" && watch.running.length > 0;
@@ -48,7 +48,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     secondsLeft: ahead?.secondsLeft ?? null,
     jobHours: watch.gpuHours,
     budget: {
-      used: withOthers(watch.gpuHours),
+      used: gpuHours.used + watch.gpuHours,
       approved: gpuHours.planned + watch.extension,
       forecast: hoursAhead === null ? null : withOthers(watch.gpuHours + hoursAhead),
     },
@@ -56,6 +56,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     busyGpus: watch.gpus.busy,
     uploads: {
       waiting: current?.uploader.waiting ?? 0,
+      faulty: current?.uploader.faulty ?? 0,
       bytesPerSecond: current?.uploader.bytesPerSecond ?? null,
     },
     fullDisks: disksOf(folders).filter((disk) => isNearlyFull(disk, minFreeGb)),

@@ -26,7 +26,9 @@ const ABANDONED = 10 * 60_000;
 export class Reporter {
   private issue: Issue | null = null;
   private comment: { id: string; body: string; earlier: readonly Marker[] } | null = null;
+  /** The approved hours that a warning has been posted for, and that one was last tried for. */
   private warnedAbove = -1;
+  private triedAbove = -1;
 
   constructor(
     private readonly repository: Repository,
@@ -44,7 +46,8 @@ export class Reporter {
       if (Date.now() > (progress?.at ?? assignment.claimedAt) + ABANDONED) return;
       const isLast = progress?.phase === "ended" || age > TOKEN_LIFE;
       for (const chore of ["listen", "edit"] as const) {
-        const isUrgent = chore === "edit" && (isLast || this.owesWarning(progress)) && this.issue !== null;
+        const isUrgent =
+          chore === "edit" && (isLast || this.owesWarning(progress, this.triedAbove)) && this.issue !== null;
         if (Date.now() < due[chore] && !isUrgent) continue;
         if (chore === "edit" && !progress) continue;
         due[chore] = Date.now() + pauseAfter(age, PAUSES[chore]);
@@ -66,17 +69,17 @@ export class Reporter {
     writeJobFile(assignment, "orders", { extension: state.run.extension, drops: state.run.drops });
   }
 
-  private owesWarning(progress: Progress | null): boolean {
+  private owesWarning(progress: Progress | null, above: number): boolean {
     if (!progress || progress.phase === "ended") return false;
     const { forecast, used, approved } = progress.budget;
-    return (forecast ?? used) > approved && approved > this.warnedAbove;
+    return (forecast ?? used) > approved && approved > above;
   }
 
   private async show(progress: Progress, fallsSilent: boolean): Promise<void> {
     const { issue, repository, identity, assignment } = this;
     if (!issue) return;
-    const isWarningOwed = this.owesWarning(progress);
-    if (isWarningOwed) this.warnedAbove = progress.budget.approved;
+    const isWarningOwed = this.owesWarning(progress, this.warnedAbove);
+    if (isWarningOwed) this.triedAbove = progress.budget.approved;
     const earlier = this.comment?.earlier ?? postedMarkers(issue);
     const body = formatMarker(
       progressMarker(progress, assignment.job, identity, new Links(issue.url), fallsSilent),
@@ -99,6 +102,7 @@ export class Reporter {
         ACTIONS_BOT,
         formatMarker(budgetWarning(progress, assignment.job, identity), postedMarkers(issue)),
       );
+    if (isWarningOwed) this.warnedAbove = progress.budget.approved;
   }
 }
 

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, openSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, readFileSync } from "node:fs";
 
 export interface ShellCommand {
   readonly command: string;
@@ -32,7 +32,7 @@ export function startShellStep({ command, cwd, env, logFile }: ShellCommand): Sh
     const args = ["--noprofile", "--norc", "-eo", "pipefail", "-c", OUTLIVE_THE_COMMAND + command];
     const child = spawn(BASH, args, { cwd, env, detached: true, stdio: ["ignore", log, log] });
     const ended = once(child, "exit").then(([exitCode, signal]) => {
-      signalGroup(child.pid, "SIGKILL");
+      signalStep(child.pid, "SIGKILL");
       return { exitCode, signal };
     });
     return { group: child.pid, ended };
@@ -47,4 +47,22 @@ export function signalGroup(group: number | undefined, signal: NodeJS.Signals): 
   } catch {
     // The group is already gone.
   }
+}
+
+/** A step leads a session, which also holds the groups that `timeout` and the like make for themselves. */
+export function signalStep(leader: number | undefined, signal: NodeJS.Signals): void {
+  if (leader) for (const group of new Set([leader, ...groupsIn(leader)])) signalGroup(group, signal);
+}
+
+function groupsIn(session: number): number[] {
+  const pids = existsSync("/proc") ? readdirSync("/proc").filter((name) => /^\d+$/.test(name)) : [];
+  return pids.flatMap((pid) => {
+    try {
+      const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+      const [, , group, own] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+      return Number(own) === session ? Number(group) : [];
+    } catch {
+      return [];
+    }
+  });
 }

@@ -1,11 +1,10 @@
-import { mkdirSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { GPU_WAIT_MINUTES } from "../pipeline/jobs.ts";
 import type { JobFailure } from "../protocol/job-outcome.ts";
 import type { Stage } from "../protocol/stages.ts";
 import { failureOf, failureOfTask, graverOf } from "./failures.ts";
 import { type Forecast, forecast } from "./forecast.ts";
-import { type LocalCell, markTrained } from "./local-cells.ts";
+import { amendAttempt, beginAttempt, type LocalCell } from "./local-cells.ts";
 import type { Task, TaskOptions } from "./task.ts";
 import type { Uploader } from "./uploader.ts";
 import type { Watch } from "./watch.ts";
@@ -13,7 +12,7 @@ import type { Watch } from "./watch.ts";
 export interface StageContext {
   readonly watch: Watch;
   readonly uploader: Uploader;
-  readonly commit: string;
+  readonly job: { readonly id: string; readonly commit: string };
   /** One on each disk that the steps write to. */
   readonly folders: readonly string[];
   optionsFor(cell: LocalCell, gpus: readonly string[]): Omit<TaskOptions, "onStep">;
@@ -73,7 +72,14 @@ export class StageRun {
       this.pending = this.pending.filter(({ index }) => !watch.dropped.has(index));
       const lacksHours = this.stage.gpusPerCell > 0 && this.pending.length > 0 && !watch.hasHoursLeft;
       if (lacksHours) watch.halt("budget");
-      if (watch.halted) this.unfinished.push(...this.pending.splice(0));
+      const isHopeless = this.pending.length > 0 && this.context.uploader.isHopeless;
+      if (isHopeless)
+        this.fail(
+          failureOf("every cell so far lacks a declared file, so no more were started", {
+            stopped: "upload",
+          }),
+        );
+      if (watch.halted || isHopeless) this.unfinished.push(...this.pending.splice(0));
       if (this.pending.length > 0) await this.startWhatFits().catch((error: unknown) => this.giveUp(error));
       else watch.gpus.unlockSpares();
       if (this.pending.length + this.running.size === 0) break;
@@ -156,14 +162,14 @@ export class StageRun {
   }
 
   private async runCell(cell: LocalCell, gpus: readonly string[]): Promise<JobFailure | null> {
-    const { watch, uploader, commit, folders } = this.context;
-    mkdirSync(cell.output, { recursive: true });
+    const { watch, uploader, job, folders } = this.context;
+    beginAttempt(cell, job);
     const { task, ended } = watch.start(this.context.optionsFor(cell, gpus), cell.index);
     const end = await ended;
     this.lastTask = task;
     if (end.how === "done") {
       this.durations.push(task.seconds);
-      markTrained(cell, commit);
+      amendAttempt(cell, { isTrained: true });
       uploader.add(cell);
       return null;
     }

@@ -10,7 +10,7 @@ import type { LocalCell } from "./local-cells.ts";
 const GITHUB_NAME =
   /^(?:GITHUB_|GH_|ACTIONS_|INPUT_|STATE_|RUNNER_(?!TRACKING_ID$)|(?:PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
 const GITHUB_TOKEN = /\b(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
-const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?|APIKEY|KEY)(?:_|$)/i;
+const SECRET_NAME = /TOKEN(?!IZER)|SECRET|PASSW(?:OR)?D|CREDENTIAL|(?:^|_|API|ACCESS)KEYS?\d*(?:_|$)/i;
 /** These would lead a job into another's code or packages. */
 const SHARED_STATE = /^(?:EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
 

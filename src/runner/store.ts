@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { homedir } from "node:os";
-import { delimiter, join } from "node:path";
+import { basename, delimiter, join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
 import { type StoreConfig, storeSchema } from "../config/stores.ts";
@@ -36,6 +36,8 @@ export interface CellUpload {
   readonly stage: string;
   readonly name: string;
   readonly parameters: Record<string, string>;
+  /** The job that ran its steps, if that was an earlier one. */
+  readonly trainedBy?: string;
   /** With none, everything goes to the default store. */
   readonly delivers: readonly { readonly path: string; readonly store: string }[];
 }
@@ -207,8 +209,10 @@ function runGroup({ stores, repository, issue, job }: StoreContext, cell: CellUp
       "wandb" in config && (index === 0 || cell.delivers.some((to) => to.store === name)),
   )?.[0];
   if (store === undefined) return null;
-  const id = createHash("sha256").update(`${repository}/${issue}/${job}/${cell.folder}`).digest("hex");
-  return { store, group: `issue-${issue}-${cell.folder.slice(0, 90)}-${id.slice(0, 12)}` };
+  const id = createHash("sha256")
+    .update(`${repository}/${issue}/${cell.trainedBy ?? job}/${basename(cell.output)}`)
+    .digest("hex");
+  return { store, group: `issue-${issue}-${basename(cell.output).slice(0, 90)}-${id.slice(0, 12)}` };
 }
 
 /** What a cell's steps need so that the W&B runs they log can be found and checked. */

@@ -184,6 +184,7 @@ export class Supervisor {
         failureOf(`the "if" of the stage ${stage.name} cannot be decided`, {
           class: "code",
           problems: [skip.text],
+          stage: skip.stage,
         }),
       );
       return;
@@ -234,7 +235,7 @@ export class Supervisor {
     const run = new StageRun(stage, cells, {
       watch,
       uploader,
-      commit: assignment.job.commit,
+      job: assignment.job,
       folders,
       optionsFor,
     });
@@ -249,7 +250,9 @@ export class Supervisor {
     if (unfinished.length > run.failed) this.failByHalt(unfinished);
     else if (unfinished.length === 0 && watch.halted === "stall") watch.halted = null;
     this.enter("uploading");
+    work.unverified = run.counts.done;
     await this.ledger.receive(uploader);
+    work.unverified = 0;
   }
 
   private failByHalt(cells: readonly LocalCell[]): void {

@@ -3,7 +3,7 @@ import { bytes } from "../messages/format.ts";
 import { GrowingFile, sizeOf } from "./growing-file.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 import { ProgressLines } from "./progress-lines.ts";
-import { type Exit, type ShellStep, signalGroup, startShellStep } from "./shell-step.ts";
+import { type Exit, type ShellStep, signalStep, startShellStep } from "./shell-step.ts";
 
 export type StopReason = "cancelled" | "budget" | "time-limit" | "stall" | "dropped" | "error";
 
@@ -83,14 +83,14 @@ export class Task {
   stop(why: StopReason): void {
     if (this.stoppedFor) return;
     this.stoppedFor = why;
-    signalGroup(this.group, "SIGTERM");
+    signalStep(this.group, "SIGTERM");
     const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
     const grace = Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
     this.killer = setTimeout(() => this.kill(), grace * 1_000);
   }
 
   kill(): void {
-    signalGroup(this.group, "SIGKILL");
+    signalStep(this.group, "SIGKILL");
   }
 
   /** Takes in what the step has written since the last look. */

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type LocalCell, unmarkTrained } from "./local-cells.ts";
+import { amendAttempt, type LocalCell } from "./local-cells.ts";
 import type { Manifest, Store } from "./store.ts";
 
 const CELLS_PER_BATCH = 200;
+const CELLS_THAT_SHOW_A_TYPO = 3;
 
 /** The cell did not write what it should have, so sending its files again would not help. */
 function isCellsFault({ findings }: Manifest): boolean {
@@ -41,6 +42,18 @@ export class Uploader {
     return this.added - this.uploaded.length;
   }
 
+  get faulty(): number {
+    return this.uploaded.filter(({ manifest }) => manifest.findings.length > 0).length;
+  }
+
+  /** No cell so far has written what it should, so the fault is the spec's or the code's. */
+  get isHopeless(): boolean {
+    return (
+      this.uploaded.length >= CELLS_THAT_SHOW_A_TYPO &&
+      this.uploaded.every(({ manifest }) => isCellsFault(manifest))
+    );
+  }
+
   get secondsPerCell(): number | null {
     return this.uploaded.length > 0 ? this.seconds / this.uploaded.length : null;
   }
@@ -69,7 +82,7 @@ export class Uploader {
     this.seconds += (performance.now() - this.lastBatchAt) / 1_000;
     for (const [index, { manifest }] of deliveries.entries()) {
       const cell = cells[index] as LocalCell;
-      if (isCellsFault(manifest)) unmarkTrained(cell);
+      if (isCellsFault(manifest)) amendAttempt(cell, { lacksFilesAs: cell.folder });
       this.uploaded.push({ cell, manifest });
     }
   }

@@ -76,7 +76,7 @@ test("steps get the secrets that their pool names, and no others", async ({ lab 
     other: { labels: ["cpu"], secrets: ["LAB_DATABASE"] },
   };
   lab.configure({ runners });
-  for (const name of ["HF_TOKEN", "LAB_DATABASE", "CLOUD_API_KEY", "TOKENIZERS_PARALLELISM"])
+  for (const name of ["HF_TOKEN", "LAB_DATABASE", "CLOUD_API_KEY", "PGPASSWORD", "TOKENIZERS_PARALLELISM"])
     vi.stubEnv(name, `value-of-${name}`);
   const look = `env | grep -o 'value-of-.*' >> ${lab.path("seen")}`;
   // No process of the job has the token in its environment while a step runs.

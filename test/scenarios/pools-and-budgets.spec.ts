@@ -125,3 +125,17 @@ test("/drop refuses a name that matches nothing, a missing reason, and every cel
   }
   expect(answers).toEqual(["unknown-cell", "bad-arguments", "too-many-drops"]);
 });
+
+test("a run keeps its slot for a retry", async ({ parked }) => {
+  parked.configure(ONE_AT_A_TIME);
+  const [first] = [await parked.approve(), await parked.approve()];
+  await first.jobSays("launch");
+  await first.jobSays("failure", "failure_class=infra");
+  await first.endRun("failure");
+  expect(dispatched(parked)).toEqual([1, 1]);
+});
+
+test("machines share the hours by their number of cells", async ({ parked }) => {
+  const issue = await parked.approve({ gpu_hours: 12, cells: { seed: [1, 2, 3] }, machines: 2 });
+  expect(issue.runs.map(({ inputs }) => (inputs.timeout_minutes - 840) / 60)).toEqual([10, 5]);
+});

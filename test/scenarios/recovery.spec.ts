@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { expect, vi } from "vitest";
 import { test } from "../support/lab.ts";
-import { WRITE_RESULT } from "../support/texts.ts";
+import { marker, specBlock, WRITE_RESULT } from "../support/texts.ts";
 
 const note = (lab) => `echo $EPM_CELL >> ${lab.path("ran")}`;
 
@@ -108,4 +108,19 @@ test("files go to the store that the spec names, and epm verify checks them by h
   expect((await verify()).exitCode).toBe(0);
   rmSync(lab.filesUnder(lab.store).find((path) => path.endsWith("/results.json")));
   expect(await verify()).toMatchObject({ exitCode: 1, stdout: expect.stringContaining("Missing (1)") });
+});
+
+test("a failed attempt's numbers are never published under the fix", async ({ lab }) => {
+  const issue = await lab.run({ steps: { train: `test -e fix.txt || { ${WRITE_RESULT}; exit 1; }` } });
+  await lab.push("main", { "fix.txt": "" });
+  for (const command of ["/ready main", "/review pass"]) await issue.comment(command);
+  expect(await issue.runsEnded()).toBe("blocked");
+  expect(issue.markers("upload-verification")[0].body).toContain("| `results.json` | missing |");
+});
+
+test("correcting a pattern in delivers costs no training", async ({ lab }) => {
+  const steps = { note: note(lab), write: WRITE_RESULT };
+  const issue = await lab.run({ steps, delivers: ["reslts.json"] });
+  for (const comment of [marker("plan", specBlock({ steps })), "approve"]) await issue.comment(comment);
+  expect([await issue.runsEnded(), lab.lines("ran")]).toEqual(["awaiting-promotion", ["default"]]);
 });

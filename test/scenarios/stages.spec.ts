@@ -73,10 +73,16 @@ test("a missed requirement blocks; retry runs the stage again, and accept goes o
 
 test("L7: a condition on a value that no cell gave is a failure, and not a no", async ({ lab }) => {
   const issue = await lab.run(
-    staged(lab, [SWEEP, { name: "twins", if: { "sweep.twins": "== 0" }, run: "true" }]),
+    staged(lab, [
+      { name: "sweep", run: `(cat fixed.json || echo {}) > "$EPM_OUTPUT_DIR/results.json"` },
+      { name: "twins", if: { "sweep.twins": "== 0" }, run: "true" },
+    ]),
   );
   expect(issue.status).toBe("implementing");
   expect(issue.markers("failure")[0].body).toContain("gave no value");
+  await lab.push("main", { "fixed.json": '{"twins": 3}' });
+  for (const command of ["/ready main", "/review pass"]) await issue.comment(command);
+  expect(await issue.runsEnded()).toBe("awaiting-promotion");
 });
 
 test("machines share a stage, a retry runs only the cell that failed, and the next stage sees them all", async ({
@@ -133,4 +139,22 @@ test("L3: an epm:// input is another issue's verified outputs, and must exist", 
   await issue.runsEnded();
   const stored = lab.filesUnder(lab.store).find((path) => /issue-1\/.*results.json$/.test(path));
   expect(JSON.parse(readFileSync(stored, "utf8"))).toEqual({ sum: 6 });
+});
+
+test("cells that start from an earlier stage's files never write into each other's", async ({ lab }) => {
+  const base = {
+    name: "base",
+    delivers: ["model"],
+    run: 'cd "$EPM_OUTPUT_DIR"; echo base > model; : > scratch',
+  };
+  const tune = `cd "$EPM_OUTPUT_DIR"; python3 -c 'import shutil, sys; shutil.copytree(sys.argv[1], "start", symlinks=True)' "$EPM_RUN_DIR/base/default"; test ! -e start/scratch; echo $EPM_CELL >> start/model`;
+  await lab.run(
+    staged(lab, [base, { name: "tune", cells: { seed: [1, 2] }, delivers: ["start/model"], run: tune }]),
+  );
+  const models = lab.filesUnder(lab.store).filter((path) => path.endsWith("/model"));
+  expect(models.map((path) => readFileSync(path, "utf8")).sort()).toEqual([
+    "base\n",
+    "base\nseed=1\n",
+    "base\nseed=2\n",
+  ]);
 });

@@ -84,11 +84,13 @@ test("abort gives a step longer to checkpoint than GitHub's ten seconds, and ret
   expect([await issue.runsEnded(), lab.lines("started")]).toEqual(["awaiting-promotion", ["once"]]);
 });
 
-test("a step that ignores the signal is killed after its grace, and nothing else is", async ({ lab }) => {
+test("a step that ignores the signal is killed after its grace, with every group that it made, and nothing else is", async ({
+  lab,
+}) => {
   vi.stubEnv("EPM_STOP_GRACE_SECONDS", "1");
   const bystander = spawn("sleep", ["600"]);
   const issue = await lab.approve({
-    steps: { deaf: `trap '' TERM; sleep 600 & echo $! >> ${lab.path("pid")}; wait` },
+    steps: { deaf: `set -m; trap '' TERM; sleep 600 & echo $! >> ${lab.path("pid")}; wait` },
   });
   await issue.until(() => lab.lines("pid").length > 0);
   await issue.comment("abort");

@@ -39,7 +39,8 @@ def _scalars(value: object, names: list[str]) -> Iterator[tuple[str, Metric]]:
 
 def _portable(value: Metric) -> Metric:
     if isinstance(value, str):
-        return value[:100]
+        # Not cut: masking would miss the start of a secret.
+        return value if len(value) <= 100 else "too long to show"
     is_number = (
         math.isfinite(value) if isinstance(value, float) else type(value) is int and abs(value) < 2**53
     )
