@@ -1,4 +1,4 @@
-# The GitHub App's manifest. docs/github.md says how to register it.
+# The GitHub App's manifest. docs/hosts.md says how to register it.
 name: epm
 description: Runs machine-learning experiments from issues, once they are approved and reviewed.
 public: false

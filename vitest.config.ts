@@ -11,9 +11,26 @@ export default defineConfig({
           ...common,
           name: "core",
           include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
-          exclude: ["test/workflow/**", "test/corpus/**", "test/contract/**", "test/agents/**"],
+          exclude: [
+            "test/workflow/**",
+            "test/corpus/**",
+            "test/contract/**",
+            "test/agents/**",
+            "test/package/**",
+          ],
         },
       },
+      {
+        test: {
+          ...common,
+          name: "actions-host",
+          include: ["test/scenarios/*.spec.ts"],
+          // What a webhook costs the App has no meaning where there are none.
+          exclude: ["test/scenarios/api-cost.spec.ts"],
+          env: { EPM_TEST_HOST: "actions" },
+        },
+      },
+      { test: { ...common, name: "package", include: ["test/package/*.spec.ts"], testTimeout: 900_000 } },
       { test: { ...common, name: "workflow", include: ["test/workflow/*.spec.ts"] } },
       { test: { ...common, name: "contract", include: ["test/contract/*.spec.ts"] } },
       { test: { ...common, name: "agents", include: ["test/agents/*.spec.ts"] } },

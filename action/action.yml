@@ -1,5 +1,5 @@
 name: epm
-description: One phase of an epm job. The workflows epm-run.yml and epm-agent.yml call it for each.
+description: One phase of epm's work. The workflows that `epm init` installs call it for each.
 
 inputs:
   phase:
@@ -7,12 +7,13 @@ inputs:
       For a GPU job, `claim` takes the job and checks its commit out, `run` runs and verifies it, `finish`
       waits for a cancelled one, `publish` pushes its figures, and `report` posts the outcome. For an agent,
       `agent-claim` takes the job, `brief` checks the code out and writes the prompt, `consult` runs the
-      agent, `commit` pushes the implementer's changes, and `answer` posts the marker.
+      agent, `commit` pushes the implementer's changes, and `answer` posts the marker. Without a
+      server, `engine` is the bot and `wake` starts it when a job ends. `validate` checks the config.
     required: true
   token:
     description: The job's token. Never give it to `run`, `finish` or `consult`; for that reason it has no default.
   issue:
-    description: The issue's number, for the claims and `report`.
+    description: The issue's number, for the claims, `report` and `wake`.
   job:
     description: The job's id, for the claims and `report`.
   app:

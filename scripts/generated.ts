@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { z } from "zod";
 import { promptNames, readPrompt } from "../src/agents/prompts.ts";
+import { program } from "../src/cli/program.ts";
 import { agentSchema } from "../src/config/agents.ts";
 import { ROLES } from "../src/config/roles.ts";
 import { configSchema, poolSchema } from "../src/config/schema.ts";
@@ -33,6 +34,13 @@ function promptTable(): string {
 }
 
 const TABLES: Readonly<Record<string, string>> = {
+  cli: table(
+    ["Command", "What it does"],
+    program.commands.map((command) => [
+      `\`epm ${command.name()} ${command.usage().replace("[options]", "").trim()}\``.replace(" `", "`"),
+      command.description().replace(/^./, (letter) => letter.toUpperCase()),
+    ]),
+  ),
   commands: commandHelp(),
   statuses: table(
     ["Status", "Waits for", "Then", "Code when skipped"],

@@ -21,6 +21,9 @@ on:
       timeout_minutes:
         description: The time limit of the agent's job
         default: "50"
+      wake:
+        description: Set where the host is Actions, which no webhook tells that the job has ended
+        default: ""
 
 permissions: {}
 
@@ -115,3 +118,24 @@ jobs:
           ticket: ${{ needs.claim.outputs.ticket }}
           outcome: ${{ steps.commit.outputs.outcome || needs.agent.outputs.outcome }}
           commit: ${{ steps.commit.outputs.commit }}
+
+  wake:
+    name: "epm: wake"
+    needs: [claim, agent, report]
+    if: ${{ always() && inputs.wake }}
+    permissions:
+      actions: write
+      contents: read
+    runs-on: ${{ vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          sparse-checkout: .github/actions/epm
+          persist-credentials: false
+      - id: wake
+        uses: ./.github/actions/epm
+        with:
+          phase: wake
+          token: ${{ github.token }}
+          issue: ${{ inputs.issue }}

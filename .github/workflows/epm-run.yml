@@ -21,6 +21,9 @@ on:
       timeout_minutes:
         description: The job's time limit
         default: "360"
+      wake:
+        description: Set where the host is Actions, which no webhook tells that the job has ended
+        default: ""
 
 permissions:
   contents: read
@@ -93,3 +96,24 @@ jobs:
           issue: ${{ inputs.issue }}
           job: ${{ inputs.job }}
           outcome: ${{ needs.run.outputs.outcome }}
+
+  wake:
+    name: "epm: wake"
+    needs: [run, report]
+    if: ${{ always() && inputs.wake }}
+    permissions:
+      actions: write
+      contents: read
+    runs-on: ${{ vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          sparse-checkout: .github/actions/epm
+          persist-credentials: false
+      - id: wake
+        uses: ./.github/actions/epm
+        with:
+          phase: wake
+          token: ${{ github.token }}
+          issue: ${{ inputs.issue }}

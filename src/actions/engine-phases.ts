@@ -13,7 +13,11 @@ import { input, repository, variable } from "./job-context.ts";
 
 export const ENGINE_PHASES = { engine: enginePhase, wake: wakePhase, validate: validatePhase };
 
-const digits = z.coerce.string().regex(/^\d{1,20}$/).optional().catch(undefined);
+const digits = z.coerce
+  .string()
+  .regex(/^\d{1,20}$/)
+  .optional()
+  .catch(undefined);
 const payloadSchema = z.object({
   action: z.string().optional(),
   issue: z.object({ number: z.number() }).optional(),
@@ -35,12 +39,20 @@ export function triggerOf(event: string, payload: unknown): Trigger {
 async function enginePhase(): Promise<void> {
   const { GITHUB_EVENT_NAME = "schedule", GITHUB_EVENT_PATH } = process.env;
   const payload = GITHUB_EVENT_PATH ? JSON.parse(await readFile(GITHUB_EVENT_PATH, "utf8")) : {};
-  const paced = connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"), GITHUB_WRITE_LIMITS);
+  const paced = connect(
+    variable("GITHUB_API_URL"),
+    variable("GITHUB_REPOSITORY"),
+    input("token"),
+    GITHUB_WRITE_LIMITS,
+  );
   const error = ({ err, issue }: { err?: unknown; issue?: string }): void => core.warning(`${issue}: ${err}`);
   const failed = await runEngine(paced, triggerOf(GITHUB_EVENT_NAME, payload), { error });
-  if (failed === "not-the-host") core.notice(`${CONFIG_PATH} does not say "host: actions", so the App does the work.`);
+  if (failed === "not-the-host")
+    core.notice(`${CONFIG_PATH} does not say "host: actions", so the App does the work.`);
   else if (failed.length > 0)
-    core.setFailed(`Could not finish with ${failed.map((number) => `#${number}`).join(", ")}. The next run tries again.`);
+    core.setFailed(
+      `Could not finish with ${failed.map((number) => `#${number}`).join(", ")}. The next run tries again.`,
+    );
 }
 
 async function wakePhase(): Promise<void> {

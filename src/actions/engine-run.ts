@@ -1,4 +1,5 @@
-import { hostingOf, namesHost } from "../config/hosting.ts";
+import { hostingOf, isHost } from "../config/hosting.ts";
+import { parseConfig } from "../config/parse-config.ts";
 import { Engine, type Log } from "../engine/engine.ts";
 import { Sweeper } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
@@ -19,28 +20,47 @@ export interface Trigger {
 const WAITS = [1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
 
 /** One run of the engine in Actions, with no memory of the last. Resolves to the issues that it failed on. */
-export async function runEngine(repository: Repository, trigger: Trigger, log: Log): Promise<number[] | "not-the-host"> {
+export async function runEngine(
+  repository: Repository,
+  trigger: Trigger,
+  log: Log,
+): Promise<number[] | "not-the-host"> {
   const { clock } = repository;
   const { configText } = await readConfig(repository);
-  const { host, app } = hostingOf(configText);
-  // Where the file is too broken to say, this workflow's being there decides.
-  if (host !== "actions" && namesHost(configText)) return "not-the-host";
+  const { app } = hostingOf(configText);
+  if (!isHost("actions", configText)) return "not-the-host";
   // The job woke us just before its run ended, and the next job may start only after that.
   for (const wait of WAITS) {
     if (!trigger.run || (await hasRunEnded(repository, trigger.run))) break;
     await clock.sleep(wait);
   }
   // Timers would outlive the run.
-  const engine = new Engine({ app: { login: app, bot: true }, host: "actions", clock: { ...clock, after: () => () => {} }, log });
+  const engine = new Engine({
+    app: { login: app, bot: true },
+    host: "actions",
+    clock: { ...clock, after: () => () => {} },
+    log,
+  });
   const sweeper = new Sweeper(engine);
-  const isRoundOfAll = trigger.event === "schedule" || trigger.event === "push" || (trigger.event === "workflow_dispatch" && trigger.issue === null);
+  const isRoundOfAll =
+    trigger.event === "schedule" ||
+    trigger.event === "push" ||
+    (trigger.event === "workflow_dispatch" && trigger.issue === null);
   const since = isRoundOfAll ? null : await lastEngineSuccess(repository);
   const named = trigger.issue === null ? [] : [trigger.issue];
-  for (const number of named) if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
-  await sweeper.sweepOnce(repository, since, named);
+  for (const number of named)
+    if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
+  const startedAt = clock.now();
+  for (const number of named) engine.request(repository, number);
+  await sweeper.sweepUnread(repository, since, named);
+  await engine.queue.idle();
+  // An issue that the engine has just filed triggers no run of its own.
+  await sweeper.sweepUnread(repository, startedAt, []);
   await engine.queue.idle();
   // A job's end can free a slot that another issue waits for.
-  if (trigger.event === "workflow_dispatch") await engine.wakeQueues(repository, configText);
+  const config = parseConfig(configText);
+  const hasQueue = config.ok && Object.values(config.value.runners).some(({ concurrency }) => concurrency);
+  if (hasQueue && trigger.event === "workflow_dispatch") await engine.requestQueued(repository);
   for (const wait of WAITS) {
     await engine.queue.idle();
     const soon = engine.dueSoon();

@@ -13,12 +13,14 @@ import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outco
 import { publish } from "../runner/publish.ts";
 import { report } from "../runner/report.ts";
 import { AGENT_PHASES } from "./agent-phases.ts";
+import { ENGINE_PHASES } from "./engine-phases.ts";
 import { claimRequest, identity, input, repository, stopSignal, variable } from "./job-context.ts";
 import { awaitOutcome, runSupervisor, startReporter } from "./job-processes.ts";
 import type { Phase } from "./workflow-table.ts";
 
-export const PHASES: Readonly<Record<Phase, () => Promise<void>>> = {
+export const PHASES: Readonly<Record<Phase | keyof typeof ENGINE_PHASES, () => Promise<void>>> = {
   ...AGENT_PHASES,
+  ...ENGINE_PHASES,
   claim: claimPhase,
   run: runPhase,
   finish: async () => conclude(await awaitOutcome(await readAssignment(), stopSignal())),

@@ -40,6 +40,7 @@ describe.each(Object.entries(WORKFLOWS))("%s", (file, jobs) => {
       { issue: 1 },
       { id: "1-2-1", labels: [], timeoutMinutes: 420 },
       { login: "epm" },
+      "actions",
     );
     expect(Object.keys(inputs)).toEqual(Object.keys(workflow.on.workflow_dispatch.inputs));
     expect(inputs.timeout_minutes).toBe("420");

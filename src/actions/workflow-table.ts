@@ -10,7 +10,8 @@ export type Phase =
   | "brief"
   | "consult"
   | "commit"
-  | "answer";
+  | "answer"
+  | "wake";
 
 /** Every value but `phase` is an Actions expression, without its `${{ }}`. */
 export interface WorkflowStep {
@@ -110,8 +111,13 @@ const AGENT_JOBS: Workflow = {
   },
 };
 
+const WAKE: WorkflowJob = {
+  if: "always() && inputs.wake",
+  steps: [{ phase: "wake", with: { token: "github.token", issue: "inputs.issue" } }],
+};
+
 /** Drives the embedded runner. A test holds the files in `.github/workflows` to it. */
 export const WORKFLOWS: Readonly<Record<WorkflowFile, Workflow>> = {
-  [WORKFLOW_FILE]: RUN_JOBS,
-  [AGENT_WORKFLOW_FILE]: AGENT_JOBS,
+  [WORKFLOW_FILE]: { ...RUN_JOBS, wake: WAKE },
+  [AGENT_WORKFLOW_FILE]: { ...AGENT_JOBS, wake: WAKE },
 };

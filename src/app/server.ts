@@ -35,7 +35,7 @@ export async function startApp(options: AppOptions): Promise<RunningApp> {
   const appOctokit = await probot.auth();
   const { data } = await appOctokit.request("GET /app");
   const app = { login: data?.slug ?? "", bot: true };
-  const engine = new Engine({ app, clock, log });
+  const engine = new Engine({ app, host: "app", clock, log });
   const installations = new Installations(appOctokit, { baseUrl: options.apiUrl, clock, limits });
   listen(probot, app, engine, installations);
 

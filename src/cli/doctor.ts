@@ -15,14 +15,20 @@ import { type RemoteOptions, withRepository } from "./remote.ts";
 
 const COLORS = { ok: "green", warning: "yellow", unknown: "dim", problem: "red" } as const;
 
-export function doctor(options: RemoteOptions & { readonly stores?: boolean; readonly json?: boolean }): Promise<void> {
+export function doctor(
+  options: RemoteOptions & { readonly stores?: boolean; readonly json?: boolean },
+): Promise<void> {
   return withRepository(options, async (repository) => {
     const repo = fullNameOf(repository);
     const tryStores = options.stores ? (config: Config) => storeFaults(repo, config) : null;
     const checks = await checkUp(repository, { version: packageJson.version, tryStores });
     const problems = checks.filter(({ result }) => result === "problem").length;
     const verdict = `\n${repo} has ${problems === 0 ? "no problem that epm can see from here" : count(problems, "problem")}.`;
-    console.log(options.json ? JSON.stringify({ repo, ok: problems === 0, checks }) : [...checks.map(describe), verdict].join("\n"));
+    console.log(
+      options.json
+        ? JSON.stringify({ repo, ok: problems === 0, checks })
+        : [...checks.map(describe), verdict].join("\n"),
+    );
     if (problems > 0) process.exitCode = 1;
   });
 }
@@ -37,8 +43,17 @@ async function storeFaults(repository: string, { stores }: Config): Promise<Map<
   const scratch = await mkdtemp(join(tmpdir(), "epm-doctor-"));
   try {
     const job = { issue: 0, job: "doctor", commit: "" };
-    const store = new Store({ ...job, stores, repository, scratch, pythonFolder: packagePath("action/python"), env: machineEnvironment() });
-    return new Map((await store.preflight(Object.keys(stores), [])).map(({ what, detail }) => [what, detail]));
+    const store = new Store({
+      ...job,
+      stores,
+      repository,
+      scratch,
+      pythonFolder: packagePath("action/python"),
+      env: machineEnvironment(),
+    });
+    return new Map(
+      (await store.preflight(Object.keys(stores), [])).map(({ what, detail }) => [what, detail]),
+    );
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }

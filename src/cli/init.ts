@@ -52,29 +52,44 @@ export async function init(options: Options): Promise<void> {
   const ignored = await ignoredByGit(root, all);
   const warnings = [
     labelProblem && `The labels were not created. ${labelProblem} Then run epm init again.`,
-    ignored.length > 0 && `Git ignores ${ignored.slice(0, 3).join(", ")}. Commit with "git add --force ${ACTION_FOLDER} .github/epm.yml".`,
-    isApplied && conflicts.length > 0 && `Take what you need from ${conflicts.join(", ")}, and delete that. Or run "epm init --force" to drop your edits.`,
+    ignored.length > 0 &&
+      `Git ignores ${ignored.slice(0, 3).join(", ")}. Commit with "git add --force ${ACTION_FOLDER} .github/epm.yml".`,
+    isApplied &&
+      conflicts.length > 0 &&
+      `Take what you need from ${conflicts.join(", ")}, and delete that. Or run "epm init --force" to drop your edits.`,
   ].filter((warning) => typeof warning === "string");
   if (options.json) {
     const files = changes.map(({ path, action }) => ({ path, action }));
-    console.log(JSON.stringify({ host, applied: isApplied, files, labels: isApplied ? created : labels.map(({ name }) => name), warnings }));
+    console.log(
+      JSON.stringify({
+        host,
+        applied: isApplied,
+        files,
+        labels: isApplied ? created : labels.map(({ name }) => name),
+        warnings,
+      }),
+    );
   }
   if (!options.json) for (const warning of warnings) console.error(`epm: ${warning}`);
   if (!hasWork) say(`The files are those of epm ${packageJson.version}. There is nothing to change.`);
   else if (!isApplied) say("\nNothing was changed.");
-  else if (writes.length > 0) say('\nNext, commit .github, push it to the default branch, and run "epm doctor".');
+  else if (writes.length > 0)
+    say('\nNext, commit .github, push it to the default branch, and run "epm doctor".');
   if (isApplied && conflicts.length > 0) process.exitCode = 1;
 }
 
 async function repositoryRoot(): Promise<string> {
   const { exitCode, stdout } = await execa("git", ["rev-parse", "--show-toplevel"], { reject: false });
-  if (exitCode !== 0) throw new Error('This folder is not in a git repository. Go to yours, or run "git init -b main".');
+  if (exitCode !== 0)
+    throw new Error('This folder is not in a git repository. Go to yours, or run "git init -b main".');
   return stdout;
 }
 
 async function ignoredByGit(root: string, changes: readonly Change[]): Promise<string[]> {
   const input = changes.flatMap(({ path, text }) => (text === null ? [] : path)).join("\n");
-  return (await execa("git", ["check-ignore", "--stdin"], { cwd: root, input, reject: false })).stdout.split("\n").filter(Boolean);
+  return (await execa("git", ["check-ignore", "--stdin"], { cwd: root, input, reject: false })).stdout
+    .split("\n")
+    .filter(Boolean);
 }
 
 /** The action is many files that nobody reads, so it gets a line for each kind of change. */
@@ -85,7 +100,12 @@ function describe(changes: readonly Change[], labels: readonly Label[]): string[
   const kinds = [...new Set(routine.map(({ action }) => action))];
   return [
     ...changes.filter((change) => !routine.includes(change)).map(({ action, path }) => line(action, path)),
-    ...kinds.map((kind) => line(kind, `${count(routine.filter(({ action }) => action === kind).length, "file")} in ${ACTION_FOLDER}`)),
+    ...kinds.map((kind) =>
+      line(
+        kind,
+        `${count(routine.filter(({ action }) => action === kind).length, "file")} in ${ACTION_FOLDER}`,
+      ),
+    ),
     ...(labels.length > 0 ? [line("create", `${count(labels.length, "label")} on GitHub`)] : []),
   ];
 }

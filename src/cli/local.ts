@@ -1,6 +1,8 @@
+import { isHost } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { type Local, type LocalOptions, startLocal } from "../local/start.ts";
-import { CONFIG_PATH } from "../protocol/names.ts";
+import { CONFIG_PATH, ENGINE_WORKFLOW_FILE } from "../protocol/names.ts";
+import { problemLine } from "./output.ts";
 import { stopOnSignal } from "./signals.ts";
 
 export async function local(options: LocalOptions & { readonly json?: boolean }): Promise<void> {
@@ -11,12 +13,17 @@ export async function local(options: LocalOptions & { readonly json?: boolean })
   });
   stopOnSignal(started.stop);
   const { origin, fullName, tokens, git } = started.world;
-  const config = parseConfig((await git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null);
-  for (const { line, key, message, fix } of config.ok ? [] : config.problems) {
+  const configText = (await git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null;
+  const config = parseConfig(configText);
+  for (const problem of config.ok ? [] : config.problems)
+    console.error(`${problemLine(options.config ?? CONFIG_PATH, problem)} No job starts until it is fixed.`);
+  if (
+    !isHost("app", configText) &&
+    !(await git.readFile("HEAD", `.github/workflows/${ENGINE_WORKFLOW_FILE}`))
+  )
     console.error(
-      `${options.config ?? CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message} ${fix} No job starts until it is fixed.`,
+      `The host is Actions, and ${ENGINE_WORKFLOW_FILE} is not committed, so nothing will answer. Run "epm init", and commit.`,
     );
-  }
   const ready = {
     url: origin,
     api: origin,
@@ -38,6 +45,7 @@ Paste this into another terminal:
   export EPM_ISSUES=${world.origin}/repos/${world.fullName}/issues
   export EPM_READ=${world.origin}/${world.fullName}/issues
   export EPM_TOKEN=${world.tokens.writer}
+  export GITHUB_API_URL=${world.origin} GH_REPO=${world.fullName} GH_TOKEN=$EPM_TOKEN
 
 That token is the writer's. The other people's:
 ${others.map(([person, token]) => `  ${person.padEnd(11)}${token}`).join("\n")}

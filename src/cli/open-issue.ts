@@ -16,10 +16,20 @@ export interface OpenIssue extends Snapshot {
 export async function openIssue(repository: Repository, number: number): Promise<OpenIssue> {
   const reading = await readIssue(repository, number);
   if (!reading)
-    throw new Error(`There is no issue ${fullNameOf(repository)}#${number} that this token can see. A pull request is not one.`);
+    throw new Error(
+      `There is no issue ${fullNameOf(repository)}#${number} that this token can see. A pull request is not one.`,
+    );
   const { issue, configText, defaultBranch } = reading;
   const { host, app: login } = hostingOf(configText);
   const named = { login, bot: true };
   const app = unknownKeeper(issue, named) ?? named;
-  return { issue, config: parseConfig(configText), app, facts: new FactSource(repository), now: repository.clock.now(), host, defaultBranch };
+  return {
+    issue,
+    config: parseConfig(configText),
+    app,
+    facts: new FactSource(repository),
+    now: repository.clock.now(),
+    host,
+    defaultBranch,
+  };
 }

@@ -31,21 +31,38 @@ export async function post(target: string, kind: string, options: Options): Prom
     const author = await viewerOf(repository);
     const parts = formatParts(draft, postedMarkers(issue));
     const comments: string[] = [];
-    for (const part of parts) comments.push(`${issue.url}#issuecomment-${(await postComment(repository, issue, author, part)).id}`);
+    for (const part of parts)
+      comments.push(`${issue.url}#issuecomment-${(await postComment(repository, issue, author, part)).id}`);
     const [marker] = parseMarkers(parts[0] ?? "");
     const verdict = readVerdict({ version: null, attributes: {}, ...draft })?.word ?? null;
-    if (options.json) console.log(JSON.stringify({ issue: number, kind: draft.kind, version: marker?.version, verdict, comments }));
-    else console.log(`Posted ${draft.kind} v${marker?.version}${verdict ? `, ${verdict}` : ""}${parts.length > 1 ? `, in ${parts.length} parts` : ""}: ${comments[0]}`);
+    if (options.json)
+      console.log(
+        JSON.stringify({ issue: number, kind: draft.kind, version: marker?.version, verdict, comments }),
+      );
+    else
+      console.log(
+        `Posted ${draft.kind} v${marker?.version}${verdict ? `, ${verdict}` : ""}${parts.length > 1 ? `, in ${parts.length} parts` : ""}: ${comments[0]}`,
+      );
     if (marker && !ruleForKind(marker.kind) && !commandOfMarker(marker) && !options.json)
       console.error(`epm: "${draft.kind}" is a note. It is kept and shown, and moves nothing.`);
   });
 }
 
-async function draftOf(kind: string, { file, body: typed, verdict, attribute = [] }: Options): Promise<MarkerDraft> {
-  if (!/^[a-z0-9][a-z0-9-]{0,59}$/.test(kind)) throw new UsageError(`"${kind}" is no marker's kind. Use letters, digits and hyphens, as in code-review.`);
-  const text = file === undefined ? (typed ?? "") : await readInput(file).catch((error: Error) => Promise.reject(new Error(`${file}: ${error.message}`)));
+async function draftOf(
+  kind: string,
+  { file, body: typed, verdict, attribute = [] }: Options,
+): Promise<MarkerDraft> {
+  if (!/^[a-z0-9][a-z0-9-]{0,59}$/.test(kind))
+    throw new UsageError(
+      `"${kind}" is no marker's kind. Use letters, digits and hyphens, as in code-review.`,
+    );
+  const text =
+    file === undefined
+      ? (typed ?? "")
+      : await readInput(file).catch((error: Error) => Promise.reject(new Error(`${file}: ${error.message}`)));
   const body = unwrap(normalizeText(text), kind).trim();
-  if (!body && verdict === undefined) throw new UsageError("There is nothing to post. Give --file, --body or --verdict.");
+  if (!body && verdict === undefined)
+    throw new UsageError("There is nothing to post. Give --file, --body or --verdict.");
   const attributes = Object.fromEntries(attribute.map(readAttribute));
   const vocabulary = vocabularyOf(kind);
   if (!vocabulary) {
@@ -55,9 +72,17 @@ async function draftOf(kind: string, { file, body: typed, verdict, attribute = [
   const words = [...vocabulary.passes, ...vocabulary.fails];
   const written = readVerdict({ kind, version: null, attributes: {}, body });
   const word = verdict?.toUpperCase() ?? written?.word;
-  if (!word || !words.includes(word)) throw new UsageError(`A ${kind} marker needs a verdict. Give --verdict ${words.join(" or ")}.`);
-  const draft = { kind, attributes: { ...attributes, verdict: word }, body: written ? body : `**Verdict:** ${word}\n\n${body}` };
-  if ((written && written.passed !== vocabulary.passes.includes(word)) || !readVerdict({ ...draft, version: null }))
+  if (!word || !words.includes(word))
+    throw new UsageError(`A ${kind} marker needs a verdict. Give --verdict ${words.join(" or ")}.`);
+  const draft = {
+    kind,
+    attributes: { ...attributes, verdict: word },
+    body: written ? body : `**Verdict:** ${word}\n\n${body}`,
+  };
+  if (
+    (written && written.passed !== vocabulary.passes.includes(word)) ||
+    !readVerdict({ ...draft, version: null })
+  )
     throw new UsageError(`The text gives another verdict than ${word}. Change one of them.`);
   return draft;
 }
@@ -66,13 +91,18 @@ async function draftOf(kind: string, { file, body: typed, verdict, attribute = [
 function unwrap(text: string, kind: string): string {
   const markers = parseMarkers(text);
   const other = markers.find((marker, index) => index > 0 || marker.kind !== kind);
-  if (other) throw new UsageError(`The text holds a marker of its own, epm:${other.kind}. Remove its tag, or put it in a code fence.`);
+  if (other)
+    throw new UsageError(
+      `The text holds a marker of its own, epm:${other.kind}. Remove its tag, or put it in a code fence.`,
+    );
   return markers[0]?.body ?? text;
 }
 
 function readAttribute(pair: string): [string, string] {
   const [, key, value] = /^([a-z][\w-]{0,39})=([\w./-]{1,200})$/.exec(pair) ?? [];
   if (!key || !value || OWN_ATTRIBUTES.includes(key))
-    throw new UsageError(`"${pair}" cannot be an attribute. Write key=value with letters, digits and . / - _, as in commit=1a2b3c4.`);
+    throw new UsageError(
+      `"${pair}" cannot be an attribute. Write key=value with letters, digits and . / - _, as in commit=1a2b3c4.`,
+    );
   return [key, value];
 }

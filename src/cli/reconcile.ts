@@ -35,9 +35,15 @@ export function reconcile(target: string, options: Options): Promise<void> {
     if (options.dryRun) return show(snapshot, options);
     // A record counts only if the bot wrote it, so the work cannot be done with a person's token.
     if (snapshot.host !== "actions")
-      throw new UsageError(`Only the App can do this. Comment /status on #${number} to make it look, or add --dry-run.`);
+      throw new UsageError(
+        `Only the App can do this. Comment /status on #${number} to make it look, or add --dry-run.`,
+      );
     await wakeEngine(repository, snapshot.defaultBranch, { issue: String(number) });
-    console.log(options.json ? JSON.stringify({ issue: number, dispatched: true }) : `Started the engine's workflow for #${number}.`);
+    console.log(
+      options.json
+        ? JSON.stringify({ issue: number, dispatched: true })
+        : `Started the engine's workflow for #${number}.`,
+    );
   });
 }
 
@@ -45,15 +51,29 @@ async function show(snapshot: OpenIssue, { json }: Options): Promise<void> {
   const { issue, facts } = snapshot;
   if (!isManaged(snapshot)) {
     const why = "It is closed, is a clean result, or has no run spec and no status or type label.";
-    console.log(json ? JSON.stringify({ issue: issue.number, managed: false, status: null, actions: [], next: why }) : `epm leaves #${issue.number} alone. ${why}`);
+    console.log(
+      json
+        ? JSON.stringify({ issue: issue.number, managed: false, status: null, actions: [], next: why })
+        : `epm leaves #${issue.number} alone. ${why}`,
+    );
     return;
   }
   const { folded, actions } = await facts.resolve(() => rehearse(fold(snapshot)));
   const { status } = folded.state;
   const next = forTerminal(nextSteps(folded.state, folded.policy, new Links(issue.url)));
   if (json) return console.log(JSON.stringify({ issue: issue.number, managed: true, status, actions, next }));
-  const lines = actions.map((action) => `${paint("bold", action.do.padEnd(13))}${action.what}\n${indent(indent(action.why))}`);
-  console.log([...(lines.length > 0 ? lines : ["epm has nothing to do."]), `\n#${issue.number} would then be at ${status}.`, next].join("\n").trim());
+  const lines = actions.map(
+    (action) => `${paint("bold", action.do.padEnd(13))}${action.what}\n${indent(indent(action.why))}`,
+  );
+  console.log(
+    [
+      ...(lines.length > 0 ? lines : ["epm has nothing to do."]),
+      `\n#${issue.number} would then be at ${status}.`,
+      next,
+    ]
+      .join("\n")
+      .trim(),
+  );
 }
 
 /** The engine's own steps, with nothing written. What comes after a chore or a free slot cannot be known. */
@@ -67,9 +87,12 @@ function rehearse(read: Folded): { folded: Folded; actions: Action[] } {
     if (now.notices.length === 0 && (now.record || turn > 0)) break;
     const kind = parseMarkers(parts[0] ?? "")[0]?.kind;
     const reasons = now.notices.flatMap((notice) =>
-      notice.type === "moved" ? `The status goes from ${notice.from} to ${notice.to}.` : (describeNotice(notice, now, links) ?? []),
+      notice.type === "moved"
+        ? `The status goes from ${notice.from} to ${notice.to}.`
+        : (describeNotice(notice, now, links) ?? []),
     );
-    const why = forTerminal(reasons.join("\n")) || (kind ? "It is that built-in role's turn." : "The issue is new.");
+    const why =
+      forTerminal(reasons.join("\n")) || (kind ? "It is that built-in role's turn." : "The issue is new.");
     actions.push({ do: "comment", what: kind ? `the built-in ${kind}` : "an answer", why });
     // The comment would hold the built-in's marker, which the next role needs to have been shown.
     const state = structuredClone(now.state);
@@ -80,14 +103,32 @@ function rehearse(read: Folded): { folded: Folded; actions: Action[] } {
   const [card] = findCards(folded.issue, folded.policy.app);
   const byState = `The labels must match the state, whose status is ${folded.state.status}.`;
   actions.push(
-    ...owedChores(folded.state).map((chore): Action => ({ do: "chore", what: chore.do, why: "The state calls for it, and it has not been done." })),
-    ...cancel.map(({ run, force }): Action => ({ do: "cancel", what: `run ${run}${force ? ", by force" : ""}`, why: "Its job was cancelled, and it has not ended." })),
+    ...owedChores(folded.state).map(
+      (chore): Action => ({
+        do: "chore",
+        what: chore.do,
+        why: "The state calls for it, and it has not been done.",
+      }),
+    ),
+    ...cancel.map(
+      ({ run, force }): Action => ({
+        do: "cancel",
+        what: `run ${run}${force ? ", by force" : ""}`,
+        why: "Its job was cancelled, and it has not ended.",
+      }),
+    ),
     ...addLabels.map((what): Action => ({ do: "add-label", what, why: byState })),
     ...removeLabels.map((what): Action => ({ do: "remove-label", what, why: byState })),
-    ...dispatch.map(({ id }): Action => ({ do: "dispatch", what: `job ${id}`, why: "It is wanted, and GitHub lists no run for it." })),
+    ...dispatch.map(
+      ({ id }): Action => ({
+        do: "dispatch",
+        what: `job ${id}`,
+        why: "It is wanted, and GitHub lists no run for it.",
+      }),
+    ),
   );
   const isQueued = folded.state.jobs.some((job) => job.waits && !job.ended);
-  if (!card || (actions.length > 0 || !isQueued) && card.body.trim() !== statusCard(folded))
+  if (!card || ((actions.length > 0 || !isQueued) && card.body.trim() !== statusCard(folded)))
     actions.push({ do: "card", what: card ? "edit" : "post", why: "It must show the state." });
   return { folded, actions };
 }

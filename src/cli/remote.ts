@@ -19,7 +19,7 @@ interface Place {
 
 const NAME = String.raw`([\w.-]+\/[\w.-]+?)(?:\.git)?\/?`;
 const PLACES = [
-  new RegExp(String.raw`^()()${NAME}$`),
+  new RegExp(`^()()${NAME}$`),
   new RegExp(String.raw`^(https?:\/\/)(?:[^@/]+@)?([\w.:-]+)\/${NAME}$`),
   new RegExp(String.raw`^()(?:ssh|git):\/\/(?:[^@/]+@)?([\w.-]+)(?::\d+)?\/${NAME}$`),
   new RegExp(String.raw`^()(?:[^@/]+@)?([\w.-]+)[:/]${NAME}$`),
@@ -28,7 +28,9 @@ const PLACES = [
 /** Reads `owner/name`, `host/owner/name`, and the URLs that git has for a remote. */
 export function placeOf(text: string): Place | null {
   const [, scheme = "", host = "", fullName] = PLACES.map((form) => form.exec(text)).find(Boolean) ?? [];
-  return fullName ? { host: host ? scheme + host.replace(/^(?:ssh|www)\.(?=github\.com$)/, "") : null, fullName } : null;
+  return fullName
+    ? { host: host ? scheme + host.replace(/^(?:ssh|www)\.(?=github\.com$)/, "") : null, fullName }
+    : null;
 }
 
 export function apiUrlOf(host: string): string {
@@ -70,21 +72,38 @@ async function findToken(apiUrl: string, isChosen: boolean): Promise<string> {
   const host = new URL(apiUrl).host.replace(/^api\./, "");
   const isCloud = /^github\.com$|\.ghe\.com$/.test(host);
   const enterprise = !isCloud && (GH_ENTERPRISE_TOKEN || GITHUB_ENTERPRISE_TOKEN);
-  const token = enterprise || ((isCloud || isChosen) && (GH_TOKEN || GITHUB_TOKEN)) || (await output("gh", "auth", "token", "--hostname", host));
-  if (!token) throw new Error(`There is no token for ${host}. Set ${isCloud || isChosen ? "GH_TOKEN" : "GH_ENTERPRISE_TOKEN"}, or run "gh auth login --hostname ${host}".`);
+  const token =
+    enterprise ||
+    ((isCloud || isChosen) && (GH_TOKEN || GITHUB_TOKEN)) ||
+    (await output("gh", "auth", "token", "--hostname", host));
+  if (!token)
+    throw new Error(
+      `There is no token for ${host}. Set ${isCloud || isChosen ? "GH_TOKEN" : "GH_ENTERPRISE_TOKEN"}, or run "gh auth login --hostname ${host}".`,
+    );
   return token.trim();
 }
 
 /** Runs `use` on the repository that the options, the environment or the folder name. */
-export async function withRepository<Value>(options: RemoteOptions, use: (repository: Repository) => Promise<Value>): Promise<Value> {
+export async function withRepository<Value>(
+  options: RemoteOptions,
+  use: (repository: Repository) => Promise<Value>,
+): Promise<Value> {
   const { host, fullName } = await findPlace(options);
   const { GITHUB_API_URL, GH_HOST } = process.env;
-  const chosen = options.apiUrl || GITHUB_API_URL || (GH_HOST && (!host || host.endsWith(GH_HOST)) && apiUrlOf(host ?? GH_HOST));
+  const chosen =
+    options.apiUrl ||
+    GITHUB_API_URL ||
+    (GH_HOST && (!host || host.endsWith(GH_HOST)) && apiUrlOf(host ?? GH_HOST));
   const baseUrl = chosen || apiUrlOf(host ?? "github.com");
   if (!/^https?:\/\/./.test(baseUrl) || !URL.canParse(baseUrl))
     throw new UsageError(`"${baseUrl}" is no API URL. Write it like https://HOST/api/v3.`);
   const token = await findToken(baseUrl, Boolean(chosen));
-  const client = createClient({ baseUrl, token: async () => token, clock: systemClock, limits: NO_WRITE_LIMITS });
+  const client = createClient({
+    baseUrl,
+    token: async () => token,
+    clock: systemClock,
+    limits: NO_WRITE_LIMITS,
+  });
   const repository = repositoryOf(client, fullName);
   return use(repository).catch((error: Error) => Promise.reject(explained(error, repository, baseUrl)));
 }
@@ -92,9 +111,14 @@ export async function withRepository<Value>(options: RemoteOptions, use: (reposi
 function explained(error: Error, repository: Repository, baseUrl: string): Error {
   const status = statusOf(error);
   const name = fullNameOf(repository);
-  if (status === 401) return new Error(`${baseUrl} refused the token. Set a new one, or run "gh auth login".`);
+  if (status === 401)
+    return new Error(`${baseUrl} refused the token. Set a new one, or run "gh auth login".`);
   if (status === 403) return new Error(`The token may not do that in ${name}: ${error.message}`);
   if (status === 404 || (error instanceof GraphqlResponseError && error.errors?.[0]?.type === "NOT_FOUND"))
-    return new Error(`${baseUrl} shows this token no repository ${name}. Check the name, and the token's access.`);
-  return status === null ? error : new Error(`${baseUrl} did not answer properly (${error.message}). Check the URL and the network.`);
+    return new Error(
+      `${baseUrl} shows this token no repository ${name}. Check the name, and the token's access.`,
+    );
+  return status === null
+    ? error
+    : new Error(`${baseUrl} did not answer properly (${error.message}). Check the URL and the network.`);
 }

@@ -1,14 +1,39 @@
+import { existsSync } from "node:fs";
+import type { Repository } from "../github/client.ts";
 import { count } from "../messages/format.ts";
+import { commentsOf } from "../pipeline/timeline.ts";
 import { readExport } from "../replay/export.ts";
 import { type Audit, replay as audit } from "../replay/replay.ts";
 import { eachInput, printable } from "./input.ts";
+import { openIssue } from "./open-issue.ts";
+import { issueIn, type RemoteOptions, withRepository } from "./remote.ts";
 
-export function replay(files: readonly string[], { json }: { readonly json?: boolean }): Promise<void> {
-  return eachInput(files, (text) => {
-    const issue = readExport(text);
+export async function replay(
+  targets: readonly string[],
+  options: RemoteOptions & { readonly json?: boolean },
+): Promise<void> {
+  const show = (exported: string): void => {
+    const issue = readExport(exported);
     const result = audit(issue);
-    console.log(json ? JSON.stringify(result) : describe(result, issue.title));
-  });
+    console.log(options.json ? JSON.stringify(result) : describe(result, issue.title));
+  };
+  for (const target of targets) {
+    const named = existsSync(target) ? null : issueIn(target);
+    if (!named) await eachInput([target], show);
+    else
+      show(
+        await withRepository({ ...options, repo: named.repo ?? options.repo }, (repository) =>
+          exportOf(repository, named.number),
+        ),
+      );
+  }
+}
+
+/** What `gh` would export, so that a file and the issue itself replay alike. */
+async function exportOf(repository: Repository, number: number): Promise<string> {
+  const { issue } = await openIssue(repository, number);
+  const comments = commentsOf(issue).map(({ actor, body }) => ({ author: actor, body }));
+  return JSON.stringify({ ...issue, timeline: undefined, comments });
 }
 
 function describe({ issue, status, steps, rounds, findings, notes }: Audit, title: string): string {

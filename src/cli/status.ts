@@ -38,8 +38,12 @@ const HEADINGS: Readonly<Record<Party, string>> = {
 };
 const UNANSWERED = 'epm has not answered on this issue. If it should have, run "epm doctor".';
 
-export function status(target: string | undefined, options: RemoteOptions & { readonly json?: boolean }): Promise<void> {
-  const { number, repo = options.repo } = target === undefined ? { number: null, repo: undefined } : requireIssue(target);
+export function status(
+  target: string | undefined,
+  options: RemoteOptions & { readonly json?: boolean },
+): Promise<void> {
+  const { number, repo = options.repo } =
+    target === undefined ? { number: null, repo: undefined } : requireIssue(target);
   return withRepository({ ...options, repo }, async (repository) => {
     const { login } = await viewerOf(repository);
     const numbers = number === null ? await activeIssues(repository) : [number];
@@ -47,18 +51,33 @@ export function status(target: string | undefined, options: RemoteOptions & { re
     const issues = await reads.addAll(numbers.map((one) => () => openIssue(repository, one)));
     const facts = issues[0]?.facts;
     // Only a writer may ask who is one.
-    const isWriter = await facts?.resolve(() => facts.isWriter(login)).catch((error: unknown) => (isRefusal(error) ? false : Promise.reject(error)));
+    const isWriter = await facts
+      ?.resolve(() => facts.isWriter(login))
+      .catch((error: unknown) => (isRefusal(error) ? false : Promise.reject(error)));
     const found = await reads.addAll(
-      issues.map((issue) => () =>
-        issue.facts.resolve(() => {
-          const folded = lastRecorded(issue);
-          return { standing: standingOf(folded, login, isWriter ?? false), card: folded.record ? statusCard(folded) : UNANSWERED };
-        })),
+      issues.map(
+        (issue) => () =>
+          issue.facts.resolve(() => {
+            const folded = lastRecorded(issue);
+            return {
+              standing: standingOf(folded, login, isWriter ?? false),
+              card: folded.record ? statusCard(folded) : UNANSWERED,
+            };
+          }),
+      ),
     );
     const [only] = number === null ? [] : found;
     const standings = found.map(({ standing }) => standing);
-    if (options.json) console.log(JSON.stringify(only?.standing ?? { repo: fullNameOf(repository), user: login, issues: standings }));
-    else console.log(only ? `${heading(only.standing)}\n${only.standing.url}\n\n${forTerminal(only.card)}` : overview(standings, login));
+    if (options.json)
+      console.log(
+        JSON.stringify(only?.standing ?? { repo: fullNameOf(repository), user: login, issues: standings }),
+      );
+    else
+      console.log(
+        only
+          ? `${heading(only.standing)}\n${only.standing.url}\n\n${forTerminal(only.card)}`
+          : overview(standings, login),
+      );
   });
 }
 
@@ -92,7 +111,9 @@ function overview(standings: readonly Standing[], login: string): string {
   const sections = Object.entries(HEADINGS).flatMap(([party, title]) => {
     const own = standings.filter(({ waitsOn }) => waitsOn === party);
     if (own.length === 0) return party === "you" ? `Nothing waits on ${printable(login)}.` : [];
-    return [paint("bold", title), ...own.map((one) => indent(`${heading(one)}\n${indent(one.next)}`))].join("\n");
+    return [paint("bold", title), ...own.map((one) => indent(`${heading(one)}\n${indent(one.next)}`))].join(
+      "\n",
+    );
   });
   return sections.join("\n\n");
 }

@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
 import { describeStore } from "../config/stores.ts";
-import { packagePath } from "../local/package-root.ts";
+import { packagePath } from "../install/package-root.ts";
 import { type Finding, type Manifest, manifestSchema, Store, type StoreContext } from "../runner/store.ts";
 import { printable, readInput } from "./input.ts";
 

@@ -1,5 +1,5 @@
 import { normalizeText } from "../protocol/markdown.ts";
-import { parseConfig } from "./parse-config.ts";
+import { DEFAULT_CONFIG, parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
 
 export type Hosting = Pick<Config, "host" | "app">;
@@ -12,15 +12,15 @@ export function hostingOf(text: string | null): Hosting {
   const whole = parseConfig(text);
   if (whole.ok) return whole.value;
   const lines = normalizeText(text ?? "").split("\n");
-  const valueOf = <Key extends keyof Hosting>(key: Key): Hosting[Key] => {
+  const read = <Key extends keyof Hosting>(key: Key): Hosting[Key] => {
     const line = parseConfig(lines.find((one) => one.startsWith(`${key}:`)) ?? null);
-    const config = line.ok ? line : parseConfig(null);
-    return (config as { value: Config }).value[key];
+    return (line.ok ? line.value : DEFAULT_CONFIG)[key];
   };
-  return { host: valueOf("host"), app: valueOf("app") };
+  return { host: read("host"), app: read("app") };
 }
 
-/** Whether the file says, in a way that can be read, who the host is. */
-export function namesHost(text: string | null): boolean {
-  return parseConfig(text).ok || /^host: *["']?(?:app|actions)\b/m.test(normalizeText(text ?? ""));
+/** Where the file is too broken to say, whichever host is installed answers. */
+export function isHost(host: Hosting["host"], text: string | null): boolean {
+  const isNamed = parseConfig(text).ok || /^host: *["']?(?:app|actions)\b/m.test(normalizeText(text ?? ""));
+  return !isNamed || hostingOf(text).host === host;
 }

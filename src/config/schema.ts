@@ -74,6 +74,7 @@ function readBoolean(value: unknown): unknown {
 const PEOPLE_FIX = "List GitHub logins, as in `[octocat]`, or leave the key out to let every writer approve.";
 const AUTO_FIX = "Give a number of GPU-hours up to 20, or 0 for never. A large plan always needs a person.";
 const PHRASES_FIX = "List phrases, as in `[proves, clearly]`.";
+const APP_FIX = "Give the App's name as its comments show it, as in `my-lab-epm`.";
 const BOTS_FIX = "List the bots' names, as in `[my-reviewer]`.";
 
 export const configSchema = keys(
@@ -123,7 +124,15 @@ export const configSchema = keys(
     host: z
       .enum(["app", "actions"], "Use `app` or `actions`.")
       .default("app")
-      .describe("With `actions`, the App leaves the repository alone."),
+      .describe(
+        "Who runs the bot: `app`, the default, or `actions`. The other one leaves the repository alone.",
+      ),
+    app: z
+      .string(APP_FIX)
+      .regex(/^[\w-]{1,100}(?:\[bot\])?$/, APP_FIX)
+      .transform((name) => name.replace("[bot]", ""))
+      .prefault("epm")
+      .describe("The name of your App, so that its records still count under `host: actions`."),
   },
   ["board"],
 ).superRefine(({ roles, agents }, context) => {

@@ -16,7 +16,7 @@ import {
 import type { Chore, ChoreResult } from "../pipeline/chores.ts";
 import { draftDigest } from "../pipeline/draft-text.ts";
 import type { Folded } from "../pipeline/fold.ts";
-import type { Issue } from "../pipeline/timeline.ts";
+import type { Actor, Issue } from "../pipeline/timeline.ts";
 import { CLEAN_RESULT_LABELS as LABELS } from "../protocol/names.ts";
 import { referencesIn } from "../protocol/references.ts";
 
@@ -26,6 +26,7 @@ export class Chores {
     private readonly repository: Repository,
     private readonly facts: FactSource,
     private readonly defaultBranch: string,
+    private readonly self: Actor,
   ) {}
 
   async perform(chore: Chore, folded: Folded): Promise<ChoreResult> {
@@ -62,7 +63,7 @@ export class Chores {
       case "file-child": {
         const child = childIssue(folded, chore.index);
         if (!child) return { refused: "The list of follow-ups was changed or deleted. Post it again." };
-        return { number: (await ensureIssue(repository, folded.policy.app, child)).number };
+        return { number: (await ensureIssue(repository, this.self, child)).number };
       }
     }
   }
@@ -76,7 +77,7 @@ export class Chores {
     if (!wanted) return { refused: "The write-up was changed or deleted." };
     const { draft } = folded.state;
     const known = draft && !draft.published ? await this.read(draft.number) : null;
-    const current = known ?? (await ensureIssue(this.repository, folded.policy.app, wanted));
+    const current = known ?? (await ensureIssue(this.repository, this.self, wanted));
     const { number } = current;
     const isUpToDate = draftDigest(current) === draftDigest(wanted);
     if (!isUpToDate && draftDigest(current) !== draft?.written)
@@ -94,19 +95,19 @@ export class Chores {
     const superseded: number[] = [];
     const named = new Set([draft, folded.issue].flatMap((issue) => referencesIn(issue.body, "Supersedes")));
     for (const older of [...named].slice(0, 10)) {
-      if (older !== number && (await this.supersede(older, number, folded))) superseded.push(older);
+      if (older !== number && (await this.supersede(older, number))) superseded.push(older);
     }
     await changeLabels(this.repository, number, [LABELS.published], [LABELS.draft]);
     return { number, superseded };
   }
 
   /** Only a published clean result can be superseded, so a typo cannot relabel some other issue. */
-  private async supersede(number: number, by: number, { policy }: Folded): Promise<boolean> {
+  private async supersede(number: number, by: number): Promise<boolean> {
     const older = await this.read(number);
     if (!older?.labels.includes(LABELS.published)) return false;
     const note = supersededNote(by);
     const isTold = older.timeline.some((item) => item.type === "comment" && item.body.trim() === note);
-    if (!isTold) await postComment(this.repository, older, policy.app, note);
+    if (!isTold) await postComment(this.repository, older, this.self, note);
     await changeLabels(this.repository, number, [LABELS.superseded], [LABELS.published]);
     return true;
   }

@@ -3,12 +3,18 @@ import type { State } from "../pipeline/state.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 
 /** The workflow's inputs. No text from the issue is among them: the job reads its spec from the record. */
-export function dispatchInputs(state: State, job: AnyJob, app: Actor): Record<string, string> {
+export function dispatchInputs(
+  state: State,
+  job: AnyJob,
+  app: Actor,
+  host: "app" | "actions",
+): Record<string, string> {
   return {
     issue: String(state.issue),
     job: job.id,
     app: app.login,
     runs_on: JSON.stringify(job.labels),
     timeout_minutes: String(job.timeoutMinutes),
+    ...(host === "actions" && { wake: "true" }),
   };
 }

@@ -1,18 +1,16 @@
 import { LRUCache } from "lru-cache";
 import { fullNameOf, type Repository } from "../github/client.ts";
 import type { Clock } from "../github/clock.ts";
-import type { Actor } from "../pipeline/timeline.ts";
 import { IssueQueue } from "./issue-queue.ts";
 import { emptyMemory, type Memory } from "./memory.ts";
 import { PoolBook } from "./pool-book.ts";
-import { reconcile } from "./reconcile.ts";
+import { type Identity, reconcile } from "./reconcile.ts";
 
 export interface Log {
   error(fields: object, message: string): void;
 }
 
-export interface EngineOptions {
-  readonly app: Actor;
+export interface EngineOptions extends Identity {
   readonly clock: Clock;
   readonly log: Log;
 }
@@ -68,6 +66,22 @@ export class Engine {
     }
   }
 
+  /** For a host that has just started, and so has not seen the slots being freed. */
+  async requestQueued(repository: Repository): Promise<void> {
+    await this.poolsOf(repository).fill(repository, this.options.app);
+    this.poolsOf(repository).wakeWaiting();
+  }
+
+  /** The issues that are worth waiting some seconds for. */
+  dueSoon(): { number: number; hasFailed: boolean }[] {
+    const horizon = this.options.clock.now() + LONGEST_TIMER;
+    return [...this.alarms]
+      .filter(
+        ([key, { at, failures }]) => failures > 0 || at <= horizon || this.memories.get(key)?.awaitsRunEnd,
+      )
+      .map(([, { number, failures }]) => ({ number, hasFailed: failures > 0 }));
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     await this.queue.idle();
@@ -82,7 +96,7 @@ export class Engine {
   }
 
   private async attempt(repository: Repository, number: number): Promise<void> {
-    const { app, clock, log } = this.options;
+    const { clock, log } = this.options;
     if (this.isStopped) return;
     const key = keyOf(repository, number);
     const last = this.alarms.get(key);
@@ -94,7 +108,7 @@ export class Engine {
       at = await reconcile(
         repository,
         number,
-        app,
+        this.options,
         this.memoryOf(repository, number),
         this.poolsOf(repository),
       );

@@ -9,6 +9,8 @@ export interface Memory {
   /** When each job was last dispatched. */
   readonly dispatched: Map<string, number>;
   readonly cancelled: Set<string>;
+  /** A job has reported, so its run is seconds from its end. */
+  awaitsRunEnd?: boolean;
   listening?: Listening;
   /** The commit whose checks the issue is waiting for. */
   awaitsChecksOn?: string | null;

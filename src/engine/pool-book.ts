@@ -68,6 +68,10 @@ export class PoolBook {
   forget(issue: number): void {
     if (!this.seats.get(issue)?.length) return;
     this.seats.delete(issue);
+    this.wakeWaiting();
+  }
+
+  wakeWaiting(): void {
     for (const seat of [...this.seats.values()].flat()) if (!seat.holds) this.wake(seat.issue);
   }
 

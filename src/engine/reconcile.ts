@@ -1,3 +1,4 @@
+import { type Hosting, isHost } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Repository } from "../github/client.ts";
 import { FactSource } from "../github/fact-source.ts";
@@ -14,12 +15,13 @@ import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
-import { findCards } from "../pipeline/history.ts";
+import { findCards, unknownKeeper } from "../pipeline/history.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { seatsOf } from "../pipeline/queue.ts";
 import { listeningOf } from "../pipeline/replies.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
-import type { Actor } from "../pipeline/timeline.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
+import { CONFIG_PATH } from "../protocol/names.ts";
 import { playBuiltin } from "../roles/builtins.ts";
 import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
@@ -31,11 +33,17 @@ import type { PoolBook } from "./pool-book.ts";
 const MAX_RECORDS = 12;
 const LAG_POLL = 2_000;
 
+export interface Identity {
+  /** The App's bot, whose records count under either host. */
+  readonly app: Actor;
+  readonly host: Hosting["host"];
+}
+
 /** Reads the issue and does whatever is missing. Resolves to when it should be looked at again. */
 export async function reconcile(
   repository: Repository,
   number: number,
-  app: Actor,
+  identity: Identity,
   memory: Memory,
   pools: PoolBook,
 ): Promise<number | null> {
@@ -45,13 +53,17 @@ export async function reconcile(
     pools.forget(number);
     return null;
   }
-  const wakeAt = await new Reconciliation(repository, reading, app, memory, pools).run();
+  const wakeAt = await new Reconciliation(repository, reading, identity, memory, pools).run();
   memory.settled = { updatedAt: reading.issue.updatedAt, readAt };
   const now = repository.clock.now();
   return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
 }
 
 class Reconciliation {
+  private readonly app: Actor;
+  private readonly host: Identity["host"];
+  /** Whose name is on what this writes. */
+  private readonly self: Actor;
   private readonly facts: FactSource;
   private readonly config: Snapshot["config"];
   private readonly justWanted = new Set<string>();
@@ -63,10 +75,13 @@ class Reconciliation {
   constructor(
     private readonly repository: Repository,
     private reading: IssueReading,
-    private readonly app: Actor,
+    { app, host }: Identity,
     private readonly memory: Memory,
     private readonly pools: PoolBook,
   ) {
+    this.app = app;
+    this.host = host;
+    this.self = host === "actions" ? ACTIONS_BOT : app;
     this.config = parseConfig(reading.configText);
     this.facts = new FactSource(
       repository,
@@ -78,7 +93,12 @@ class Reconciliation {
   }
 
   async run(): Promise<number | null> {
-    if ((this.config.ok && this.config.value.host !== "app") || !isManaged(this.snapshot())) return null;
+    if (!isHost(this.host, this.reading.configText) || !isManaged(this.snapshot())) return null;
+    const stranger = this.host === "actions" && unknownKeeper(this.reading.issue, this.app);
+    if (stranger)
+      throw new Error(
+        `Its records are by ${stranger.login}[bot]. If that is your App, add "app: ${stranger.login}" to ${CONFIG_PATH}.`,
+      );
     let refusals: Event[] = [];
     for (;;) {
       const folded = await this.settle(refusals);
@@ -139,7 +159,7 @@ class Reconciliation {
 
   /** A chore that fails is left for the next reconcile: it must not hold up an answer or a cancellation. */
   private async doChores(before: Folded): Promise<Folded> {
-    const chores = new Chores(this.repository, this.facts, this.reading.defaultBranch);
+    const chores = new Chores(this.repository, this.facts, this.reading.defaultBranch, this.self);
     let folded = before;
     for (;;) {
       const chore = owedChores(folded.state).find(
@@ -158,7 +178,7 @@ class Reconciliation {
 
   private async post(body: string): Promise<void> {
     const { issue } = this.reading;
-    const comment = await postComment(this.repository, issue, this.app, body);
+    const comment = await postComment(this.repository, issue, this.self, body);
     this.memory.written = { id: comment.id, at: comment.at };
     this.reading = { ...this.reading, issue: { ...issue, timeline: [...issue.timeline, comment] } };
   }
@@ -167,6 +187,8 @@ class Reconciliation {
   private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
     this.memory.listening = listeningOf(folded.state);
     this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
+    const jobs = [...folded.state.jobs, ...folded.state.agents.jobs];
+    this.memory.awaitsRunEnd = jobs.some((job) => job.reported && !job.ended);
     const refusals: Event[] = [];
     const effects = [
       ...intents.cancel.map(
@@ -199,7 +221,7 @@ class Reconciliation {
     const labels = [...issue.labels.filter((label) => !removeLabels.includes(label)), ...addLabels];
     const at = this.repository.clock.now();
     const added = addLabels.map(
-      (label) => ({ type: "label", id: label, at, actor: this.app, label, added: true }) as const,
+      (label) => ({ type: "label", id: label, at, actor: this.self, label, added: true }) as const,
     );
     this.reading = { ...this.reading, issue: { ...issue, labels, timeline: [...issue.timeline, ...added] } };
   }
@@ -215,7 +237,7 @@ class Reconciliation {
         this.repository,
         workflowOf(job),
         this.reading.defaultBranch,
-        dispatchInputs(state, job, this.app),
+        dispatchInputs(state, job, this.app, this.host),
       );
       return [];
     } catch (error) {

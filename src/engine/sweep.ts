@@ -27,11 +27,7 @@ export class Sweeper {
     const { issues } = configChanged ? await listIssues(repository, null) : changed;
     for (const issue of issues) {
       if (!isActive(issue, at)) continue;
-      const source =
-        issue.labels.includes(CLEAN_RESULT_LABELS.draft) ||
-        issue.labels.includes(CLEAN_RESULT_LABELS.published)
-          ? sourceOf(issue.body)
-          : null;
+      const source = sourceOfResult(issue);
       // An edit or a label on a clean result is news for the issue that it came from.
       if (
         source !== null &&
@@ -46,6 +42,30 @@ export class Sweeper {
     }
     this.last.set(fullNameOf(repository), { at, configText: changed.configText });
   }
+
+  /** For an engine that lives for one run: each issue changed `since`, or each active one, that it has yet to read. */
+  async sweepUnread(
+    repository: Repository,
+    since: number | null,
+    requested: readonly number[],
+  ): Promise<void> {
+    const { issues } = await listIssues(repository, since === null ? null : since - OVERLAP);
+    const numbers = issues
+      .filter((issue) => isActive(issue, repository.clock.now()))
+      .flatMap(
+        (issue) => sourceOfResult(issue) ?? (looksManaged(issue.labels, issue.body) ? issue.number : []),
+      );
+    for (const number of new Set(numbers)) {
+      const isRead = requested.includes(number) || this.engine.memoryOf(repository, number).settled;
+      if (!isRead) this.engine.request(repository, number);
+    }
+  }
+}
+
+function sourceOfResult({ labels, body }: IssueSummary): number | null {
+  const isResult =
+    labels.includes(CLEAN_RESULT_LABELS.draft) || labels.includes(CLEAN_RESULT_LABELS.published);
+  return isResult ? sourceOf(body) : null;
 }
 
 function isActive(issue: IssueSummary, now: number): boolean {

@@ -9,7 +9,11 @@ export async function lastEngineSuccess({ rest, name }: Repository): Promise<num
   return run ? Date.parse(run.created_at) : null;
 }
 
-export async function wakeEngine({ rest, name }: Repository, ref: string, inputs: { issue: string; run?: string }): Promise<void> {
+export async function wakeEngine(
+  { rest, name }: Repository,
+  ref: string,
+  inputs: { issue: string; run?: string },
+): Promise<void> {
   await rest.actions.createWorkflowDispatch({ ...name, workflow_id: ENGINE_WORKFLOW_FILE, ref, inputs });
 }
 

@@ -10,7 +10,11 @@ const reply = z.object({
   repository: z.object({ defaultBranchRef: z.object({ name: z.string() }).nullable(), config: configText }),
 });
 
-export async function readConfig(repository: Repository): Promise<{ configText: string | null; defaultBranch: string }> {
-  const { config, defaultBranchRef } = reply.parse(await repository.graphql(QUERY, { ...repository.name })).repository;
+export async function readConfig(
+  repository: Repository,
+): Promise<{ configText: string | null; defaultBranch: string }> {
+  const { config, defaultBranchRef } = reply.parse(
+    await repository.graphql(QUERY, { ...repository.name }),
+  ).repository;
   return { configText: config, defaultBranch: defaultBranchRef?.name ?? "main" };
 }

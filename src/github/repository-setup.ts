@@ -21,7 +21,10 @@ export interface ActionsSettings {
 const NOT_ALLOWED = [403, 404];
 
 export async function listWorkflows({ rest, name }: Repository): Promise<{ path: string; state: string }[]> {
-  return (await unlessStatus([404], rest.paginate(rest.actions.listRepoWorkflows, { ...name, per_page: 100 }))) ?? [];
+  return (
+    (await unlessStatus([404], rest.paginate(rest.actions.listRepoWorkflows, { ...name, per_page: 100 }))) ??
+    []
+  );
 }
 
 /** Null if there is no such file on the default branch. GitHub gives a file of over 1 MB as empty. */
@@ -32,8 +35,14 @@ export async function readFileText({ rest, name }: Repository, path: string): Pr
 
 export async function actionsSettings({ rest, name }: Repository): Promise<ActionsSettings> {
   const { data } = await rest.repos.get({ ...name });
-  const actions = await unlessStatus(NOT_ALLOWED, rest.actions.getGithubActionsPermissionsRepository({ ...name }));
-  const token = await unlessStatus(NOT_ALLOWED, rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository({ ...name }));
+  const actions = await unlessStatus(
+    NOT_ALLOWED,
+    rest.actions.getGithubActionsPermissionsRepository({ ...name }),
+  );
+  const token = await unlessStatus(
+    NOT_ALLOWED,
+    rest.actions.getGithubActionsDefaultWorkflowPermissionsRepository({ ...name }),
+  );
   return {
     isPublic: !data.private,
     hasIssues: data.has_issues,
@@ -44,14 +53,26 @@ export async function actionsSettings({ rest, name }: Repository): Promise<Actio
 }
 
 /** The repository's runners and its organization's. `isWhole` is false if the latter could not be listed. */
-export async function listRunners({ rest, name }: Repository): Promise<{ all: Runner[]; isWhole: boolean } | null> {
-  const own = await unlessStatus(NOT_ALLOWED, rest.paginate(rest.actions.listSelfHostedRunnersForRepo, { ...name, per_page: 100 }));
+export async function listRunners({
+  rest,
+  name,
+}: Repository): Promise<{ all: Runner[]; isWhole: boolean } | null> {
+  const own = await unlessStatus(
+    NOT_ALLOWED,
+    rest.paginate(rest.actions.listSelfHostedRunnersForRepo, { ...name, per_page: 100 }),
+  );
   if (!own) return null;
-  const shared = await unlessStatus(NOT_ALLOWED, rest.paginate(rest.actions.listSelfHostedRunnersForOrg, { org: name.owner, per_page: 100 }));
+  const shared = await unlessStatus(
+    NOT_ALLOWED,
+    rest.paginate(rest.actions.listSelfHostedRunnersForOrg, { org: name.owner, per_page: 100 }),
+  );
   const all = [...own, ...(shared ?? [])].map((runner) => ({
     name: runner.name,
     isOnline: runner.status === "online",
     labels: runner.labels.map((label) => label.name.toLowerCase()),
   }));
-  return { all, isWhole: shared !== null || (await rest.repos.get({ ...name })).data.owner.type !== "Organization" };
+  return {
+    all,
+    isWhole: shared !== null || (await rest.repos.get({ ...name })).data.owner.type !== "Organization",
+  };
 }

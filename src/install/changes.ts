@@ -6,7 +6,14 @@ import { type Hosting, hostingOf } from "../config/hosting.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { packagePath } from "./package-root.ts";
-import { hashOf, RECEIPT_PATH, type Receipt, receiptOf, receiptSchema, shippedFiles } from "./shipped-files.ts";
+import {
+  hashOf,
+  RECEIPT_PATH,
+  type Receipt,
+  receiptOf,
+  receiptSchema,
+  shippedFiles,
+} from "./shipped-files.ts";
 
 export interface Change {
   readonly path: string;
@@ -32,7 +39,9 @@ function read(root: string, path: string): string | null {
     return readFileSync(join(root, path), "utf8");
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
-    throw new Error(`${path} cannot be read (${(error as NodeJS.ErrnoException).code}). Move what is in its way.`);
+    throw new Error(
+      `${path} cannot be read (${(error as NodeJS.ErrnoException).code}). Move what is in its way.`,
+    );
   }
 }
 
@@ -41,25 +50,34 @@ function readReceipt(root: string): Receipt | null {
   try {
     return text === null ? null : receiptSchema.parse(JSON.parse(normalizeText(text)));
   } catch {
-    throw new Error(`${RECEIPT_PATH} is damaged, or a newer epm wrote it. Restore it with git, upgrade epm, or delete it.`);
+    throw new Error(
+      `${RECEIPT_PATH} is damaged, or a newer epm wrote it. Restore it with git, upgrade epm, or delete it.`,
+    );
   }
 }
 
 /** Works out what `epm init` would do in the repository at `root`, and changes nothing. */
-export function planInstallation(root: string, { version, host: asked, force = false }: Choices): Installation {
+export function planInstallation(
+  root: string,
+  { version, host: asked, force = false }: Choices,
+): Installation {
   const config = read(root, CONFIG_PATH);
   const host = config === null ? (asked ?? "actions") : hostingOf(config).host;
   if (asked && asked !== host)
-    throw new Error(`${CONFIG_PATH} makes the host "${host}". Write "host: ${asked}" there, and run epm init again.`);
+    throw new Error(
+      `${CONFIG_PATH} makes the host "${host}". Write "host: ${asked}" there, and run epm init again.`,
+    );
   const shipped = shippedFiles(host);
   const old = readReceipt(root);
   const changes = [...new Set([...shipped.keys(), ...Object.keys(old?.files ?? {})])].map((path) =>
     changeOf(path, read(root, path), shipped.get(path) ?? null, old, force),
   );
   const receipt = receiptOf(version, shipped);
-  // A conflict stays one until the user has dealt with its `.new` file, and git shows that meanwhile.
   const receiptText = `${JSON.stringify(receipt, null, 1)}\n`;
-  const template = readFileSync(packagePath("templates/epm.yml"), "utf8").replace(/^host: .*/m, `host: ${host}`);
+  const template = readFileSync(packagePath("templates/epm.yml"), "utf8").replace(
+    /^host: .*/m,
+    `host: ${host}`,
+  );
   return {
     host,
     changes: [
@@ -70,7 +88,13 @@ export function planInstallation(root: string, { version, host: asked, force = f
   };
 }
 
-function changeOf(path: string, present: string | null, text: string | null, old: Receipt | null, force: boolean): Change {
+function changeOf(
+  path: string,
+  present: string | null,
+  text: string | null,
+  old: Receipt | null,
+  force: boolean,
+): Change {
   const change = (action: Change["action"], written = text): Change => ({ path, action, text: written });
   const installed = old?.files[path];
   if (present === null) {

@@ -34,12 +34,18 @@ function filesUnder(folder: string): [string, string][] {
 
 /** The text of every file that this version keeps in a repository, by its path there. The config is the user's. */
 export function shippedFiles(host: Hosting["host"]): Map<string, string> {
-  if (!existsSync(packagePath("action/bundle/main.mjs"))) throw new Error('The action is not built. Run "npm run build".');
+  if (!existsSync(packagePath("action/bundle/main.mjs")))
+    throw new Error('The action is not built. Run "npm run build".');
   const under = (prefix: string, files: [string, string][]): [string, string][] =>
     files.map(([path, text]) => [`${prefix}/${path}`, text]);
-  const jobs = WORKFLOW_FILES.map((name): [string, string] => [name, readFileSync(packagePath(`.github/workflows/${name}`), "utf8")]);
+  const jobs = WORKFLOW_FILES.map((name): [string, string] => [
+    name,
+    readFileSync(packagePath(`.github/workflows/${name}`), "utf8"),
+  ]);
   // Under the App, each of its runs would cost a minute and do nothing.
-  const others = filesUnder("templates/workflows").filter(([name]) => host === "actions" || name !== ENGINE_WORKFLOW_FILE);
+  const others = filesUnder("templates/workflows").filter(
+    ([name]) => host === "actions" || name !== ENGINE_WORKFLOW_FILE,
+  );
   return new Map([
     ...under(".github/workflows", [...jobs, ...others]),
     ...under(".github/ISSUE_TEMPLATE", filesUnder("templates/ISSUE_TEMPLATE")),

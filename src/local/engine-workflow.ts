@@ -1,4 +1,4 @@
-import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { connect } from "../actions/connect.ts";
 import { triggerOf } from "../actions/engine-phases.ts";
 import { runEngine, type Trigger } from "../actions/engine-run.ts";
@@ -8,6 +8,7 @@ import { JOB_LOGIN } from "./github/rows.ts";
 import type { Webhook } from "./github/webhooks.ts";
 import type { World } from "./github/world.ts";
 
+const RUN_END = 10_000;
 const TOKEN_LIFE = 24 * 3_600_000;
 
 /**
@@ -17,6 +18,8 @@ const TOKEN_LIFE = 24 * 3_600_000;
 export class EngineWorkflow {
   private pending: Trigger | null = null;
   private running: Promise<void> | null = null;
+  private isStopped = false;
+  private cancelTimer = (): void => {};
 
   constructor(
     private readonly world: World,
@@ -29,12 +32,26 @@ export class EngineWorkflow {
 
   hear({ event, body }: Webhook): void {
     const payload = event === "issues" || event === "issue_comment" ? JSON.parse(body) : null;
-    if (payload && payload.sender.login !== JOB_LOGIN && !payload.issue.pull_request) this.trigger(event, payload);
+    if (payload && payload.sender.login !== JOB_LOGIN && !payload.issue.pull_request)
+      this.trigger(event, payload);
   }
 
   trigger(event: string, payload: unknown = {}): void {
+    if (this.isStopped) return;
     this.pending = triggerOf(event, payload);
     this.running ??= this.drain();
+  }
+
+  runOnSchedule(seconds: number): void {
+    this.cancelTimer = this.world.clock.after(seconds * 1_000, () => this.runOnSchedule(seconds));
+    this.trigger("schedule");
+  }
+
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    this.pending = null;
+    this.cancelTimer();
+    await this.running;
   }
 
   get isIdle(): boolean {
@@ -57,7 +74,13 @@ export class EngineWorkflow {
     const { world, credentials } = this;
     if (!(await this.isInstalled())) return;
     // A hosted runner takes longer to start than a job takes to end after it has woken the engine.
-    while (trigger.run && world.runs.get(trigger.run)?.status === "in_progress") await once(world, "happened");
+    const patience = performance.now() + RUN_END;
+    while (
+      trigger.run &&
+      world.runs.get(trigger.run)?.status === "in_progress" &&
+      performance.now() < patience
+    )
+      await sleep(25);
     const startedAt = world.now();
     const token = credentials.issue(JOB_LOGIN, TOKEN_LIFE);
     const repository = connect(world.origin, world.fullName, token, undefined, world.clock);

@@ -4,9 +4,9 @@ import { cp, readFile, rename, rm } from "node:fs/promises";
 import { devNull } from "node:os";
 import { Readable } from "node:stream";
 import { execa } from "execa";
+import { packagePath } from "../install/package-root.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
-import { packagePath } from "../install/package-root.ts";
 
 // A new machine has no git identity, and a used one may sign commits or run hooks.
 const GIT_ENVIRONMENT = {

@@ -11,8 +11,11 @@ import { createLog } from "../app/log.ts";
 import { type AppOptions, type RunningApp, startApp } from "../app/server.ts";
 import { type Clock, systemClock } from "../github/clock.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
+import { packagePath } from "../install/package-root.ts";
+import { ENGINE_WORKFLOW_FILE } from "../protocol/names.ts";
 import { showConversation } from "./conversation.ts";
 import { lockData } from "./data-lock.ts";
+import { EngineWorkflow } from "./engine-workflow.ts";
 import { ensureExample, GitFolder } from "./git-folder.ts";
 import { type Api, createApi } from "./github/api.ts";
 import { Credentials } from "./github/credentials.ts";
@@ -21,7 +24,6 @@ import { type Env, found } from "./github/routes/common.ts";
 import { APP } from "./github/rows.ts";
 import { Webhooks } from "./github/webhooks.ts";
 import { World } from "./github/world.ts";
-import { packagePath } from "../install/package-root.ts";
 import { LocalRunner } from "./runner.ts";
 
 const LOOPBACK = "127.0.0.1";
@@ -36,6 +38,8 @@ export interface LocalOptions {
   readonly log?: Logger;
   /** With false, runs stay queued for some other runner. */
   readonly runner?: boolean;
+  /** Runs the engine's workflow even if the repository lacks the file. */
+  readonly engineWorkflow?: boolean;
 }
 
 export interface Local {
@@ -44,6 +48,7 @@ export interface Local {
   readonly credentials: Credentials;
   readonly webhooks: Webhooks;
   readonly app: RunningApp;
+  readonly engineWorkflow: EngineWorkflow;
   /** Enough to start a second App against the same GitHub. */
   readonly appOptions: AppOptions;
   readonly repoFolder: string;
@@ -96,10 +101,15 @@ async function assemble(
   });
   const credentials = new Credentials(world, publicKey);
   const webhooks = new Webhooks(world, randomBytes(24).toString("hex"));
+  const isInstalled = async (): Promise<boolean> =>
+    options.engineWorkflow ??
+    (await git.readFile("HEAD", `.github/workflows/${ENGINE_WORKFLOW_FILE}`)) !== null;
+  const engineWorkflow = new EngineWorkflow(world, credentials, log, isInstalled);
+  webhooks.onDelivery = (webhook) => engineWorkflow.hear(webhook);
   const idle = async (): Promise<void> => {
     await world.noticePushes();
-    while (!webhooks.isIdle || !app.engine.queue.isIdle)
-      await Promise.all([webhooks.idle(), app.engine.queue.idle()]);
+    while (!webhooks.isIdle || !app.engine.queue.isIdle || !engineWorkflow.isIdle)
+      await Promise.all([webhooks.idle(), app.engine.queue.idle(), engineWorkflow.idle()]);
   };
   // Waiting reveals and changes nothing, so it alone needs no token.
   const open = new Hono<Env>().get("/_local/idle", (call) => idle().then(() => call.body(null, 204)));
@@ -127,6 +137,8 @@ async function assemble(
   const app = await startApp(appOptions);
   webhooks.url = app.webhookUrl;
   undo.push(() => app.stop());
+  engineWorkflow.runOnSchedule(appOptions.sweepSeconds);
+  undo.push(() => engineWorkflow.stop());
   const pushWatch = setInterval(
     () => world.noticePushes().catch((err) => log.warn({ err }, "Could not look for pushes")),
     PUSH_POLL,
@@ -137,5 +149,5 @@ async function assemble(
     runner.start();
     undo.push(() => runner.stop());
   }
-  return { world, api, credentials, webhooks, app, appOptions, repoFolder, idle };
+  return { world, api, credentials, webhooks, app, engineWorkflow, appOptions, repoFolder, idle };
 }

@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
+import { packagePath } from "../install/package-root.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
-import { packagePath } from "../install/package-root.ts";
 
 const TOKEN_LIFE = 24 * 3_600_000;
 const KILL_AFTER = 10_000;

@@ -98,6 +98,8 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
         : "The config's caps apply again.";
     case "adopted":
       return `This issue is older than epm, so it is taken as it stands, at \`${notice.status}\`. Earlier commands were not run, and no job starts without a new approval.`;
+    case "approval-lapsed":
+      return "The plan was approved automatically, and the config no longer allows that. A person has to approve it.";
     case "plan-withdrawn":
       return "The plan was deleted or altered, so it can no longer be approved.";
     case "spec-edited":

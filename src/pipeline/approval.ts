@@ -62,7 +62,10 @@ export function approve(turn: Turn, command: Command, origin: Origin): Refusal |
   return null;
 }
 
-export function barredFromApproving({ policy, issue }: Turn, login: string): Refusal | null {
+export function barredFromApproving(
+  { policy, issue }: Pick<Turn, "policy" | "issue">,
+  login: string,
+): Refusal | null {
   const { approvers, allow_self_approval } = policy.config.approvals;
   const isThem = (name: string): boolean => name.replace(/^@/, "").toLowerCase() === login.toLowerCase();
   if (approvers && !approvers.some(isThem)) return { code: "not-an-approver" };
@@ -80,6 +83,13 @@ export function approveByPolicy(turn: Turn): void {
     return;
   if (!issue.author.bot && policy.facts.isWriter(issue.author.login))
     grant(turn, plan, undefined, { by: null, event: state.cause });
+}
+
+/** An automatic approval that only the Actions bot has recorded starts no job that the config would not. */
+export function recheckPolicy({ state: { approval, plan }, policy }: Turn): void {
+  if (!approval || policy.configProblems.length > 0) return;
+  const hours = plan?.spec?.gpu_hours ?? approval.gpuHours ?? Number.POSITIVE_INFINITY;
+  approval.lapsed = Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
 }
 
 function grant(
@@ -107,6 +117,7 @@ function grant(
     ...source,
     variant: variant?.name ?? null,
     digest: plan.digest,
+    lapsed: false,
     gpuHours: plan.gpuHours,
   };
   state.cleared = null;

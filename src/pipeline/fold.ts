@@ -69,6 +69,11 @@ export function fold(snapshot: Snapshot): Folded {
   return [...runs, ...WATCHES].reduce(stepOn, folded);
 }
 
+/** The issue as its newest record has it, with nothing stepped. */
+export function lastRecorded(snapshot: Snapshot): Folded {
+  return begin(snapshot, readHistory(snapshot.issue, snapshot.app));
+}
+
 /** The part of `fold` that needs no word from Actions, which is all that a job needs. */
 export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boolean }): Folded {
   const { issue, app } = snapshot;
@@ -81,6 +86,7 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
   );
   const damage: Event = { type: "damage", at: damagedAt };
   if (history.damage.length > 0 && !holdAfter) folded = stepOn(folded, damage);
+  if (history.restsOnPolicy) folded = stepOn(folded, { type: "policy-check" });
   if (history.cardDeleted) folded = stepOn(folded, { type: "card-deleted" });
   folded = stepOn(folded, { type: "openness", closed: issue.closed });
   // Ahead of the timeline, so that no `promote` publishes an edit that has not been checked.

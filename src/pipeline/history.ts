@@ -1,9 +1,5 @@
-import { digest } from "../protocol/digest.ts";
-import { findSpec } from "../protocol/find-spec.ts";
 import { parseMarkers } from "../protocol/markers.ts";
-import { labelValue } from "../protocol/names.ts";
-import { resolveVariant } from "../protocol/run-spec.ts";
-import { eventsOfComment } from "./read-comment.ts";
+import { type Proof, proofOf } from "./approval-proof.ts";
 import {
   type Coverage,
   decodeRecord,
@@ -12,12 +8,12 @@ import {
   NOTHING_COVERED,
   recordLine,
 } from "./record.ts";
-import type { State } from "./state.ts";
 import {
   ACTIONS_BOT,
   type Actor,
   type Comment,
   commentsOf,
+  type Deletion,
   editedByAnother,
   type Issue,
   type Item,
@@ -25,7 +21,6 @@ import {
   isEngine,
   sameActor,
 } from "./timeline.ts";
-import { planAt } from "./whole-markers.ts";
 
 export const CARD_TAG = "<!-- epm-card -->";
 
@@ -42,6 +37,8 @@ export interface History {
   /** Uncovered items which show that a newer record was altered or may have been deleted. */
   readonly damage: readonly Item[];
   readonly cardDeleted: boolean;
+  /** Nothing but the config speaks for the record's approval. */
+  readonly restsOnPolicy: boolean;
 }
 
 function isJobComment(comment: Comment): boolean {
@@ -52,14 +49,18 @@ export function readHistory(issue: Issue, app: Actor): History {
   const carriers = commentsOf(issue).filter(
     (comment) => isEngine(comment.actor, app) && recordLine(comment.body) && !isJobComment(comment),
   );
-  const { newest, rejected } = newestRecord(issue, carriers, app);
+  const { newest, rejected } = newestRecord(issue, carriers);
   const covers: Coverage = newest?.record.covers ?? NOTHING_COVERED;
   const [card] = findCards(issue, app);
-  // Other workflows share the Actions bot, and delete their own comments.
-  const keepers = newest ? [app, newest.carrier.actor] : [app];
+  const keepers = [app, ...(newest ? [newest.carrier.actor] : card ? [card.actor] : [])];
   const isKeeper = (actor: Actor): boolean => keepers.some((keeper) => sameActor(keeper, actor));
   const fresh = issue.timeline.filter((item) => !isCovered(item, covers));
-  const deletions = fresh.filter((item) => item.type === "deletion" && isKeeper(item.author));
+  // Other workflows share the Actions bot, and delete their own comments.
+  const isTidying = (item: Deletion): boolean =>
+    [item.actor, item.author].every((actor) => sameActor(actor, ACTIONS_BOT));
+  const deletions = fresh.filter(
+    (item) => item.type === "deletion" && isKeeper(item.author) && !isTidying(item),
+  );
   const altered = fresh.filter(
     (item) =>
       item.type === "comment" &&
@@ -73,61 +74,42 @@ export function readHistory(issue: Issue, app: Actor): History {
     record: newest?.record ?? null,
     damage: [...altered, ...(cardDeleted ? [] : deletions)],
     cardDeleted,
+    restsOnPolicy: newest?.proof === "policy",
   };
+}
+
+interface Newest {
+  readonly record: IssueRecord;
+  readonly carrier: Comment;
+  readonly proof: Proof;
 }
 
 /** Two engines that race write the same sequence number; the lower comment id wins. */
 function newestRecord(
   issue: Issue,
   carriers: readonly Comment[],
-  app: Actor,
-): { newest: { record: IssueRecord; carrier: Comment } | null; rejected: Comment[] } {
+): { newest: Newest | null; rejected: Comment[] } {
   const rejected: Comment[] = [];
-  let newest: { record: IssueRecord; carrier: Comment } | null = null;
+  let newest: Newest | null = null;
   for (const carrier of carriers.toReversed()) {
     // A carrier that the newest record covers was read by its writer, and cannot outrank it.
     if (newest && isCovered(carrier, newest.record.covers)) break;
     const record = carrier.edit ? null : decodeRecord(carrier);
-    const isByActions = sameActor(carrier.actor, ACTIONS_BOT) && !sameActor(app, ACTIONS_BOT);
-    if (
-      !record ||
-      record.state.issue !== issue.number ||
-      (isByActions && !approvalIsOnTimeline(record.state, issue))
-    ) {
+    const proof =
+      record && sameActor(carrier.actor, ACTIONS_BOT) ? proofOf(record.state, issue, carriers) : "sound";
+    if (!record || record.state.issue !== issue.number || proof === "none") {
       rejected.push(carrier);
     } else if (!newest || record.sequence >= newest.record.sequence) {
-      newest = { record, carrier };
+      newest = { record, carrier, proof };
     }
   }
   return { newest, rejected };
 }
 
-/** Any workflow can post as the Actions bot, so its record must cite a person's approval of this spec. */
-function approvalIsOnTimeline({ approval, plan }: State, issue: Issue): boolean {
-  if (!approval) return true;
-  const index = issue.timeline.findIndex(({ id }) => id === approval.event);
-  const cited = issue.timeline[index];
-  if (!cited || !plan || approval.by === null || !sameActor(cited.actor, { login: approval.by, bot: false }))
-    return false;
-  const shown = issue.timeline
-    .slice(0, index)
-    .findLast((item) => item.type === "comment" && item.id === plan.shownIn);
-  const specs = commentsOf(issue)
-    .filter(({ id }) => id === plan.shownIn || (id === plan.comment && isAtOrAfter(plan.shownIn, id)))
-    .map((comment) => findSpec(planAt(issue, comment.id)?.text ?? comment.body));
-  const specMatches =
-    !plan.spec ||
-    specs.some(
-      (found) =>
-        found?.ok && digest(resolveVariant(found.value.spec, approval.variant ?? "")) === digest(plan.spec),
-    );
-  return shown !== undefined && specMatches && isApproval(cited);
-}
-
-function isApproval(item: Item): boolean {
-  if (item.type === "label") return item.added && labelValue(item.label, "status") === "approved";
-  if (item.type !== "comment" || item.edit) return false;
-  return eventsOfComment(item).some(
-    (event) => event.type === "command" && event.command.verb.startsWith("approve"),
-  );
+/** An App that has kept records here under another name than `app`. */
+export function unknownKeeper(issue: Issue, app: Actor): Actor | null {
+  const byBots = commentsOf(issue).filter(({ actor }) => actor.bot);
+  const keeper = byBots.find(({ body }) => body.startsWith(CARD_TAG))?.actor;
+  if (!keeper || isEngine(keeper, app)) return null;
+  return byBots.some(({ actor, body }) => sameActor(actor, keeper) && recordLine(body)) ? keeper : null;
 }

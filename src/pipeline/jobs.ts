@@ -18,7 +18,9 @@ export const GPU_WAIT_MINUTES = 720;
 
 /** The approved spec, if the approval is of the very plan that holds it. */
 export function approvedSpec(state: State): RunSpec | null {
-  return state.approval && state.approval.digest === state.plan?.digest ? specToRun(state) : null;
+  return state.approval && !state.approval.lapsed && state.approval.digest === state.plan?.digest
+    ? specToRun(state)
+    : null;
 }
 
 /** It holds the id of the event that called for the job. */

@@ -56,6 +56,12 @@ export function onMarker(turn: Turn, event: MarkerEvent): void {
     else receiveJobMarker(turn, event);
     return;
   }
+  // Where that bot is the engine, these are a built-in role's, and the record after them has them already.
+  if (
+    sameActor(origin.actor, ACTIONS_BOT) &&
+    (turn.policy.config.host === "actions" || !isBelieved(turn, event))
+  )
+    return;
   const { handRun } = turn.state.attempt;
   if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn, event)) handRun.seenAt = origin.at;
   if (!rule || (isFinal(turn.state.status) && marker.kind !== "follow-ups")) return;

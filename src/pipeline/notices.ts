@@ -118,6 +118,7 @@ export type Notice =
   | {
       readonly type:
         | "agents-wait"
+        | "approval-lapsed"
         | "plan-withdrawn"
         | "spec-edited"
         | "edit-ignored"

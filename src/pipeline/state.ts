@@ -51,6 +51,8 @@ const approval = z.object({
   variant: z.string().nullable().default(null),
   event: z.string(),
   digest: z.string(),
+  /** It was automatic, and the config no longer allows it. */
+  lapsed: z.boolean().default(false),
   gpuHours: z.number().nullable(),
 });
 

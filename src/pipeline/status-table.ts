@@ -168,6 +168,11 @@ function leaveRunning(turn: Turn): Status | null {
   const { state } = turn;
   if (state.attempt.results) return "uploading";
   if (state.attempt.failure && !liveJob(state)) routeFailure(turn, state.attempt.failure);
+  if (state.status === "running" && state.approval?.lapsed && specToRun(state) && !liveJob(state)) {
+    state.approval = null;
+    turn.notices.push({ type: "approval-lapsed" });
+    return "plan-pending";
+  }
   if (state.status === "running") ensureJobs(turn);
   return null;
 }

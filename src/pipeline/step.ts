@@ -1,6 +1,7 @@
 import { isFinal } from "../protocol/names.ts";
 import { adopt } from "./adoption.ts";
 import { staffAgents } from "./agent-jobs.ts";
+import { recheckPolicy } from "./approval.ts";
 import { observeChecks } from "./checks.ts";
 import { finishChore } from "./chores.ts";
 import { observeDraft } from "./drafts.ts";
@@ -98,6 +99,9 @@ function apply(turn: Turn, event: Event): void {
       break;
     case "waiver":
       waive(turn, event.to);
+      break;
+    case "policy-check":
+      recheckPolicy(turn);
       break;
     case "card-deleted":
       turn.notices.push({ type: "card-replaced" });

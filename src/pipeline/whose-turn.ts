@@ -1,7 +1,7 @@
+import { isFinal } from "../protocol/names.ts";
 import { barredFromApproving } from "./approval.ts";
 import type { Folded } from "./fold.ts";
 import { type NextAction, nextActions } from "./next-actions.ts";
-import { isFinal } from "../protocol/names.ts";
 import { sameActor } from "./timeline.ts";
 
 export type Party = "you" | "others" | "machine" | "nobody";
@@ -16,7 +16,7 @@ function actorOf(action: NextAction): "machine" | "author" | "approver" | "write
     case "run":
       return action.job.isOverdue && !action.job.claim ? "writer" : "machine";
     case "agent":
-      return action.hasFailed ? "writer" : "machine";
+      return action.afterFailure === "block" ? "writer" : "machine";
     case "wait-for-checks":
     case "wait-for-old-run":
       return "machine";

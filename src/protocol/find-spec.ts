@@ -1,4 +1,5 @@
 import matter from "gray-matter";
+import { fieldLine, isUnanswered } from "./issue-forms.ts";
 import { layOut, normalizeText } from "./markdown.ts";
 import { pack } from "./packed.ts";
 import { failed, type Parsed } from "./problems.ts";
@@ -27,11 +28,15 @@ export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null 
   const body = normalizeText(text);
   const front = frontMatter(body);
   if (front && !front.ok) return front;
-  const [block, second] = [...(front ? [front.value] : []), ...fencedBlocks(body)];
+  const [block = formField(body), second] = [...(front ? [front.value] : []), ...fencedBlocks(body)];
   if (!block) return null;
   if (second) {
     return failed({ line: second.firstLine, message: "This is a second run spec.", fix: "Keep only one." });
   }
+  return readSpec(block, known);
+}
+
+export function readSpec(block: Block, known?: Known): Parsed<FoundSpec> {
   const document = loadYaml(block.source, block.firstLine);
   if (!document.ok) return document;
   const spec = validate(document.value, runSpecSchema);
@@ -82,6 +87,19 @@ export function fencedBlocks(body: string): Block[] {
   return layOut(body)
     .fences.filter((fence) => /^ya?ml\s+epm$/i.test(fence.info))
     .map((fence) => ({ source: fence.content, firstLine: fence.firstLine }));
+}
+
+/** An issue form can mark its fence only as `yaml`, so the field's label says that it is a spec. */
+function formField(body: string): Block | undefined {
+  if (!/^### Run spec/im.test(body)) return undefined;
+  const layout = layOut(body);
+  const opening = fieldLine(layout, /^run spec$/i);
+  const fence = layout.fences.find(
+    ({ firstLine, info }) => firstLine === opening + 2 && /^ya?ml$/i.test(info),
+  );
+  return fence && !isUnanswered(fence.content)
+    ? { source: fence.content, firstLine: fence.firstLine }
+    : undefined;
 }
 
 /** Tells a spec, even a broken one, from prose under a horizontal rule or another tool's front matter. */

@@ -6,7 +6,9 @@ const NO_RESPONSE = /^_No response_$/;
 
 /** The first line of a field's value, counted from 0, or -1. */
 export function fieldLine({ lines }: Layout, label: RegExp): number {
-  const heading = lines.findIndex(({ kind, text }) => kind === "own" && text.startsWith("### ") && label.test(text.slice(4).trim()));
+  const heading = lines.findIndex(
+    ({ kind, text }) => kind === "own" && text.startsWith("### ") && label.test(text.slice(4).trim()),
+  );
   return heading < 0 ? -1 : lines.findIndex(({ kind }, index) => index > heading && kind !== "blank");
 }
 

@@ -96,6 +96,7 @@ export const WORKFLOW_FILE = "epm-run.yml";
 export const AGENT_WORKFLOW_FILE = "epm-agent.yml";
 export const WORKFLOW_FILES = [WORKFLOW_FILE, AGENT_WORKFLOW_FILE] as const;
 export type WorkflowFile = (typeof WORKFLOW_FILES)[number];
+export const ENGINE_WORKFLOW_FILE = "epm-engine.yml";
 export const CONFIG_PATH = ".github/epm.yml";
 
 export function runName(jobId: string): string {

@@ -1,13 +1,15 @@
 import { paragraphs, problemList } from "../messages/format.ts";
 import type { State } from "../pipeline/state.ts";
 import type { Issue } from "../pipeline/timeline.ts";
+import { saysNothing } from "../protocol/issue-forms.ts";
+import { layOut } from "../protocol/markdown.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { ISSUE_TYPES } from "../protocol/names.ts";
 import { quoted } from "../protocol/validate.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
 export function clarify(issue: Issue, state: State): MarkerDraft {
-  const isEmpty = issue.body.trim() === "" && !state.clarify.answered;
+  const isEmpty = saysNothing(layOut(issue.body)) && !state.clarify.answered;
   const questions = paragraphs(
     state.type === null &&
       `What kind of work is this? Give the issue exactly one of the labels ${quoted(ISSUE_TYPES.map((type) => `type:${type}`))}.`,

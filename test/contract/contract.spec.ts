@@ -3,6 +3,7 @@ import { validate } from "@octokit/graphql-schema";
 import { expect } from "vitest";
 import { startApp } from "../../src/app/server.ts";
 import { runAction } from "../support/action.ts";
+import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { marker } from "../support/texts.ts";
 import { checkExchange, checkWebhook } from "./descriptions.ts";
@@ -17,7 +18,7 @@ function record(lab) {
     const { method, url } = call.req;
     traffic.routes.add(`${method} ${call.req.routePath}`);
     traffic.exchanges.push({
-      by: call.var.login,
+      isFromEpm: call.req.header("user-agent").startsWith("epm"),
       method,
       url,
       request,
@@ -65,8 +66,22 @@ async function tourOfEpm(lab) {
   const stuck = await lab.issueAt("running");
   lab.world.updateRun(stuck.runs[0], null);
   await stuck.comment("abort");
-  await lab.sweep(6);
+  await lab.sweep(9);
+  await tourOfCommands(lab, run);
   return finished;
+}
+
+/** The command line, and the engine in Actions. */
+async function tourOfCommands(lab, run) {
+  await epm(lab, ["init"]);
+  await lab.push("main");
+  for (const command of ["doctor", "status"])
+    expect((await epm(lab, [command], { as: "maintainer" })).exitCode).toBe(0);
+  lab.configure({ host: "actions" });
+  await runAction(lab, "wake", { issue: "1" }, { GITHUB_RUN_ID: String(run.id) });
+  lab.world.engineSucceededAt = lab.world.now();
+  expect((await runAction(lab, "engine", {}, { GITHUB_EVENT_NAME: "issues" })).exitCode).toBe(0);
+  lab.configure({});
 }
 
 /** Calls the stand-in's other routes, as a person would. */
@@ -136,7 +151,7 @@ test("every request, reply and webhook is as GitHub describes it", async ({ park
   ).toEqual([]);
   expect(texts).toHaveLength(sources.match(/`(query|mutation) \w+\(/g).length);
   const sent = restCalls
-    .filter(({ by }) => !parked.world.tokens[by])
+    .filter(({ isFromEpm }) => isFromEpm)
     .map((exchange) => checkExchange(exchange).id.replace(/[-/]/g, ""));
   const inSource = [...sources.matchAll(/\brest\.(\w+)\.(\w+)/g)].map(([, scope, name]) =>
     (scope + name).toLowerCase(),

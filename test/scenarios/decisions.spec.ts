@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { runAction } from "../support/action.ts";
-import { test } from "../support/lab.ts";
+import { BOT, test } from "../support/lab.ts";
 import { marker, optionsBlock, specBlock } from "../support/texts.ts";
 
 const VARIANTS = { a: null, b: { gpu_hours: 35, cells: { seed: [1, 2, 3] } } };
@@ -163,7 +163,7 @@ test("a writer's command gets a reaction, and a stranger's does not", async ({ p
   const issue = await parked.file();
   await issue.comment("/status", { by: "stranger" });
   const id = await issue.comment("/status");
-  expect(parked.world.reactions.all()).toMatchObject([{ comment: id, actor: "epm[bot]" }]);
+  expect(parked.world.reactions.all()).toMatchObject([{ comment: id, actor: BOT }]);
 });
 
 test("a writer's small plan is approved automatically, once, and nobody else's", async ({ parked }) => {

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { byApp, failOnce } from "../support/faults.ts";
-import { test } from "../support/lab.ts";
+import { BOT, test } from "../support/lab.ts";
 import { marker } from "../support/texts.ts";
 
 const opensPull = (call) => call.req.method === "POST" && call.req.path.endsWith("/pulls");
@@ -39,7 +39,7 @@ test("a code change gets a draft pull request, a review check and a test verdict
   await parked.sweep();
   expect([issue.status, issue.row.closedAt]).toEqual(["done-impl", null]);
   expect(parked.world.pulls()).toMatchObject([{ closedAt: null, pull: { draft: false } }]);
-  const own = parked.world.checks.all().filter(({ actor }) => actor === "epm[bot]");
+  const own = parked.world.checks.all().filter(({ actor }) => actor === BOT);
   expect(own.map(({ commit, outcome }) => [commit, outcome])).toEqual([
     [first, "success"],
     [second, "success"],

@@ -61,7 +61,7 @@ export class Sim {
       if (!(err instanceof StaleReadError) && !/Injected/.test(err.message))
         this.breaches.push(`The engine failed: ${err.stack}`);
     };
-    const engine = new Engine({ app: APP, clock: repository.clock, log: { error } });
+    const engine = new Engine({ app: APP, host: "app", clock: repository.clock, log: { error } });
     const handlers = new Map();
     const on = (names, handler) => [names].flat().map((name) => handlers.set(name, handler));
     listen({ on }, APP, engine, { repository: () => repository });

@@ -29,6 +29,7 @@ export async function runAction(lab, phase, inputs, env = {}) {
       ...env,
     },
   });
+  lab.wake(inputs.issue);
   await lab.local.idle();
   const outputs = [...readFileSync(outputFile, "utf8").matchAll(/^(\w+)<<.+\n(.*)$/gm)].map(
     ([, name, value]) => [name, value],

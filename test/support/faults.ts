@@ -1,3 +1,5 @@
+import { BOT } from "./lab.ts";
+
 /** Makes the local GitHub misbehave, from its `intercept` hook. */
 
 export function isCommentPost(call) {
@@ -13,7 +15,7 @@ export async function isIssueRead(call) {
 }
 
 export function byApp(matches) {
-  return (call) => call.var.login === "epm[bot]" && matches(call);
+  return (call) => call.var.login === BOT && matches(call);
 }
 
 function chain(lab, fault) {
@@ -42,7 +44,7 @@ export function failOnce(lab, matches, { applied = false, status = 502, headers 
 export function lagReads(lab) {
   let previous = null;
   chain(lab, async (call, next) => {
-    if (call.var.login !== "epm[bot]" || !(await isIssueRead(call))) return next();
+    if (call.var.login !== BOT || !(await isIssueRead(call))) return next();
     if (previous) call.res = Response.json(previous);
     else await next();
     previous = previous ? null : await call.res.clone().json();

@@ -1,12 +1,16 @@
 import { vi } from "vitest";
 import { isCard } from "../../src/local/conversation.ts";
-import { APP } from "../../src/local/github/rows.ts";
+import { APP, JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { runsEnded } from "../../src/local/participant.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
 import { labelValues } from "../../src/protocol/names.ts";
 import { hideResults } from "../../src/protocol/run-results.ts";
 import type { Lab } from "./lab.ts";
 import { resultsOf } from "./texts.ts";
+
+function isEngines({ actor, body }) {
+  return actor === APP.login || (actor === JOB_LOGIN && !/^<!-- epm:.* job=/.test(body));
+}
 
 /** Every verb goes through HTTP, and returns once the bot has answered. */
 export class LabIssue {
@@ -41,7 +45,7 @@ export class LabIssue {
   }
 
   get replies() {
-    return this.comments.filter((row) => row.actor === APP.login && !isCard(row));
+    return this.comments.filter((row) => !isCard(row) && isEngines(row));
   }
 
   get reply() {
@@ -112,6 +116,7 @@ export class LabIssue {
 
   async endRun(conclusion, run = this.runs.at(-1)) {
     this.lab.world.updateRun(run, conclusion);
+    this.lab.wake(this.number);
     await this.lab.local.idle();
   }
 

@@ -8,11 +8,15 @@ import { dump } from "js-yaml";
 import { test as base, expect, vi } from "vitest";
 import { createLog } from "../../src/app/log.ts";
 import { systemClock } from "../../src/github/clock.ts";
-import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { APP, JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { commitFiles } from "../../src/local/participant.ts";
 import { type Local, startLocal } from "../../src/local/start.ts";
 import { LabIssue } from "./lab-issue.ts";
 import { specBlock } from "./texts.ts";
+
+/** The scenarios run once for each host. */
+export const HOST = process.env.EPM_TEST_HOST ?? "app";
+export const BOT = HOST === "app" ? APP.login : JOB_LOGIN;
 
 /** A whole `epm local`, in this process, with verbs for scenarios. */
 export class Lab {
@@ -22,6 +26,7 @@ export class Lab {
   readonly store = join(this.folder, "store");
   /** What the App logged. A test that ends with any fails, unless it has taken them. */
   readonly errors: string[] = [];
+  hasEngineWorkflow = HOST === "actions";
   private skew = 0;
   private readonly clock = {
     now: () => Date.now() + this.skew,
@@ -48,6 +53,7 @@ export class Lab {
       clock,
       log,
       runner,
+      engineWorkflow: this.hasEngineWorkflow,
     });
     await this.local.idle();
   }
@@ -68,8 +74,8 @@ export class Lab {
     const roles = { ...(!this.runner && { interpretation: "off" }), ...config.roles };
     const text =
       typeof config === "string"
-        ? config
-        : dump({ stores: { disk: { directory: this.store } }, ...config, roles });
+        ? `${config}${HOST === "app" ? "" : "\nhost: actions\n"}`
+        : dump({ host: HOST, stores: { disk: { directory: this.store } }, ...config, roles });
     writeFileSync(this.configFile, text);
   }
 
@@ -85,8 +91,14 @@ export class Lab {
     });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
+    if (as === "job") this.wake(/issues\/(\d+)/.exec(path)?.[1]);
     await this.local.idle();
     return text ? JSON.parse(text) : null;
+  }
+
+  /** As a job does when it ends. A scripted one does it after each thing that it says. */
+  wake(issue) {
+    this.local.engineWorkflow.trigger("workflow_dispatch", { inputs: { issue } });
   }
 
   async file(body = specBlock(), { by = "writer", labels = ["type:experiment"] } = {}) {
@@ -153,6 +165,7 @@ export class Lab {
 
   async sweep(afterMinutes = 1) {
     this.pass(afterMinutes);
+    this.local.engineWorkflow.trigger("schedule");
     await this.local.app.sweep();
     await this.local.idle();
   }
@@ -177,7 +190,7 @@ export class Lab {
     const { requests } = this.local.api;
     const before = requests.length;
     await action();
-    const calls = requests.slice(before).filter(({ actor }) => actor === "epm");
+    const calls = requests.slice(before).filter(({ actor }) => actor === (HOST === "app" ? "epm" : "job"));
     return {
       calls,
       writes: calls.filter(

@@ -1,40 +1,41 @@
-import { cpSync, mkdtempSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { expect } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
-import { WORKFLOW_FILES } from "../../src/protocol/names.ts";
+import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { specBlock } from "../support/texts.ts";
 
 const WORKFLOWS = ".github/workflows";
 
-/** Installs the workflow and the action as docs/github.md says. */
 async function install(lab) {
-  for (const file of WORKFLOW_FILES)
-    cpSync(join(WORKFLOWS, file), join(lab.local.repoFolder, WORKFLOWS, file));
-  cpSync("action", join(lab.local.repoFolder, ".github/actions/epm"), { recursive: true });
+  expect((await epm(lab, ["init"])).exitCode).toBe(0);
   await lab.push("main");
 }
 
-async function act(lab, run, secrets = []) {
+function act(lab, run, secrets = []) {
   lab.world.updateRun(run, null);
+  return actOn(lab, run.workflow, "workflow_dispatch", { inputs: run.inputs }, run.id, secrets);
+}
+
+async function actOn(lab, workflow, event, payload, runId = 1, secrets = []) {
   const home = mkdtempSync(join(lab.folder, "home-"));
-  writeFileSync(join(home, "event.json"), JSON.stringify({ inputs: run.inputs }));
+  writeFileSync(join(home, "event.json"), JSON.stringify(payload));
   const { origin, fullName } = lab.world;
   const variables = {
     GITHUB_API_URL: origin,
     GITHUB_SERVER_URL: origin,
     GITHUB_REPOSITORY: fullName,
-    GITHUB_RUN_ID: run.id,
+    GITHUB_RUN_ID: runId,
     EPM_PRETEND_GPU: 1,
   };
 
   const result = await execa(
     "act",
     [
-      ...["workflow_dispatch", "-W", `${WORKFLOWS}/${run.workflow}`, "--eventpath", join(home, "event.json")],
+      ...[event, "-W", `${WORKFLOWS}/${workflow}`, "--eventpath", join(home, "event.json")],
       ...[
         "-P",
         "self-hosted=-self-hosted",
@@ -67,11 +68,11 @@ async function act(lab, run, secrets = []) {
   return result;
 }
 
-test("the workflows pass actionlint, with the action installed beside them", async ({ parked }) => {
+test("every workflow that init writes passes actionlint", async ({ parked }) => {
   await install(parked);
   const { all, exitCode } = await execa(
     "actionlint",
-    WORKFLOW_FILES.map((file) => join(WORKFLOWS, file)),
+    readdirSync(join(parked.local.repoFolder, WORKFLOWS)).map((file) => join(WORKFLOWS, file)),
     {
       cwd: parked.local.repoFolder,
       all: true,
@@ -121,4 +122,39 @@ test("under act, the real agent workflow commits an implementer's work, and post
   expect(await git(parked.local.repoFolder, "show", "issue-1:leaks.txt")).toBe("0");
   expect(issue.markers("code-review")[0].body).toMatch(/Verdict: FAIL\n\*\*\*$/);
   expect([issue.status, issue.runs.length]).toEqual(["implementing", 3]);
+});
+
+test("under act, the engine's workflow plans, dispatches and takes the results in, with no App", {
+  timeout: 300_000,
+}, async ({ parked }) => {
+  await install(parked);
+  parked.configure({ host: "actions", roles: { interpretation: "builtin" } });
+  const wakes = [];
+  parked.world.on("wake", (inputs) => wakes.push(inputs));
+  const engine = async (event, payload) => {
+    const { all, exitCode } = await actOn(parked, "epm-engine.yml", event, payload);
+    expect(exitCode, all).toBe(0);
+  };
+  const issue = await parked.file();
+  expect(issue.comments).toEqual([]);
+  await engine("issues", { action: "opened", issue: { number: 1 } });
+  await issue.comment("approve");
+  await engine("schedule", {});
+  const [run] = issue.runs;
+  expect((await act(parked, run)).exitCode).toBe(0);
+  parked.world.updateRun(run, "success");
+  expect(wakes).toEqual([{ issue: "1", run: String(run.id) }]);
+  await engine("workflow_dispatch", { inputs: wakes[0] });
+  expect(issue.status).toBe("awaiting-promotion");
+});
+
+test("under act, a pull request's mistake in the config fails its check, at the line", async ({ parked }) => {
+  await install(parked);
+  const check = () => actOn(parked, "epm-config.yml", "pull_request", { pull_request: { number: 1 } });
+  expect((await check()).exitCode).toBe(0);
+  await parked.push("main", { ".github/epm.yml": "host: actions\ncap: 3\n" });
+  expect(await check()).toMatchObject({
+    exitCode: 1,
+    all: expect.stringMatching(/line=2.*Did you mean `caps`/),
+  });
 });

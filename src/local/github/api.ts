@@ -1,16 +1,18 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { getPath } from "hono/utils/url";
 import { z } from "zod";
 import { APP_JWT, type Credentials } from "./credentials.ts";
 import { runQuery } from "./graphql.ts";
 import { accountRoutes } from "./routes/accounts.ts";
 import { actionsRoutes } from "./routes/actions.ts";
 import { checkRoutes } from "./routes/checks.ts";
-import { bodyOf, type Env, type Routes, refuse, requireRole } from "./routes/common.ts";
+import { bodyOf, type Env, type Routes, refuse } from "./routes/common.ts";
 import { fileRoutes, gitRoutes } from "./routes/git.ts";
 import { issueRoutes } from "./routes/issues.ts";
 import { pullRoutes } from "./routes/pulls.ts";
 import { repositoryRoutes } from "./routes/repository.ts";
+import { setupRoutes } from "./routes/setup.ts";
 import { APP, JOB_LOGIN } from "./rows.ts";
 import type { World } from "./world.ts";
 
@@ -36,7 +38,10 @@ const query = z.object({ query: z.string(), variables: z.record(z.string(), z.un
 
 /** GitHub's API, for one repository. `open` routes are served without a token. */
 export function createApi(world: World, credentials: Credentials, open: Routes = new Hono<Env>()): Api {
-  const routes = new Hono<Env>();
+  // GitHub Enterprise Server has the same API under these prefixes.
+  const routes = new Hono<Env>({
+    getPath: (request) => getPath(request).replace(/^\/api(?:\/v3|(?=\/graphql$))/, ""),
+  });
   const api: Api = { routes, requests: [], intercept: (_, next) => next() };
   routes.use(async (call, next) => {
     guardAgainstBrowsers(
@@ -66,13 +71,13 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
   routes.route(`/repos/${world.fullName}/pulls`, pullRoutes(world));
   routes.route(`/${world.fullName}`, fileRoutes(world));
   routes.route(`/repos/${world.fullName}`, repositoryRoutes(world));
+  routes.route(`/repos/${world.fullName}`, setupRoutes(world));
   routes.route(`/repos/${world.fullName}/issues`, issueRoutes(world));
   routes.route(`/repos/${world.fullName}/actions`, actionsRoutes(world));
   routes.route(`/${world.fullName}.git`, gitRoutes(world));
   routes.post("/graphql", async (call) => {
     const request = await bodyOf(call, query);
-    if (/\bmutation\b/.test(request.query)) requireRole(world, call, "write");
-    return call.json(await runQuery(world, request.query, request.variables));
+    return call.json(await runQuery(world, call.var.login, request.query, request.variables));
   });
   routes.get("/_local/requests", (call) => call.json(api.requests));
   routes.notFound((call) => call.json({ message: "Not Found" }, 404));
@@ -86,7 +91,9 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
 function guardAgainstBrowsers(world: World, host: string, origin: string | undefined): void {
   const own = new URL(world.origin).host;
   const hosts = [own, own.replace("127.0.0.1", "localhost")];
-  if (!hosts.includes(host.toLowerCase())) refuse(403, `The Host header must be ${own}.`);
+  // `gh` asks for this name through a proxy. Nobody can register it, so it cannot be rebound.
+  if (![...hosts, "api.github.localhost"].includes(host.toLowerCase()))
+    refuse(403, `The Host header must be ${own}.`);
   if (origin !== undefined && !hosts.some((name) => origin === `http://${name}`))
     refuse(403, "Requests from other origins are refused.");
 }

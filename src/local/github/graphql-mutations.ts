@@ -20,7 +20,8 @@ function labelNames(ids: readonly string[] | null | undefined): string[] {
 }
 
 function checked(body: string): string {
-  if ([...body].length > LONGEST_BODY) throw new GraphQLError("Body is too long (maximum is 65536 characters)");
+  if ([...body].length > LONGEST_BODY)
+    throw new GraphQLError("Body is too long (maximum is 65536 characters)");
   return body;
 }
 
@@ -30,19 +31,27 @@ type Input<Fields> = { readonly input: Fields };
 export function mutations(world: World, login: string, issueNode: (issue: IssueRow) => Json): Json {
   const require = (least: Role): void => {
     if (!hasRole(world, login, least))
-      throw new GraphQLError(`${login} does not have the correct permissions to do that.`, { extensions: { type: "FORBIDDEN" } });
+      throw new GraphQLError(`${login} does not have the correct permissions to do that.`, {
+        extensions: { type: "FORBIDDEN" },
+      });
   };
-  const issueOf = (id: string): IssueRow => world.issues.all().find((row) => `I_${row.id}` === id) ?? notFound("a node");
-  const relabel = (present: boolean) => ({ input }: Input<{ labelableId: string; labelIds: string[] }>) => {
-    require("triage");
-    for (const name of labelNames(input.labelIds)) world.setLabel(login, issueOf(input.labelableId).number, name, present);
-    return {};
-  };
-  const setClosed = (closed: boolean) => ({ input }: Input<{ issueId: string }>) => {
-    if (issueOf(input.issueId).author !== login) require("triage");
-    world.setClosed(login, issueOf(input.issueId).number, closed);
-    return { issue: issueNode(issueOf(input.issueId)) };
-  };
+  const issueOf = (id: string): IssueRow =>
+    world.issues.all().find((row) => `I_${row.id}` === id) ?? notFound("a node");
+  const relabel =
+    (present: boolean) =>
+    ({ input }: Input<{ labelableId: string; labelIds: string[] }>) => {
+      require("triage");
+      for (const name of labelNames(input.labelIds))
+        world.setLabel(login, issueOf(input.labelableId).number, name, present);
+      return {};
+    };
+  const setClosed =
+    (closed: boolean) =>
+    ({ input }: Input<{ issueId: string }>) => {
+      if (issueOf(input.issueId).author !== login) require("triage");
+      world.setClosed(login, issueOf(input.issueId).number, closed);
+      return { issue: issueNode(issueOf(input.issueId)) };
+    };
   return {
     createIssue({ input }: Input<{ title: string; body?: string | null; labelIds?: string[] | null }>) {
       const labels = hasRole(world, login, "write") ? labelNames(input.labelIds) : [];
@@ -57,7 +66,9 @@ export function mutations(world: World, login: string, issueNode: (issue: IssueR
     addComment({ input }: Input<{ subjectId: string; body: string }>) {
       const { number } = issueOf(input.subjectId);
       const { id } = world.addComment(login, number, checked(input.body));
-      return { commentEdge: { node: { id: `IC_${id}`, url: webUrl(world, `/issues/${number}#issuecomment-${id}`) } } };
+      return {
+        commentEdge: { node: { id: `IC_${id}`, url: webUrl(world, `/issues/${number}#issuecomment-${id}`) } },
+      };
     },
     addLabelsToLabelable: relabel(true),
     removeLabelsFromLabelable: relabel(false),
@@ -65,7 +76,9 @@ export function mutations(world: World, login: string, issueNode: (issue: IssueR
     reopenIssue: setClosed(false),
     markPullRequestReadyForReview({ input }: Input<{ pullRequestId: string }>) {
       require("write");
-      world.markReady(world.pulls().find(({ number }) => `PR_${number}` === input.pullRequestId) ?? notFound("a node"));
+      world.markReady(
+        world.pulls().find(({ number }) => `PR_${number}` === input.pullRequestId) ?? notFound("a node"),
+      );
       return {};
     },
   };

@@ -10,22 +10,34 @@ import {
   validate,
 } from "graphql";
 import { LRUCache } from "lru-cache";
+import { LABELS } from "../../protocol/labels.ts";
+import { labelId, mutations, notFound } from "./graphql-mutations.ts";
 import { type IssueRow, isBot, type TimelineRow } from "./rows.ts";
-import { associationOf, iso, type Json, webUrl } from "./shapes.ts";
+import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
 
 let schema: GraphQLSchema | undefined;
 const validQueries = new LRUCache<string, DocumentNode>({ max: 100 });
 
 /** Runs a query against GitHub's published schema, so one that GitHub would reject fails here too. */
-export async function runQuery(world: World, query: string, variableValues?: Json | null): Promise<Json> {
+export async function runQuery(
+  world: World,
+  login: string,
+  query: string,
+  variableValues?: Json | null,
+): Promise<Json> {
   schema ??= buildClientSchema(published.json as IntrospectionQuery, { assumeValid: true });
   try {
     const document = validQueries.get(query) ?? parse(query);
     const invalid = validQueries.has(query) ? [] : validate(schema, document);
     if (invalid.length > 0) return { errors: invalid };
     validQueries.set(query, document);
-    const { data, errors } = await execute({ schema, document, variableValues, rootValue: root(world) });
+    const { data, errors } = await execute({
+      schema,
+      document,
+      variableValues,
+      rootValue: root(world, login),
+    });
     return {
       data,
       ...(errors && {
@@ -36,10 +48,6 @@ export async function runQuery(world: World, query: string, variableValues?: Jso
     if (error instanceof GraphQLError) return { errors: [error] };
     throw error;
   }
-}
-
-function notFound(what: string): never {
-  throw new GraphQLError(`Could not resolve to ${what}.`, { extensions: { type: "NOT_FOUND" } });
 }
 
 interface Paging {
@@ -70,26 +78,50 @@ function connection<Row extends { id: number }>(
   };
 }
 
-function root(world: World): Json {
+function root(world: World, login: string): Json {
   return {
+    viewer: { ...actorNode(login), login },
     repository: ({ owner, name }: { owner: string; name: string }) =>
-      `${owner}/${name}` === world.fullName ? repositoryNode(world) : notFound("a Repository"),
-    markPullRequestReadyForReview({ input }: { input: { pullRequestId: string } }) {
-      world.markReady(
-        world.pulls().find(({ number }) => `PR_${number}` === input.pullRequestId) ?? notFound("a node"),
-      );
-      return {};
-    },
+      `${owner}/${name}` === world.fullName ? repositoryNode(world, login) : notFound("a Repository"),
+    ...mutations(world, login, (issue) => issueNode(world, issue)),
   };
 }
 
-function repositoryNode(world: World): Json {
+function labelConnection(names: readonly string[], paging: Paging): Json {
+  const rows = names.map((name, id) => ({ id, name }));
+  return connection(rows, paging, ({ name }) => ({
+    id: labelId(name),
+    name,
+    color: "ededed",
+    description: null,
+  }));
+}
+
+function repositoryNode(world: World, login: string): Json {
   const { git } = world;
   const commitNode = async (ref: string): Promise<Json | null> => {
     const commit = await git.resolve(ref);
     return commit && { __typename: "Commit", oid: commit.oid, committedDate: iso(commit.committedAt) };
   };
+  const [owner = "", name] = world.fullName.split("/");
+  const issue = ({ number }: { number: number }): Json => {
+    const row = world.issues.get(number);
+    return row && !row.pull ? issueNode(world, row) : notFound("an Issue");
+  };
   return {
+    ...{
+      id: "R_1",
+      databaseId: 1,
+      name,
+      owner: actorNode(owner),
+      url: webUrl(world),
+      hasIssuesEnabled: true,
+    },
+    ...each("hasWikiEnabled mergeCommitAllowed rebaseMergeAllowed squashMergeAllowed", false),
+    viewerPermission: (world.roles.get(login) ?? "write").toUpperCase(),
+    // `gh` sets only labels that exist, and a repository here has had no `epm init` to create them.
+    labels: (paging: Paging) =>
+      labelConnection([...new Set([...world.labelNames(), ...LABELS.map((label) => label.name)])], paging),
     nameWithOwner: world.fullName,
     defaultBranchRef: { name: git.defaultBranch, target: () => commitNode("HEAD") },
     async object({ expression }: { expression: string }) {
@@ -98,10 +130,8 @@ function repositoryNode(world: World): Json {
       const text = await git.readFile(ref, path);
       return text === null ? null : { __typename: "Blob", text: text.toString() };
     },
-    issue: ({ number }: { number: number }) => {
-      const row = world.issues.get(number);
-      return row && !row.pull ? issueNode(world, row) : notFound("an Issue");
-    },
+    issue,
+    issueOrPullRequest: issue,
     issues(paging: Paging & { filterBy?: { since?: string | null } }) {
       const since = Date.parse(paging.filterBy?.since ?? "") || 0;
       const issues = world.issues.all().filter(({ updatedAt, pull }) => !pull && updatedAt >= since);
@@ -111,7 +141,7 @@ function repositoryNode(world: World): Json {
 }
 
 function actorNode(login: string): Json {
-  return { __typename: isBot(login) ? "Bot" : "User", login: login.replace("[bot]", "") };
+  return { __typename: isBot(login) ? "Bot" : "User", id: `U_${login}`, login: login.replace("[bot]", "") };
 }
 
 const ITEM_TYPES = {
@@ -126,6 +156,7 @@ const ITEM_TYPES = {
 function issueNode(world: World, issue: IssueRow): Json {
   const { number, title, body } = issue;
   return {
+    __typename: "Issue",
     id: `I_${issue.id}`,
     number,
     title,
@@ -137,12 +168,11 @@ function issueNode(world: World, issue: IssueRow): Json {
     createdAt: iso(issue.createdAt),
     updatedAt: iso(issue.updatedAt),
     lastEditedAt: issue.editedAt === null ? null : iso(issue.editedAt),
-    labels: (paging: Paging) =>
-      connection(
-        issue.labels.map((name, id) => ({ id, name })),
-        paging,
-        (label) => label,
-      ),
+    labels: (paging: Paging) => labelConnection(issue.labels, paging),
+    ...each("assignees assignedActors projectItems subIssues blockedBy blocking", (paging: Paging) =>
+      connection([], paging, () => ({})),
+    ),
+    reactionGroups: [],
     comments: (paging: Paging) => connection(world.comments(number), paging, (row) => itemNode(world, row)),
     timelineItems(paging: Paging & { itemTypes?: string[] }) {
       const rows = world
@@ -163,6 +193,8 @@ function itemNode(world: World, row: TimelineRow): Json {
       body: row.body,
       author: actorNode(row.actor),
       authorAssociation: associationOf(world, row.actor),
+      url: webUrl(world, `/issues/${row.issue}#issuecomment-${row.id}`),
+      ...{ includesCreatedEdit: false, isMinimized: false, viewerDidAuthor: false, reactionGroups: [] },
       editor: row.edit && actorNode(row.edit.by),
       lastEditedAt: row.edit && iso(row.edit.at),
     };

@@ -39,6 +39,12 @@ export interface CheckRow {
   readonly at: number;
 }
 
+export interface LabelRow {
+  readonly name: string;
+  readonly color: string;
+  readonly description: string | null;
+}
+
 export interface ReactionRow {
   readonly id: number;
   readonly comment: number;

@@ -74,9 +74,9 @@ export function labelShape(world: World, name: string): Json {
     node_id: `LA_${idOf(name)}`,
     url,
     name,
-    color: "ededed",
+    color: world.labels.get(name.toLowerCase())?.color ?? "ededed",
     default: false,
-    description: null,
+    description: world.labels.get(name.toLowerCase())?.description ?? null,
     archived_at: null,
     archived_by: null,
   };

@@ -15,6 +15,8 @@ export class Webhooks {
   url: string | null = null;
   /** Tests replace this to drop, repeat or hold deliveries. */
   route: (webhook: Webhook) => void = (webhook) => void this.send(webhook);
+  /** What else hears of each delivery: the workflows that events trigger. */
+  onDelivery: (webhook: Webhook) => void = () => {};
   private readonly queue = new PQueue({ concurrency: 1 });
 
   constructor(
@@ -32,6 +34,7 @@ export class Webhooks {
 
   /** Resolves to the receiver's status, or 0 if it could not be reached. */
   send({ id, event, body }: Webhook): Promise<number> {
+    this.onDelivery({ id, event, body });
     const signature = createHmac("sha256", this.secret).update(body).digest("hex");
     const headers = {
       "content-type": "application/json",

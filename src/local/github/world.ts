@@ -8,6 +8,7 @@ import {
   type CommentRow,
   type EventRow,
   type IssueRow,
+  type LabelRow,
   PEOPLE,
   type Person,
   type Pull,
@@ -40,16 +41,23 @@ export type Happening = { readonly sender: string; readonly action: string } & (
 type Distribute<Row> = Row extends unknown ? Omit<Row, "id" | "issue" | "actor" | "createdAt"> : never;
 
 /** One repository's state, and every way of changing it. Who may do what is decided in the routes. */
-export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: number, force: boolean] }> {
+export class World extends EventEmitter<{
+  happened: [Happening];
+  cancel: [run: number, force: boolean];
+  wake: [inputs: Record<string, string>];
+}> {
   readonly issues: Table<IssueRow>;
   readonly runs: Table<RunRow>;
   readonly checks: Table<CheckRow>;
   readonly reactions: Table<ReactionRow>;
   readonly roles: Table<Role>;
+  readonly labels: Table<LabelRow>;
   readonly tokens: Readonly<Record<Person, string>>;
   readonly fullName: string;
   /** Set once the server listens. */
   origin = "http://127.0.0.1";
+  /** When the engine's last successful run began. Without one, the next looks at everything. */
+  engineSucceededAt: number | null = null;
   private readonly rows: Table<TimelineRow>;
   private readonly timelines = new Map<number, number[]>();
   private lastId: number;
@@ -66,6 +74,7 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
     this.checks = journal.table("checks");
     this.reactions = journal.table("reactions");
     this.roles = journal.table("roles");
+    this.labels = journal.table("labels");
     this.rows = journal.table("timeline");
     const settings = journal.table<string>("settings");
     const setting = (key: string, initial: string): string => settings.get(key) ?? settings.put(key, initial);
@@ -102,6 +111,15 @@ export class World extends EventEmitter<{ happened: [Happening]; cancel: [run: n
   comment(id: number): CommentRow | undefined {
     const row = this.rows.get(id);
     return row?.type === "commented" && !row.deleted ? row : undefined;
+  }
+
+  /** Those that were created, and those that were put on an issue, which creates them too. */
+  labelNames(): string[] {
+    const names = [
+      ...this.labels.all().map(({ name }) => name),
+      ...this.issues.all().flatMap(({ labels }) => labels),
+    ];
+    return [...new Map(names.map((name) => [name.toLowerCase(), name])).values()];
   }
 
   openIssue(author: string, title: string, body: string, labels: readonly string[]): IssueRow {

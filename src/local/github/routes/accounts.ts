@@ -25,6 +25,8 @@ export function accountRoutes(world: World, credentials: Credentials): Routes {
   routes.get("/installation/repositories", (call) =>
     call.json({ total_count: 1, repositories: [repositoryShape(world)] }),
   );
+  // The repository belongs to a user.
+  routes.get("/orgs/:org/actions/runners", () => refuse(404, "Not Found"));
   routes.get("/user", (call) => call.json(profileShape(world, call.var.login)));
   return routes;
 }

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { oneOf, WORKFLOW_FILES } from "../../../protocol/names.ts";
-import { runShape } from "../shapes.ts";
+import { ENGINE_WORKFLOW_FILE, oneOf, WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
+import { each, runShape } from "../shapes.ts";
 import type { World } from "../world.ts";
 import { bodyOf, type Call, type Env, found, pageOf, type Routes, refuse, requireRole } from "./common.ts";
 
@@ -13,8 +13,14 @@ const dispatch = z.object({
     app: z.string(),
     runs_on: z.string().default("[]"),
     timeout_minutes: z.string().default("360"),
+    wake: z.string().default(""),
   }),
   return_run_details: z.boolean().optional(),
+});
+
+const wake = z.object({
+  ref: z.string(),
+  inputs: z.partialRecord(z.enum(["issue", "run"]), z.string()).default({}),
 });
 
 /** The workflows are built in, so a repository needs no files of epm's to be run locally. */
@@ -35,6 +41,40 @@ export function actionsRoutes(world: World): Routes {
   };
 
   routes.get("/runs", listRuns);
+  // The engine's runs are not kept. Only the last one that succeeded is listed, which is all that it asks for.
+  routes.get(`/workflows/${ENGINE_WORKFLOW_FILE}/runs`, (call) => {
+    const at = world.engineSucceededAt;
+    const row = {
+      id: 1,
+      workflow: WORKFLOW_FILE,
+      actor: "writer",
+      branch: world.git.defaultBranch,
+      commit: "0".repeat(40),
+      inputs: {},
+    } as const;
+    const runs =
+      at === null
+        ? []
+        : [
+            runShape(world, {
+              ...row,
+              status: "completed",
+              conclusion: "success",
+              createdAt: at,
+              updatedAt: at,
+            }),
+          ];
+    const path = `.github/workflows/${ENGINE_WORKFLOW_FILE}`;
+    return call.json({
+      total_count: runs.length,
+      workflow_runs: runs.map((run) => ({ ...run, path, ...each("name display_title", "epm engine") })),
+    });
+  });
+  routes.post(`/workflows/${ENGINE_WORKFLOW_FILE}/dispatches`, async (call) => {
+    requireRole(world, call, "write");
+    world.emit("wake", (await bodyOf(call, wake)).inputs);
+    return call.body(null, 204);
+  });
   routes.get("/workflows/:file/runs", listRuns);
   routes.get("/runs/:id", (call) => call.json(runShape(world, found(world.runs.get(call.req.param("id"))))));
   routes.post("/workflows/:file/dispatches", async (call) => {

@@ -3,9 +3,10 @@ import { basename } from "node:path";
 import { Hono } from "hono";
 import { z } from "zod";
 import { commitShape } from "../code-shapes.ts";
+import type { Role } from "../rows.ts";
 import { each, repositoryShape, userShape } from "../shapes.ts";
 import type { World } from "../world.ts";
-import { bodyOf, type Env, found, type Routes, requireRole } from "./common.ts";
+import { bodyOf, type Env, found, hasRole, type Routes, requireRole } from "./common.ts";
 
 const ROLE_OF_PERMISSION = {
   pull: "read",
@@ -27,7 +28,17 @@ const grant = z.object({
 
 export function repositoryRoutes(world: World): Routes {
   const routes = new Hono<Env>();
-  routes.get("/", (call) => call.json(repositoryShape(world)));
+  routes.get("/", (call) => {
+    const may = (least: Role): boolean => hasRole(world, call.var.login, least);
+    const permissions = {
+      admin: may("admin"),
+      maintain: may("maintain"),
+      push: may("write"),
+      triage: may("triage"),
+      pull: true,
+    };
+    return call.json({ ...repositoryShape(world), permissions });
+  });
 
   routes.get("/collaborators/:login/permission", (call) => {
     const login = call.req.param("login");

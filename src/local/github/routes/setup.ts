@@ -1,24 +1,31 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
+import { parseConfig } from "../../../config/parse-config.ts";
+import { CONFIG_PATH, ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
 import { apiUrl, each, iso, labelShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import { bodyOf, type Env, pageOf, type Routes, refuse, requireRole } from "./common.ts";
 
 const newLabel = z.object({
   name: z.string().min(1).max(50),
-  color: z.string().regex(/^[0-9a-f]{6}$/i).optional(),
+  color: z
+    .string()
+    .regex(/^[0-9a-f]{6}$/i)
+    .optional(),
   description: z.string().max(100).optional(),
 });
 
 /** What `epm init` and `epm doctor` ask about. For the settings, the maintainer stands in for an admin. */
 export function setupRoutes(world: World): Routes {
   const routes = new Hono<Env>();
-  routes.get("/labels", (call) => call.json(pageOf(call, world.labelNames()).map((name) => labelShape(world, name))));
+  routes.get("/labels", (call) =>
+    call.json(pageOf(call, world.labelNames()).map((name) => labelShape(world, name))),
+  );
   routes.post("/labels", async (call) => {
     requireRole(world, call, "write");
     const { name, color = "ededed", description = null } = await bodyOf(call, newLabel);
-    if (world.labelNames().some((other) => sameLabel(other, name))) refuse(422, "Validation Failed: already_exists");
+    if (world.labelNames().some((other) => sameLabel(other, name)))
+      refuse(422, "Validation Failed: already_exists");
     world.labels.put(name.toLowerCase(), { name, color, description });
     return call.json(labelShape(world, name), 201);
   });
@@ -29,7 +36,15 @@ export function setupRoutes(world: World): Routes {
       const path = `.github/workflows/${name}`;
       const urls = each("url html_url badge_url", apiUrl(world, `/actions/workflows/${index + 1}`));
       if (await world.git.readFile("HEAD", path))
-        workflows.push({ id: index + 1, node_id: `W_${index + 1}`, name, path, state: "active", ...urls, ...each("created_at updated_at", iso(0)) });
+        workflows.push({
+          id: index + 1,
+          node_id: `W_${index + 1}`,
+          name,
+          path,
+          state: "active",
+          ...urls,
+          ...each("created_at updated_at", iso(0)),
+        });
     }
     return call.json({ total_count: workflows.length, workflows });
   });
@@ -43,9 +58,16 @@ export function setupRoutes(world: World): Routes {
   });
   routes.get("/actions/runners", async (call) => {
     requireRole(world, call, "maintain");
-    const labels = (await world.runnerLabels()).map((name, id) => ({ id, name, type: "custom" }));
-    const runners = labels.length > 0 ? [{ id: 1, name: "epm-local", os: "linux", status: "online", busy: false, labels }] : [];
-    return call.json({ total_count: runners.length, runners });
+    // The embedded runner takes every job, so it has every pool's labels.
+    const config = parseConfig((await world.git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null);
+    const names = new Set(
+      Object.values(config.ok ? config.value.runners : {}).flatMap(({ labels }) => labels),
+    );
+    const labels = [...names].map((name, id) => ({ id, name, type: "custom" }));
+    return call.json({
+      total_count: 1,
+      runners: [{ id: 1, name: "epm-local", os: "linux", status: "online", busy: false, labels }],
+    });
   });
   return routes;
 }

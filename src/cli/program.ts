@@ -1,0 +1,133 @@
+import { Command, InvalidArgumentError, Option } from "commander";
+import packageJson from "../../package.json" with { type: "json" };
+
+function port(value: string): number {
+  if (!/^\d+$/.test(value) || Number(value) > 65_535)
+    throw new InvalidArgumentError("Give a number from 0 to 65535.");
+  return Number(value);
+}
+
+// Each command loads its own code, so that none pays for another's start-up.
+export const program = new Command("epm")
+  .description(packageJson.description)
+  .version(packageJson.version)
+  .exitOverride()
+  .showHelpAfterError()
+  .addHelpText(
+    "after",
+    "\nExit codes: 0 for success, 1 for a failure or a finding, 2 for a wrong command line.",
+  );
+
+const ISSUE = "an issue: its number, owner/name#NUMBER, or its URL";
+
+/** A command that talks to GitHub. */
+function remote(name: string): Command {
+  return program
+    .command(name)
+    .option("-R, --repo <[host/]owner/name>", "the repository (default: $GH_REPO, or this folder's origin)")
+    .option("--api-url <url>", "GitHub's API (default: $GITHUB_API_URL, or that of the repository's host)")
+    .option("--json", "print JSON")
+    .addHelpText("after", "\nThe token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN or gh.");
+}
+
+remote("init")
+  .description("install epm in this repository, or upgrade it; your edits are kept")
+  .addOption(
+    new Option("--host <host>", "who runs the bot, for a new config (default: actions)").choices([
+      "actions",
+      "app",
+    ]),
+  )
+  .option("--dry-run", "show the changes, and make none")
+  .option("-y, --yes", "do not ask")
+  .option("--force", "replace edited files too, except the config")
+  .option("--no-labels", "do not create the labels on GitHub")
+  .action(async (options) => (await import("./init.ts")).init(options));
+
+remote("doctor")
+  .description("check the installation, and say how to fix each problem")
+  .option("--stores", "also try each store from this machine, which should be a runner")
+  .action(async (options) => (await import("./doctor.ts")).doctor(options));
+
+remote("status")
+  .description("show what waits on you, or where one issue stands")
+  .argument("[issue]", ISSUE)
+  .action(async (issue, options) => (await import("./status.ts")).status(issue, options));
+
+remote("post")
+  .description("post a marker, with the next version, and in parts if it is long")
+  .argument("<issue>", ISSUE)
+  .argument("<kind>", "the marker's kind, such as plan or code-review")
+  .option("--verdict <word>", "the verdict, for a kind that has one")
+  .option("-F, --file <file>", "the text; - is standard input")
+  .addOption(new Option("-b, --body <text>", "the text itself").conflicts("file"))
+  .option("--attribute <key=value...>", "attributes for the tag, such as commit=1a2b3c4")
+  .action(async (issue, kind, options) => (await import("./post.ts")).post(issue, kind, options));
+
+remote("reconcile")
+  .description("make the bot look at an issue, or show what it would do and why")
+  .argument("<issue>", ISSUE)
+  .option("--dry-run", "only show it")
+  .action(async (issue, options) => (await import("./reconcile.ts")).reconcile(issue, options));
+
+program
+  .command("validate")
+  .description("check a config, or a run spec in YAML or Markdown")
+  .argument("[file...]", "- is standard input (default: this repository's config)")
+  .option("--config <file>", "the config whose pools and stores a spec may name (default: this repository's)")
+  .option("--json", "print one line of JSON for each file")
+  .action(async (files, options) => (await import("./validate.ts")).validate(files, options));
+
+program
+  .command("serve")
+  .description(
+    "run the GitHub App; reads APP_ID, PRIVATE_KEY_PATH and WEBHOOK_SECRET from the environment or .env",
+  )
+  .action(async () => (await import("./serve.ts")).serve());
+
+program
+  .command("local")
+  .description("run the App, a GitHub and a runner on this machine")
+  .option("--repo <dir>", "the git repository to run (default: a copy of the example project)")
+  .option("--data <dir>", "where issues and runs are kept (default: a new temporary folder)")
+  .option("--config <file>", "use this instead of the repository's .github/epm.yml")
+  .option("--port <number>", "the port on 127.0.0.1; 0 picks a free one", port, 0)
+  .option("--json", "print one line of JSON once it is ready")
+  .action(async (options) => (await import("./local.ts")).local(options));
+
+program
+  .command("demo")
+  .description("play one experiment from start to end, and print the conversation")
+  .action(async () => (await import("../local/demo/play.ts")).playDemo(console.log));
+
+program
+  .command("parse")
+  .description("show the markers and commands that the bot reads in comments")
+  .argument("<file...>", "files of one comment each; - is standard input")
+  .option("--json", "print one line of JSON for each file")
+  .action(async (files, options) => (await import("./parse.ts")).parse(files, options));
+
+remote("replay")
+  .description("show what the bot would have stopped in past issues")
+  .argument(
+    "<issue...>",
+    "owner/name#NUMBER, or a file from: gh issue view N --json number,title,body,author,labels,comments",
+  )
+  .action(async (files, options) => (await import("./replay.ts")).replay(files, options));
+
+program
+  .command("check-result")
+  .description("check a clean result's shape, and trace its numbers to the results")
+  .argument("<file>", "the write-up, whose first line is its # title; - is standard input")
+  .requiredOption("--results <file>", "the JSON file that holds the numbers")
+  .option("--config <file>", "take the banned phrases from this epm.yml")
+  .option("--json", "print one line of JSON")
+  .action(async (file, options) => (await import("./check-result.ts")).checkResultFile(file, options));
+
+program
+  .command("verify")
+  .description("check stored outputs by size and hash")
+  .argument("<target>", "a manifest, an issue's or a job's folder in a store, or owner/repo#N")
+  .option("--config <file>", "take the stores from this epm.yml")
+  .option("--json", "print one line of JSON")
+  .action(async (target, options) => (await import("./verify.ts")).verify(target, options));

@@ -1,0 +1,132 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { hashOf, RECEIPT_PATH } from "../../src/install/shipped-files.ts";
+import { epm } from "../support/cli.ts";
+import { test } from "../support/lab.ts";
+
+const RUN = ".github/workflows/epm-run.yml";
+const FORM = ".github/ISSUE_TEMPLATE/epm-code-change.yml";
+const ENGINE = ".github/workflows/epm-engine.yml";
+
+function files(lab) {
+  const at = (path) => join(lab.local.repoFolder, path);
+  const read = (path) => readFileSync(at(path), "utf8");
+  const edit = (path, change) => writeFileSync(at(path), change(read(path)));
+  /** Makes it look as if an older epm had installed this text. */
+  const age = (path, text) => {
+    writeFileSync(at(path), text);
+    const receipt = JSON.parse(read(RECEIPT_PATH));
+    receipt.files[path] = hashOf(text);
+    if (receipt.originals[path]) receipt.originals[path] = text;
+    writeFileSync(at(RECEIPT_PATH), JSON.stringify(receipt));
+  };
+  return { at, read, edit, age };
+}
+
+const actionsOf = ({ json }) =>
+  Object.fromEntries(
+    json.files.filter(({ path }) => path !== RECEIPT_PATH).map(({ path, action }) => [path, action]),
+  );
+
+test("init shows its changes, makes them, and then has none", async ({ parked }) => {
+  const { at, edit } = files(parked);
+  const shown = await epm(parked, ["init", "--dry-run"]);
+  expect(shown.text).toMatch(/create +\.github\/epm\.yml[\s\S]*create +\d+ labels/);
+  expect([existsSync(at(".github")), parked.world.labelNames()]).toEqual([false, []]);
+
+  expect((await epm(parked, ["init"])).exitCode).toBe(0);
+  expect(parked.world.labelNames()).toEqual(
+    expect.arrayContaining(["type:experiment", "status:blocked", "prio:high"]),
+  );
+  expect(existsSync(at(".github/actions/epm/python/tests"))).toBe(false);
+  edit(RUN, (text) => text.replaceAll("\n", "\r\n"));
+  expect((await epm(parked, ["init", "--json"])).json).toMatchObject({ files: [], labels: [], warnings: [] });
+  expect((await epm(parked, ["validate"])).exitCode).toBe(0);
+});
+
+test("an upgrade updates, merges and removes, and never loses an edit", async ({ parked }) => {
+  const { at, read, edit, age } = files(parked);
+  await epm(parked, ["init"]);
+  const [agent, bundle, gone] = [
+    ".github/workflows/epm-agent.yml",
+    ".github/actions/epm/bundle/main.mjs",
+    ".github/actions/epm/old.py",
+  ];
+  const shipped = { [RUN]: read(RUN), [agent]: read(agent) };
+  age(bundle, "old");
+  age(gone, "old");
+  age(RUN, read(RUN).replace("name: epm run", "name: epm old"));
+  edit(RUN, (text) => `${text}# mine\n`);
+  age(agent, read(agent).replace("name: epm agent", "name: epm old"));
+  edit(agent, (text) => text.replace("name: epm old", "name: mine"));
+  edit(".github/epm.yml", () => "host: app # mine\n");
+  rmSync(at(FORM));
+
+  const upgrade = await epm(parked, ["init", "--json"]);
+  expect(actionsOf(upgrade)).toEqual({
+    [RUN]: "merge",
+    [agent]: "conflict",
+    [bundle]: "update",
+    [gone]: "remove",
+    [ENGINE]: "remove",
+    [FORM]: "keep",
+  });
+  expect([upgrade.exitCode, read(RUN), read(`${agent}.new`)]).toEqual([
+    1,
+    `${shipped[RUN]}# mine\n`,
+    shipped[agent],
+  ]);
+  expect([read(agent).includes("name: mine"), read(".github/epm.yml")]).toEqual([true, "host: app # mine\n"]);
+  expect(actionsOf(await epm(parked, ["init", "--json", "--force"]))).toEqual({
+    [RUN]: "update",
+    [agent]: "update",
+    [FORM]: "create",
+  });
+});
+
+test("init without a token writes the files, and says what is left and what git would ignore", async ({
+  parked,
+}) => {
+  await parked.push("main", { ".gitignore": "bundle/\n" });
+  const { exitCode, text } = await epm(parked, ["init"], { env: { GH_TOKEN: "" } });
+  expect([exitCode, existsSync(files(parked).at(ENGINE))]).toEqual([0, true]);
+  expect(text).toMatch(/labels were not created. There is no token[\s\S]*Git ignores .*main\.mjs/);
+});
+
+test("doctor names each problem with its fix, and is content once they are fixed", async ({ parked }) => {
+  const problems = async (...flags) => {
+    const { json, exitCode } = await epm(parked, ["doctor", "--json", ...flags], { as: "maintainer" });
+    const found = json.checks.filter(({ result }) => result === "problem");
+    expect([exitCode, found.every(({ fix }) => fix)]).toEqual([Number(found.length > 0), true]);
+    return [...new Set(found.map(({ check }) => check))];
+  };
+  expect(await problems()).toEqual(["labels", "workflows", "bundle"]);
+  await epm(parked, ["init"]);
+  await parked.push("main");
+  expect(await problems("--stores")).toEqual([]);
+
+  files(parked).age(".github/actions/epm/bundle/main.mjs", "old");
+  await parked.push("main");
+  parked.configure({ stores: { disk: { directory: join(parked.configFile, "under-a-file") } } });
+  const offline = {
+    name: "box",
+    status: "offline",
+    labels: ["self-hosted", "GPU", "h100"].map((name) => ({ name })),
+  };
+  const answers = { runners: { total_count: 1, runners: [offline] }, permissions: { enabled: false } };
+  parked.local.api.intercept = async (call, next) => {
+    const answer = call.req.path.startsWith("/repos/") && answers[call.req.path.split("/").at(-1)];
+    return answer ? call.json(answer) : next();
+  };
+  expect(await problems("--stores")).toEqual(["bundle", "permissions", "runners", "stores"]);
+});
+
+test("what only an admin can see is unknown to a writer, and not a problem", async ({ parked }) => {
+  const { json } = await epm(parked, ["doctor", "--json"]);
+  expect(json.checks.filter(({ result }) => result === "unknown").map(({ check }) => check)).toEqual([
+    "permissions",
+    "runners",
+    "stores",
+  ]);
+});

@@ -1,0 +1,93 @@
+import { expect } from "vitest";
+import { APP, JOB_LOGIN } from "../src/local/github/rows.ts";
+import { decodeRecord, encodeRecord } from "../src/pipeline/record.ts";
+import { test } from "./support/lab.ts";
+import { specBlock } from "./support/texts.ts";
+
+async function onActions(lab, config = {}) {
+  lab.hasEngineWorkflow = true;
+  lab.configure({ host: "actions", ...config });
+  await lab.restart();
+}
+
+const lastSpeaker = (issue) => issue.replies.at(-1).actor;
+
+test("switching hosts keeps the rounds, the approval and a running job", async ({ parked }) => {
+  const issue = await parked.issueAt("implementing");
+  await issue.failReviews(2);
+  await onActions(parked);
+  await issue.failReviews(1);
+  expect([issue.status, lastSpeaker(issue)]).toEqual(["blocked", JOB_LOGIN]);
+  await issue.comment("override-round-4");
+  await issue.submit();
+  await issue.comment("/review pass");
+  await issue.jobSays("launch");
+  parked.configure({ host: "app" });
+  await issue.finishJob();
+  expect([issue.status, lastSpeaker(issue), issue.runs.length]).toEqual(["awaiting-promotion", APP.login, 1]);
+  expect(issue.comments.filter(({ body }) => body.includes("epm-card"))).toHaveLength(1);
+});
+
+test("B12: a dropped pending run loses no command, on any issue", async ({ parked }) => {
+  await onActions(parked);
+  const issues = [await parked.file(), await parked.file(), await parked.file()];
+  await parked.withoutWebhooks(async () => {
+    for (const issue of issues.slice(0, 2)) await issue.comment("approve");
+  });
+  await issues[2].comment("A remark that is no command.");
+  expect(issues.map(({ runs }) => runs.length)).toEqual([1, 1, 0]);
+});
+
+test("an event's run leaves alone the issues that have not changed", async ({ parked }) => {
+  await onActions(parked);
+  const [old] = [await parked.file(), await parked.file(), await parked.file()];
+  await parked.sweep(10);
+  const { requests } = parked.local.api;
+  const before = requests.length;
+  await old.comment("A remark.");
+  // The config, the last run, two listings and one issue.
+  expect(requests.slice(before).filter(({ actor }) => actor === "job")).toHaveLength(5);
+});
+
+test("a real job wakes the engine by dispatch, with no App", async ({ lab }) => {
+  await onActions(lab);
+  const issue = await lab.run();
+  expect([issue.status, issue.runs[0].inputs.wake]).toEqual(["awaiting-promotion", "true"]);
+  expect(issue.comments.filter(({ actor }) => actor === APP.login)).toEqual([]);
+});
+
+test("a mistake in the config is answered by its host alone", async ({ parked }) => {
+  await onActions(parked, { caps: "nonsense" });
+  const issue = await parked.file();
+  expect(issue.card).toContain("`caps`");
+  expect(new Set(issue.comments.map(({ actor }) => actor))).toEqual(new Set([JOB_LOGIN]));
+});
+
+test("an issue that an unnamed App kept is left alone, and the log says how to name it", async ({
+  parked,
+}) => {
+  const issue = await parked.file();
+  await onActions(parked, { app: "another" });
+  await issue.comment("approve");
+  expect([issue.runs, parked.errors.splice(0).at(-1)]).toEqual([[], expect.stringContaining("app: epm")]);
+  parked.configure({ host: "actions", app: "epm[bot]" });
+  await parked.sweep();
+  expect(issue.runs).toHaveLength(1);
+});
+
+test("another workflow cannot pass a plan off as automatically approved", async ({ parked }) => {
+  await onActions(parked, { approvals: { auto_under_gpu_hours: 2 } });
+  const [small, large] = [await parked.file(), await parked.file(specBlock({ gpu_hours: 9 }))];
+  expect([small.status, large.status]).toEqual(["running", "plan-pending"]);
+  const carrier = large.replies.at(-1);
+  const record = decodeRecord({ ...carrier, id: String(carrier.id) });
+  const approval = { by: null, event: "1", digest: record.state.plan.digest, gpuHours: 0.1 };
+  const forged = {
+    ...record,
+    sequence: record.sequence + 1,
+    state: { ...record.state, status: "approved", approval },
+  };
+  await large.comment(encodeRecord(forged), { by: "job" });
+  await parked.sweep();
+  expect([large.status, large.runs]).toEqual(["plan-pending", []]);
+});
