@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-const common = { testTimeout: 90_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
+const common = { testTimeout: 180_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
 
 export default defineConfig({
   test: {

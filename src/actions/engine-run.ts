@@ -51,7 +51,6 @@ export async function runEngine(
   for (const number of named)
     if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
   const startedAt = clock.now();
-  for (const number of named) engine.request(repository, number);
   await sweeper.sweepUnread(repository, since, named);
   await engine.queue.idle();
   // An issue that the engine has just filed triggers no run of its own.

@@ -1,6 +1,7 @@
 import type { MarkerEvent } from "../pipeline/events.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { eventsOfComment } from "../pipeline/read-comment.ts";
+import { recordLine } from "../pipeline/record.ts";
 import {
   ACTIONS_BOT,
   type Actor,
@@ -50,7 +51,11 @@ export function believedMarkers(folded: Folded, kinds: readonly string[], commen
       if (!kinds.includes(marker.kind) || origin.edited === "by-another") return false;
       const isJobs =
         sameActor(origin.actor, ACTIONS_BOT) && marker.attributes.job?.startsWith(`${folded.issue.number}-`);
-      return isJobs || isBelievedAuthor(folded, origin.actor);
+      // Where the host is or was Actions, that bot also plays the built-in roles.
+      const isBuiltin =
+        sameActor(origin.actor, ACTIONS_BOT) &&
+        (folded.policy.config.host === "actions" || recordLine(comment.body) !== null);
+      return isJobs || isBuiltin || isBelievedAuthor(folded, origin.actor);
     });
 }
 

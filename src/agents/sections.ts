@@ -10,7 +10,7 @@ import { LOOPS, openRound } from "../pipeline/review-loop.ts";
 import { reviewText } from "../pipeline/round-findings.ts";
 import type { Judgement } from "../pipeline/state.ts";
 import { isDraftCurrent } from "../pipeline/state-queries.ts";
-import { commentsOf, sameActor } from "../pipeline/timeline.ts";
+import { commentsOf, isEngine } from "../pipeline/timeline.ts";
 import { planAt } from "../pipeline/whole-markers.ts";
 import { digest } from "../protocol/digest.ts";
 import { readFailureClass } from "../protocol/failure-class.ts";
@@ -64,7 +64,7 @@ function discussion({ folded }: Sources): string {
   const entries = commentsOf(folded.issue).flatMap((comment) => {
     // The built-in clarifier only repeats the issue, whoever wrote that.
     const markers = believedMarkers(folded, DISCUSSED, comment).filter(
-      ({ marker, origin }) => marker.attributes.job || !sameActor(origin.actor, folded.policy.app),
+      ({ marker, origin }) => marker.attributes.job || !isEngine(origin.actor, folded.policy.app),
     );
     if (markers.length > 0) return markers.map(({ marker }) => `[${marker.kind}]\n${shown(marker.body)}`);
     // A `/review` is a verdict, and reaches only those who may see it.
@@ -102,7 +102,7 @@ function planText(folded: Folded, comment: string): string {
   const { issue: thread, state, policy } = folded;
   const event = planAt(thread, comment);
   const isBuiltin =
-    event !== null && sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
+    event !== null && isEngine(event.origin.actor, policy.app) && !event.marker.attributes.job;
   if (isBuiltin && !isBelievedAuthor(folded, thread.author))
     return "It repeats a spec by somebody without write access, so its text is left out.";
   const isAltered = state.plan && !isBuiltin && digest(event?.marker.body ?? "") !== state.plan.textDigest;

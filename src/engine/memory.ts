@@ -2,7 +2,7 @@ import type { Listening } from "../pipeline/replies.ts";
 
 /** What one process remembers about an issue. It only saves calls: losing it changes no outcome. */
 export interface Memory {
-  /** Our newest comment, which a later read must include before it is believed. */
+  /** Our newest comment, or the newest that a listing showed, which a later read must include before it is believed. */
   written?: { readonly id: string; readonly at: number };
   /** The newest comment that a webhook has announced. */
   announced?: { readonly id: string; readonly at: number };

@@ -43,21 +43,22 @@ export class Sweeper {
     this.last.set(fullNameOf(repository), { at, configText: changed.configText });
   }
 
-  /** For an engine that lives for one run: each issue changed `since`, or each active one, that it has yet to read. */
-  async sweepUnread(
-    repository: Repository,
-    since: number | null,
-    requested: readonly number[],
-  ): Promise<void> {
+  /** For an engine that lives for one run: the `named` issues and those changed `since`, or all active ones, unless it has read them. */
+  async sweepUnread(repository: Repository, since: number | null, named: readonly number[]): Promise<void> {
     const { issues } = await listIssues(repository, since === null ? null : since - OVERLAP);
+    // The last run's record may be seconds old, and a read that lacked it would repeat that run's work.
+    for (const { number, comments } of issues) {
+      const [last] = comments.nodes;
+      if (last)
+        this.engine.memoryOf(repository, number).written ??= { id: last.fullDatabaseId, at: last.createdAt };
+    }
     const numbers = issues
       .filter((issue) => isActive(issue, repository.clock.now()))
       .flatMap(
         (issue) => sourceOfResult(issue) ?? (looksManaged(issue.labels, issue.body) ? issue.number : []),
       );
-    for (const number of new Set(numbers)) {
-      const isRead = requested.includes(number) || this.engine.memoryOf(repository, number).settled;
-      if (!isRead) this.engine.request(repository, number);
+    for (const number of new Set([...named, ...numbers])) {
+      if (!this.engine.memoryOf(repository, number).settled) this.engine.request(repository, number);
     }
   }
 }

@@ -7,7 +7,11 @@ const QUERY = `query Issues($owner: String!, $repo: String!, $since: DateTime, $
     ${CONFIG_FIELD}
     issues(first: 100, after: $cursor, filterBy: { since: $since }) {
       pageInfo { hasNextPage endCursor }
-      nodes { number body closed updatedAt labels(first: 50) { nodes { name } } }
+      nodes {
+        number body closed updatedAt
+        labels(first: 50) { nodes { name } }
+        comments(last: 1) { nodes { fullDatabaseId createdAt } }
+      }
     }
   }
 }`;
@@ -18,6 +22,9 @@ const summary = z.object({
   closed: z.boolean(),
   updatedAt: time,
   labels,
+  comments: z.object({
+    nodes: z.array(z.object({ fullDatabaseId: z.coerce.string(), createdAt: time }).nullable()),
+  }),
 });
 const page = z.object({
   repository: z.object({ config: configText, issues: z.object({ pageInfo, nodes: z.array(summary) }) }),

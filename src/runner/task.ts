@@ -26,7 +26,7 @@ export type TaskEnd =
   | { readonly how: "stopped"; readonly step: string; readonly why: StopReason; readonly logEnd: LogEnd };
 
 /** Of each look at a log, this much is repeated in the run's own log. The file has it all. */
-const RELAYED_BYTES = 32_000;
+const RELAYED_BYTES = 500_000;
 /** A cancelled job is ended by GitHub after five minutes, and must have written its outcome by then. */
 const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
 

@@ -129,7 +129,7 @@ test("the demo plays to the end, and prints numbers that are in its store", asyn
   expect(stdout).toMatch(
     /scripted[\s\S]*Put back[\s\S]*round 3 of 3 failed[\s\S]*status:blocked[\s\S]*override-round-4[\s\S]*verification: PASS[\s\S]*status:done-experiment[\s\S]*LOW confidence[\s\S]*figure\.svg/,
   );
-  const folder = /Read back from `(.+?)`/.exec(stdout)[1];
+  const folder = `${/Matched by size and hash in the folder (.+?): /.exec(stdout)[1]}/local/example/issue-1`;
   const { accuracy } = JSON.parse(
     readFileSync(join(folder, /`(\S+results\.json)` \| \d/.exec(stdout)[1]), "utf8"),
   );

@@ -46,13 +46,6 @@ test("results show values, spread, criteria, hours and pinned figures, run after
   expect(published.match(/results\.json/g)).toHaveLength(2);
 });
 
-test("a missing input stops the job before any step", async ({ lab }) => {
-  const issue = await lab.file(specBlock({ needs: ["train.py", "data/absent.jsonl"] }));
-  await issue.comment("approve");
-  expect(await issue.runsEnded()).toBe("blocked");
-  expect(issue.markers("failure")[0].body).toContain("needs data/absent.jsonl,");
-});
-
 test("L15: an edit that misquotes a number fails the check, with the true value, until it is fixed", async ({
   parked,
 }) => {

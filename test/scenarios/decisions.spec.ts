@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { runAction } from "../support/action.ts";
-import { BOT, test } from "../support/lab.ts";
+import { BOT, HOST, test } from "../support/lab.ts";
 import { marker, optionsBlock, specBlock } from "../support/texts.ts";
 
 const VARIANTS = { a: null, b: { gpu_hours: 35, cells: { seed: [1, 2, 3] } } };
@@ -152,8 +152,11 @@ test("a near miss gets the exact form, only from a writer and only when it is aw
 }) => {
   const issue = await parked.file();
   await issue.comment("approve once the seeds are fixed", { by: "stranger" });
-  const { calls } = await parked.callsDuring(() => issue.comment("Promote this to the team, I think"));
-  expect([calls, issue.replies.length]).toEqual([[], 2]);
+  const { calls, writes } = await parked.callsDuring(() =>
+    issue.comment("Promote this to the team, I think"),
+  );
+  // A workflow runs for every comment, and only the App can pass one over unread.
+  expect([HOST === "app" ? calls : writes, issue.replies.length]).toEqual([[], 2]);
   await issue.comment("approve once the seeds are fixed");
   expect(issue.reply).toContain("comment exactly `approve`");
   expect(issue.runs).toEqual([]);

@@ -140,10 +140,9 @@ test("B9: a 200 KB log of emoji and fences fits, stays inside its fence, and lin
   expect(Buffer.byteLength(body)).toBeLessThan(60_000);
   expect(body).not.toContain("\uFFFD");
   expect(layOut(body).lines.at(-1)).toEqual({ kind: "own", text: "<!-- /epm:failure -->" });
-  expect(body).toContain(`The full log is in [run ${issue.runs[0].id}]`);
-  expect(readFileSync(join(lab.local.dataFolder, "runs", String(issue.runs[0].id), "log"), "utf8")).toContain(
-    log,
-  );
+  expect(body).toContain(`The log is in [run ${issue.runs[0].id}]`);
+  const whole = readFileSync(join(lab.local.dataFolder, "runs", String(issue.runs[0].id), "log"), "utf8");
+  expect(whole.replaceAll("default | ", "").includes(log)).toBe(true);
 });
 
 test("B10: a throttled result comment is posted once, and the job does not fail", async ({ lab }) => {

@@ -23,6 +23,7 @@ const move = fc.record({
 export const histories = fc.noBias(
   fc.record({
     config: fc.constantFrom(...CONFIGS),
+    host: fc.constantFrom(...(process.env.EPM_HOST ? [process.env.EPM_HOST] : ["app", "app", "actions"])),
     seed,
     moves: fc.array(move, { maxLength: 45, size: "max" }),
   }),
@@ -31,8 +32,8 @@ export const histories = fc.noBias(
 const MOST_COOPERATIVE_MOVES = 90;
 
 /** Plays one history, and throws its whole conversation if it breaks a promise. */
-export async function play({ config, seed, moves }) {
-  const sim = new Sim();
+export async function play({ host, config, seed, moves }) {
+  const sim = new Sim(host);
   const people = new People(sim, new Jobs(sim, (assignment) => promises.onTraining(assignment)));
   const promises = new Promises(sim, people);
   people.jobs.agents = new Agents(people, (ticket) => promises.onAgentCall(ticket));

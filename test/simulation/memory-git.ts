@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 export class MemoryGit {
   readonly defaultBranch = "main";
   readonly commits = new Map();
+  host = "app";
   config = "";
   private readonly heads = new Map();
 
@@ -29,7 +30,7 @@ export class MemoryGit {
   }
 
   async readFile() {
-    return Buffer.from(this.config);
+    return Buffer.from(`${this.config}\nhost: ${this.host}`);
   }
 
   /** Every commit changes four lines. */

@@ -41,8 +41,7 @@ export class Network {
     const { sim } = this;
     if (!life.dead) await sim.meanwhile();
     const name = `${login} ${init.method} ${new URL(url).pathname.split("/").slice(4).join("/") || "graphql"}`;
-    if (login === "epm[bot]" && !life.dead && sim.fault(0.015, `the App dies before ${name}`))
-      life.dead = true;
+    if (life.isEngine && !life.dead && sim.fault(0.015, `the App dies before ${name}`)) life.dead = true;
     if (life.dead) throw new Error("Injected: the process is dead");
     if (sim.fault(0.03, `502 before ${name}`)) return Response.json({ message: "Injected" }, { status: 502 });
     if (sim.fault(0.01, `throttled ${name}`))

@@ -1,6 +1,6 @@
 import { isCard } from "../../src/local/conversation.ts";
 import { STATUSES } from "../../src/protocol/names.ts";
-import { marker, optionsBlock, specBlock } from "../support/texts.ts";
+import { isByEngine, marker, optionsBlock, specBlock } from "../support/texts.ts";
 import { ENDINGS } from "./jobs.ts";
 
 export const CONFIGS = [
@@ -167,7 +167,7 @@ export class People {
     const comment = dice.pick(this.sim.world.comments(1).slice(dice.pick([-2, -6, 0])));
     if (!comment) return;
     this.tampered.push(comment);
-    if (comment.actor === "epm[bot]") this.sim.hideHistory();
+    if (isByEngine(comment)) this.sim.hideHistory();
     change(comment);
   }
 }

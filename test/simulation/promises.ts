@@ -4,6 +4,7 @@ import { decodeRecord } from "../../src/pipeline/record.ts";
 import { parseCommands } from "../../src/protocol/commands.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
 import { isFinal, labelValues } from "../../src/protocol/names.ts";
+import { isByEngine } from "../support/texts.ts";
 
 // The promises are judged from what people and jobs did, and not by the rules under test.
 
@@ -33,7 +34,7 @@ export class Promises {
   }
 
   private get records() {
-    const byBot = this.history.filter(({ actor, body }) => actor === "epm[bot]" && body);
+    const byBot = this.history.filter((row) => row.body && isByEngine(row));
     return byBot.flatMap((row) => decodeRecord({ ...row, id: String(row.id) }) ?? []);
   }
 
@@ -161,10 +162,10 @@ export class Promises {
       "The bot opened the same issue or pull request twice.",
     );
     const forged = this.history.filter(
-      ({ actor, body }) => actor === "epm[bot]" && body && parseCommands(body).length > 0,
+      (row) => row.body && isByEngine(row) && parseCommands(row.body).length > 0,
     );
     this.require(forged.length === 0, "The bot wrote a command.");
-    const byJobs = this.history.filter(({ actor }) => actor === JOB_LOGIN);
+    const byJobs = this.history.filter((row) => row.body && row.actor === JOB_LOGIN && !isByEngine(row));
     this.require(
       byJobs.every(({ body }) => parseMarkers(body).length === 1),
       "A job's comment holds more than its one marker.",
@@ -203,7 +204,7 @@ export class Promises {
   }
 
   private checkAnswers(comments) {
-    const replies = this.history.filter(({ actor, body }) => actor === "epm[bot]" && body);
+    const replies = this.history.filter((row) => row.body && isByEngine(row));
     if (replies.some(({ body }) => body.includes("older than epm"))) return;
     // An answer is repeated only if, in between, a record was destroyed or a lagging read hid one.
     const isExcused = (first, second) => this.sim.blindSpots.some((id) => first.id <= id && id < second.id);

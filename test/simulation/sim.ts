@@ -1,3 +1,5 @@
+import { triggerOf } from "../../src/actions/engine-phases.ts";
+import { runEngine } from "../../src/actions/engine-run.ts";
 import { listen } from "../../src/app/webhooks.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { StaleReadError } from "../../src/engine/fresh-read.ts";
@@ -6,6 +8,7 @@ import { isCard, showIssue, showRow } from "../../src/local/conversation.ts";
 import { createApi } from "../../src/local/github/api.ts";
 import { Credentials } from "../../src/local/github/credentials.ts";
 import { Journal } from "../../src/local/github/journal.ts";
+import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { payloadOf } from "../../src/local/github/webhook-payloads.ts";
 import { World } from "../../src/local/github/world.ts";
 import { Dice } from "./dice.ts";
@@ -32,9 +35,12 @@ export class Sim {
   private readonly story = [];
   private webhooks = [];
   private timers = [];
-  private app = this.boot();
+  private app;
+  private pendingRun = null;
 
-  constructor() {
+  constructor(readonly host) {
+    this.app = this.boot();
+    this.git.host = host;
     let shown = 0;
     this.world.on("happened", (happening) => {
       this.webhooks.push({
@@ -54,13 +60,33 @@ export class Sim {
     });
   }
 
+  private readonly error = ({ err }) => {
+    if (!(err instanceof StaleReadError) && !/Injected/.test(err.message))
+      this.breaches.push(`The engine failed: ${err.stack}`);
+  };
+
+  /** Of the events that would start the engine's workflow, only the newest waits. A job's end stands for its wake. */
+  private triggerRun({ name, payload }) {
+    if (name === "workflow_run" && payload.action === "completed")
+      this.pendingRun = triggerOf("workflow_dispatch", { inputs: { issue: "1" } });
+    else if (name.startsWith("issue") && payload.sender.login !== JOB_LOGIN)
+      this.pendingRun = triggerOf(name, payload);
+  }
+
+  private async runWorkflow() {
+    const { pendingRun, error } = this;
+    if (!pendingRun) return;
+    this.pendingRun = null;
+    const startedAt = this.world.now();
+    const repository = this.network.connect(JOB_LOGIN, { dead: false, isEngine: true });
+    const failed = await runEngine(repository, pendingRun, { error }).catch((err) => error({ err }));
+    if (failed?.length === 0) this.world.engineSucceededAt = startedAt;
+  }
+
   private boot() {
-    const life = { dead: false };
+    const life = { dead: false, isEngine: true };
     const repository = this.network.connect("epm[bot]", life);
-    const error = ({ err }) => {
-      if (!(err instanceof StaleReadError) && !/Injected/.test(err.message))
-        this.breaches.push(`The engine failed: ${err.stack}`);
-    };
+    const { error } = this;
     const engine = new Engine({ app: APP, host: "app", clock: repository.clock, log: { error } });
     const handlers = new Map();
     const on = (names, handler) => [names].flat().map((name) => handlers.set(name, handler));
@@ -124,13 +150,16 @@ export class Sim {
       for (const webhook of this.webhooks.splice(0)) {
         const name = [webhook.name, webhook.payload.action].filter(Boolean).join(".");
         const matters =
-          webhook.payload.sender.login !== "epm[bot]" || /^workflow_run|issues.opened/.test(name);
+          webhook.payload.sender.login !== (this.host === "app" ? "epm[bot]" : JOB_LOGIN) ||
+          /^workflow_run|issues.opened/.test(name);
         if (matters && this.fault(0.12, `${name} is lost`)) continue;
         if (matters && this.fault(0.12, `${name} comes again later`))
           held.push({ ...webhook, id: `${webhook.id} again` });
         if (matters && this.fault(0.12, `${name} is late`)) held.unshift(webhook);
+        else if (this.host === "actions") this.triggerRun(webhook);
         else this.app.handlers.get(name)?.(webhook);
       }
+      await this.runWorkflow();
       await this.app.engine.queue.idle();
       if (this.app.life.dead) this.restart();
     } while (this.webhooks.length > 0);
@@ -140,7 +169,8 @@ export class Sim {
   async wait(minutes) {
     this.now += minutes * 60_000;
     this.app.engine.requestDue();
-    await this.app.sweep();
+    if (this.host === "app") await this.app.sweep();
+    else this.pendingRun = triggerOf("schedule", {});
     await this.settle();
   }
 }

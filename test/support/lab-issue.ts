@@ -1,16 +1,11 @@
 import { vi } from "vitest";
 import { isCard } from "../../src/local/conversation.ts";
-import { APP, JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { runsEnded } from "../../src/local/participant.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
 import { labelValues } from "../../src/protocol/names.ts";
 import { hideResults } from "../../src/protocol/run-results.ts";
 import type { Lab } from "./lab.ts";
-import { resultsOf } from "./texts.ts";
-
-function isEngines({ actor, body }) {
-  return actor === APP.login || (actor === JOB_LOGIN && !/^<!-- epm:.* job=/.test(body));
-}
+import { isByEngine, resultsOf } from "./texts.ts";
 
 /** Every verb goes through HTTP, and returns once the bot has answered. */
 export class LabIssue {
@@ -45,7 +40,7 @@ export class LabIssue {
   }
 
   get replies() {
-    return this.comments.filter((row) => !isCard(row) && isEngines(row));
+    return this.comments.filter((row) => !isCard(row) && isByEngine(row));
   }
 
   get reply() {

@@ -214,7 +214,8 @@ function labFixture(runner) {
     await use(lab);
     vi.unstubAllEnvs();
     await lab.local.stop();
-    rmSync(lab.folder, { recursive: true, force: true });
+    // A claim that no job follows leaves its reporter writing here, until the folder is gone.
+    await vi.waitFor(() => rmSync(lab.folder, { recursive: true, force: true }), 10_000);
     expect(lab.errors).toEqual([]);
   };
 }

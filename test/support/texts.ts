@@ -46,3 +46,11 @@ export function resultsOf(metricsByArm, hours = 0.5) {
 export function optionsBlock(options) {
   return `\`\`\`yaml epm\n${dump({ options })}\`\`\``;
 }
+
+/** Under Actions, the engine and the jobs post as one bot. */
+export function isByEngine({ actor, body }) {
+  return (
+    actor === "epm[bot]" ||
+    (actor === "github-actions[bot]" && !/^<!-- epm:.* job=|^Another run had/.test(body))
+  );
+}

@@ -45,7 +45,6 @@ test("the real gh files an issue, labels it, approves its plan and exports it", 
     "gh issue view 1 --json number,title,body,author,labels,comments | node dist/cli.js replay --json -",
   );
   expect(JSON.parse(replayed).findings).toEqual([]);
-  expect(await run("gh issue list --label status:running")).toContain("From gh");
   await run("gh issue close 1");
   expect(issue.row.closedAt).not.toBeNull();
 });

@@ -6,7 +6,9 @@ import {
   GraphQLError,
   type GraphQLSchema,
   type IntrospectionQuery,
+  OverlappingFieldsCanBeMergedRule,
   parse,
+  specifiedRules,
   validate,
 } from "graphql";
 import { LRUCache } from "lru-cache";
@@ -15,6 +17,9 @@ import { labelId, mutations, notFound } from "./graphql-mutations.ts";
 import { type IssueRow, isBot, type TimelineRow } from "./rows.ts";
 import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
+
+// GitHub lets an issue and a pull request give one field two types, and `gh` relies on that.
+const RULES = specifiedRules.filter((rule) => rule !== OverlappingFieldsCanBeMergedRule);
 
 let schema: GraphQLSchema | undefined;
 const validQueries = new LRUCache<string, DocumentNode>({ max: 100 });
@@ -29,7 +34,7 @@ export async function runQuery(
   schema ??= buildClientSchema(published.json as IntrospectionQuery, { assumeValid: true });
   try {
     const document = validQueries.get(query) ?? parse(query);
-    const invalid = validQueries.has(query) ? [] : validate(schema, document);
+    const invalid = validQueries.has(query) ? [] : validate(schema, document, RULES);
     if (invalid.length > 0) return { errors: invalid };
     validQueries.set(query, document);
     const { data, errors } = await execute({
@@ -173,6 +178,7 @@ function issueNode(world: World, issue: IssueRow): Json {
       connection([], paging, () => ({})),
     ),
     reactionGroups: [],
+    subIssuesSummary: { total: 0, completed: 0, percentCompleted: 0 },
     comments: (paging: Paging) => connection(world.comments(number), paging, (row) => itemNode(world, row)),
     timelineItems(paging: Paging & { itemTypes?: string[] }) {
       const rows = world
