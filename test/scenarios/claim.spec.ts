@@ -30,7 +30,7 @@ test("L12: a claim that loses the race after posting stands down", async ({ park
   };
   const claim = await runAction(parked, "claim", inputs, { GITHUB_RUN_ID: "2" });
   expect(claim.assignment).toBeUndefined();
-  expect(issue.comments.at(-1).body).toContain("without using a GPU");
+  expect(issue.comments.at(-1).body).toContain("without doing any work");
 });
 
 test("L12: a retry waits until the old run has ended", async ({ parked }) => {
