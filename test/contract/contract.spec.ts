@@ -65,7 +65,7 @@ async function tourOfEpm(lab) {
   const stuck = await lab.issueAt("running");
   lab.world.updateRun(stuck.runs[0], null);
   await stuck.comment("abort");
-  await lab.sweep(6);
+  await lab.sweep(9);
   return finished;
 }
 

@@ -1,4 +1,5 @@
 import { accessSync, constants } from "node:fs";
+import { mkdir, writeFile } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
 import { execa } from "execa";
 import type { Program } from "../../config/agents.ts";
@@ -33,6 +34,9 @@ export async function ensureProgram(
   const found = folders.map((entry) => join(entry, program)).find(isExecutable);
   if (found) return found;
   const { name, version } = PACKAGES[program];
+  await mkdir(folder, { recursive: true });
+  // Claude Code's install script puts its binary in place, and npm asks that such scripts be allowed by name.
+  await writeFile(join(folder, "package.json"), JSON.stringify({ allowScripts: { [name]: true } }));
   const args = ["install", "--prefix", folder, "--no-audit", "--no-fund", `${name}@${version}`];
   try {
     await execa("npm", args, { env, extendEnv: false, timeout: INSTALL_LIMIT, cancelSignal: stop });
