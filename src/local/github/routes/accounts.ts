@@ -25,8 +25,7 @@ export function accountRoutes(world: World, credentials: Credentials): Routes {
   routes.get("/installation/repositories", (call) =>
     call.json({ total_count: 1, repositories: [repositoryShape(world)] }),
   );
-  // The repository belongs to a user.
-  routes.get("/orgs/:org/actions/runners", () => refuse(404, "Not Found"));
+  routes.get("/orgs/:org/actions/runners", (call) => call.json({ total_count: 0, runners: [] }));
   routes.get("/user", (call) => call.json(profileShape(world, call.var.login)));
   return routes;
 }
