@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { APP, JOB_LOGIN } from "../src/local/github/rows.ts";
 import { decodeRecord, encodeRecord } from "../src/pipeline/record.ts";
 import { test } from "./support/lab.ts";
-import { specBlock } from "./support/texts.ts";
+import { marker, specBlock } from "./support/texts.ts";
 
 async function onActions(lab, config = {}) {
   lab.hasEngineWorkflow = true;
@@ -90,4 +90,31 @@ test("another workflow cannot pass a plan off as automatically approved", async 
   await large.comment(encodeRecord(forged), { by: "job" });
   await parked.sweep();
   expect([large.status, large.runs]).toEqual(["plan-pending", []]);
+});
+
+test("an edit of a spec that was too long to repeat neither unsettles its approval nor floods the issue", async ({
+  parked,
+}) => {
+  await onActions(parked, { roles: { plan: "manual" } });
+  const spec = (gpu_hours) => specBlock({ gpu_hours, steps: { run: `echo ${"word ".repeat(5_000)}` } });
+  const issue = await parked.file(spec(1));
+  for (const comment of [marker("plan", "My plan."), "approve"]) await issue.comment(comment);
+  await issue.update({ body: spec(2) });
+  await parked.sweep();
+  expect([issue.status, issue.runs.length, issue.reply]).toEqual([
+    "running",
+    1,
+    expect.stringContaining("changes nothing"),
+  ]);
+});
+
+test("a slot is passed on even when the job's wake was dropped", async ({ parked }) => {
+  await onActions(parked, { runners: { box: { labels: ["gpu"], concurrency: 1 } } });
+  const [first, second] = [await parked.approve(), await parked.approve()];
+  await first.jobSays("launch");
+  await parked.sweep(10);
+  await first.jobSays("failure", "failure_class=data");
+  parked.world.updateRun(first.runs[0], "failure");
+  await first.comment("A remark.");
+  expect(second.runs).toHaveLength(1);
 });

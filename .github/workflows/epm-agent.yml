@@ -80,7 +80,8 @@ jobs:
         with:
           phase: consult
           sitting: ${{ steps.brief.outputs.sitting }}
-        # Each agent gets only its own. Add here whatever an agent's `secrets` name.
+        # Each agent is given only its own, though one with a shell can read them all.
+        # Add here whatever an agent's `secrets` name.
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CLAUDE_CODE_OAUTH_TOKEN: ${{ secrets.CLAUDE_CODE_OAUTH_TOKEN }}

@@ -1,5 +1,4 @@
 import { hostingOf, isHost } from "../config/hosting.ts";
-import { parseConfig } from "../config/parse-config.ts";
 import { Engine, type Log } from "../engine/engine.ts";
 import { Sweeper } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
@@ -56,10 +55,6 @@ export async function runEngine(
   // An issue that the engine has just filed triggers no run of its own.
   await sweeper.sweepUnread(repository, startedAt, []);
   await engine.queue.idle();
-  // A job's end can free a slot that another issue waits for.
-  const config = parseConfig(configText);
-  const hasQueue = config.ok && Object.values(config.value.runners).some(({ concurrency }) => concurrency);
-  if (hasQueue && trigger.event === "workflow_dispatch") await engine.requestQueued(repository);
   for (const wait of WAITS) {
     await engine.queue.idle();
     const soon = engine.dueSoon();

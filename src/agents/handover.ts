@@ -19,7 +19,7 @@ export const ticketSchema = z.object({
   limit: z.object({ minutes: z.number(), usd: z.number() }),
   context: answerContextSchema,
   /** What the agent sees, what that is compared with, and the default branch's head. */
-  commits: z.object({ work: commit, base: commit, trusted: commit }),
+  commits: z.object({ work: commit, base: commit, trusted: commit, replaced: commit.optional() }),
   /** Set only for the implementer. */
   branch: z.string().nullable(),
 });

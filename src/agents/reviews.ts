@@ -65,7 +65,7 @@ export function review(answer: z.output<ReturnType<typeof reviewAnswer>>, contex
     const name = repeats === 0 ? wanted : `${wanted.slice(0, 36)}-again-${repeats}`;
     const where = inertLine(place.replaceAll("`", ""), 100) || "?";
     const line = `- **${severity}** \`${name}\` at \`${where}\`: ${inertLine(title, 200)}`;
-    return paragraphs(line, indented(inert(detail, context.repositoryUrl)));
+    return paragraphs(line, indented(inert(detail.replaceAll("\t", "    "), context.repositoryUrl)));
   });
   const body = paragraphs(
     inert(answer.summary, context.repositoryUrl),

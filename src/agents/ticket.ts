@@ -21,6 +21,9 @@ export function ticketFor(folded: Folded, job: AgentJob, repository: string): Ti
   if (!agent || !trusted) throw new Error(`The default branch does not define the agent ${job.agent}.`);
   const named = state.plan?.spec?.base;
   const base = (named && policy.facts.ref(named)?.commit) || trusted;
+  // Where the work has moved to another branch, the next commit must still follow on from this one.
+  const replaced =
+    job.role === IMPLEMENTER ? policy.facts.ref(defaultBranchOf(state.issue))?.commit : undefined;
   return {
     repository,
     issue: state.issue,
@@ -30,7 +33,7 @@ export function ticketFor(folded: Folded, job: AgentJob, repository: string): Ti
     agent,
     limit: job.limit,
     context: contextOf(folded, job.role),
-    commits: { work: workOf(folded, job.role) ?? base, base, trusted },
+    commits: { work: workOf(folded, job.role) ?? base, base, trusted, replaced },
     branch: job.role === IMPLEMENTER ? defaultBranchOf(state.issue) : null,
   };
 }

@@ -73,7 +73,7 @@ export async function init(options: Options): Promise<void> {
   if (!options.json) for (const warning of warnings) console.error(`epm: ${warning}`);
   if (!hasWork) say(`The files are those of epm ${packageJson.version}. There is nothing to change.`);
   else if (!isApplied) say("\nNothing was changed.");
-  else if (writes.length > 0)
+  else if (writes.length > 0 && conflicts.length === 0)
     say('\nNext, commit .github, push it to the default branch, and run "epm doctor".');
   if (isApplied && conflicts.length > 0) process.exitCode = 1;
 }

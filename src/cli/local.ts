@@ -45,7 +45,7 @@ Paste this into another terminal:
   export EPM_ISSUES=${world.origin}/repos/${world.fullName}/issues
   export EPM_READ=${world.origin}/${world.fullName}/issues
   export EPM_TOKEN=${world.tokens.writer}
-  export GITHUB_API_URL=${world.origin} GH_REPO=${world.fullName} GH_TOKEN=$EPM_TOKEN
+  export GITHUB_API_URL=${world.origin} GH_REPO=${world.fullName} GH_TOKEN=$EPM_TOKEN GH_ENTERPRISE_TOKEN=
 
 That token is the writer's. The other people's:
 ${others.map(([person, token]) => `  ${person.padEnd(11)}${token}`).join("\n")}

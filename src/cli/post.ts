@@ -95,7 +95,9 @@ function unwrap(text: string, kind: string): string {
     throw new UsageError(
       `The text holds a marker of its own, epm:${other.kind}. Remove its tag, or put it in a code fence.`,
     );
-  return markers[0]?.body ?? text;
+  return markers.length > 0
+    ? text.replace(new RegExp(`^<!-- */?epm:${kind}\\b.*?--> *\\n?`, "gim"), "")
+    : text;
 }
 
 function readAttribute(pair: string): [string, string] {

@@ -93,7 +93,7 @@ export async function withRepository<Value>(
   const chosen =
     options.apiUrl ||
     GITHUB_API_URL ||
-    (GH_HOST && (!host || host.endsWith(GH_HOST)) && apiUrlOf(host ?? GH_HOST));
+    (GH_HOST && (!host || host.replace(/^https?:\/\//, "") === GH_HOST) && apiUrlOf(host ?? GH_HOST));
   const baseUrl = chosen || apiUrlOf(host ?? "github.com");
   if (!/^https?:\/\/./.test(baseUrl) || !URL.canParse(baseUrl))
     throw new UsageError(`"${baseUrl}" is no API URL. Write it like https://HOST/api/v3.`);
@@ -112,7 +112,9 @@ function explained(error: Error, repository: Repository, baseUrl: string): Error
   const status = statusOf(error);
   const name = fullNameOf(repository);
   if (status === 401)
-    return new Error(`${baseUrl} refused the token. Set a new one, or run "gh auth login".`);
+    return new Error(
+      `${baseUrl} refused the token. Check GH_ENTERPRISE_TOKEN, GH_TOKEN and GITHUB_TOKEN, or run "gh auth login".`,
+    );
   if (status === 403) return new Error(`The token may not do that in ${name}: ${error.message}`);
   if (status === 404 || (error instanceof GraphqlResponseError && error.errors?.[0]?.type === "NOT_FOUND"))
     return new Error(

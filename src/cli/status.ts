@@ -36,7 +36,6 @@ const HEADINGS: Readonly<Record<Party, string>> = {
   machine: "Under way",
   nobody: "Finished",
 };
-const UNANSWERED = 'epm has not answered on this issue. If it should have, run "epm doctor".';
 
 export function status(
   target: string | undefined,
@@ -61,7 +60,7 @@ export function status(
             const folded = lastRecorded(issue);
             return {
               standing: standingOf(folded, login, isWriter ?? false),
-              card: folded.record ? statusCard(folded) : UNANSWERED,
+              card: folded.record ? statusCard(folded) : withoutRecord(folded).next,
             };
           }),
       ),
@@ -91,14 +90,23 @@ async function activeIssues(repository: Repository): Promise<number[]> {
     .map(({ number }) => number);
 }
 
+function withoutRecord({ issue }: Folded): Pick<Standing, "waitsOn" | "next"> {
+  return looksManaged(issue.labels, issue.body) && !issue.closed
+    ? { waitsOn: "machine", next: 'epm has not answered on this issue. If it should have, run "epm doctor".' }
+    : {
+        waitsOn: "nobody",
+        next: "epm leaves this issue alone: it is closed, is a clean result, or has no run spec and no type label.",
+      };
+}
+
 function standingOf(folded: Folded, login: string, isWriter: boolean): Standing {
   const { issue, state, policy, record } = folded;
   const { number, title, url } = issue;
   return {
     ...{ number, title, url, status: record ? state.status : null },
-    waitsOn: record ? whoseTurn(folded, { login, isWriter }) : "machine",
+    waitsOn: record ? whoseTurn(folded, { login, isWriter }) : withoutRecord(folded).waitsOn,
     actions: record ? nextActions(state, policy).map((action) => action.do) : [],
-    next: record ? forTerminal(nextSteps(state, policy, new Links(url))) : UNANSWERED,
+    next: record ? forTerminal(nextSteps(state, policy, new Links(url))) : withoutRecord(folded).next,
     gpuHours: budgetOf(state),
   };
 }

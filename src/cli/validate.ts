@@ -14,7 +14,7 @@ interface Options {
   readonly json?: boolean;
 }
 
-const SPEC_KEY = /^\{?\s?["']?(?:gpu.?hours|steps|stages|cells|delivers)["']? ?:/im;
+const SPEC_KEY = /^[ \t{]*["']?(?:gpu.?hours|steps|stages|cells|delivers)["']? ?:/im;
 const NO_SPEC: Problem = {
   line: 1,
   message: "There is no run spec here.",
@@ -76,6 +76,7 @@ async function check(
   const isConfigFile = /(?:^|[\\/])epm\.ya?ml$/.test(file);
   const isMarkdown =
     /\.(?:md|markdown)$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^(?:```|---[\s\S]*\n---)/m.test(text));
+  if (!isConfigFile && text.trim() === "") throw new Error("The file is empty.");
   if (isMarkdown)
     return {
       kind: "spec",

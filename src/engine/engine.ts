@@ -66,12 +66,6 @@ export class Engine {
     }
   }
 
-  /** For a host that has just started, and so has not seen the slots being freed. */
-  async requestQueued(repository: Repository): Promise<void> {
-    await this.poolsOf(repository).fill(repository, this.options.app);
-    this.poolsOf(repository).wakeWaiting();
-  }
-
   /** The issues that are worth waiting some seconds for. */
   dueSoon(): { number: number; hasFailed: boolean }[] {
     const horizon = this.options.clock.now() + LONGEST_TIMER;

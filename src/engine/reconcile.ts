@@ -14,7 +14,14 @@ import { commitUnderTest } from "../pipeline/checks.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
-import { type Folded, fold, isManaged, type Snapshot, stepOn } from "../pipeline/fold.ts";
+import {
+  type Folded,
+  fold,
+  isManaged,
+  type Snapshot,
+  stepOn,
+  withProvableApproval,
+} from "../pipeline/fold.ts";
 import { findCards, unknownKeeper } from "../pipeline/history.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { seatsOf } from "../pipeline/queue.ts";
@@ -119,7 +126,7 @@ class Reconciliation {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
       const tidied = await this.doChores(read);
       const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
-      const folded = await this.staff(await this.takeSlots(await this.doChores(played)));
+      const folded = await this.staff(await this.takeSlots(await this.prove(await this.doChores(played))));
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
       for (const comment of recordComments(folded, parts)) await this.post(comment);
@@ -128,13 +135,23 @@ class Reconciliation {
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
   }
 
+  private async prove(folded: Folded): Promise<Folded> {
+    return this.host === "actions" ? this.facts.resolve(() => withProvableApproval(folded)) : folded;
+  }
+
   private async takeSlots(folded: Folded): Promise<Folded> {
     const { issue, state, policy } = folded;
     const seats = seatsOf(state, issue.labels);
     // The defaults stand in for an invalid config, and they have no limits.
     if (policy.configProblems.length > 0) return folded;
-    if (seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
+    // A host that has just started knows of nobody who waits for the slot that is being freed.
+    const held = this.host === "actions" && folded.record ? seatsOf(folded.record.state, []) : [];
+    const freesSlot = held.some(
+      ({ job, pool }) => policy.config.runners[pool]?.concurrency && !seats.some((seat) => seat.job === job),
+    );
+    if (freesSlot || seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
     const admitted = this.pools.enter(issue.number, seats, policy.config.runners);
+    if (freesSlot) this.pools.wakeWaiting();
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),
     );

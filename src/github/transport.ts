@@ -1,3 +1,4 @@
+import { GraphqlResponseError } from "@octokit/graphql";
 import type { Clock } from "./clock.ts";
 import { Pacer, type WriteLimits } from "./pacer.ts";
 
@@ -75,6 +76,8 @@ export function statusOf(error: unknown): number | null {
 
 /** GitHub understood and said no; sending it again would change nothing. */
 export function isRefusal(error: unknown): boolean {
+  if (error instanceof GraphqlResponseError)
+    return error.errors?.every(({ type }) => type === "FORBIDDEN") ?? false;
   return [400, 403, 404, 410, 422].includes(statusOf(error) ?? 0);
 }
 

@@ -2,7 +2,8 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { execaSync } from "execa";
-import { type Hosting, hostingOf } from "../config/hosting.ts";
+import type { Hosting } from "../config/hosting.ts";
+import { parseConfig } from "../config/parse-config.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { packagePath } from "./package-root.ts";
@@ -62,7 +63,15 @@ export function planInstallation(
   { version, host: asked, force = false }: Choices,
 ): Installation {
   const config = read(root, CONFIG_PATH);
-  const host = config === null ? (asked ?? "actions") : hostingOf(config).host;
+  const parsed = parseConfig(config);
+  // Which files belong here depends on the host, and a guess could remove the bot.
+  if (!parsed.ok) {
+    const lines = parsed.problems.map(
+      ({ line, key, message, fix }) => `  ${CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message} ${fix}`,
+    );
+    throw new Error(`Nothing was changed, since the config is invalid.\n${lines.join("\n")}`);
+  }
+  const host = config === null ? (asked ?? "actions") : parsed.value.host;
   if (asked && asked !== host)
     throw new Error(
       `${CONFIG_PATH} makes the host "${host}". Write "host: ${asked}" there, and run epm init again.`,
@@ -71,6 +80,12 @@ export function planInstallation(
   const old = readReceipt(root);
   const changes = [...new Set([...shipped.keys(), ...Object.keys(old?.files ?? {})])].map((path) =>
     changeOf(path, read(root, path), shipped.get(path) ?? null, old, force),
+  );
+  const settled = changes.map(
+    (change): Change =>
+      change.action === "keep" && change.text !== null && read(root, `${change.path}.new`) !== null
+        ? { ...change, action: "conflict" }
+        : change,
   );
   const receipt = receiptOf(version, shipped);
   const receiptText = `${JSON.stringify(receipt, null, 1)}\n`;
@@ -82,7 +97,7 @@ export function planInstallation(
     host,
     changes: [
       { path: CONFIG_PATH, action: config === null ? "create" : "unchanged", text: template },
-      ...changes,
+      ...settled,
       changeOf(RECEIPT_PATH, read(root, RECEIPT_PATH), receiptText, null, true),
     ],
   };
@@ -129,6 +144,7 @@ export function applyChanges(root: string, changes: readonly Change[]): void {
   for (const { path, action, text } of changes) {
     const file = join(root, action === "conflict" ? `${path}.new` : path);
     if (action === "remove") rmSync(file);
+    if (action === "update") rmSync(`${file}.new`, { force: true });
     if (action === "keep" || action === "unchanged" || text === null) continue;
     mkdirSync(dirname(file), { recursive: true });
     writeFileSync(file, text);

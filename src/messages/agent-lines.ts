@@ -79,10 +79,11 @@ export function describeAgentAction(
     return `${who(task)} has failed, and a writer can comment \`retry\` to ask it again.`;
   if (!job) return `${who(task)} starts once the jobs before it have ended.`;
   const stop = "Nobody needs to act.";
-  if (job.claim) return `${who(task)} is working, in ${links.run(job.claim.run)}. ${stop}`;
+  const isLate = job.isOverdue && (!job.claim || job.labels.length > 0);
+  if (job.claim && !isLate) return `${who(task)} is working, in ${links.run(job.claim.run)}. ${stop}`;
   const runner =
     job.labels.length > 0 ? `a runner labelled ${code(job.labels.join(", "))}` : "the helper runner";
-  return job.isOverdue
-    ? `${who(task)} is still waiting for ${runner}. A writer checks that one is online, or says \`abort\`.`
+  return isLate
+    ? `${who(task)} is still waiting for ${runner}, or its run is stuck. A writer checks that one is online, or says \`abort\`.`
     : `${who(task)} starts on ${runner}. ${stop}`;
 }

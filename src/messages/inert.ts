@@ -29,6 +29,8 @@ function defuseProse(text: string, repositoryUrl: string): string {
         isOurs(all.slice(at, at + 2_000)) ? sign : `!${BREAK}[`,
       )
       .replace(/^([ \t*_]{0,12})\/(?=[a-z])/gim, "$1\\/")
+      // These headings are fields of an issue form, which epm reads.
+      .replace(/^### (?=\s{0,80}(?:supersedes|parent|run spec)\b)/gim, "#### ")
       .replace(/^( {0,3})(\[[^\]\n]{1,999}\]:)/gm, `$1${BREAK}$2`)
       .replace(/((?:```|~~~)\s{0,80}ya?ml)\s+epm\b/gi, "$1")
   );

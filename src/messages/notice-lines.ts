@@ -70,7 +70,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "agent-wanted":
       return `Asked ${who(notice.job)}, with up to ${describeAmount(notice.job.limit)}.`;
     case "agent-overdue":
-      return `No runner has taken the job of ${who(notice.job)} yet.`;
+      return `The job of ${who(notice.job)} is overdue.`;
     case "agent-cancelled":
       return `The answer of ${who(notice.job)} is no longer needed, so its job is being cancelled.`;
     case "agent-ended":
@@ -99,7 +99,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "adopted":
       return `This issue is older than epm, so it is taken as it stands, at \`${notice.status}\`. Earlier commands were not run, and no job starts without a new approval.`;
     case "approval-lapsed":
-      return "The plan was approved automatically, and the config no longer allows that. A person has to approve it.";
+      return "The approval can no longer be confirmed: its evidence has changed, or the config no longer gives it automatically. The plan needs a new one.";
     case "plan-withdrawn":
       return "The plan was deleted or altered, so it can no longer be approved.";
     case "spec-edited":

@@ -24,14 +24,15 @@ export type Proof = "sound" | "policy" | "none";
 
 export function proofOf(state: State, issue: Issue, carriers: readonly Comment[]): Proof {
   const { approval, plan } = state;
-  if (!approval) return "sound";
+  // A lapsed approval starts nothing, so it needs no proof.
+  if (!approval || approval.lapsed) return "sound";
   if (!plan) return "none";
   const isShown = showsSpec(issue, plan, approval.variant);
   if (isShown && approval.by !== null && isGivenBy(issue, plan, approval.event, approval.by)) return "sound";
   const witnesses = carriers.filter((carrier) => {
     const earlier = carrier.edit ? null : decodeRecord(carrier)?.state;
     const isSame = earlier?.approval?.event === approval.event && earlier.approval.by === approval.by;
-    return isSame && digest(earlier.plan?.spec ?? null) === digest(plan.spec);
+    return isSame && !earlier.approval?.lapsed && digest(earlier.plan?.spec ?? null) === digest(plan.spec);
   });
   if (witnesses.some(({ actor }) => !sameActor(actor, ACTIONS_BOT))) return "sound";
   // History is settled: a person may edit or delete the evidence once a record has been made of it.
@@ -42,7 +43,7 @@ export function proofOf(state: State, issue: Issue, carriers: readonly Comment[]
 }
 
 /** When a person last edited or deleted what could have been the evidence. */
-function lastChangeByPerson({ timeline }: Issue, plan: Plan, event: string | null): number | null {
+function lastChangeByPerson({ timeline, editedAt }: Issue, plan: Plan, event: string | null): number | null {
   const cited = [plan.startsIn, plan.comment, plan.shownIn, event].filter((id) => id !== null);
   const isAnyGone = cited.some((id) => !timeline.some((item) => item.id === id));
   const isEvidence = (comment: Comment): boolean =>
@@ -55,6 +56,7 @@ function lastChangeByPerson({ timeline }: Issue, plan: Plan, event: string | nul
       return !item.actor.bot && (isAnyGone || plan.startsIn !== null || plan.offered) ? item.at : [];
     return item.type === "comment" && item.edit && !item.edit.by.bot && isEvidence(item) ? item.edit.at : [];
   });
+  if (plan.specFromIssue && !plan.builtin && editedAt !== null) times.push(editedAt);
   return times.length > 0 ? Math.max(...times) : null;
 }
 

@@ -1,4 +1,4 @@
-import { reviewersOf } from "../config/roles.ts";
+import { modeOf, reviewersOf } from "../config/roles.ts";
 import type { Command } from "../protocol/commands.ts";
 import { resolveVariant } from "../protocol/run-spec.ts";
 import type { Origin } from "./events.ts";
@@ -81,6 +81,8 @@ export function approveByPolicy(turn: Turn): void {
   if (!plan || plan.gpuHours === null || plan.variants.length > 0 || pauseOf(state, policy)) return;
   if (plan.gpuHours >= policy.config.approvals.auto_under_gpu_hours || state.told.includes("approved"))
     return;
+  // An agent would be choosing the very number that approves its commands.
+  if (modeOf(policy.config.roles, "plan") === "agent" && !plan.specFromIssue) return;
   if (!issue.author.bot && policy.facts.isWriter(issue.author.login))
     grant(turn, plan, undefined, { by: null, event: state.cause });
 }

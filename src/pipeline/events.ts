@@ -60,7 +60,7 @@ export type Observation =
   | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }
   | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }
-  | { readonly type: "card-deleted" | "policy-check" }
+  | { readonly type: "card-deleted" | "policy-check" | "approval-unproven" }
   | { readonly type: "waiver"; readonly to?: Status }
   | { readonly type: "dispatch-refused"; readonly job: string; readonly reason: string };
 

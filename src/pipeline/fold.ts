@@ -3,8 +3,9 @@ import type { Config } from "../config/schema.ts";
 import { findSpec } from "../protocol/find-spec.ts";
 import { isFinal, labelledStatus, labelValue, labelValues } from "../protocol/names.ts";
 import type { Parsed } from "../protocol/problems.ts";
+import { proofOf } from "./approval-proof.ts";
 import type { Event } from "./events.ts";
-import { type History, readHistory } from "./history.ts";
+import { carriersOf, type History, readHistory } from "./history.ts";
 import type { Notice } from "./notices.ts";
 import type { Facts, Policy } from "./policy.ts";
 import { eventsOf } from "./read-events.ts";
@@ -67,6 +68,14 @@ export function fold(snapshot: Snapshot): Folded {
   const recordedJobs = (folded.record ? allJobs(folded.record.state) : []).filter((job) => !job.ended);
   const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
   return [...runs, ...WATCHES].reduce(stepOn, folded);
+}
+
+/** For the Actions bot, which would otherwise reject the record that it is about to write, and write it again. */
+export function withProvableApproval(folded: Folded): Folded {
+  const { issue, state, policy, notices } = folded;
+  if (notices.length === 0 || !state.plan?.shownIn) return folded;
+  const isProven = proofOf(state, issue, carriersOf(issue, policy.app)) !== "none";
+  return isProven ? folded : stepOn(folded, { type: "approval-unproven" });
 }
 
 /** The issue as its newest record has it, with nothing stepped. */

@@ -45,10 +45,14 @@ function isJobComment(comment: Comment): boolean {
   return parseMarkers(comment.body).some((marker) => marker.attributes.job !== undefined);
 }
 
-export function readHistory(issue: Issue, app: Actor): History {
-  const carriers = commentsOf(issue).filter(
+export function carriersOf(issue: Issue, app: Actor): Comment[] {
+  return commentsOf(issue).filter(
     (comment) => isEngine(comment.actor, app) && recordLine(comment.body) && !isJobComment(comment),
   );
+}
+
+export function readHistory(issue: Issue, app: Actor): History {
+  const carriers = carriersOf(issue, app);
   const { newest, rejected } = newestRecord(issue, carriers);
   const covers: Coverage = newest?.record.covers ?? NOTHING_COVERED;
   const [card] = findCards(issue, app);

@@ -33,7 +33,11 @@ export function observeRun(turn: Turn, jobId: string): void {
   if (job.waits && isWanted) return;
   const runs = job.waits ? [] : policy.facts.runs(job);
   if (runs.some((run) => !run.completed)) {
-    if (isWanted && !job.claim && !job.isOverdue && policy.now >= job.wantedAt + DEADLINES.pickedUp) {
+    // An agent's job is claimed on the helper runner, so a claim does not show that its own runner has it.
+    const agentsTime =
+      job.claim && isAgentJob(job) ? job.claim.at + job.timeoutMinutes * MINUTE : Number.POSITIVE_INFINITY;
+    const dueAt = job.claim ? agentsTime : job.wantedAt + DEADLINES.pickedUp;
+    if (isWanted && !job.isOverdue && policy.now >= dueAt) {
       job.isOverdue = true;
       turn.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
     }

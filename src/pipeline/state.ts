@@ -51,7 +51,7 @@ const approval = z.object({
   variant: z.string().nullable().default(null),
   event: z.string(),
   digest: z.string(),
-  /** It was automatic, and the config no longer allows it. */
+  /** Only the Actions bot speaks for it, and neither the timeline nor the config bears it out. */
   lapsed: z.boolean().default(false),
   gpuHours: z.number().nullable(),
 });

@@ -100,6 +100,9 @@ function apply(turn: Turn, event: Event): void {
     case "waiver":
       waive(turn, event.to);
       break;
+    case "approval-unproven":
+      if (state.approval) state.approval.lapsed = true;
+      break;
     case "policy-check":
       recheckPolicy(turn);
       break;

@@ -78,6 +78,7 @@ test("an upgrade updates, merges and removes, and never loses an edit", async ({
     shipped[agent],
   ]);
   expect([read(agent).includes("name: mine"), read(".github/epm.yml")]).toEqual([true, "host: app # mine\n"]);
+  expect((await epm(parked, ["init"])).exitCode).toBe(1);
   expect(actionsOf(await epm(parked, ["init", "--json", "--force"]))).toEqual({
     [RUN]: "update",
     [agent]: "update",
@@ -128,5 +129,15 @@ test("what only an admin can see is unknown to a writer, and not a problem", asy
     "permissions",
     "runners",
     "stores",
+  ]);
+});
+
+test("init changes nothing while the config is invalid", async ({ parked }) => {
+  await parked.push("main", { ".github/epm.yml": "Host: actions\n" });
+  const { exitCode, text } = await epm(parked, ["init"]);
+  expect([exitCode, text, existsSync(files(parked).at(RUN))]).toEqual([
+    1,
+    expect.stringContaining("Did you mean `host`?"),
+    false,
   ]);
 });

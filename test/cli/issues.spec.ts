@@ -45,8 +45,9 @@ test("post gives a marker its version, verdict and parts, and the bot counts it"
     `${parked.world.fullName}#1`,
     "code-review",
     "--body",
-    "Verdict: PASS",
+    "<!-- epm:code-review v9 -->\nVerdict: PASS\n<!-- /epm:code-review -->\nOne more thing.",
   ]);
+  expect(issue.markers("code-review").at(-1).body).toContain("One more thing.");
   expect([second.text, issue.status]).toEqual([expect.stringContaining("code-review v2, PASS"), "running"]);
 });
 

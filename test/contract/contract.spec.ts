@@ -149,7 +149,7 @@ test("every request, reply and webhook is as GitHub describes it", async ({ park
       .filter((route) => !isOwn(route) && !routes.has(`${route.method} ${route.path}`))
       .map(({ path }) => path),
   ).toEqual([]);
-  expect(texts).toHaveLength(sources.match(/`(query|mutation) \w+\(/g).length);
+  expect(texts).toHaveLength(sources.match(/`(query|mutation) \w+ ?[({]/g).length);
   const sent = restCalls
     .filter(({ isFromEpm }) => isFromEpm)
     .map((exchange) => checkExchange(exchange).id.replace(/[-/]/g, ""));

@@ -1,6 +1,7 @@
 import { expect } from "vitest";
 import { failOnce, isDispatch } from "../support/faults.ts";
 import { test } from "../support/lab.ts";
+import { specBlock } from "../support/texts.ts";
 
 // Runs stay queued here, and the test plays the job. No program is ever started.
 
@@ -69,6 +70,27 @@ test("a job that no runner takes says so", async ({ parked }) => {
   const issue = await inReview(parked, { roles: { "code-review": "claude" }, agents });
   await parked.sweep(11);
   expect(issue.reply).toContain("still waiting for a runner labelled `self-hosted, agents`");
+});
+
+test("a job that was claimed, and that its own runner never takes, says so too", async ({ parked }) => {
+  const issue = await inReview(parked, {
+    roles: { "code-review": "claude" },
+    agents: { claude: { labels: ["agents"] } },
+  });
+  parked.world.updateRun(issue.runs[0], null);
+  await issue.jobSays("agent-launch");
+  await parked.sweep(11);
+  expect(issue.card).toContain("is working");
+  await parked.sweep(60);
+  expect(issue.card).toContain("still waiting for a runner labelled `agents`");
+});
+
+test("an agent's plan is never approved automatically", async ({ parked }) => {
+  parked.configure({ roles: { plan: "claude" }, approvals: { auto_under_gpu_hours: 5 } });
+  const issue = await parked.file("Try something small.");
+  await issue.jobSays("agent-launch");
+  await issue.jobSays("plan", "", undefined, specBlock());
+  expect(issue.status).toBe("plan-pending");
 });
 
 test("a writer's own review replaces the agent's, which is cancelled", async ({ parked }) => {

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { byApp, failOnce } from "../support/faults.ts";
-import { BOT, test } from "../support/lab.ts";
+import { BOT, HOST, test } from "../support/lab.ts";
 import { marker } from "../support/texts.ts";
 
 const opensPull = (call) => call.req.method === "POST" && call.req.path.endsWith("/pulls");
@@ -17,6 +17,8 @@ test("a code change gets a draft pull request, a review check and a test verdict
   const issue = await codeChange(parked);
   const check = (head_sha, name, conclusion?) =>
     parked.call("writer", "POST", "/check-runs", { head_sha, name, conclusion });
+  // No check or push starts the engine's workflow.
+  const noticeChecks = () => HOST === "actions" && parked.sweep();
   const first = await issue.submit();
   expect(parked.world.pulls()).toMatchObject([{ pull: { head: "issue-1", base: "main", draft: true } }]);
   await issue.comment("/review pass");
@@ -28,12 +30,14 @@ test("a code change gets a draft pull request, a review check and a test verdict
   await check(first, "unit", "failure");
   expect(issue.status).toBe("testing");
   await parked.call("writer", "POST", `/statuses/${first}`, { state: "success", context: "lint" });
+  await noticeChecks();
   expect(issue.status).toBe("implementing");
   expect(issue.reply).toContain("`unit` failed");
 
   const second = await issue.submit();
   await issue.comment("/review pass");
   await check(await parked.push("issue-1"), "unit", "success");
+  await noticeChecks();
   expect(issue.reply).toContain("has moved on");
   await parked.withoutWebhooks(() => check(second, "unit", "success"));
   await parked.sweep();

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { test } from "../support/lab.ts";
+import { HOST, test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 
 test("with a spec, only the claiming run's markers count", async ({ parked }) => {
@@ -66,7 +66,9 @@ test("a cancellation that is ignored is forced once the steps have had their tim
     await parked.sweep(1);
     await parked.sweep(8);
   });
-  expect(writes.flatMap(({ path }) => /[\w-]*cancel$/.exec(path) ?? [])).toEqual(["cancel", "force-cancel"]);
+  // A workflow's run does not remember that the one before it has asked.
+  const asked = HOST === "app" ? ["cancel"] : ["cancel", "cancel"];
+  expect(writes.flatMap(({ path }) => /[\w-]*cancel$/.exec(path) ?? [])).toEqual([...asked, "force-cancel"]);
 });
 
 test("a blocker does not stop training, and the results are there afterwards", async ({ parked }) => {

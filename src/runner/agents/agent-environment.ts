@@ -4,7 +4,7 @@ import type { Environment } from "./adapter.ts";
 const NEVER =
   /^(?:GITHUB_|GH_|GIT_|ACTIONS_|INPUT_|STATE_|EPM_|RUNNER_(?!TRACKING_ID$)|(?:SSH_AUTH_SOCK|PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
 const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?|APIKEY|KEY)(?:_|$)/i;
-const GITHUB_TOKEN = /(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
+const GITHUB_TOKEN = /(?<![A-Za-z])(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
 const KEY_SHAPES = new RegExp(
   `${GITHUB_TOKEN.source}|\\b(?:sk-(?:ant|proj)-[\\w-]{20,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z0-9]{30,}|AKIA[A-Z0-9]{16})`,
   "g",
@@ -28,7 +28,9 @@ export class Secrets {
 
   constructor(machine: Environment, granted: readonly string[]) {
     const lines = Object.entries(machine).flatMap(([name, value = ""]) =>
-      granted.includes(name) || (SECRET_NAME.test(name) && value.length >= 8) ? value.split("\n") : [],
+      granted.includes(name) || (SECRET_NAME.test(name) && !/^[A-Za-z]{0,15}$|^.{0,7}$/.test(value))
+        ? value.split("\n")
+        : [],
     );
     this.values = lines
       .filter((value) => value.trim().length >= 4)

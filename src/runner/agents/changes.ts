@@ -69,12 +69,14 @@ export async function commitChanges(
 ): Promise<string> {
   const patch = brotliDecompressSync(Buffer.from(changes, "base64"), { maxOutputLength: LARGEST_PATCH });
   await git("fetch", "--quiet", "--depth", "1", "origin", commits.work);
+  const joined = commits.replaced && commits.replaced !== commits.work ? ["-p", commits.replaced] : [];
+  if (joined[1]) await git("fetch", "--quiet", "--depth", "1", "origin", joined[1]);
   let commit = commits.work;
-  if (patch.length > 0) {
+  if (patch.length > 0 || joined.length > 0) {
     // Nothing is checked out, so no file of the agent's is ever on this disk as itself.
     await writeFile(join(folder, "changes.patch"), patch);
     await git("read-tree", commits.work);
-    await git("apply", "--cached", "--whitespace=nowarn", "changes.patch");
+    if (patch.length > 0) await git("apply", "--cached", "--whitespace=nowarn", "changes.patch");
     const forbidden = forbiddenIn(await git(...CHANGED_PATHS, commits.work));
     if (forbidden.length > 0)
       throw new Error(`Changes under \`.github/\` are refused: ${quoted(forbidden.slice(0, 10))}.`);
@@ -84,7 +86,7 @@ export async function commitChanges(
       .replace(/\bGH-/gi, "")
       .trim();
     const message = `${shorten(words, 72) || `Implement issue ${issue}`}\n\nWritten by the agent ${name}, in epm job ${job}.`;
-    commit = await git("commit-tree", await git("write-tree"), "-p", commits.work, "-m", message);
+    commit = await git("commit-tree", await git("write-tree"), "-p", commits.work, ...joined, "-m", message);
   }
   try {
     await git("push", "--quiet", "origin", `${commit}:refs/heads/${branch}`);

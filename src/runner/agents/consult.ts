@@ -18,6 +18,7 @@ import { command } from "./command.ts";
 import { ensureProgram } from "./programs.ts";
 
 const ADAPTERS = { claude, codex, command };
+const START_UP = 5_000;
 const MINUTE = 60_000;
 
 /** Everything that the step without a token needs. `folder` holds `checkout`, and `own` from the default branch. */
@@ -151,7 +152,10 @@ class Consultation {
     const stopped = this.cancel.aborted ? "cancelled" : deadline.aborted ? "time" : null;
     const reply = await this.adapter.read(ending.stdout, call);
     // What was spent without a word is taken to be all that was allowed.
-    this.usd += reply.usd ?? call.usd;
+    // A program that exits at once with nothing said, as on an unknown flag, has asked no model.
+    const neverBegan =
+      Boolean(ending.exitCode) && ending.stdout === "" && performance.now() - start < START_UP;
+    this.usd += reply.usd ?? (neverBegan ? 0 : call.usd);
     const error = stopped ? ({ cause: stopped, message: "" } as const) : errorOf(ending, reply);
     return error ? { ...error, log: ending.log } : reply.text;
   }
