@@ -1,0 +1,2 @@
+class RecipeError(Exception):
+    """A fault that the user can mend. Its message names the place and the fix, so it needs no traceback."""
