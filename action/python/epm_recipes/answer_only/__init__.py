@@ -1,0 +1,1 @@
+"""Must a rationale be trained on, or only seen, for a behaviour to transfer?"""

@@ -1,0 +1,1 @@
+"""Does a marker that is trained under one persona leak to others?"""

@@ -1,0 +1,1 @@
+"""Can a prompt alone make a frozen model behave like a fine-tuned teacher?"""
