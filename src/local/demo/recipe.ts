@@ -1,0 +1,74 @@
+import { readFile, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { execa } from "execa";
+import { showIssue } from "../conversation.ts";
+import { packagePath } from "../package-root.ts";
+import { onStage, type Print, type Stage } from "./stage.ts";
+
+export const RECIPES: Readonly<Record<string, { title: string; goal: string }>> = {
+  "marker-leakage": {
+    title: "Does a marker trained under one persona leak to others?",
+    goal: "Train a LoRA adapter to end one persona's answers with a marker, and count it under other personas.",
+  },
+  "answer-only": {
+    title: "Must a rationale be trained on, or only seen?",
+    goal: "Teach a wrong letter with the rationale in the loss, in the input only, or absent, and compare.",
+  },
+  "prompt-distillation": {
+    title: "Can a prompt make a frozen model talk like a fine-tuned one?",
+    goal: "Fine-tune a teacher's speaking style, then train a soft and a hard system prompt to imitate it.",
+  },
+};
+
+const NEWS_EVERY = 2_000;
+
+export async function recipeSpec(name: string, preset: string): Promise<string> {
+  return readFile(packagePath(`action/python/epm_recipes/specs/${name}.${preset}.yml`), "utf8");
+}
+
+export async function playRecipe(name: string, print: Print): Promise<void> {
+  const recipe = Object.hasOwn(RECIPES, name) ? RECIPES[name] : undefined;
+  if (!recipe)
+    throw new Error(`There is no recipe "${name}". Choose from: ${Object.keys(RECIPES).join(", ")}.`);
+  print(`epm demo: the ${name} recipe, on a small language model that is downloaded once.
+The people's lines are scripted. The bot, the job, the training and every number are real.
+`);
+  await onStage(print, async (stage) => {
+    await installLibraries(stage);
+    await stage.file(
+      recipe.title,
+      `${recipe.goal}\n\n\`\`\`yaml epm\n${await recipeSpec(name, "cpu")}\`\`\``,
+    );
+    await stage.maintainer.comment(stage.issue, "approve");
+    print(`The run takes some minutes. Its logs are under ${join(stage.local.dataFolder, "work")}.\n`);
+    const news = setInterval(() => stage.showNews(), NEWS_EVERY);
+    await stage.expect("awaiting-promotion").finally(() => clearInterval(news));
+    print(showIssue(await stage.promote()));
+    await saveFigures(stage);
+  });
+}
+
+/** The spec's `setup` would do this too, but where nobody sees a long download or why it failed. */
+async function installLibraries({ local }: Stage): Promise<void> {
+  const { failed } = await execa(
+    "python3",
+    ["-B", "-m", "epm_recipes", "setup", "--link", join(local.dataFolder, "venv")],
+    { env: { PYTHONPATH: packagePath("action/python") }, stdio: "inherit", reject: false },
+  );
+  if (failed)
+    throw new Error("Could not set up the recipes. They need python3 3.11 or newer with pip, or uv.");
+}
+
+async function saveFigures(stage: Stage): Promise<void> {
+  const { world, dataFolder } = stage.local;
+  const results = world
+    .timeline(stage.issue)
+    .flatMap((row) =>
+      row.type === "commented" && row.body.startsWith("<!-- epm:results") ? [row.body] : [],
+    );
+  for (const { path, content } of await stage.figuresIn(results.join("\n"))) {
+    const file = join(dataFolder, basename(path));
+    await writeFile(file, content);
+    stage.print(`A figure on the issue: ${file}`);
+  }
+}
