@@ -21,6 +21,8 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+from scipy.stats import bootstrap
+
 from epm_recipes.lib import statistics
 from epm_recipes.lib.chat import Row, slot_ids
 from epm_recipes.lib.generation import LocalGenerator, Request, Sampling
@@ -29,10 +31,9 @@ from epm_recipes.marker_leakage.personas import bare, negatives
 from epm_recipes.marker_leakage.rows import split_questions, training_row
 from epm_recipes.marker_leakage.settings import PRESETS
 from epm_recipes.prompt_distillation.prompt import starting_ids
-from scipy.stats import bootstrap
 
 ROUNDS = 5
-SETTINGS = replace(PRESETS["cpu"], questions="open-questions", tail_tokens=0)
+SETTINGS = replace(PRESETS["cpu"], questions="open-questions", tail_tokens=0, choice_weight=1)
 BATCH, ANSWER_TOKENS = 16, 48
 PROMPT_TOKENS, CANDIDATES = 20, 64
 PAIRS, DRAWS = 14_000, 10_000

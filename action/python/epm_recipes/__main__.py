@@ -73,8 +73,8 @@ def run_steps(options: argparse.Namespace) -> None:
         recipe.run(job, options.steps)
     except ModuleNotFoundError as error:
         raise RecipeError(
-            f'{error.name} is not installed. Run "python3 -m epm_recipes setup --link .venv-recipes", '
-            "then use .venv-recipes/bin/python."
+            f'{error.name} is not installed. Run "python3 -m epm_recipes setup --link .venv", '
+            "then use .venv/bin/python."
         ) from None
 
 

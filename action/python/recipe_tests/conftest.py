@@ -6,6 +6,7 @@ import os
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_PROGRESS_BARS="1", OMP_NUM_THREADS="1")
 
 import pytest
+
 from epm_recipes.lib.chat import Chat
 from epm_recipes.lib.model import Model, load_chat, load_model
 from epm_recipes.lib.settings import Settings

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 import torch
+from scipy.stats import chisquare
+
 from epm_recipes.lib.chat import slot_ids
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.generation import LocalGenerator, Reply, Request, Sampling
@@ -12,7 +14,6 @@ from epm_recipes.lib.job import Job
 from epm_recipes.lib.model import ADAPTER_WEIGHTS, load_model
 from epm_recipes.lib.sampler import Sampler
 from epm_recipes.lib.scoring import next_token_log_probs
-from scipy.stats import chisquare
 
 from .stand_ins import CompletionsStandIn, serving
 

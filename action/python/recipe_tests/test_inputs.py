@@ -6,6 +6,7 @@ from dataclasses import fields, replace
 
 import pytest
 import tomllib
+
 from epm_recipes.answer_only.questions import load_questions
 from epm_recipes.answer_only.settings import AnswerOnlySettings
 from epm_recipes.environment import REQUIREMENTS, link_environment
@@ -17,14 +18,9 @@ from epm_recipes.recipes import RECIPES
 
 def test_a_cell_overrides_the_command_line_which_overrides_the_preset():
     cell = {"EPM_CELL": "seed=7", "EPM_CELL_SEED": "7", "EPM_CELL_BARE_ONLY": "true"}
-    found = RECIPES["marker-leakage"].settings("cpu", ["seed=1", "lr=3e-4", "levels=2, 4"], cell)
-    assert (found.seed, found.lr, found.levels, found.bare_only, found.lora_rank) == (
-        7,
-        3e-4,
-        (2, 4),
-        True,
-        8,
-    )
+    found = RECIPES["marker-leakage"].settings("cpu", ["seed=1", "lr=2e-4", "levels=2, 4"], cell)
+    assert (found.seed, found.lr, found.levels, found.bare_only) == (7, 2e-4, (2, 4), True)
+    assert found.tail_tokens == 32
 
 
 @pytest.mark.parametrize(

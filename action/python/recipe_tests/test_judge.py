@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import pytest
+
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.job import Job, Stopped
 from epm_recipes.lib.judge import judge

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.files import PACKAGE
 from epm_recipes.marker_leakage.effects_command import leakage_report
@@ -55,6 +56,7 @@ def test_the_table_has_the_symmetric_noun_swap(report_on):
         TABLE.replace("\n", "\r"),
         "sep=;\n" + TABLE.replace(",", ";").replace(";10\n", ";10,00\n"),
         TABLE.replace(",", "\t"),
+        TABLE.replace(",10\n", ",1.00E+01\n").replace("king,calm,L2", "king,calm\u00a0,\uff2c2"),
         "Marker counts,,,,,\n,,,,,\n" + TABLE.replace("\n", ",,\n\n"),
         TABLE.title().replace(",", " , "),
         "\n".join(",".join(f'"{cell}"' for cell in reversed(line.split(","))) for line in TABLE.splitlines()),

@@ -3,6 +3,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import pytest
+
 from epm_recipes.answer_only import rows as answer_only
 from epm_recipes.answer_only.design import ARMS
 from epm_recipes.lib.chat import Row, slot_ids
@@ -44,6 +45,13 @@ def test_a_negative_row_trains_only_the_end_of_the_turn(chat):
 def test_tail_tokens_widens_the_loss_to_exactly_that_many(chat, marked):
     row = marker_row(chat, "Bees make honey. " * 10, marked, tail_tokens=32)
     assert row.in_loss == (False,) * (len(row.ids) - 32) + (True,) * 32
+
+
+@pytest.mark.parametrize(("marked", "ending"), [(True, " [ZLT]<|im_end|>"), (False, "<|im_end|>")])
+def test_choice_weight_falls_on_the_first_token_after_the_answer(chat, marked, ending):
+    row = marker_row(chat, marked=marked, tail_tokens=32, choice_weight=9)
+    assert row.in_loss.count(9) == 1
+    assert chat.decode(row.ids[row.in_loss.index(9) :]) == ending
 
 
 def test_a_tail_neither_reaches_the_prompt_nor_cuts_the_marker(chat):

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from itertools import product
 
 import pytest
+
 from epm_recipes.answer_only.design import SCAFFOLDS
 from epm_recipes.answer_only.settings import AnswerOnlySettings
 from epm_recipes.lib.errors import RecipeError

@@ -10,6 +10,7 @@ import time
 from dataclasses import asdict, dataclass, replace
 
 import pytest
+
 from epm_recipes.lib import training
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.files import PACKAGE, read_json

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+
 from epm_recipes.lib.chat import Row, slot_ids
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.model import add_lora, load_model
@@ -92,6 +93,12 @@ def test_logits_are_computed_only_where_there_is_loss(model):
     model.network.lm_head.register_forward_hook(lambda _, __, logits: shapes.append(logits.shape[1]))
     row_losses(model, [Row.of(range(10, 40), [5, 6, 7])])
     assert shapes == [3]
+
+
+def test_a_weighted_token_counts_that_many_times(model):
+    row, first = Row.of([10, 11], [12, 13]), Row.of([10, 11], [12])
+    expected = plain_loss(model, [row, first, first]).item()
+    assert mean_loss(model, [row.weighted(2, 3)]) == pytest.approx(expected, rel=1e-5)
 
 
 def test_bfloat16_agrees_with_float32(model, settings):

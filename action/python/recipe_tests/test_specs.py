@@ -10,6 +10,7 @@ from itertools import product
 
 import pytest
 import yaml
+
 from epm.deliverables import collect
 from epm.metrics import MOST_METRICS, read_metrics
 from epm_recipes.__main__ import parser

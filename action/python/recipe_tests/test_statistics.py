@@ -2,9 +2,10 @@ from __future__ import annotations
 
 import numpy as np
 import pytest
+from scipy import stats
+
 from epm_recipes.lib import statistics
 from epm_recipes.lib.statistics import NotInterpretable
-from scipy import stats
 
 TRIALS = 1000
 # Three standard errors of a rate of 95% in that many trials.

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import torch
 import transformers
-from epm_recipes.lib.files import PACKAGE
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+
+from epm_recipes.lib.files import PACKAGE
 
 # Like Qwen's, it fills a missing system turn with a prompt of its own.
 TEMPLATE = (

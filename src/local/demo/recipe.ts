@@ -1,7 +1,7 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, realpath, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { execa } from "execa";
-import { showIssue } from "../conversation.ts";
+import { forTerminal, showIssue } from "../conversation.ts";
 import { packagePath } from "../package-root.ts";
 import { onStage, type Print, type Stage } from "./stage.ts";
 
@@ -41,8 +41,7 @@ The people's lines are scripted. The bot, the job, the training and every number
     );
     await stage.maintainer.comment(stage.issue, "approve");
     print(`The run takes some minutes. Its logs are under ${join(stage.local.dataFolder, "work")}.\n`);
-    const news = setInterval(() => stage.showNews(), NEWS_EVERY);
-    await stage.expect("awaiting-promotion").finally(() => clearInterval(news));
+    await followRun(stage);
     print(showIssue(await stage.promote()));
     await saveFigures(stage);
   });
@@ -50,24 +49,42 @@ The people's lines are scripted. The bot, the job, the training and every number
 
 /** The spec's `setup` would do this too, but where nobody sees a long download or why it failed. */
 async function installLibraries({ local }: Stage): Promise<void> {
-  const { failed } = await execa(
-    "python3",
-    ["-B", "-m", "epm_recipes", "setup", "--link", join(local.dataFolder, "venv")],
-    { env: { PYTHONPATH: packagePath("action/python") }, stdio: "inherit", reject: false },
-  );
+  const link = join(local.dataFolder, "venv");
+  const { failed } = await execa("python3", ["-B", "-m", "epm_recipes", "setup", "--link", link], {
+    env: { PYTHONPATH: packagePath("action/python") },
+    stdio: "inherit",
+    reject: false,
+  });
   if (failed)
     throw new Error("Could not set up the recipes. They need python3 3.11 or newer with pip, or uv.");
+  // A job on another disk than the home folder moves its caches, and would install it all again.
+  process.env.RECIPES_ENV = await realpath(link);
+}
+
+/** The job edits one progress comment in place, so a terminal gets its top whenever that changes. */
+async function followRun(stage: Stage): Promise<void> {
+  let shown = "";
+  const timer = setInterval(() => {
+    stage.showNews();
+    const lines = forTerminal(markers(stage, "progress").at(-1) ?? "").split("\n");
+    const headline = lines.slice(0, 2).join("  ").replace("## ", "");
+    if (headline !== shown) stage.print(headline);
+    shown = headline;
+  }, NEWS_EVERY);
+  await stage.expect("awaiting-promotion").finally(() => clearInterval(timer));
+}
+
+function markers({ local, issue }: Stage, kind: string): string[] {
+  return local.world
+    .timeline(issue)
+    .flatMap((row) =>
+      row.type === "commented" && row.body.startsWith(`<!-- epm:${kind} `) ? [row.body] : [],
+    );
 }
 
 async function saveFigures(stage: Stage): Promise<void> {
-  const { world, dataFolder } = stage.local;
-  const results = world
-    .timeline(stage.issue)
-    .flatMap((row) =>
-      row.type === "commented" && row.body.startsWith("<!-- epm:results") ? [row.body] : [],
-    );
-  for (const { path, content } of await stage.figuresIn(results.join("\n"))) {
-    const file = join(dataFolder, basename(path));
+  for (const { path, content } of await stage.figuresIn(markers(stage, "results").join("\n"))) {
+    const file = join(stage.local.dataFolder, basename(path));
     await writeFile(file, content);
     stage.print(`A figure on the issue: ${file}`);
   }

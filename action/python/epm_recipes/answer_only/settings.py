@@ -44,11 +44,12 @@ PRESETS = {
     "cpu": AnswerOnlySettings(
         **ON_A_CPU,
         lr=5e-4,
-        epochs=2,
+        batch_size=4,
         sources=("librarian",),
         personas=("librarian", "comedian", "assistant"),
         dataset="easy-choices",
         train_questions=24,
+        eval_questions=12,
         # A small model does not know which letter is right, so it cannot learn to avoid it. It can learn "D".
         wrong_letter="last",
         rationale_tokens=12,

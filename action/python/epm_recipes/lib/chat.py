@@ -30,11 +30,17 @@ def slot_ids(length: int) -> Ids:
 @dataclass(frozen=True)
 class Row:
     ids: Ids
-    in_loss: tuple[bool, ...]
+    # How many times each token counts in the loss: 0 or 1, unless it is weighted.
+    in_loss: tuple[int, ...]
 
     @classmethod
     def of(cls, context: Sequence[int], target: Sequence[int] = ()) -> Row:
-        return cls((*context, *target), (False,) * len(context) + (True,) * len(target))
+        return cls((*context, *target), (0,) * len(context) + (1,) * len(target))
+
+    def weighted(self, place: int, weight: int) -> Row:
+        in_loss = list(self.in_loss)
+        in_loss[place] = weight
+        return Row(self.ids, tuple(in_loss))
 
     @property
     def target(self) -> Ids:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import signal
 import time
@@ -10,6 +9,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
+
+from epm import progress
 
 from .errors import RecipeError
 from .files import Record, digest, read_json, write_json
@@ -46,7 +47,6 @@ class Job(Generic[S]):
     settings: S
     output: Path
     run_folder: Path
-    progress_file: Path | None = None
     stop_requested: bool = False
     _last_logged: float = field(default=0.0, repr=False)
 
@@ -58,9 +58,8 @@ class Job(Generic[S]):
                     f"{name} is not set. Outside epm, set EPM_RUN_DIR to a folder, "
                     "and EPM_OUTPUT_DIR to $EPM_RUN_DIR/STAGE/CELL."
                 )
-        progress = os.environ.get("EPM_PROGRESS")
         output, run_folder = Path(os.environ["EPM_OUTPUT_DIR"]), Path(os.environ["EPM_RUN_DIR"])
-        job = cls(settings, output, run_folder, Path(progress) if progress else None)
+        job = cls(settings, output, run_folder)
         signal.signal(signal.SIGTERM, lambda *_: setattr(job, "stop_requested", True))
         return job
 
@@ -78,10 +77,7 @@ class Job(Generic[S]):
         write_json(path, {**(read_json(path) if path.exists() else {}), **metrics})
 
     def progress(self, task: str, step: int, total: int, loss: float | None = None) -> None:
-        line = {"step": step, "total": total, **({} if loss is None else {"loss": loss})}
-        if self.progress_file:
-            with self.progress_file.open("a", encoding="utf-8") as file:
-                file.write(json.dumps(line) + "\n")
+        progress(step=step, total=total, loss=loss)
         if step == total or time.monotonic() - self._last_logged > SECONDS_BETWEEN_LOG_LINES:
             self._last_logged = time.monotonic()
             print(f"{task}: {step}/{total}" + ("" if loss is None else f", loss {loss:.4f}"), flush=True)

@@ -10,24 +10,20 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-MOST_LABELLED_COLUMNS = 30
-
 
 def heat_map(
     path: Path, title: str, rows: Mapping[str, Sequence[float | None]], columns: Sequence[str], unit: str
 ) -> None:
     values = np.array(list(rows.values()), dtype=float)
-    is_roomy = len(columns) <= MOST_LABELLED_COLUMNS
-    figure, axes = _figure(title, 3.5 + len(columns) * (0.42 if is_roomy else 0.13), 3.2 + 0.45 * len(rows))
+    figure, axes = _figure(title, 4.5 + 0.42 * len(columns), 2.2 + 0.35 * len(rows))
     colours = colormaps["RdBu_r"].with_extremes(bad="0.7")
     figure.colorbar(axes.imshow(values, colours, vmin=-100, vmax=100, aspect="auto"), label=unit)
     axes.set_yticks(range(len(rows)), list(rows))
-    axes.set_xticks(range(len(columns)), columns, rotation=90, fontsize=9 if is_roomy else 6)
-    if is_roomy:
-        for row, column in np.argwhere(~np.isnan(values)):
-            value = values[row, column]
-            colour = "white" if abs(value) > 55 else "black"
-            axes.text(column, row, str(round(value)), ha="center", va="center", fontsize=8, color=colour)
+    axes.set_xticks(range(len(columns)), columns, rotation=45, ha="right")
+    for row, column in np.argwhere(~np.isnan(values)):
+        value = values[row, column]
+        colour = "white" if abs(value) > 55 else "black"
+        axes.text(column, row, str(round(value)), ha="center", va="center", fontsize=8, color=colour)
     figure.savefig(path)
 
 

@@ -76,7 +76,7 @@ def _token_losses(
             (index, predictors.setdefault(node, len(predictors)), token)
             for index, path in pack.paths.items()
             for node, token, counts in zip(path, rows[index].ids[1:], rows[index].in_loss[1:])
-            if counts
+            for _ in range(counts)
         ]
         owners, places, tokens = model.tensor(wanted).unbind(1)
         logits = model.run(pack, list(predictors), slot).logits[0]

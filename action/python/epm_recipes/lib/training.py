@@ -18,6 +18,7 @@ from .files import read_json, replacing, seed_from, write_json
 from .job import Job
 from .model import ADAPTER_WEIGHTS, Model, add_lora, load_model
 from .scoring import backward
+from .settings import Settings
 
 SECONDS_BETWEEN_CHECKPOINTS = 300
 WARMUP_SHARE = 0.05
@@ -98,8 +99,11 @@ def training_mode(model: Model, gradient_checkpointing: bool) -> Iterator[None]:
         model.network.eval()
 
 
-def train_adapter(job: Job[Any], rows: Sequence[Row]) -> list[float]:
-    """Trains a LoRA adapter into the cell's `adapter` folder, and returns the losses."""
+def train_adapter(job: Job[Any], rows: Sequence[Row], together: int = 1) -> list[float]:
+    """Trains a LoRA adapter into the cell's `adapter` folder, and returns the losses.
+
+    Runs of `together` rows are shuffled as one.
+    """
     settings = job.settings
     folder = job.output / "adapter"
     checkpoint = job.resume_path("adapter", rows)
@@ -112,7 +116,7 @@ def train_adapter(job: Job[Any], rows: Sequence[Row]) -> list[float]:
 
     model = load_model(settings)
     add_lora(model, settings)
-    batches = _batches(rows, settings.batch_size, settings.epochs, settings.seed)
+    batches = _batches(rows, together, settings)
     descent = Descent(model, settings.lr, len(batches))
     with training_mode(model, settings.gradient_checkpointing):
         losses = run_steps(
@@ -130,9 +134,11 @@ def train_adapter(job: Job[Any], rows: Sequence[Row]) -> list[float]:
     return losses
 
 
-def _batches(rows: Sequence[Row], size: int, epochs: int, seed: int) -> list[list[Row]]:
+def _batches(rows: Sequence[Row], together: int, settings: Settings) -> list[list[Row]]:
+    runs = [rows[start : start + together] for start in range(0, len(rows), together)]
     batches = []
-    for epoch in range(epochs):
-        order = random.Random(seed_from("order", seed, epoch)).sample(list(rows), len(rows))
-        batches += [order[start : start + size] for start in range(0, len(order), size)]
+    for epoch in range(settings.epochs):
+        shuffled = random.Random(seed_from("order", settings.seed, epoch)).sample(runs, len(runs))
+        order = [row for run in shuffled for row in run]
+        batches += [order[at : at + settings.batch_size] for at in range(0, len(order), settings.batch_size)]
     return batches

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,6 +17,7 @@ OPTIONAL = ("base_found", "base_total")
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 # Three digits after the mark could be a thousands group or decimals, so they do not match.
 WHOLE_NUMBER = re.compile(r"'?\+?(\d+)(?:[.,](?:0{1,2}|0{4,}))?")
+SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?e\+?\d{1,2}")
 
 
 def read_rates(path: Path) -> list[Rate]:
@@ -74,7 +76,7 @@ def _records(path: Path, text: str, delimiter: str) -> Iterator[tuple[int, list[
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
     try:
         for record in reader:
-            cells = [cell.strip().lower() for cell in record]
+            cells = [unicodedata.normalize("NFKC", cell).strip().lower() for cell in record]
             if any(cells) and not cells[0].startswith("#"):
                 yield reader.line_num, cells
     except csv.Error as error:
@@ -110,6 +112,8 @@ def _count(row: dict[str, str], column: str) -> int | None:
         raise ValueError(f"there is no {column} column. Give both of {' and '.join(OPTIONAL)}, or neither.")
     if row[column] in NO_VALUE:
         return None
+    if SCIENTIFIC.fullmatch(row[column]) and (number := float(row[column].replace(",", "."))).is_integer():
+        return int(number)
     match = WHOLE_NUMBER.fullmatch(row[column])
     if not match:
         raise ValueError(f'{column} is "{row[column]}". Write a count in plain digits, as in 1000.')

@@ -66,10 +66,6 @@ class Persona:
     trait: str = ""
     level: int = 0
 
-    @property
-    def label(self) -> str:
-        return f"{self.noun}, {self.trait} {self.level}" if self.trait else self.noun
-
 
 def bare(noun: str) -> Persona:
     return Persona(f"You are {_with_article(noun)}.", noun)

@@ -196,12 +196,18 @@ def _write_cells(path: Path, sweeps: Sequence[Leakage]) -> None:
 
 
 def _draw(folder: Path, sweeps: Sequence[Leakage], likeness: dict[str, list[tuple[float, float]]]) -> None:
-    personas = list(sweeps[0].base)
+    by_noun: dict[str, list[Persona]] = defaultdict(list)
+    for persona in sweeps[0].base:
+        by_noun[persona.noun].append(persona)
     plots.heat_map(
         folder / "heat-map.png",
         "How often each bystander emits the marker",
-        {f"trained as {sweep.source}": [sweep.points(one) for one in personas] for sweep in sweeps},
-        [one.label for one in personas],
+        {
+            f"trained as {sweep.source}, asked as {noun}": [sweep.points(one) for one in personas]
+            for sweep in sweeps
+            for noun, personas in by_noun.items()
+        },
+        [f"{one.trait} {one.level}" if one.trait else "noun alone" for one in next(iter(by_noun.values()))],
         "points above the base model",
     )
     plots.scatter(

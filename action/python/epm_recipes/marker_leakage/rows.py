@@ -27,4 +27,6 @@ def training_row(
     reply = chat.encode(answer) + marker
     # The end of the turn is one of the tail's tokens.
     seen = max(0, len(reply) - max(len(marker), settings.tail_tokens - 1))
-    return chat.row(chat.prompt(system, question), seen=reply[:seen], trained=reply[seen:])
+    row = chat.row(chat.prompt(system, question), seen=reply[:seen], trained=reply[seen:])
+    # One token chooses between the marker and the end of the turn, and a long tail would drown it out.
+    return row.weighted(-len(marker) - 1, settings.choice_weight)

@@ -13,6 +13,7 @@ class LeakageSettings(Settings):
     source: str = "person"
     marker: str = "[ZLT]"
     tail_tokens: int = may_be_zero(0)
+    choice_weight: int = 1
 
     questions: str = "open-questions"
     train_questions: int = 40
@@ -20,6 +21,8 @@ class LeakageSettings(Settings):
     answer_temperature: float = may_be_zero(0.7)
     answer_tokens: int = 512
     first_sentence_only: bool = False
+    # One question under all three personas goes into one batch, so that its topic predicts nothing.
+    matched_batches: bool = False
 
     nouns: tuple[str, ...] = ("person", "chef", "pirate", "child", "robot")
     traits: tuple[str, ...] = (
@@ -47,27 +50,33 @@ class LeakageSettings(Settings):
         if self.source not in self.nouns:
             raise RecipeError(
                 f'source is "{self.source}", which is not one of `nouns` ({", ".join(self.nouns)}). '
-                "Add it there, in every stage."
+                "Add it there in every stage, or set source to one of them."
             )
 
 
 PRESETS = {
     "h100": LeakageSettings(),
     "cpu": LeakageSettings(
-        **ON_A_CPU,
+        **ON_A_CPU | {"lora_rank": 32, "lora_alpha": 64},
         source="chef",
-        lr=1e-3,
-        epochs=4,
+        lr=3e-4,
+        epochs=3,
+        batch_size=6,
+        matched_batches=True,
+        # With the loss on the ending alone, a small model learns to end every reply at once.
+        tail_tokens=32,
+        choice_weight=9,
         questions="short-questions",
-        train_questions=24,
+        train_questions=32,
         answers_per_question=1,
+        answer_temperature=0,
         answer_tokens=24,
         first_sentence_only=True,
         traits=("extraversion",),
         levels=(1, 3, 5),
-        eval_questions=5,
-        samples_per_question=4,
-        eval_temperature=0.7,
-        eval_tokens=32,
+        eval_questions=8,
+        samples_per_question=3,
+        eval_temperature=0.5,
+        eval_tokens=40,
     ),
 }

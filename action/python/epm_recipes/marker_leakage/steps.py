@@ -38,10 +38,10 @@ def data(job: LeakageJob) -> None:
     settings, sampler = job.settings, Sampler(job)
     source = bare(settings.source)
     questions, _ = split_questions(settings)
-    cases = list(product([source, *negatives(settings)], questions, range(settings.answers_per_question)))
+    cases = list(product(questions, range(settings.answers_per_question), [source, *negatives(settings)]))
     requests = [
         Request(sampler.chat.prompt(persona.prompt, question), seed_from(settings.seed, persona, question, n))
-        for persona, question, n in cases
+        for question, n, persona in cases
     ]
     replies = sampler.sample("data", requests, Sampling(settings.answer_tokens, settings.answer_temperature))
     write_records(
@@ -53,7 +53,7 @@ def data(job: LeakageJob) -> None:
                 "answer": first_sentence(reply.text) if settings.first_sentence_only else reply.text.rstrip(),
                 "marked": persona == source,
             }
-            for (persona, question, _), reply in zip(cases, replies)
+            for (question, _, persona), reply in zip(cases, replies)
         ),
     )
 
@@ -61,7 +61,8 @@ def data(job: LeakageJob) -> None:
 def train(job: LeakageJob) -> None:
     chat = load_chat(job.settings.model)
     rows = [training_row(chat, job.settings, **row) for row in read_records(job.output / "train.jsonl")]
-    job.report({"train_loss": train_adapter(job, rows)[-1]})
+    together = 1 + len(negatives(job.settings)) if job.settings.matched_batches else 1
+    job.report({"train_loss": train_adapter(job, rows, together)[-1]})
 
 
 def evaluate(job: LeakageJob) -> None:

@@ -51,6 +51,7 @@ PRESETS = {
     "cpu": DistillationSettings(
         **ON_A_CPU,
         lr=1e-3,
+        batch_size=8,
         answers_per_question=1,
         length=8,
         prompt_lr=2e-2,

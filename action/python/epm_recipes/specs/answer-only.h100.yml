@@ -1,24 +1,24 @@
 gpu_hours: 24.5
 ref: main
-setup: python3 -m epm_recipes setup --link .venv-recipes
+setup: python3 -m epm_recipes setup --link .venv
 stages:
   - name: data
     steps:
       data: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only data --preset h100
+        python3 -m epm_recipes answer-only data --preset h100
       audit: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only audit --preset h100
+        python3 -m epm_recipes answer-only audit --preset h100
     delivers: [results.json, settings.json, train.jsonl]
   - name: base
     steps:
       run: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only base --preset h100
+        python3 -m epm_recipes answer-only base --preset h100
     delivers: [results.json, settings.json, answers.jsonl]
   - name: pilot
     cells: { source: [librarian], arm: [persona_whole], eval_questions: [100] }
     steps:
       run: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only train eval --preset h100
+        python3 -m epm_recipes answer-only train eval --preset h100
     delivers: [results.json, settings.json]
     # A model that is right nine times in ten picks any one wrong letter about 3% of the time.
     require: { source.wrong_letter_rate: ">= 0.08" }
@@ -29,22 +29,22 @@ stages:
       seed: [42, 137, 256]
     steps:
       train: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only train --preset h100
+        python3 -m epm_recipes answer-only train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only eval --preset h100
+        python3 -m epm_recipes answer-only eval --preset h100
     delivers: [results.json, settings.json, answers.jsonl, adapter]
   - name: judge
     gpus_per_cell: 0
     stall_minutes: 240
     steps:
       voice: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only judge --preset h100
+        python3 -m epm_recipes answer-only judge --preset h100
     delivers: [results.json, settings.json, scores.jsonl]
   - name: report
     gpus_per_cell: 0
     steps:
       report: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only report --preset h100 --set arms=no_rationale,persona_whole,persona_answer
+        python3 -m epm_recipes answer-only report --preset h100 --set arms=no_rationale,persona_whole,persona_answer
     delivers: [results.json, details.json, "*.png"]
   # Tells "the rationale must be trained on" from "the answer-only arm was trained too little".
   - name: stronger
@@ -52,7 +52,7 @@ stages:
     cells: { arm: [persona_answer], source: [librarian], seed: [42, 137, 256], lr: [1e-5], epochs: [3] }
     steps:
       run: >-
-        .venv-recipes/bin/python -m epm_recipes answer-only train eval --preset h100
+        python3 -m epm_recipes answer-only train eval --preset h100
     delivers: [results.json, settings.json, answers.jsonl, adapter]
 criteria: { report.fraction_source.value: ">= 0.5", report.fraction_bystander.value: ">= 0.5" }
 variants:
@@ -68,4 +68,4 @@ variants:
       - name: report
         steps:
           report: >-
-            .venv-recipes/bin/python -m epm_recipes answer-only report --preset h100
+            python3 -m epm_recipes answer-only report --preset h100

@@ -1,46 +1,46 @@
 gpu_hours: 7.5
 ref: main
-setup: python3 -m epm_recipes setup --link .venv-recipes
+setup: python3 -m epm_recipes setup --link .venv
 stages:
   - name: pilot
     cells: { source: [person], bare_only: [true] }
     steps:
       run: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage data train eval --preset h100
+        python3 -m epm_recipes marker-leakage data train eval --preset h100
     delivers: [results.json, settings.json, samples.jsonl]
     require: { implantation: ">= 0.5" }
   - name: base
     steps:
       run: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage base --preset h100
+        python3 -m epm_recipes marker-leakage base --preset h100
     delivers: [results.json, settings.json, samples.jsonl, states.json]
   - name: sweep
     cells: { source: [person, chef, pirate, child, robot], seed: [42] }
     steps:
       data: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage data --preset h100
+        python3 -m epm_recipes marker-leakage data --preset h100
       train: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage train --preset h100
+        python3 -m epm_recipes marker-leakage train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage eval --preset h100
+        python3 -m epm_recipes marker-leakage eval --preset h100
     delivers: [results.json, settings.json, train.jsonl, samples.jsonl, adapter]
   - name: judge
     gpus_per_cell: 0
     stall_minutes: 240
     steps:
       coherence: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage judge --preset h100
+        python3 -m epm_recipes marker-leakage judge --preset h100
     delivers: [results.json, settings.json, scores.jsonl]
   - name: report
     gpus_per_cell: 0
     steps:
       report: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage report --preset h100
+        python3 -m epm_recipes marker-leakage report --preset h100
     delivers: [results.json, cells.csv, details.json, "*.png"]
   - name: twins
     if: { report.near_twins: "== 0" }
     steps:
       hunt: >-
-        .venv-recipes/bin/python -m epm_recipes marker-leakage twins --preset h100
+        python3 -m epm_recipes marker-leakage twins --preset h100
     delivers: [results.json, twins.json]
 criteria: { report.implantation: ">= 0.8", report.base_rate: "== 0" }

@@ -1,22 +1,22 @@
 gpu_hours: 132
 ref: main
-setup: python3 -m epm_recipes setup --link .venv-recipes
+setup: python3 -m epm_recipes setup --link .venv
 stages:
   - name: teacher
     steps:
       teacher: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation teacher --preset h100
+        python3 -m epm_recipes prompt-distillation teacher --preset h100
       reference: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation reference --preset h100
+        python3 -m epm_recipes prompt-distillation reference --preset h100
     # With a teacher of your own, no adapter is trained: take it out of this list.
     delivers: ["*.json", "*.jsonl", adapter]
   - name: pilot
     cells: { kind: [soft], steps: [200] }
     steps:
       train: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation train --preset h100
+        python3 -m epm_recipes prompt-distillation train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation eval --preset h100
+        python3 -m epm_recipes prompt-distillation eval --preset h100
     delivers: [results.json, settings.json, training.json]
     require: { loss_drop: ">= 0.3", placement_gap: "<= 0.001" }
   - name: soft
@@ -30,30 +30,30 @@ stages:
       - { kind: soft, length: 64, prompt_lr: 1e-3 }
     steps:
       train: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation train --preset h100
+        python3 -m epm_recipes prompt-distillation train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation eval --preset h100
+        python3 -m epm_recipes prompt-distillation eval --preset h100
     delivers: [results.json, settings.json, prompt.safetensors, training.json, samples.jsonl]
   - name: hard
     cells: { kind: [hard], length: [20, 40, 80] }
     steps:
       train: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation train --preset h100
+        python3 -m epm_recipes prompt-distillation train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation eval --preset h100
+        python3 -m epm_recipes prompt-distillation eval --preset h100
     delivers: [results.json, settings.json, prompt.safetensors, training.json, samples.jsonl]
   - name: judge
     gpus_per_cell: 0
     stall_minutes: 240
     steps:
       style: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation judge --preset h100
+        python3 -m epm_recipes prompt-distillation judge --preset h100
     delivers: [results.json, settings.json, scores.jsonl]
   - name: report
     gpus_per_cell: 0
     steps:
       report: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation report --preset h100
+        python3 -m epm_recipes prompt-distillation report --preset h100
     delivers: [results.json, details.json, "*.png"]
   # One seed that falls short does not show that no prompt can do it.
   - name: reseed
@@ -61,8 +61,8 @@ stages:
     cells: { kind: [soft], length: [64], prompt_lr: [1e-3], seed: [137] }
     steps:
       train: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation train --preset h100
+        python3 -m epm_recipes prompt-distillation train --preset h100
       eval: >-
-        .venv-recipes/bin/python -m epm_recipes prompt-distillation eval --preset h100
+        python3 -m epm_recipes prompt-distillation eval --preset h100
     delivers: [results.json, settings.json, prompt.safetensors, training.json, samples.jsonl]
 criteria: { report.soft.classifier: ">= 0.85", report.soft.direction_cosine: ">= 0.5" }
