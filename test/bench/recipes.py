@@ -32,21 +32,21 @@ from epm_recipes.marker_leakage.rows import split_questions, training_row
 from epm_recipes.marker_leakage.settings import PRESETS
 from epm_recipes.prompt_distillation.prompt import starting_ids
 
-ROUNDS = 5
+ROUNDS = 3
 SETTINGS = replace(PRESETS["cpu"], questions="open-questions", tail_tokens=0, choice_weight=1)
 BATCH, ANSWER_TOKENS = 16, 48
 PROMPT_TOKENS, CANDIDATES = 20, 64
 PAIRS, DRAWS = 14_000, 10_000
 
 
-def race(title: str, contenders: list[str], task: dict, rounds: int = ROUNDS) -> None:
+def race(title: str, contenders: list[str], task: dict) -> None:
     """Each contender is a process that takes one step for each line it is sent. The first step warms up."""
     turns: dict[str, list[dict]] = {name: [] for name in contenders}
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         path = Path(folder, "task.json")
         path.write_text(json.dumps(task))
         workers = {name: stack.enter_context(start_worker(name, path)) for name in contenders}
-        for _, name in product(range(rounds + 1), contenders):
+        for _, name in product(range(ROUNDS + 1), contenders):
             print(file=workers[name].stdin, flush=True)
             line = workers[name].stdout.readline()
             if not line:
@@ -116,7 +116,7 @@ def candidates() -> None:
         "target": chat.encode("Ahoy, matey! The rivers be washing salt into it, year after year. Yo ho ho!"),
     }
     title = f"Scoring {CANDIDATES} candidates for a prompt of {PROMPT_TOKENS} tokens"
-    race(title, ["epm-candidates", "nanogcg", "one-at-a-time"], task, rounds=3)
+    race(title, ["epm-candidates", "nanogcg", "one-at-a-time"], task)
 
 
 def shared_task(model) -> dict:

@@ -53,8 +53,8 @@ def ensure_environment(folder: Path, more_requirements: Sequence[Path] = ()) -> 
         present = set(installed.read_text().splitlines()) if python.exists() and installed.exists() else set()
         if pins <= present:
             return
-        print(f"Installing the recipes' libraries in {folder}. They take about 6 GB.", flush=True)
         commands = _commands(folder, python, [f"-r{file}" for file in files])
+        print(f"Installing the recipes' libraries in {folder}. They take about 6 GB.", flush=True)
         for command in [*commands, [str(python), "-c", WARM_UP]]:
             if subprocess.run(command, check=False).returncode:
                 raise RecipeError(f"This failed, for the reason above: {' '.join(command)}")

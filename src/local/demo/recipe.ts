@@ -20,7 +20,7 @@ export const RECIPES: Readonly<Record<string, { title: string; goal: string }>> 
   },
 };
 
-const NEWS_EVERY = 2_000;
+const NEWS_EVERY = 15_000;
 
 export async function recipeSpec(name: string, preset: string): Promise<string> {
   return readFile(packagePath(`action/python/epm_recipes/specs/${name}.${preset}.yml`), "utf8");

@@ -60,7 +60,7 @@ PRESETS = {
         **ON_A_CPU | {"lora_rank": 32, "lora_alpha": 64},
         source="chef",
         lr=3e-4,
-        epochs=3,
+        epochs=2,
         batch_size=6,
         matched_batches=True,
         # With the loss on the ending alone, a small model learns to end every reply at once.
@@ -73,10 +73,10 @@ PRESETS = {
         answer_tokens=24,
         first_sentence_only=True,
         traits=("extraversion",),
-        levels=(1, 3, 5),
+        levels=(1, 5),
         eval_questions=8,
-        samples_per_question=3,
+        samples_per_question=2,
         eval_temperature=0.5,
-        eval_tokens=40,
+        eval_tokens=32,
     ),
 }
