@@ -43,6 +43,8 @@ PRESETS = {
     "h100": AnswerOnlySettings(),
     "cpu": AnswerOnlySettings(
         **ON_A_CPU,
+        lora_rank=8,
+        lora_alpha=16,
         lr=5e-4,
         batch_size=4,
         sources=("librarian",),

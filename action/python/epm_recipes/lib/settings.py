@@ -55,8 +55,6 @@ class Settings:
 
 ON_A_CPU: dict[str, Any] = {
     "model": "HuggingFaceTB/SmolLM2-135M-Instruct",
-    "lora_rank": 8,
-    "lora_alpha": 16,
     "gradient_checkpointing": False,
     "pack_tokens": 384,
     "generation_batch": 96,

@@ -57,7 +57,7 @@ class LeakageSettings(Settings):
 PRESETS = {
     "h100": LeakageSettings(),
     "cpu": LeakageSettings(
-        **ON_A_CPU | {"lora_rank": 32, "lora_alpha": 64},
+        **ON_A_CPU,
         source="chef",
         lr=3e-4,
         epochs=2,
@@ -69,7 +69,7 @@ PRESETS = {
         questions="short-questions",
         train_questions=32,
         answers_per_question=1,
-        answer_temperature=0,
+        answer_temperature=0.0,
         answer_tokens=24,
         first_sentence_only=True,
         traits=("extraversion",),

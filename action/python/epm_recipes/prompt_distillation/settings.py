@@ -50,6 +50,8 @@ PRESETS = {
     "h100": DistillationSettings(),
     "cpu": DistillationSettings(
         **ON_A_CPU,
+        lora_rank=8,
+        lora_alpha=16,
         lr=1e-3,
         batch_size=8,
         answers_per_question=1,
