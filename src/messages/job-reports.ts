@@ -46,7 +46,7 @@ export function launchMarker(
 }
 
 export function stoodDown(run: string, links: Links): string {
-  return `Another run had already claimed the job, so ${links.run(run)} ended without using a GPU.`;
+  return `Another run had already claimed the job, so ${links.run(run)} ended without doing any work.`;
 }
 
 function present(attributes: Record<string, string | null | undefined | false>): Attributes {
@@ -211,6 +211,8 @@ function failureBody(
     failure?.log && logFence(failure.log),
     cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,
     tally,
+    outcome.unverified > 0 &&
+      `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
     isOwnStop && hoursLine(results),
     verification && !isCheckShown && describeUploads(outcome, verification),
     `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,

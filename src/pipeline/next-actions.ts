@@ -1,10 +1,13 @@
 import { modeOf } from "../config/roles.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/problems.ts";
+import { finalFailure } from "./agent-jobs.ts";
+import type { AgentJob } from "./agent-state.ts";
+import { agentTasks, jobFor, type Task } from "./agent-tasks.ts";
 import { approvalCommands } from "./approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import type { Place } from "./queue.ts";
-import { awaitedJudges, dispensableJudges, judgingLoop, openRound } from "./review-loop.ts";
+import { awaitedJudges, dispensableJudges, isExtraJudge, judgingLoop, openRound } from "./review-loop.ts";
 import type { Block, Job, Round, State } from "./state.ts";
 import { isDraftCurrent, liveJobs, specToRun } from "./state-queries.ts";
 import { workingRef } from "./submissions.ts";
@@ -16,7 +19,7 @@ export type NextAction =
   | {
       readonly do: "lift-hold" | "reopen" | "override-gate" | "promote" | "wait-for-old-run" | "edit-or-plan";
     }
-  | { readonly do: "answer"; readonly question: string | null }
+  | { readonly do: "answer"; readonly question: string | null; readonly hearsOnlyWriters: boolean }
   | { readonly do: "post"; readonly kind: string }
   | {
       readonly do: "judge";
@@ -31,6 +34,13 @@ export type NextAction =
   | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
   | { readonly do: "run"; readonly job: Job; readonly place: Place | null }
+  | {
+      readonly do: "agent";
+      readonly task: Task;
+      readonly job: AgentJob | null /** What follows, if its agent has failed for good. */;
+      readonly afterFailure: "go-on" | "block" | null;
+    }
+  | { readonly do: "allow-agents" }
   | { readonly do: "unblock"; readonly block: Block };
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
@@ -38,7 +48,9 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     const indexes =
       state.followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];
     if (state.held) return [{ do: "lift-hold" }];
-    return indexes.length > 0 ? [{ do: "create", indexes }] : [];
+    return indexes.length > 0
+      ? [{ do: "create", indexes }]
+      : awaitedAgents(state, policy).filter(() => !pauseOf(state, policy));
   }
   const jobs = awaitedJobs(state, policy);
   const running = jobs.filter(({ job }) => job.claim);
@@ -50,8 +62,22 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
     return jobs.length > 0 ? jobs : [{ do: "reopen" }];
   if (state.block) return [{ do: "unblock", block: state.block }, ...running];
   if (jobs.length > 0 && (state.status === "running" || state.status === "uploading")) return jobs;
-  const reviews = awaitedReviews(state, policy);
-  return reviews.length > 0 ? reviews : [awaitedWork(state, policy)];
+  const reviews = awaitedReviews(state, policy).filter(
+    (action) => action.do !== "judge" || modeOf(policy.config.roles, action.role) !== "agent",
+  );
+  const awaited = [...reviews, ...awaitedAgents(state, policy)];
+  return awaited.length > 0 ? awaited : [awaitedWork(state, policy)];
+}
+
+function awaitedAgents(state: State, policy: Policy): NextAction[] {
+  const tasks = agentTasks(state, policy);
+  if (tasks.length > 0 && state.agents.leave === "needed") return [{ do: "allow-agents" }];
+  return tasks.map((task) => ({
+    do: "agent",
+    task,
+    job: jobFor(state, task) ?? null,
+    afterFailure: finalFailure(state, task) && (isExtraJudge(state, policy, task.role) ? "go-on" : "block"),
+  }));
 }
 
 /** One job of each standing speaks for the machines that share it. */
@@ -89,7 +115,12 @@ function awaitedWork(state: State, policy: Policy): NextAction {
   switch (state.status) {
     case "proposed":
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
-      if (state.clarify.verdict === "blocking") return { do: "answer", question: state.clarify.comment };
+      if (state.clarify.verdict === "blocking")
+        return {
+          do: "answer",
+          question: state.clarify.comment,
+          hearsOnlyWriters: modeOf(policy.config.roles, "clarify") === "agent",
+        };
       return { do: "post", kind: "clarify" };
     case "gate-pending":
       return state.gate ? { do: "override-gate" } : { do: "post", kind: "gate" };

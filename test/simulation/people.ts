@@ -12,6 +12,10 @@ export const CONFIGS = [
   "roles: { clarify: off, plan: manual }",
   "approvals: { approvers: [maintainer] }\ncaps: { final-review: 2 }",
   "runners: { box: { labels: [gpu], concurrency: 1 } }",
+  "roles: { experiment-implementation: claude, code-review: claude, code-review-codex: codex, code-review-reconcile: claude }",
+  "roles: { clarify: claude, gate: codex, plan: claude, consistency: codex, follow-ups: claude }\ncaps: { plan: 2 }",
+  "roles: { code-review-codex: codex, interpretation: claude, interp-critique: codex, reviewer-verdict: claude }",
+  "roles: { gate: claude, code-review: claude, code-review-codex: codex }\nbudget: { agent_issue: { usd: 7 } }",
   "caps: nonsense",
 ];
 
@@ -109,6 +113,7 @@ export class People {
     if (run && picky && dice.chance(0.2)) await this.jobs.advance(world.startRun(run), "verified");
     else if (run) await this.jobs.advance(run, picky ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) this.configure("");
+    else if (next.includes("the clarifier")) this.say(by, "The small model.");
     else if (next.includes("reopens")) world.setClosed("maintainer", 1, false);
     else if (/edits the (issue|plan)/.test(next))
       world.editIssue("maintainer", this.issue, this.issue.title, this.newSpec(dice));
