@@ -34,7 +34,8 @@ program
 program
   .command("demo")
   .description("play one experiment from start to end, and print the conversation")
-  .action(async () => (await import("../local/demo/play.ts")).playDemo(console.log));
+  .option("--recipe <name>", "train a language model: marker-leakage, answer-only or prompt-distillation")
+  .action(async (options) => (await import("./demo.ts")).demo(options));
 
 program
   .command("parse")
