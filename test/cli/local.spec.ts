@@ -115,12 +115,12 @@ test("it needs a token, and refuses other hosts and origins", async () => {
 });
 
 test.each([
-  [["local", "--repo", "nowhere"], /does not exist/],
-  [["local", "--repo", "."], /git init/],
-  [["local", "--config", "absent.yml"], /not a file/],
-  [["local", "--port", "many"], /0 to 65535/],
-])("%j fails and says why", async (args, message) => {
-  expect(await epm(...args)).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(message) });
+  [["local", "--repo", "nowhere"], /does not exist/, 1],
+  [["local", "--repo", "."], /git init/, 1],
+  [["local", "--config", "absent.yml"], /not a file/, 1],
+  [["local", "--port", "many"], /0 to 65535/, 2],
+])("%j fails and says why", async (args, message, exitCode) => {
+  expect(await epm(...args)).toMatchObject({ exitCode, stderr: expect.stringMatching(message) });
 });
 
 test("the demo plays to the end, and prints numbers that are in its store", async () => {
