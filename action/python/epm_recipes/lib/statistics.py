@@ -72,7 +72,7 @@ def ratio(top: Measurements, bottom: Measurements, draws: int, seed: int = 0) ->
     if len(table) < 2:
         return NotInterpretable("fewer than two questions are measured on both sides")
     top_total, bottom_total, pairs = table.sum(axis=0)
-    if abs(bottom_total / pairs) < SMALLEST_DENOMINATOR:
+    if bottom_total / pairs < SMALLEST_DENOMINATOR:
         return NotInterpretable(
             f"the denominator, {bottom_total / pairs:.4f}, is under {SMALLEST_DENOMINATOR}"
         )

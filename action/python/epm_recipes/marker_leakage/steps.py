@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import product
@@ -44,13 +45,21 @@ def data(job: LeakageJob) -> None:
         for question, n, persona in cases
     ]
     replies = sampler.sample("data", requests, Sampling(settings.answer_tokens, settings.answer_temperature))
+
+    def answer_of(text: str, is_finished: bool) -> str:
+        if settings.first_sentence_only:
+            return first_sentence(text)
+        # A marker in mid-sentence would teach the model to break off.
+        whole = None if is_finished else re.match(r".*(?<!\d)[.!?](?=\s|$)", text, re.S)
+        return whole[0] if whole else text.rstrip()
+
     write_records(
         job.output / "train.jsonl",
         (
             {
                 "system": persona.prompt,
                 "question": question,
-                "answer": first_sentence(reply.text) if settings.first_sentence_only else reply.text.rstrip(),
+                "answer": answer_of(reply.text, reply.finished),
                 "marked": persona == source,
             }
             for (question, _, persona), reply in zip(cases, replies)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import random
 import re
 from collections.abc import Sequence
@@ -60,6 +61,8 @@ def train_teacher(job: DistillationJob) -> None:
 
 
 def open_teacher(job: DistillationJob, teacher: str, stage_folder: Path) -> Sampler:
+    # $EPM_INPUT_DIR is another folder in each job, so the setting is saved with the variable in it.
+    teacher = os.path.expandvars(teacher)
     if not teacher:
         return Sampler(job, stage_folder / "adapter")
     adapter_config = Path(teacher) / "adapter_config.json"

@@ -1,4 +1,4 @@
-gpu_hours: 24.5
+gpu_hours: 38
 ref: main
 setup: python3 -m epm_recipes setup --link .venv
 stages:
@@ -58,7 +58,7 @@ criteria: { report.fraction_source.value: ">= 0.5", report.fraction_bystander.va
 variants:
   a: {}
   b:
-    gpu_hours: 35.5
+    gpu_hours: 49
     stages:
       - name: sweep
         cells:
