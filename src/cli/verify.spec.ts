@@ -2,7 +2,7 @@ import { cp, mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { packagePath } from "../local/package-root.ts";
+import { packagePath } from "../install/package-root.ts";
 import { Store } from "../runner/store.ts";
 import { verify } from "./verify.ts";
 

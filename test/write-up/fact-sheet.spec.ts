@@ -20,7 +20,7 @@ function factsOf(rows, { criteria = {}, figures = [], text = "Compare adapters" 
     issue: { number: 12, title: text, url: "https://github.com/lab/repo/issues/12" },
     parent: 3,
     supersedes: [8, 9],
-    spec: { steps: { train: text } },
+    spec: { steps: { train: text }, cells: {}, delivers: [] },
     comments: { plan: "1", results: "2", verification: null },
     results: {
       commit,
