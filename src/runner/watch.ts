@@ -6,8 +6,8 @@ import { GpuPool } from "./gpu-pool.ts";
 import { readJobFile, writeJobFile } from "./job-files.ts";
 import { type StopReason, Task, type TaskEnd, type TaskOptions } from "./task.ts";
 
-const TICK = 250;
-const GPU_LOOK = 10_000;
+const TICK = 500;
+const GPU_LOOK = 20_000;
 /** In percent. Below it, a GPU is only holding memory. */
 const WORKING = 5;
 /** For the steps to checkpoint and the finished cells to upload, before GitHub ends the job. */
