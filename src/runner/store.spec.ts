@@ -12,8 +12,8 @@ const context = {
   job: "7-1",
   commit: "c0ffee",
   pythonFolder: resolve("action/python"),
-  env: { HOME: "/home/ada" },
-  scratch: "/work/scratch",
+  env: { HOME: "/home/user" },
+  scratch: "/scratch",
 };
 const cell = { output: "", folder: "cell", stage: "train", name: "seed=1", parameters: {}, delivers: [] };
 
@@ -71,5 +71,5 @@ test("only a cell that uses a W&B store gets a run group, and a retry gets anoth
 test("batches are spaced for the slowest store, and each disk that is written to is named", () => {
   expect(uploadSpacing([context.stores.disk, { git: "/srv/out.git", branch: "a" }])).toBe(0);
   expect(3_600_000 / uploadSpacing([context.stores.disk, { huggingface: "lab/models" }])).toBeLessThan(128);
-  expect(storeFolders(context)).toEqual(["/home/ada/store", "/work/scratch"]);
+  expect(storeFolders(context)).toEqual(["/home/user/store", "/scratch"]);
 });
