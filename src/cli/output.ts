@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import type { Problem } from "../protocol/problems.ts";
+import { inFile, type Problem } from "../protocol/problems.ts";
 import { printable } from "./input.ts";
 
 /** The command line itself is wrong. It exits with 2, where a failure exits with 1. */
@@ -12,8 +12,8 @@ export function paint(color: "green" | "yellow" | "red" | "bold" | "dim", text: 
   return isWanted ? styleText(color, text, { validateStream: false }) : text;
 }
 
-export function problemLine(file: string, { line, key, message, fix }: Problem): string {
-  return printable(`${file}:${line}: ${key ? `${key}: ` : ""}${message} ${fix}`);
+export function problemLine(file: string, problem: Problem): string {
+  return printable(`${inFile(file, problem)} ${problem.fix}`);
 }
 
 export function indent(text: string): string {

@@ -6,6 +6,7 @@ import type { Hosting } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
+import { inFile } from "../protocol/problems.ts";
 import { packagePath } from "./package-root.ts";
 import {
   hashOf,
@@ -66,9 +67,7 @@ export function planInstallation(
   const parsed = parseConfig(config);
   // Which files belong here depends on the host, and a guess could remove the bot.
   if (!parsed.ok) {
-    const lines = parsed.problems.map(
-      ({ line, key, message, fix }) => `  ${CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message} ${fix}`,
-    );
+    const lines = parsed.problems.map((problem) => `  ${inFile(CONFIG_PATH, problem)} ${problem.fix}`);
     throw new Error(`Nothing was changed, since the config is invalid.\n${lines.join("\n")}`);
   }
   const host = config === null ? (asked ?? "actions") : parsed.value.host;

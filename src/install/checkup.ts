@@ -14,6 +14,7 @@ import {
 } from "../github/repository-setup.ts";
 import { count } from "../messages/format.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
+import { inFile } from "../protocol/problems.ts";
 import {
   ACTION_FOLDER,
   hashOf,
@@ -66,8 +67,8 @@ export async function checkUp(repository: Repository, options: CheckupOptions): 
             `${configText === null ? "There is none, so the defaults apply" : "It is valid"}. The host is "${host}".`,
           ),
         ]
-      : parsed.problems.map(({ line, key, message, fix }) =>
-          say("config", "problem", `${CONFIG_PATH}:${line}: ${key ? `${key}: ` : ""}${message}`, fix),
+      : parsed.problems.map((problem) =>
+          say("config", "problem", inFile(CONFIG_PATH, problem), problem.fix),
         )),
     await checkLabels(repository),
     ...(await checkWorkflows(

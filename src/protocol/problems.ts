@@ -19,3 +19,8 @@ export function shorten(text: string, length: number): string {
   if (text.length <= length) return text;
   return `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
 }
+
+/** A problem as a compiler would print it. */
+export function inFile(file: string, { line, key, message }: Problem): string {
+  return `${file}:${line}: ${key ? `${key}: ` : ""}${message}`;
+}

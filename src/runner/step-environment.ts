@@ -5,12 +5,11 @@ import { type Assignment, checkoutFolder, jobFolder, workRoot } from "./assignme
 import { diskOf } from "./disks.ts";
 import { inputFolder, runFolder } from "./earlier-outputs.ts";
 import type { LocalCell } from "./local-cells.ts";
+import { GITHUB_TOKEN, SECRET_NAME } from "./secret-patterns.ts";
 
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
 const GITHUB_NAME =
   /^(?:GITHUB_|GH_|ACTIONS_|INPUT_|STATE_|RUNNER_(?!TRACKING_ID$)|(?:PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
-const GITHUB_TOKEN = /\b(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
-const SECRET_NAME = /TOKEN(?!IZER)|SECRET|PASSW(?:OR)?D|CREDENTIAL|(?:^|_|API|ACCESS)KEYS?\d*(?:_|$)/i;
 /** These would lead a job into another's code or packages. */
 const SHARED_STATE = /^(?:EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
 

@@ -35,6 +35,7 @@ test("a command gets only the secrets that it names, never a GitHub token, and t
   const env = {
     MINE_TOKEN: "mine-12345678",
     OTHER_TOKEN: "other-12345678",
+    PGPASSWORD: "other-87654321",
     GITHUB_TOKEN: "plain",
     INPUT_TOKEN: "plain",
     INNOCENT: `ghs_${"a".repeat(36)}`,

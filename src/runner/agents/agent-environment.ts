@@ -1,10 +1,11 @@
+import { GITHUB_TOKEN, SECRET_NAME } from "../secret-patterns.ts";
 import type { Environment } from "./adapter.ts";
 
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
 const NEVER =
   /^(?:GITHUB_|GH_|GIT_|ACTIONS_|INPUT_|STATE_|EPM_|RUNNER_(?!TRACKING_ID$)|(?:SSH_AUTH_SOCK|PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
-const SECRET_NAME = /(?:^|_)(?:TOKEN|SECRETS?|PASSWORD|PASSWD|CREDENTIALS?|APIKEY|KEY)(?:_|$)/i;
-const GITHUB_TOKEN = /(?<![A-Za-z])(?:gh[pousr]_|github_pat_)[\w.-]{20,}/;
+/** A setting such as `MAX_THINKING_TOKENS=8000`. */
+const TOKEN_COUNT = /_TOKENS=\d+$/;
 const KEY_SHAPES = new RegExp(
   `${GITHUB_TOKEN.source}|\\b(?:sk-(?:ant|proj)-[\\w-]{20,}|sk-[A-Za-z0-9]{32,}|hf_[A-Za-z0-9]{30,}|AKIA[A-Z0-9]{16})`,
   "g",
@@ -18,7 +19,7 @@ export function agentEnvironment(machine: Environment, granted: readonly string[
       value !== "" &&
       !NEVER.test(name) &&
       !GITHUB_TOKEN.test(value) &&
-      (granted.includes(name) || !SECRET_NAME.test(name)),
+      (granted.includes(name) || !SECRET_NAME.test(name) || TOKEN_COUNT.test(`${name}=${value}`)),
   );
   return Object.fromEntries(entries);
 }
