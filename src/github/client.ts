@@ -12,6 +12,8 @@ export interface Client {
 
 export interface Repository extends Client {
   readonly name: { readonly owner: string; readonly repo: string };
+  /** Where the App is the host. */
+  readonly installation?: number;
 }
 
 function ignore(): void {}

@@ -12,17 +12,35 @@ export const NO_WRITE_LIMITS: WriteLimits = { gapMilliseconds: 0, perHour: Numbe
 
 const HOUR = 3_600_000;
 
-/** Spaces one installation's writes. */
-export class Pacer {
+/** When one installation may call GitHub. */
+export interface Pacing {
+  /** Resolves when the next write may be sent. */
+  turn(): Promise<void>;
+  /** GitHub has asked for a pause. */
+  hold(milliseconds: number): Promise<void>;
+  /** Resolves when that pause is over. */
+  calm(): Promise<void>;
+}
+
+/** Spaces the writes of one installation in one process. */
+export class Pacer implements Pacing {
   private readonly turns = new PQueue({ concurrency: 1 });
   private recent: number[] = [];
+  private heldUntil = 0;
 
   constructor(
     private readonly limits: WriteLimits,
     private readonly clock: Clock,
   ) {}
 
-  /** Resolves when the next write may be sent. */
+  async hold(milliseconds: number): Promise<void> {
+    this.heldUntil = Math.max(this.heldUntil, this.clock.now() + milliseconds);
+  }
+
+  async calm(): Promise<void> {
+    if (this.heldUntil > this.clock.now()) await this.clock.sleep(this.heldUntil - this.clock.now());
+  }
+
   async turn(): Promise<void> {
     if (this.limits === NO_WRITE_LIMITS) return;
     await this.turns.add(async () => {

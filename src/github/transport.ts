@@ -1,6 +1,6 @@
 import { GraphqlResponseError } from "@octokit/graphql";
 import type { Clock } from "./clock.ts";
-import { Pacer, type WriteLimits } from "./pacer.ts";
+import { Pacer, type Pacing, type WriteLimits } from "./pacer.ts";
 
 export interface Connection {
   readonly baseUrl: string;
@@ -9,10 +9,26 @@ export interface Connection {
   readonly clock: Clock;
   readonly limits: WriteLimits;
   readonly fetch?: typeof fetch;
+  /** For pacing that is shared with other processes. */
+  readonly pacing?: Pacing;
+  /** For work that can be left for later: one short try, and no waiting out a throttle. */
+  readonly isImpatient?: boolean;
+  readonly onCall?: (call: Call) => void;
+}
+
+export interface Call {
+  readonly method: string;
+  readonly url: string;
+  readonly isRead: boolean;
+  /** Null if no answer came. */
+  readonly status: number | null;
+  /** The milliseconds that GitHub asked us to wait. */
+  readonly throttle: number | null;
 }
 
 const API_VERSION = "2022-11-28";
 const TIMEOUT = 30_000;
+const SHORT_TIMEOUT = 10_000;
 const MAX_ATTEMPTS = 4;
 const DEFAULT_THROTTLE = 60_000;
 
@@ -20,27 +36,32 @@ const DEFAULT_THROTTLE = 60_000;
  * A `fetch` that signs, paces and retries. A throttled request was not carried out, so any may be
  * sent again. After an unclear failure only repeatable ones are: the caller of a POST reads back.
  */
-export function createTransport({ token, clock, limits, fetch: send }: Connection): typeof fetch {
-  const pacer = new Pacer(limits, clock);
-  let throttledUntil = 0;
+export function createTransport(connection: Connection): typeof fetch {
+  const { token, clock, limits, fetch: send, pacing = new Pacer(limits, clock), isImpatient } = connection;
+  const attempts = isImpatient ? 1 : MAX_ATTEMPTS;
   return async (url, init = {}) => {
     const isRead = (init.method ?? "GET") === "GET" || String(url).endsWith("/graphql");
     const isRepeatable = isRead || init.method !== "POST" || String(url).endsWith("/labels");
     for (let attempt = 1; ; attempt++) {
-      if (throttledUntil > clock.now()) await clock.sleep(throttledUntil - clock.now());
-      if (!isRead) await pacer.turn();
+      if (!isImpatient) await pacing.calm();
+      if (!isRead) await pacing.turn();
       const headers = new Headers(init.headers);
       headers.set("authorization", `Bearer ${await token()}`);
       headers.set("x-github-api-version", API_VERSION);
-      const mayRepeat = isRepeatable && attempt < MAX_ATTEMPTS;
+      const mayRepeat = isRepeatable && attempt < attempts;
+      const call = { method: init.method ?? "GET", url: String(url), isRead };
       const response = await (send ?? fetch)(url, {
         ...init,
         headers,
-        signal: AbortSignal.timeout(TIMEOUT),
-      }).catch((error: unknown) => (mayRepeat ? null : Promise.reject(error)));
+        signal: AbortSignal.timeout(isImpatient ? SHORT_TIMEOUT : TIMEOUT),
+      }).catch((error: unknown) => {
+        connection.onCall?.({ ...call, status: null, throttle: null });
+        return mayRepeat ? null : Promise.reject(error);
+      });
       const throttle = response && (await throttleOf(response, clock.now()));
-      if (throttle) throttledUntil = Math.max(throttledUntil, clock.now() + throttle);
-      const retries = throttle ? attempt < MAX_ATTEMPTS : mayRepeat && (response?.status ?? 500) >= 500;
+      if (response) connection.onCall?.({ ...call, status: response.status, throttle });
+      if (throttle) await pacing.hold(throttle);
+      const retries = throttle ? attempt < attempts : mayRepeat && (response?.status ?? 500) >= 500;
       if (response && !retries) return throttle ? asThrottled(response) : response;
       if (!throttle) await clock.sleep(250 * 2 ** attempt);
     }
