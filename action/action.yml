@@ -12,6 +12,8 @@ inputs:
     required: true
   token:
     description: The job's token. Never give it to `run`, `finish` or `consult`; for that reason it has no default.
+  board_token:
+    description: A personal token that can write to the config's `board`, for `engine`.
   issue:
     description: The issue's number, for the claims, `report` and `wake`.
   job:

@@ -35,6 +35,7 @@ jobs:
     name: "epm: run"
     permissions:
       contents: write # for the epm-results branch
+      id-token: write # to prove to the App which job this is, for when the token has expired
       issues: write
     runs-on: ${{ fromJSON(inputs.runs_on) }}
     timeout-minutes: ${{ fromJSON(inputs.timeout_minutes) }}

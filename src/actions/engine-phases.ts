@@ -7,7 +7,7 @@ import { wakeEngine } from "../github/engine-runs.ts";
 import { GITHUB_WRITE_LIMITS } from "../github/pacer.ts";
 import { readConfig } from "../github/read-config.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { connect } from "./connect.ts";
+import { boardsOf, connect } from "./connect.ts";
 import { runEngine, type Trigger } from "./engine-run.ts";
 import { input, repository, variable } from "./job-context.ts";
 
@@ -46,7 +46,9 @@ async function enginePhase(): Promise<void> {
     GITHUB_WRITE_LIMITS,
   );
   const error = ({ err, issue }: { err?: unknown; issue?: string }): void => core.warning(`${issue}: ${err}`);
-  const failed = await runEngine(paced, triggerOf(GITHUB_EVENT_NAME, payload), { error });
+  const log = { error, warn: (_: object, message: string) => core.warning(message) };
+  const boards = boardsOf(variable("GITHUB_API_URL"), core.getInput("board_token"), log, GITHUB_WRITE_LIMITS);
+  const failed = await runEngine(paced, triggerOf(GITHUB_EVENT_NAME, payload), log, boards);
   if (failed === "not-the-host")
     core.notice(`${CONFIG_PATH} does not say "host: actions", so the App does the work.`);
   else if (failed.length > 0)

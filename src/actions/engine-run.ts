@@ -1,6 +1,9 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { hostingOf, isHost } from "../config/hosting.ts";
-import { Engine, type Log } from "../engine/engine.ts";
-import { Sweeper } from "../engine/sweep.ts";
+import type { Log } from "../engine/attempt.ts";
+import type { Boards } from "../engine/boards.ts";
+import { Engine } from "../engine/engine.ts";
+import { sweepUnread } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
 import { hasRunEnded, lastEngineSuccess } from "../github/engine-runs.ts";
 import { readConfig } from "../github/read-config.ts";
@@ -17,12 +20,15 @@ export interface Trigger {
 
 /** A run costs minutes, so it waits only for what is seconds away. The rest is left to the schedule. */
 const WAITS = [1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
+/** The next run cannot start until this one ends. What the board still lacks is left to the schedule. */
+const BOARD_PATIENCE = 20_000;
 
 /** One run of the engine in Actions, with no memory of the last. Resolves to the issues that it failed on. */
 export async function runEngine(
   repository: Repository,
   trigger: Trigger,
   log: Log,
+  boards?: Boards,
 ): Promise<number[] | "not-the-host"> {
   const { clock } = repository;
   const { configText } = await readConfig(repository);
@@ -39,8 +45,8 @@ export async function runEngine(
     host: "actions",
     clock: { ...clock, after: () => () => {} },
     log,
+    boards,
   });
-  const sweeper = new Sweeper(engine);
   const isRoundOfAll =
     trigger.event === "schedule" ||
     trigger.event === "push" ||
@@ -50,10 +56,10 @@ export async function runEngine(
   for (const number of named)
     if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
   const startedAt = clock.now();
-  await sweeper.sweepUnread(repository, since, named);
+  await sweepUnread(engine, repository, since, named);
   await engine.queue.idle();
   // An issue that the engine has just filed triggers no run of its own.
-  await sweeper.sweepUnread(repository, startedAt, []);
+  await sweepUnread(engine, repository, startedAt, []);
   await engine.queue.idle();
   for (const wait of WAITS) {
     await engine.queue.idle();
@@ -62,6 +68,7 @@ export async function runEngine(
     await clock.sleep(wait);
     for (const { number } of soon) engine.request(repository, number);
   }
+  await Promise.race([engine.boardQueue.idle(), sleep(BOARD_PATIENCE, null, { ref: false })]);
   await engine.stop();
   return engine.dueSoon().flatMap(({ number, hasFailed }) => (hasFailed ? number : []));
 }

@@ -42,3 +42,18 @@ export function claimRequest(): ClaimRequest {
   const app = { login: input("app"), bot: true };
   return { ...identity(), issue: Number(input("issue")), app, attempt: runAttempt() };
 }
+
+/**
+ * The runner gives every step the means to ask for OIDC tokens, and an experiment could read them from
+ * this process's entry in /proc. So it starts again without them, where Node can: 22.15 and later.
+ */
+export function shedIdentity(): void {
+  const { execve } = process as { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never };
+  const kept = Object.entries(process.env).filter(([name]) => !name.startsWith("ACTIONS_ID_TOKEN_"));
+  if (!execve || process.platform === "win32" || kept.length === Object.keys(process.env).length) return;
+  execve(
+    process.execPath,
+    [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
+    Object.fromEntries(kept),
+  );
+}

@@ -7,10 +7,12 @@ import { fileURLToPath } from "node:url";
 import type { RunIdentity } from "../messages/job-reports.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 import type { JobOutcome } from "../protocol/job-outcome.ts";
+import type { IdentityRequest } from "../runner/app-line.ts";
 import type { Assignment } from "../runner/assignment.ts";
 import { failureOf } from "../runner/failures.ts";
 import { readJobFile, writeJobFile } from "../runner/job-files.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
+import { isRelayed } from "../runner/relayed-figures.ts";
 import { Reporter } from "../runner/reporter.ts";
 import { signalGroup, signalStep } from "../runner/shell-step.ts";
 import { machineEnvironment } from "../runner/step-environment.ts";
@@ -19,7 +21,7 @@ import { connect } from "./connect.ts";
 
 // A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
 // ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
-// other: it gets the token through a pipe, so that no environment holds one while steps run.
+// other: it gets its tokens through a pipe, so that no environment holds one while steps run.
 
 interface ReporterRequest {
   readonly assignment: Assignment;
@@ -27,18 +29,28 @@ interface ReporterRequest {
   readonly app: Actor;
   readonly apiUrl: string;
   readonly token: string;
+  readonly identityRequest?: IdentityRequest;
 }
 
 const ENTRY = fileURLToPath(import.meta.url);
-const REPORTER_PATIENCE = 15_000;
+/** Longer where it has figures to send to the App. */
+const REPORTER_PATIENCE = { usual: 15_000, relayed: 300_000 };
 const POLL = 25;
 
 export const PROCESSES: Readonly<Record<string, (argument: string) => Promise<void>>> = {
   async reporter() {
-    const { assignment, identity, app, apiUrl, token }: ReporterRequest = JSON.parse(
+    const { assignment, identity, app, apiUrl, token, identityRequest }: ReporterRequest = JSON.parse(
       await text(process.stdin),
     );
-    await new Reporter(connect(apiUrl, assignment.repository, token), assignment, identity, app).run();
+    await new Reporter(
+      connect(apiUrl, assignment.repository, token),
+      assignment,
+      identity,
+      app,
+      identityRequest,
+    ).run();
+    // A request to an App that does not answer must not keep the job waiting.
+    process.exit(0);
   },
   async supervisor(file) {
     const assignment: Assignment = JSON.parse(readFileSync(file, "utf8"));
@@ -65,7 +77,9 @@ export function startReporter(request: ReporterRequest): void {
     stdio: ["pipe", "ignore", "ignore"],
   });
   child.on("error", () => {}).unref();
-  child.stdin.on("error", () => {}).end(JSON.stringify(request));
+  const { ACTIONS_ID_TOKEN_REQUEST_URL: url, ACTIONS_ID_TOKEN_REQUEST_TOKEN: token } = process.env;
+  const identityRequest = url && token ? { url, token } : undefined;
+  child.stdin.on("error", () => {}).end(JSON.stringify({ ...request, identityRequest }));
   if (child.pid) writeJobFile(request.assignment, "reporter", { pid: child.pid });
 }
 
@@ -116,7 +130,9 @@ async function wrapUp(
   const outcome = sent ?? readJobFile(assignment, "outcome") ?? afterDeath(assignment, cancelled);
   const reporter = readJobFile(assignment, "reporter")?.pid;
   // Its last edit needs the token, which ends with the job.
-  for (let waited = 0; waited < REPORTER_PATIENCE && isAlive(reporter); waited += POLL) await sleep(POLL);
+  const patience = (): number =>
+    REPORTER_PATIENCE[outcome.staged && isRelayed(assignment) ? "relayed" : "usual"];
+  for (let waited = 0; waited < patience() && isAlive(reporter); waited += POLL) await sleep(POLL);
   if (isAlive(reporter)) signalGroup(reporter, "SIGKILL");
   return outcome;
 }

@@ -11,6 +11,7 @@ import { failureOf } from "../runner/failures.ts";
 import { listGpus } from "../runner/nvidia-smi.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
 import { publish } from "../runner/publish.ts";
+import { isRelayed, relayedCommit } from "../runner/relayed-figures.ts";
 import { report } from "../runner/report.ts";
 import { AGENT_PHASES } from "./agent-phases.ts";
 import { ENGINE_PHASES } from "./engine-phases.ts";
@@ -66,7 +67,10 @@ async function publishPhase(): Promise<void> {
   const outcome = decodeOutcome(input("outcome"));
   if (!outcome.staged) return;
   try {
-    const commit = await publish(await readAssignment(), variable("GITHUB_SERVER_URL"), input("token"));
+    const assignment = await readAssignment();
+    const commit = isRelayed(assignment)
+      ? relayedCommit(assignment)
+      : await publish(assignment, variable("GITHUB_SERVER_URL"), input("token"));
     core.setOutput(
       "outcome",
       encodeOutcome({

@@ -23,6 +23,7 @@ describe.each(Object.entries(WORKFLOWS))("%s", (file, jobs) => {
         expression(job.if),
         expressions(job.outputs),
       ]);
+      expect(workflow.jobs[name].permissions?.["id-token"]).toBe(job.hasIdentity && "write");
       expect(steps).toEqual(
         job.steps.map(({ phase, ...step }) => ({
           id: phase,
@@ -59,6 +60,6 @@ test("action.yml declares exactly the inputs in use, and no token by default", (
   const used = Object.values(WORKFLOWS)
     .flatMap((jobs) => Object.values(jobs))
     .flatMap(({ steps }) => steps.flatMap((step) => Object.keys(step.with)));
-  expect(new Set(Object.keys(action.inputs))).toEqual(new Set(["phase", ...used]));
+  expect(new Set(Object.keys(action.inputs))).toEqual(new Set(["phase", "board_token", ...used]));
   expect(action.inputs.token.default).toBeUndefined();
 });

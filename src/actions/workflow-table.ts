@@ -21,6 +21,8 @@ export interface WorkflowStep {
 }
 
 export interface WorkflowJob {
+  /** It has `id-token: write`. */
+  readonly hasIdentity?: true;
   readonly if?: string;
   readonly outputs?: Readonly<Record<string, string>>;
   readonly steps: readonly WorkflowStep[];
@@ -32,6 +34,7 @@ type Workflow = Readonly<Record<string, WorkflowJob>>;
 
 const RUN_JOBS: Workflow = {
   run: {
+    hasIdentity: true,
     outputs: {
       outcome:
         "steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.finish.outputs.outcome || steps.claim.outputs.outcome",

@@ -1,73 +1,102 @@
 import type { ProbotOctokit } from "probot";
+import { boardClient } from "../github/board.ts";
 import { type Client, createClient, type Repository, repositoryOf } from "../github/client.ts";
+import type { Pacing } from "../github/pacer.ts";
 import type { Connection } from "../github/transport.ts";
 
-/** A webhook names its repository itself, so the list only has to be fresh enough for the sweep. */
+/** A webhook names its repository itself, so a list only has to be fresh enough for the sweep. */
 const LISTING_LIFE = 10 * 60_000;
 /** A token lasts an hour. */
 const TOKEN_USE = 50 * 60_000;
+const MINT = "POST /app/installations/{installation_id}/access_tokens";
+
+interface Installation {
+  readonly client: Client;
+  readonly boards: Client;
+  readonly repositories: () => Promise<Repository[]>;
+}
 
 /** One client for each installation, so each has its own pacing and its own rate limit. */
 export class Installations {
-  private readonly clients = new Map<number, Client>();
-  private listing: { at: number; repositories: Repository[] } | null = null;
+  private readonly known = new Map<number, Installation>();
+  /** Those that are not suspended. */
+  readonly ids: () => Promise<number[]>;
 
   constructor(
     private readonly appOctokit: ProbotOctokit,
     private readonly connection: Omit<Connection, "token">,
-  ) {}
+    private readonly pacingOf?: (installation: number) => Pacing,
+  ) {
+    this.ids = this.kept(LISTING_LIFE, async () => {
+      const all = await appOctokit.paginate("GET /app/installations", { per_page: 100 });
+      return all.filter(({ suspended_at }) => !suspended_at).map(({ id }) => Number(id));
+    });
+  }
 
   repository(installation: number, fullName: string): Repository {
-    return repositoryOf(this.client(installation), fullName);
+    return { ...repositoryOf(this.get(installation).client, fullName), installation };
   }
 
-  /** Every repository that the App can reach. An installation that cannot be listed is reported and skipped. */
-  async repositories(report: (error: unknown) => void): Promise<Repository[]> {
-    const at = this.connection.clock.now();
-    if (this.listing && at < this.listing.at + LISTING_LIFE) return this.listing.repositories;
-    const all = await this.appOctokit.paginate("GET /app/installations", { per_page: 100 });
-    const listings = await Promise.allSettled(
-      all.filter(({ suspended_at }) => !suspended_at).map(({ id }) => this.list(Number(id))),
+  repositories(installation: number): Promise<Repository[]> {
+    return this.get(installation).repositories();
+  }
+
+  boardClient(installation: number): Client {
+    return this.get(installation).boards;
+  }
+
+  /** GitHub answers 404 if the App is not installed there. */
+  async find(fullName: string): Promise<Repository> {
+    const [owner = "", repo = ""] = fullName.split("/");
+    const { data } = await this.appOctokit.request("GET /repos/{owner}/{repo}/installation", { owner, repo });
+    return this.repository(Number(data.id), fullName);
+  }
+
+  /** For this one repository. GitHub answers 422 unless the App was given that access. */
+  async pushToken({ installation = 0, name }: Repository): Promise<string> {
+    const { data } = await this.appOctokit.request(MINT, {
+      installation_id: installation,
+      repositories: [name.repo],
+      permissions: { contents: "write" },
+    });
+    return data.token;
+  }
+
+  private get(id: number): Installation {
+    const installation = this.known.get(id) ?? this.connect(id);
+    this.known.set(id, installation);
+    return installation;
+  }
+
+  private connect(installation_id: number): Installation {
+    // Probot's `auth({ type: "installation" })` ignores `baseUrl`, and would send the App's JWT to github.com.
+    const token = this.kept(
+      TOKEN_USE,
+      async () => (await this.appOctokit.request(MINT, { installation_id })).data.token,
     );
-    const repositories = listings.flatMap((listing) => (listing.status === "fulfilled" ? listing.value : []));
-    const failures = listings.filter((listing) => listing.status === "rejected");
-    for (const { reason } of failures) report(reason);
-    this.listing = failures.length === 0 ? { at, repositories } : null;
-    return repositories;
+    const client = createClient({ ...this.connection, token, pacing: this.pacingOf?.(installation_id) });
+    const repositories = this.kept(LISTING_LIFE, async () => {
+      const { rest } = client;
+      const found = await rest.paginate(rest.apps.listReposAccessibleToInstallation, { per_page: 100 });
+      return found
+        .filter(({ archived }) => !archived)
+        .map(({ full_name }) => this.repository(installation_id, full_name));
+    });
+    return { client, boards: boardClient(this.connection, token), repositories };
   }
 
-  private async list(installation: number): Promise<Repository[]> {
-    const { rest } = this.client(installation);
-    const found = await rest.paginate(rest.apps.listReposAccessibleToInstallation, { per_page: 100 });
-    return found
-      .filter(({ archived }) => !archived)
-      .map(({ full_name }) => this.repository(installation, full_name));
-  }
-
-  private client(installation: number): Client {
-    const client =
-      this.clients.get(installation) ??
-      createClient({ ...this.connection, token: this.tokenSource(installation) });
-    this.clients.set(installation, client);
-    return client;
-  }
-
-  /** Probot's `auth({ type: "installation" })` ignores `baseUrl`, and would send the App's JWT to github.com. */
-  private tokenSource(installation_id: number): Connection["token"] {
-    let minted: { at: number; token: Promise<string> } | null = null;
-    const mint = async (): Promise<string> => {
-      try {
-        const route = "POST /app/installations/{installation_id}/access_tokens";
-        return (await this.appOctokit.request(route, { installation_id })).data.token;
-      } catch (error) {
-        minted = null;
-        throw error;
-      }
-    };
+  /** Keeps an answer for `life`, and a failure not at all. */
+  private kept<Value>(life: number, ask: () => Promise<Value>): () => Promise<Value> {
+    let last: { at: number; value: Promise<Value> } | null = null;
     return () => {
       const now = this.connection.clock.now();
-      if (!minted || now >= minted.at + TOKEN_USE) minted = { at: now, token: mint() };
-      return minted.token;
+      if (last && now < last.at + life) return last.value;
+      const value = ask().catch((error: unknown) => {
+        last = null;
+        throw error;
+      });
+      last = { at: now, value };
+      return value;
     };
   }
 }

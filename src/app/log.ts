@@ -4,5 +4,6 @@ import { type Logger, pino } from "pino";
 export function createLog(level: string, stream: NodeJS.WritableStream): Logger {
   const err = (error: unknown): object =>
     error instanceof Error ? { message: error.message, stack: error.stack } : { message: String(error) };
-  return pino({ level, serializers: { err } }, stream);
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level, serializers: { err }, formatters, timestamp: pino.stdTimeFunctions.isoTime }, stream);
 }

@@ -1,11 +1,20 @@
 import { createServer } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
 import { type Logger, Probot, ProbotOctokit } from "probot";
-import { Engine } from "../engine/engine.ts";
-import { Sweeper } from "../engine/sweep.ts";
+import type { Registry } from "prom-client";
+import { Boards } from "../engine/boards.ts";
+import type { Scheduler } from "../engine/scheduler.ts";
+import { boardClient } from "../github/board.ts";
 import type { Clock } from "../github/clock.ts";
 import type { WriteLimits } from "../github/pacer.ts";
-import { closeServer, listenOn } from "./http.ts";
+import { alone, type Crew } from "./crew.ts";
+import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
+import { Metrics } from "./metrics.ts";
+import { Rounds } from "./rounds.ts";
+import { operationsRoutes } from "./routes.ts";
+import { runRoutes } from "./runs/routes.ts";
 import { listen } from "./webhooks.ts";
 
 export interface AppOptions {
@@ -19,56 +28,105 @@ export interface AppOptions {
   readonly clock: Clock;
   readonly limits: WriteLimits;
   readonly log: Logger;
+  /** With this, the process is one of any number of replicas. */
+  readonly redis?: { readonly url: string; readonly leaseSeconds: number };
+  /** A person's token, for boards that a person owns. */
+  readonly boardToken?: string;
+  readonly metricsToken?: string;
+  readonly oidcIssuer?: string;
 }
 
 export interface RunningApp {
+  readonly url: string;
   readonly webhookUrl: string;
-  readonly engine: Engine;
+  readonly engine: Scheduler;
+  readonly metrics: Registry;
   /** Queues whatever needs reconciling. It does not wait for that. */
   sweep(): Promise<void>;
+  /** Answers the requests in flight, does the work that they asked for, and stops. */
+  drain(): Promise<void>;
+  /** Waits only for the reconciles that have begun. */
   stop(): Promise<void>;
 }
 
+/** An installation that is throttled must not keep the App from starting. */
+const FIRST_SWEEP_PATIENCE = 5_000;
+/** Replicas' timers drift, so a turn at sweeping ends a little before the next is due. */
+const SWEEP_TURN = 0.9;
+
 export async function startApp(options: AppOptions): Promise<RunningApp> {
-  const { clock, limits, log } = options;
+  const { clock, redis } = options;
+  const crew = redis ? await (await import("./replicas/crew.ts")).joinReplicas(redis, options) : alone(clock);
+  return assemble(options, crew).catch((error: unknown) => {
+    crew.close();
+    throw error;
+  });
+}
+
+async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
+  const { clock, limits, log, boardToken } = options;
   const probot = await createProbot(options).ready();
   const appOctokit = await probot.auth();
   const { data } = await appOctokit.request("GET /app");
   const app = { login: data?.slug ?? "", bot: true };
-  const engine = new Engine({ app, host: "app", clock, log });
-  const installations = new Installations(appOctokit, { baseUrl: options.apiUrl, clock, limits });
-  listen(probot, app, engine, installations);
-
-  const middleware = await probot.getNodeMiddleware();
-  const server = createServer(async (request, response) => {
-    if (!(await middleware(request, response))) response.writeHead(404).end();
+  const metrics = new Metrics(log);
+  const connection = { baseUrl: options.apiUrl, clock, limits, onCall: metrics.onCall };
+  const installations = new Installations(appOctokit, connection, crew.pacingOf);
+  const personal = boardToken ? boardClient(connection, async () => boardToken) : null;
+  const boards = new Boards({
+    clientFor: ({ installation = 0 }, { isPersonal }) =>
+      isPersonal ? personal : installations.boardClient(installation),
+    onResult: (outcome) => metrics.boardUpdates.inc({ outcome }),
+    limits,
+    log,
   });
-  const origin = await listenOn(server, options.host, options.port);
+  const staff = crew.hire(
+    { app, host: "app", clock, log, boards, onAttempt: metrics.onAttempt },
+    (id, name) => installations.repository(id, name),
+  );
+  const { engine } = staff;
+  listen(probot, app, engine, installations);
+  probot.onAny(({ name }) => metrics.webhooks.inc({ event: name }));
+  metrics.gauge("backlog_issues", "Issues that wait for a reconcile, or are in one", () => engine.backlog());
+  metrics.gauge("ready", "1 while /healthz says ok", async () => (trouble() ? 0 : 1));
 
-  const sweeper = new Sweeper(engine);
-  const report = (error: unknown): void =>
-    log.error({ err: error }, "Sweeping failed, and will be tried again");
-  const sweep = async (): Promise<void> => {
-    engine.requestDue();
-    const repositories = await installations.repositories(report);
-    await Promise.all(repositories.map((repository) => sweeper.sweep(repository).catch(report)));
-  };
+  let isStopping = false;
+  const trouble = (): string | null => (isStopping ? "draining" : crew.trouble);
+  const routes = operationsRoutes({ ...options, trouble, registry: metrics.registry });
+  routes.route("/", runRoutes({ ...options, app, installations, metrics, turns: crew.turns }));
+  const serveRoutes = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
+  const serveWebhook = await probot.getNodeMiddleware();
+  const server = createServer(async (request, response) => {
+    if (!(await serveWebhook(request, response))) await serveRoutes(request, response);
+  });
+  const url = await listenOn(server, options.host, options.port);
+
+  const rounds = new Rounds(installations, staff, metrics, log);
+  const period = options.sweepSeconds * 1000;
   let cancelTimer = (): void => {};
   const sweepPeriodically = (): Promise<void> => {
-    cancelTimer = clock.after(options.sweepSeconds * 1000, sweepPeriodically);
-    return sweep().catch(report);
+    cancelTimer = clock.after(period, sweepPeriodically);
+    return rounds.sweep((id) => crew.turns.take(`sweep:${id}`, period * SWEEP_TURN));
   };
-  await sweepPeriodically();
+  await Promise.race([sweepPeriodically(), sleep(FIRST_SWEEP_PATIENCE, null, { ref: false })]);
 
+  const stopAfter = async (finish: () => Promise<void>): Promise<void> => {
+    isStopping = true;
+    cancelTimer();
+    await finish();
+    await engine.stop();
+    crew.close();
+  };
   return {
-    webhookUrl: `${origin}${probot.webhookPath}`,
+    url,
+    webhookUrl: `${url}${probot.webhookPath}`,
     engine,
-    sweep,
-    async stop() {
-      cancelTimer();
-      await closeServer(server);
-      await engine.stop();
-    },
+    metrics: metrics.registry,
+    sweep: () => rounds.sweep(),
+    // What a replica has not begun stays in the queue, for the others.
+    drain: () =>
+      stopAfter(() => drainServer(server).then(() => (options.redis ? undefined : engine.queue.idle()))),
+    stop: () => stopAfter(() => closeServer(server)),
   };
 }
 

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Probot } from "probot";
-import type { Engine } from "../engine/engine.ts";
+import type { Scheduler } from "../engine/scheduler.ts";
 import type { Repository } from "../github/client.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILES } from "../protocol/names.ts";
@@ -18,18 +18,21 @@ interface Delivery {
 }
 
 /** A webhook only says "look at issue N". Handlers queue that and return, so GitHub is answered first. */
-export function listen(probot: Probot, app: Actor, engine: Engine, installations: Installations): void {
+export function listen(probot: Probot, app: Actor, engine: Scheduler, installations: Installations): void {
   const delivered = new LRUCache<string, true>({ max: 20_000 });
   const repositoryOf = ({ payload }: Delivery): Repository | null =>
     payload.installation
       ? installations.repository(payload.installation.id, payload.repository.full_name)
       : null;
   const isEcho = ({ payload }: Delivery): boolean => payload.sender?.login === `${app.login}[bot]`;
+  const isRepeat = ({ id }: Delivery): boolean => {
+    const isKnown = delivered.has(id);
+    delivered.set(id, true);
+    return isKnown;
+  };
   const lookAt = (delivery: Delivery, issue: number | null): void => {
     const repository = repositoryOf(delivery);
-    if (!repository || issue === null || delivered.has(delivery.id)) return;
-    delivered.set(delivery.id, true);
-    engine.request(repository, issue);
+    if (repository && issue !== null && !isRepeat(delivery)) engine.request(repository, issue);
   };
 
   probot.on(["issues.opened", "issues.edited", "issues.closed", "issues.reopened"], (context) => {
@@ -52,12 +55,16 @@ export function listen(probot: Probot, app: Actor, engine: Engine, installations
   probot.on("issue_comment.created", (context) => {
     const { issue, comment } = context.payload;
     const repository = repositoryOf(context);
-    if (!repository || isEcho(context) || !isManagedIssue(issue)) return;
-    const memory = engine.memoryOf(repository, issue.number);
-    const isAnswer = comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, memory.listening);
-    if (!isAnswer && !speaksToBot(comment.body)) return;
-    memory.announced = { id: String(comment.id), at: Date.parse(comment.created_at) };
-    lookAt(context, issue.number);
+    if (!repository || isEcho(context) || !isManagedIssue(issue) || isRepeat(context)) return;
+    const announced = { id: String(comment.id), at: Date.parse(comment.created_at) };
+    engine.hear(
+      repository,
+      issue.number,
+      announced,
+      (listening) =>
+        (comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, listening)) ||
+        speaksToBot(comment.body),
+    );
   });
 
   probot.on(["issue_comment.edited", "issue_comment.deleted"], (context) => {

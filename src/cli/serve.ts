@@ -1,4 +1,6 @@
 import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { collectDefaultMetrics } from "prom-client";
 import { createLog } from "../app/log.ts";
 import { startApp } from "../app/server.ts";
 import { readSettings } from "../app/settings.ts";
@@ -19,6 +21,16 @@ export async function serve(): Promise<void> {
       );
     },
   );
+  collectDefaultMetrics({ register: app.metrics });
+  stopOnSignal(async () => {
+    log.info("Draining");
+    // A reconcile can be waiting an hour for a rate limit. Cutting it short is as safe as a crash.
+    const isDrained = await Promise.race([
+      app.drain().then(() => true),
+      sleep(settings.drainSeconds * 1_000, false),
+    ]);
+    if (isDrained) log.info("Drained");
+    else log.warn("Stopping with work unfinished. The next process takes it up");
+  });
   log.info(`Listening for webhooks at ${app.webhookUrl}`);
-  stopOnSignal(app.stop);
 }

@@ -25,7 +25,9 @@ test.each([
   ["caps:\n  plan: 0", /1 to 20/],
   ["stores:\n  disk: { directory: here }", /absolute path/],
   ["runners:\n  a: { labels: [x], secrets: [GITHUB_TOKEN] }", /never passed/],
-  ["\nboard: { project: 1 }", /does not support/],
+  ["\nboard: { project: 1 }", /board's URL/],
+  ["board:\n  { project: orgs/lab/projects/1, columns: { runing: Busy } }", /Did you mean `running`/],
+  ["\napp_url: http://epm.example.org", /https/],
 ])("%j is refused at line 2", (text, advice) => {
   const [problem] = parseConfig(text).problems;
   expect(problem.line).toBe(2);

@@ -3,7 +3,9 @@ import { nameSchema } from "../protocol/run-spec.ts";
 import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
 import { familyOf } from "../protocol/verdicts.ts";
 import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from "./agents.ts";
+import { appUrlSchema } from "./app-url.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
+import { boardSchema } from "./board.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { storeSchema } from "./stores.ts";
 
@@ -77,65 +79,68 @@ const PHRASES_FIX = "List phrases, as in `[proves, clearly]`.";
 const APP_FIX = "Give the App's name as its comments show it, as in `my-lab-epm`.";
 const BOTS_FIX = "List the bots' names, as in `[my-reviewer]`.";
 
-export const configSchema = keys(
-  {
-    roles: roles.default({}).describe("Who plays each role: `builtin`, `manual`, `off` or an agent's name."),
-    agents: agentsSchema
-      .default({})
-      .describe("[Agents](agents.md#defining-an-agent), by name. `claude` and `codex` need no entry."),
-    budget: budgetSchema
-      .prefault({})
-      .describe(
-        "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue.",
-      ),
-    caps: keys({
-      plan: cap(3),
-      "code-review": cap(3),
-      tests: cap(3),
-      interpretation: cap(5),
-      "final-review": cap(5),
-    })
-      .prefault({})
-      .describe("The round at which a failure blocks, for each review loop."),
-    runners: named(poolSchema, "h100: { labels: [self-hosted, h100] }")
-      .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
-      .describe("Pools of runners, by name. The first is the default."),
-    stores: named(storeSchema, "disk: { directory: ~/epm-store }")
-      .prefault({ disk: { directory: "~/epm-store" } })
-      .describe("Where delivered files go, by name. The first is the default."),
-    approvals: keys({
-      approvers: z.array(z.string(PEOPLE_FIX), PEOPLE_FIX).min(1, PEOPLE_FIX).optional(),
-      allow_self_approval: z.preprocess(readBoolean, z.boolean("Write `true` or `false`.")).default(true),
-      auto_under_gpu_hours: numeric(z.number(AUTO_FIX).min(0, AUTO_FIX).max(20, AUTO_FIX)).default(0),
-    })
-      .prefault({})
-      .describe("Who may approve, and which plans need nobody."),
-    result_check: keys({
-      banned_phrases: z
-        .array(z.string(PHRASES_FIX).min(1, PHRASES_FIX), PHRASES_FIX)
-        .default([...DEFAULT_BANNED_PHRASES]),
-    })
-      .prefault({})
-      .describe("`banned_phrases` replaces the result check's own list."),
-    trusted_bots: z
-      .array(z.string(BOTS_FIX), BOTS_FIX)
-      .default([])
-      .describe("Bots whose role markers count. No bot can give a command."),
-    host: z
-      .enum(["app", "actions"], "Use `app` or `actions`.")
-      .default("app")
-      .describe(
-        "Who runs the bot: `app`, the default, or `actions`. The other one leaves the repository alone.",
-      ),
-    app: z
-      .string(APP_FIX)
-      .regex(/^[\w-]{1,100}(?:\[bot\])?$/, APP_FIX)
-      .transform((name) => name.replace("[bot]", ""))
-      .prefault("epm")
-      .describe("The name of your App, so that its records still count under `host: actions`."),
-  },
-  ["board"],
-).superRefine(({ roles, agents }, context) => {
+export const configSchema = keys({
+  roles: roles.default({}).describe("Who plays each role: `builtin`, `manual`, `off` or an agent's name."),
+  agents: agentsSchema
+    .default({})
+    .describe("[Agents](agents.md#defining-an-agent), by name. `claude` and `codex` need no entry."),
+  budget: budgetSchema
+    .prefault({})
+    .describe(
+      "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue.",
+    ),
+  caps: keys({
+    plan: cap(3),
+    "code-review": cap(3),
+    tests: cap(3),
+    interpretation: cap(5),
+    "final-review": cap(5),
+  })
+    .prefault({})
+    .describe("The round at which a failure blocks, for each review loop."),
+  runners: named(poolSchema, "h100: { labels: [self-hosted, h100] }")
+    .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
+    .describe("Pools of runners, by name. The first is the default."),
+  stores: named(storeSchema, "disk: { directory: ~/epm-store }")
+    .prefault({ disk: { directory: "~/epm-store" } })
+    .describe("Where delivered files go, by name. The first is the default."),
+  approvals: keys({
+    approvers: z.array(z.string(PEOPLE_FIX), PEOPLE_FIX).min(1, PEOPLE_FIX).optional(),
+    allow_self_approval: z.preprocess(readBoolean, z.boolean("Write `true` or `false`.")).default(true),
+    auto_under_gpu_hours: numeric(z.number(AUTO_FIX).min(0, AUTO_FIX).max(20, AUTO_FIX)).default(0),
+  })
+    .prefault({})
+    .describe("Who may approve, and which plans need nobody."),
+  result_check: keys({
+    banned_phrases: z
+      .array(z.string(PHRASES_FIX).min(1, PHRASES_FIX), PHRASES_FIX)
+      .default([...DEFAULT_BANNED_PHRASES]),
+  })
+    .prefault({})
+    .describe("`banned_phrases` replaces the result check's own list."),
+  trusted_bots: z
+    .array(z.string(BOTS_FIX), BOTS_FIX)
+    .default([])
+    .describe("Bots whose role markers count. No bot can give a command."),
+  host: z
+    .enum(["app", "actions"], "Use `app` or `actions`.")
+    .default("app")
+    .describe(
+      "Who runs the bot: `app`, the default, or `actions`. The other one leaves the repository alone.",
+    ),
+  app: z
+    .string(APP_FIX)
+    .regex(/^[\w-]{1,100}(?:\[bot\])?$/, APP_FIX)
+    .transform((name) => name.replace("[bot]", ""))
+    .prefault("epm")
+    .describe("The name of your App, so that its records still count under `host: actions`."),
+  app_url: appUrlSchema
+    .describe(
+      "Where runners reach your App, so that [jobs of over 24 hours](jobs.md#after-24-hours) stay in touch.",
+    )
+    .optional(),
+  board: boardSchema.describe("A [Projects board](board.md) that shows each issue's status.").optional(),
+}).superRefine(({ roles, agents }, context) => {
   for (const role of Object.keys(roles)) {
     const name = agentOf(roles, role);
     if (name === null || agentNamed(agents, name)) continue;

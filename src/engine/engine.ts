@@ -1,38 +1,36 @@
 import { LRUCache } from "lru-cache";
 import { fullNameOf, type Repository } from "../github/client.ts";
-import type { Clock } from "../github/clock.ts";
+import { attempt, type EngineOptions, keyOf, LONGEST_TIMER } from "./attempt.ts";
 import { IssueQueue } from "./issue-queue.ts";
 import { emptyMemory, type Memory } from "./memory.ts";
 import { PoolBook } from "./pool-book.ts";
-import { type Identity, reconcile } from "./reconcile.ts";
+import type { Scheduler } from "./scheduler.ts";
 
-export interface Log {
-  error(fields: object, message: string): void;
-}
+export type { EngineOptions, Log } from "./attempt.ts";
 
-export interface EngineOptions extends Identity {
-  readonly clock: Clock;
-  readonly log: Log;
-}
-
-interface Alarm {
+interface Address {
   readonly repository: Repository;
   readonly number: number;
+}
+
+interface Alarm extends Address {
   readonly at: number;
-  readonly failures: number;
   readonly cancel?: () => void;
 }
 
-/** Longer waits are left to the sweep. */
-const LONGEST_TIMER = 10_000;
-const LONGEST_BACK_OFF = 15 * 60_000;
+const ISSUES_REMEMBERED = 20_000;
 
-/** Decides when issues are reconciled: on request, when one asked to be woken, and after a failure. */
-export class Engine {
+/** The scheduler of one process. It reconciles on request, when an issue asked to be woken, and after a failure. */
+export class Engine implements Scheduler {
   readonly queue = new IssueQueue();
-  private readonly memories = new LRUCache<string, Memory>({ max: 20_000 });
+  /** Apart from the reconciles, which never wait for a board. */
+  readonly boardQueue = new IssueQueue(1);
+  private readonly memories = new LRUCache<string, Memory>({ max: ISSUES_REMEMBERED });
   private readonly alarms = new Map<string, Alarm>();
   private readonly poolBooks = new Map<string, PoolBook>();
+  /** Each issue's last placement that the board is known to show, as JSON. */
+  private readonly placed = new LRUCache<string, string>({ max: ISSUES_REMEMBERED });
+  private readonly unplaced = new Map<string, Address>();
   private isStopped = false;
 
   constructor(private readonly options: EngineOptions) {}
@@ -44,12 +42,24 @@ export class Engine {
     return memory;
   }
 
-  /** Returns at once. */
+  async recall(repository: Repository, number: number): Promise<Memory> {
+    return this.memoryOf(repository, number);
+  }
+
+  async backlog(): Promise<number> {
+    return this.queue.size;
+  }
+
   request(repository: Repository, number: number): void {
     if (this.isStopped) return;
-    this.queue.request(repository.name.owner, keyOf(repository, number), () =>
-      this.attempt(repository, number),
-    );
+    this.queue.request(repository.name.owner, keyOf(repository, number), () => this.run(repository, number));
+  }
+
+  hear(...[repository, number, comment, matters]: Parameters<Scheduler["hear"]>): void {
+    const memory = this.memoryOf(repository, number);
+    if (!matters(memory.listening)) return;
+    memory.announced = comment;
+    this.request(repository, number);
   }
 
   requestAwaitingChecks(repository: Repository, commit: string): void {
@@ -60,25 +70,29 @@ export class Engine {
     }
   }
 
-  requestDue(): void {
-    for (const { repository, number, at } of [...this.alarms.values()]) {
+  /** Of one repository, or of all. */
+  requestDue(only?: Repository): void {
+    const isAsked = ({ repository }: Address): boolean =>
+      !only || fullNameOf(only) === fullNameOf(repository);
+    for (const { repository, number, at } of [...this.alarms.values()].filter(isAsked)) {
       if (at <= this.options.clock.now()) this.request(repository, number);
     }
+    for (const { repository, number } of [...this.unplaced.values()].filter(isAsked))
+      this.updateBoard(repository, number);
   }
 
   /** The issues that are worth waiting some seconds for. */
   dueSoon(): { number: number; hasFailed: boolean }[] {
     const horizon = this.options.clock.now() + LONGEST_TIMER;
-    return [...this.alarms]
-      .filter(
-        ([key, { at, failures }]) => failures > 0 || at <= horizon || this.memories.get(key)?.awaitsRunEnd,
-      )
-      .map(([, { number, failures }]) => ({ number, hasFailed: failures > 0 }));
+    return [...this.alarms].flatMap(([key, { at, number }]) => {
+      const { failures = 0, awaitsRunEnd } = this.memories.get(key) ?? {};
+      return failures > 0 || at <= horizon || awaitsRunEnd ? { number, hasFailed: failures > 0 } : [];
+    });
   }
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    await this.queue.idle();
+    await Promise.all([this.queue.idle(), this.boardQueue.idle()]);
     for (const alarm of this.alarms.values()) alarm.cancel?.();
   }
 
@@ -89,36 +103,34 @@ export class Engine {
     return book;
   }
 
-  private async attempt(repository: Repository, number: number): Promise<void> {
-    const { clock, log } = this.options;
+  private async run(repository: Repository, number: number): Promise<void> {
+    const { clock } = this.options;
     if (this.isStopped) return;
     const key = keyOf(repository, number);
-    const last = this.alarms.get(key);
-    last?.cancel?.();
+    this.alarms.get(key)?.cancel?.();
     this.alarms.delete(key);
-    let failures = 0;
-    let at: number | null;
-    try {
-      at = await reconcile(
-        repository,
-        number,
-        this.options,
-        this.memoryOf(repository, number),
-        this.poolsOf(repository),
-      );
-    } catch (error) {
-      failures = (last?.failures ?? 0) + 1;
-      at = clock.now() + Math.min(LONGEST_BACK_OFF, 1_000 * 2 ** failures);
-      log.error({ err: error, issue: key }, "Reconciling failed, and will be tried again");
-    }
+    const memory = this.memoryOf(repository, number);
+    const at = await attempt(repository, number, this.options, memory, this.poolsOf(repository));
+    if (memory.placement) this.updateBoard(repository, number);
     if (at === null) return;
     const wait = at - clock.now();
     const cancel =
       wait <= LONGEST_TIMER ? clock.after(wait, () => this.request(repository, number)) : undefined;
-    this.alarms.set(key, { repository, number, at, failures, cancel });
+    this.alarms.set(key, { repository, number, at, cancel });
   }
-}
 
-function keyOf(repository: Repository, number: number): string {
-  return `${fullNameOf(repository)}#${number}`;
+  private updateBoard(repository: Repository, number: number): void {
+    const { boards } = this.options;
+    const key = keyOf(repository, number);
+    this.boardQueue.request(repository.name.owner, key, async () => {
+      const { placement } = this.memoryOf(repository, number);
+      this.unplaced.delete(key);
+      if (this.isStopped || !boards || !placement || this.placed.get(key) === JSON.stringify(placement))
+        return;
+      // A move that seems to fail may have been made.
+      this.placed.delete(key);
+      if (await boards.place(repository, number, placement)) this.placed.set(key, JSON.stringify(placement));
+      else this.unplaced.set(key, { repository, number });
+    });
+  }
 }

@@ -1,11 +1,13 @@
 import PQueue from "p-queue";
 
-const ISSUES_AT_ONCE = 8;
+export const ISSUES_AT_ONCE = 8;
 
 /** Runs one task at a time for each key. Requests that arrive meanwhile merge into one more run. */
 export class IssueQueue {
   private readonly lanes = new Map<string, PQueue>();
   private readonly phases = new Map<string, "waiting" | "running" | "running-again">();
+
+  constructor(private readonly concurrency = ISSUES_AT_ONCE) {}
 
   /** Lanes do not share slots, so a throttled one delays no other. `task` must not reject. */
   request(lane: string, key: string, task: () => Promise<void>): void {
@@ -13,7 +15,7 @@ export class IssueQueue {
     if (phase === "running") this.phases.set(key, "running-again");
     if (phase) return;
     this.phases.set(key, "waiting");
-    const queue = this.lanes.get(lane) ?? new PQueue({ concurrency: ISSUES_AT_ONCE });
+    const queue = this.lanes.get(lane) ?? new PQueue({ concurrency: this.concurrency });
     this.lanes.set(lane, queue);
     void queue.add(async () => {
       this.phases.set(key, "running");
@@ -22,6 +24,10 @@ export class IssueQueue {
       this.phases.delete(key);
       if (again) this.request(lane, key, task);
     });
+  }
+
+  get size(): number {
+    return this.phases.size;
   }
 
   get isIdle(): boolean {

@@ -1,6 +1,7 @@
+import type { Placement } from "../config/board.ts";
 import type { Listening } from "../pipeline/replies.ts";
 
-/** What one process remembers about an issue. It only saves calls: losing it changes no outcome. */
+/** What is remembered about an issue. It only saves calls: losing it changes no outcome. */
 export interface Memory {
   /** Our newest comment, or the newest that a listing showed, which a later read must include before it is believed. */
   written?: { readonly id: string; readonly at: number };
@@ -16,6 +17,10 @@ export interface Memory {
   awaitsChecksOn?: string | null;
   /** The issue's `updatedAt` at the last finished reconcile, and when it was read. */
   settled?: { readonly updatedAt: number; readonly readAt: number };
+  /** How many reconciles in a row have failed. */
+  failures?: number;
+  /** Where the issue belongs on the board. */
+  placement?: Placement | null;
 }
 
 export function emptyMemory(): Memory {

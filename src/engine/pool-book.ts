@@ -10,6 +10,21 @@ import { labelledStatus } from "../protocol/names.ts";
 /** A cancelled job holds its slot while it stops, and a label can lag behind its record. */
 const RECENT = 3_600_000;
 
+/** A book as JSON, which is how replicas share it. */
+export interface Pages {
+  readonly seats: readonly (readonly [issue: number, seats: readonly Seat[]])[];
+  readonly places: readonly (readonly [job: string, place: Place])[];
+  readonly isWhole: boolean;
+}
+
+/** What a reconcile needs of a book, which may be kept in another process. */
+export interface Pools extends Pick<PoolBook, "fill" | "placeOf"> {
+  enter(...entry: Parameters<PoolBook["enter"]>): Awaitable<ReturnType<PoolBook["enter"]>>;
+  forget(issue: number): Awaitable<void>;
+  wakeWaiting(): Awaitable<void>;
+}
+type Awaitable<Value> = Value | Promise<Value>;
+
 /**
  * Who holds and who waits for the slots of one repository's pools. It is read from the issues' records
  * when a job first waits, and every reconcile keeps its own issue's part current.
@@ -77,5 +92,19 @@ export class PoolBook {
 
   placeOf(job: string): Place | null {
     return this.places.get(job) ?? null;
+  }
+
+  get pages(): Pages {
+    // Until the book is whole, an empty entry keeps an older reading of its issue out.
+    const seats = [...this.seats].filter(([, own]) => own.length > 0 || !this.isWhole);
+    return { seats, places: [...this.places], isWhole: this.isWhole };
+  }
+
+  /** Takes in what this book does not know yet. */
+  absorb({ seats, places, isWhole }: Pages): void {
+    if (this.isWhole) return;
+    for (const [issue, own] of seats) if (!this.seats.has(issue)) this.seats.set(issue, own);
+    this.places = new Map(places);
+    this.isWhole = isWhole;
   }
 }

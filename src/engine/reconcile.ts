@@ -1,3 +1,4 @@
+import { placementOf } from "../config/board.ts";
 import { type Hosting, isHost } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Repository } from "../github/client.ts";
@@ -34,7 +35,7 @@ import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
-import type { PoolBook } from "./pool-book.ts";
+import type { Pools } from "./pool-book.ts";
 
 /** Bounds the damage that a rule which never settles could do. */
 const MAX_RECORDS = 12;
@@ -52,12 +53,12 @@ export async function reconcile(
   number: number,
   identity: Identity,
   memory: Memory,
-  pools: PoolBook,
+  pools: Pools,
 ): Promise<number | null> {
   const readAt = repository.clock.now();
   const reading = await readFresh(repository, number, memory);
   if (!reading) {
-    pools.forget(number);
+    await pools.forget(number);
     return null;
   }
   const wakeAt = await new Reconciliation(repository, reading, identity, memory, pools).run();
@@ -84,7 +85,7 @@ class Reconciliation {
     private reading: IssueReading,
     { app, host }: Identity,
     private readonly memory: Memory,
-    private readonly pools: PoolBook,
+    private readonly pools: Pools,
   ) {
     this.app = app;
     this.host = host;
@@ -150,8 +151,8 @@ class Reconciliation {
       ({ job, pool }) => policy.config.runners[pool]?.concurrency && !seats.some((seat) => seat.job === job),
     );
     if (freesSlot || seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
-    const admitted = this.pools.enter(issue.number, seats, policy.config.runners);
-    if (freesSlot) this.pools.wakeWaiting();
+    const admitted = await this.pools.enter(issue.number, seats, policy.config.runners);
+    if (freesSlot) await this.pools.wakeWaiting();
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),
     );
@@ -203,6 +204,7 @@ class Reconciliation {
   /** Each effect is tried even if another fails: a label must never keep a job from being cancelled. */
   private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
     this.memory.listening = listeningOf(folded.state);
+    this.memory.placement = placementOf(folded.policy.config.board, folded.state.status);
     this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
     const jobs = [...folded.state.jobs, ...folded.state.agents.jobs];
     this.memory.awaitsRunEnd = jobs.some((job) => job.reported && !job.ended);

@@ -4,6 +4,7 @@ import { looksManaged } from "../pipeline/fold.ts";
 import { CLEAN_RESULT_LABELS, isFinal, labelledStatus } from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
 import type { Engine } from "./engine.ts";
+import type { Scheduler } from "./scheduler.ts";
 
 /** Listings lag and clocks differ, so each sweep looks back past the last one. */
 const OVERLAP = 5 * 60_000;
@@ -12,15 +13,28 @@ const RECENT = 3 * 24 * 3_600_000;
 /** `updatedAt` counts whole seconds, so only a read well after it has seen everything. */
 const SETTLING = 2_000;
 
+/** Where a repository's last sweep stopped. */
+export interface Bookmark {
+  readonly at: number;
+  readonly configText: string | null;
+}
+
+export interface Bookmarks {
+  get(repository: string): Bookmark | undefined | Promise<Bookmark | undefined>;
+  set(repository: string, bookmark: Bookmark): unknown;
+}
+
 /** Finds what lost webhooks would have announced. */
 export class Sweeper {
-  private readonly last = new Map<string, { at: number; configText: string | null }>();
-
-  constructor(private readonly engine: Engine) {}
+  constructor(
+    private readonly engine: Pick<Scheduler, "recall" | "request">,
+    private readonly bookmarks: Bookmarks = new Map(),
+  ) {}
 
   async sweep(repository: Repository): Promise<void> {
+    const { engine } = this;
     const at = repository.clock.now();
-    const last = this.last.get(fullNameOf(repository));
+    const last = await this.bookmarks.get(fullNameOf(repository));
     const changed = await listIssues(repository, last ? last.at - OVERLAP : null);
     // No webhook announces a config change, and it can release any waiting issue.
     const configChanged = last !== undefined && last.configText !== changed.configText;
@@ -31,35 +45,39 @@ export class Sweeper {
       // An edit or a label on a clean result is news for the issue that it came from.
       if (
         source !== null &&
-        issue.updatedAt + SETTLING > (this.engine.memoryOf(repository, source).settled?.readAt ?? 0)
+        issue.updatedAt + SETTLING > ((await engine.recall(repository, source)).settled?.readAt ?? 0)
       ) {
-        this.engine.request(repository, source);
+        engine.request(repository, source);
       }
-      const { settled, written } = this.engine.memoryOf(repository, issue.number);
+      const { settled, written } = await engine.recall(repository, issue.number);
       const isSeen = settled?.updatedAt === issue.updatedAt && settled.readAt >= issue.updatedAt + SETTLING;
       const isOurs = written !== undefined || looksManaged(issue.labels, issue.body);
-      if (isOurs && (configChanged || !isSeen)) this.engine.request(repository, issue.number);
+      if (isOurs && (configChanged || !isSeen)) engine.request(repository, issue.number);
     }
-    this.last.set(fullNameOf(repository), { at, configText: changed.configText });
+    await this.bookmarks.set(fullNameOf(repository), { at, configText: changed.configText });
   }
+}
 
-  /** For an engine that lives for one run: the `named` issues and those changed `since`, or all active ones, unless it has read them. */
-  async sweepUnread(repository: Repository, since: number | null, named: readonly number[]): Promise<void> {
-    const { issues } = await listIssues(repository, since === null ? null : since - OVERLAP);
-    // The last run's record may be seconds old, and a read that lacked it would repeat that run's work.
-    for (const { number, comments } of issues) {
-      const [last] = comments.nodes;
-      if (last)
-        this.engine.memoryOf(repository, number).written ??= { id: last.fullDatabaseId, at: last.createdAt };
-    }
-    const numbers = issues
-      .filter((issue) => isActive(issue, repository.clock.now()))
-      .flatMap(
-        (issue) => sourceOfResult(issue) ?? (looksManaged(issue.labels, issue.body) ? issue.number : []),
-      );
-    for (const number of new Set([...named, ...numbers])) {
-      if (!this.engine.memoryOf(repository, number).settled) this.engine.request(repository, number);
-    }
+/** For an engine that lives for one run: the `named` issues and those changed `since`, or all active ones, unless it has read them. */
+export async function sweepUnread(
+  engine: Engine,
+  repository: Repository,
+  since: number | null,
+  named: readonly number[],
+): Promise<void> {
+  const { issues } = await listIssues(repository, since === null ? null : since - OVERLAP);
+  // The last run's record may be seconds old, and a read that lacked it would repeat that run's work.
+  for (const { number, comments } of issues) {
+    const [last] = comments.nodes;
+    if (last) engine.memoryOf(repository, number).written ??= { id: last.fullDatabaseId, at: last.createdAt };
+  }
+  const numbers = issues
+    .filter((issue) => isActive(issue, repository.clock.now()))
+    .flatMap(
+      (issue) => sourceOfResult(issue) ?? (looksManaged(issue.labels, issue.body) ? issue.number : []),
+    );
+  for (const number of new Set([...named, ...numbers])) {
+    if (!engine.memoryOf(repository, number).settled) engine.request(repository, number);
   }
 }
 

@@ -15,6 +15,7 @@ import {
 import { count } from "../messages/format.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { inFile } from "../protocol/problems.ts";
+import { checkBoard } from "./board-check.ts";
 import {
   ACTION_FOLDER,
   hashOf,
@@ -25,7 +26,15 @@ import {
 } from "./shipped-files.ts";
 
 export interface Check {
-  readonly check: "config" | "labels" | "workflows" | "bundle" | "permissions" | "runners" | "stores";
+  readonly check:
+    | "config"
+    | "labels"
+    | "workflows"
+    | "bundle"
+    | "permissions"
+    | "runners"
+    | "stores"
+    | "board";
   /** `unknown` is what this token or this machine cannot find out. */
   readonly result: "ok" | "warning" | "unknown" | "problem";
   readonly message: string;
@@ -80,6 +89,7 @@ export async function checkUp(repository: Repository, options: CheckupOptions): 
     ...(parsed.ok
       ? [...checkRunners(config, runners), ...(await checkStores(config, runners, options))]
       : []),
+    ...(await checkBoard(repository, config.board)),
   ];
 }
 

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { connect } from "../actions/connect.ts";
+import { boardsOf, connect } from "../actions/connect.ts";
 import { triggerOf } from "../actions/engine-phases.ts";
 import { runEngine, type Trigger } from "../actions/engine-run.ts";
-import type { Log } from "../engine/engine.ts";
+import type { Log } from "../engine/attempt.ts";
+import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN } from "./github/rows.ts";
 import type { Webhook } from "./github/webhooks.ts";
@@ -84,7 +85,11 @@ export class EngineWorkflow {
     const startedAt = world.now();
     const token = credentials.issue(JOB_LOGIN, TOKEN_LIFE);
     const repository = connect(world.origin, world.fullName, token, undefined, world.clock);
-    const failed = await runEngine(repository, trigger, this.log).finally(() => credentials.revoke(token));
+    // A person's token stands in for the repository's secret.
+    const boards = boardsOf(world.origin, world.tokens.maintainer, this.log, NO_WRITE_LIMITS, world.clock);
+    const failed = await runEngine(repository, trigger, this.log, boards).finally(() =>
+      credentials.revoke(token),
+    );
     if (failed.length === 0) world.engineSucceededAt = startedAt;
   }
 }

@@ -24,6 +24,7 @@ export class WorkflowRun {
   private sparesAlwaysJobs = true;
   private isAlwaysJob = false;
   private isAlwaysStep = false;
+  private identity: Record<string, string> = {};
 
   constructor(
     private readonly world: World,
@@ -76,6 +77,7 @@ export class WorkflowRun {
     this.isAlwaysJob = job.if?.includes("always()") ?? false;
     const token = this.credentials.issue(JOB_LOGIN, TOKEN_LIFE);
     this.context.set("github.token", token);
+    this.identity = job.hasIdentity ? this.credentials.oidc.variablesFor(this.row) : {};
     let succeeded = true;
     for (const step of job.steps) {
       this.isAlwaysStep = step.if?.includes("always()") ?? false;
@@ -125,6 +127,7 @@ export class WorkflowRun {
       EPM_PRETEND_GPU: "1",
       EPM_PROGRESS_SECONDS: "1",
       ...process.env,
+      ...this.identity,
       ...Object.fromEntries(inputs),
       INPUT_PHASE: step.phase,
       GITHUB_API_URL: this.world.origin,

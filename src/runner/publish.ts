@@ -8,17 +8,26 @@ import type { FinishedCell } from "./local-cells.ts";
 import type { Store } from "./store.ts";
 
 const FIGURE = /\.(?:png|jpe?g|gif|svg|webp)$/i;
-const MOST_FIGURES = 12;
+export const MOST_FIGURES = 12;
 const LARGEST_FIGURE = 5_000_000;
 const PUSH_ATTEMPTS = 5;
 
-function stagingFolder(assignment: Assignment): string {
+type Whose = Pick<Assignment, "issue" | "job">;
+
+export function stagingFolder(assignment: Assignment): string {
   return join(jobFolder(assignment), "publish");
 }
 
 /** Where a job's files go on the results branch. No two jobs share a path, so pushes never conflict. */
-function pathOnBranch({ issue, job }: Assignment, path: string): string {
+export function pathOnBranch({ issue, job }: Whose, path: string): string {
   return `issue-${issue}/${job.id}/${path}`;
+}
+
+/** `path` is within the job's folder on the branch. */
+export function isPublishable(path: string, size: number): boolean {
+  const isPlain =
+    path.length < 300 && path.split("/").every((part) => !/^(?:\.{0,2}|\.git)$|[\\\0]/i.test(part));
+  return path === "results.json" || (isPlain && FIGURE.test(path) && size <= LARGEST_FIGURE);
 }
 
 /** Lays out `results.json` and the figures, from the verified copies in the store. Returns their paths. */
@@ -49,7 +58,7 @@ export async function stageForPublishing(
   }));
   await writeFile(join(folder, "results.json"), JSON.stringify({ ...results, files: listed }, null, 1));
   const figures = files
-    .filter(({ path, file }) => FIGURE.test(path) && file.size <= LARGEST_FIGURE && path.length < 300)
+    .filter(({ path, file }) => FIGURE.test(path) && isPublishable(path, file.size))
     .slice(0, MOST_FIGURES);
   await store.fetch(
     figures.map(({ manifest, file }) => ({
@@ -69,7 +78,11 @@ export async function publish(assignment: Assignment, serverUrl: string, token: 
   const folder = stagingFolder(assignment);
   // The steps have run by now, and git must not meet a config or hook that they left here.
   await rm(join(folder, ".git"), { recursive: true, force: true });
-  const git = await openRemote(folder, `${serverUrl}/${assignment.repository}.git`, token);
+  return pushResults(folder, assignment, `${serverUrl}/${assignment.repository}.git`, token);
+}
+
+export async function pushResults(folder: string, whose: Whose, url: string, token: string): Promise<string> {
+  const git = await openRemote(folder, url, token);
   for (let attempt = 1; ; attempt++) {
     const exists = (await git("ls-remote", "origin", `refs/heads/${RESULTS_BRANCH}`)) !== "";
     if (exists) {
@@ -84,14 +97,14 @@ export async function publish(assignment: Assignment, serverUrl: string, token: 
       );
       await git("read-tree", "FETCH_HEAD");
     }
-    await git("add", "--force", "--", pathOnBranch(assignment, ""));
+    await git("add", "--force", "--", pathOnBranch(whose, ""));
     const tree = await git("write-tree", "--missing-ok");
     const commit = await git(
       "commit-tree",
       tree,
       ...(exists ? ["-p", "FETCH_HEAD"] : []),
       "-m",
-      `Add the results of job ${assignment.job.id}`,
+      `Add the results of job ${whose.job.id}`,
     );
     try {
       await git("push", "--quiet", "origin", `${commit}:refs/heads/${RESULTS_BRANCH}`);

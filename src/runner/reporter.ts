@@ -1,18 +1,17 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { parseConfig } from "../config/parse-config.ts";
 import type { Repository } from "../github/client.ts";
-import { readIssue } from "../github/read-issue.ts";
-import { editComment, postComment } from "../github/writes.ts";
-import { Links } from "../messages/format.ts";
+import { type IssueReading, readIssue } from "../github/read-issue.ts";
+import { statusOf } from "../github/transport.ts";
 import type { RunIdentity } from "../messages/job-reports.ts";
-import { budgetWarning, progressMarker } from "../messages/progress.ts";
-import { readHistory } from "../pipeline/history.ts";
-import { postedMarkers } from "../pipeline/read-comment.ts";
-import { ACTIONS_BOT, type Actor, type Issue } from "../pipeline/timeline.ts";
-import { formatMarker, type Marker } from "../protocol/markers.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
 import type { Progress } from "../protocol/progress.ts";
+import { AppLine, EXCHANGE_WINDOW, type IdentityRequest } from "./app-line.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
 import { readJobFile, writeJobFile } from "./job-files.ts";
+import { ordersIn, owesWarning, ProgressComment } from "./progress-comment.ts";
+import { announceRelay, relayFigures } from "./relayed-figures.ts";
 
 const LOOK = 100;
 /** All of a repository's jobs share 1,000 calls an hour, so a long job is heard from less often. */
@@ -22,20 +21,26 @@ const TOKEN_LIFE = (24 * 60 - 10) * 60_000;
 /** A supervisor writes every second, so by now it is gone. */
 const ABANDONED = 10 * 60_000;
 
-/** Keeps the job's one progress comment current, and passes on what writers order. It runs no steps. */
+/** Keeps the job's progress comment current, and passes on what writers order. It runs no steps. */
 export class Reporter {
-  private issue: Issue | null = null;
-  private comment: { id: string; body: string; earlier: readonly Marker[] } | null = null;
-  /** The approved hours that a warning has been posted for, and that one was last tried for. */
-  private warnedAbove = -1;
+  private reading: IssueReading | null = null;
+  private readonly comment: ProgressComment;
+  /** The approved hours that a warning was last tried for. */
   private triedAbove = -1;
+  private line: AppLine | null = null;
+  private isOpening = false;
+  /** The line, once the job's own token is of no more use. */
+  private relay: AppLine | null = null;
 
   constructor(
     private readonly repository: Repository,
     private readonly assignment: Assignment,
-    private readonly identity: RunIdentity,
+    identity: RunIdentity,
     private readonly app: Actor,
-  ) {}
+    private readonly identityRequest?: IdentityRequest,
+  ) {
+    this.comment = new ProgressComment(repository, ACTIONS_BOT, assignment.job, identity);
+  }
 
   async run(): Promise<void> {
     const { assignment } = this;
@@ -44,65 +49,75 @@ export class Reporter {
       const progress = readJobFile(assignment, "progress");
       const age = Date.now() - assignment.claimedAt;
       if (Date.now() > (progress?.at ?? assignment.claimedAt) + ABANDONED) return;
-      const isLast = progress?.phase === "ended" || age > TOKEN_LIFE;
+      const hasEnded = progress?.phase === "ended";
+      const isSpent = age > TOKEN_LIFE && !this.relay;
       for (const chore of ["listen", "edit"] as const) {
         const isUrgent =
-          chore === "edit" && (isLast || this.owesWarning(progress, this.triedAbove)) && this.issue !== null;
+          chore === "edit" &&
+          (hasEnded || isSpent || owesWarning(progress, this.triedAbove)) &&
+          this.reading !== null;
         if (Date.now() < due[chore] && !isUrgent) continue;
         if (chore === "edit" && !progress) continue;
         due[chore] = Date.now() + pauseAfter(age, PAUSES[chore]);
-        // Progress is a courtesy: whatever GitHub does, the job goes on and the next round tries again.
-        await (chore === "edit" && progress ? this.show(progress, age > TOKEN_LIFE) : this.listen()).catch(
-          () => sleep(PAUSES.shortest),
+        await this.attempt(() =>
+          chore === "edit" && progress ? this.show(progress, isSpent) : this.listen(age),
         );
       }
-      if (isLast) return;
+      if (hasEnded) return this.relay ? relayFigures(assignment, this.relay) : undefined;
+      if (isSpent && !this.handOver()) return;
+      if (isSpent) due.edit = 0;
       await sleep(LOOK);
     }
   }
 
-  private async listen(): Promise<void> {
-    const { assignment } = this;
-    this.issue = (await readIssue(this.repository, assignment.issue))?.issue ?? null;
-    const state = this.issue && readHistory(this.issue, this.app).record?.state;
-    if (state?.approval?.digest !== assignment.job.planDigest) return;
-    writeJobFile(assignment, "orders", { extension: state.run.extension, drops: state.run.drops });
+  /** Progress is a courtesy: whatever GitHub or the App does, the job goes on and the next round tries again. */
+  private async attempt(chore: () => Promise<void>): Promise<void> {
+    try {
+      await chore();
+    } catch (error) {
+      if (statusOf(error) === 401 && !this.relay && this.handOver()) await this.attempt(chore);
+      else await sleep(PAUSES.shortest);
+    }
   }
 
-  private owesWarning(progress: Progress | null, above: number): boolean {
-    if (!progress || progress.phase === "ended") return false;
-    const { forecast, used, approved } = progress.budget;
-    return (forecast ?? used) > approved && approved > above;
+  private handOver(): boolean {
+    this.relay = this.line;
+    if (this.relay) announceRelay(this.assignment);
+    return this.relay !== null;
   }
 
-  private async show(progress: Progress, fallsSilent: boolean): Promise<void> {
-    const { issue, repository, identity, assignment } = this;
-    if (!issue) return;
-    const isWarningOwed = this.owesWarning(progress, this.warnedAbove);
-    if (isWarningOwed) this.triedAbove = progress.budget.approved;
-    const earlier = this.comment?.earlier ?? postedMarkers(issue);
-    const body = formatMarker(
-      progressMarker(progress, assignment.job, identity, new Links(issue.url), fallsSilent),
-      earlier,
-    );
-    const id = this.comment?.id ?? (await postComment(repository, issue, ACTIONS_BOT, body)).id;
-    if (this.comment && this.comment.body !== body) await editComment(repository, id, body);
-    this.comment = { id, body, earlier };
-    // An edit notifies nobody, so the warning is a comment of its own. One machine speaks for a leg.
-    const isWarned = postedMarkers(issue).some(
-      ({ kind, attributes }) =>
-        kind === "budget-warning" &&
-        attributes.plan === assignment.job.planDigest.slice(0, 12) &&
-        attributes.approved === String(progress.budget.approved),
-    );
-    if (isWarningOwed && !isWarned)
-      await postComment(
-        repository,
-        issue,
-        ACTIONS_BOT,
-        formatMarker(budgetWarning(progress, assignment.job, identity), postedMarkers(issue)),
-      );
-    if (isWarningOwed) this.warnedAbove = progress.budget.approved;
+  private async listen(age: number): Promise<void> {
+    const { assignment, relay } = this;
+    if (!relay) this.reading = await readIssue(this.repository, assignment.issue);
+    if (age < EXCHANGE_WINDOW) this.openLine();
+    const orders = relay
+      ? await relay.orders()
+      : this.reading && ordersIn(this.reading.issue, this.app, assignment.job);
+    if (orders) writeJobFile(assignment, "orders", orders);
+  }
+
+  /** In the background, so that an App which cannot be reached costs the job nothing. */
+  private openLine(): void {
+    const { assignment, identityRequest, reading } = this;
+    const mayOutliveToken = assignment.job.timeoutMinutes * 60_000 > TOKEN_LIFE;
+    if (this.line || this.isOpening || !identityRequest || !reading || !mayOutliveToken) return;
+    const config = parseConfig(reading.configText);
+    if (!config.ok || config.value.host !== "app" || !config.value.app_url) return;
+    this.isOpening = true;
+    void AppLine.open(config.value.app_url, this.app, identityRequest, assignment)
+      .catch(() => null)
+      .then((line) => {
+        this.line = line;
+        this.isOpening = false;
+      });
+  }
+
+  private async show(progress: Progress, isSpent: boolean): Promise<void> {
+    if (!this.reading) return;
+    if (owesWarning(progress, this.triedAbove)) this.triedAbove = progress.budget.approved;
+    if (this.relay) return this.relay.show(progress);
+    const ending = isSpent && progress.phase !== "ended" ? (this.line ? "continued" : "silent") : undefined;
+    await this.comment.show(this.reading.issue, progress, ending);
   }
 }
 

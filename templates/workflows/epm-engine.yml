@@ -47,3 +47,5 @@ jobs:
         with:
           phase: engine
           token: ${{ github.token }}
+          # Only for a `board` in the config: the workflow's own token cannot reach projects.
+          board_token: ${{ secrets.EPM_BOARD_TOKEN }}

@@ -4,6 +4,7 @@ import { getPath } from "hono/utils/url";
 import { z } from "zod";
 import { APP_JWT, type Credentials } from "./credentials.ts";
 import { runQuery } from "./graphql.ts";
+import { ISSUER_PATH } from "./oidc.ts";
 import { accountRoutes } from "./routes/accounts.ts";
 import { actionsRoutes } from "./routes/actions.ts";
 import { checkRoutes } from "./routes/checks.ts";
@@ -52,6 +53,7 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
     await next();
   });
   routes.route("/", open);
+  routes.route(ISSUER_PATH, credentials.oidc.routes());
   routes.use(async (call, next) => {
     const login = credentials.loginOf(call.req.header("authorization"));
     if (!login) {

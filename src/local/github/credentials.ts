@@ -1,4 +1,5 @@
 import { verify } from "node:crypto";
+import { OidcIssuer } from "./oidc.ts";
 import { newToken, type World } from "./world.ts";
 
 /** The App itself, as opposed to one of its installations. */
@@ -6,12 +7,14 @@ export const APP_JWT = "app-jwt";
 
 /** Tells whose a token is. */
 export class Credentials {
+  readonly oidc: OidcIssuer;
   private readonly issued = new Map<string, { login: string; expiresAt: number }>();
 
   constructor(
     private readonly world: World,
     private readonly appPublicKey: string,
   ) {
+    this.oidc = new OidcIssuer(world);
     for (const [login, token] of Object.entries(world.tokens))
       this.issued.set(token, { login, expiresAt: Number.POSITIVE_INFINITY });
   }

@@ -14,6 +14,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { LABELS } from "../../protocol/labels.ts";
 import { labelId, mutations, notFound } from "./graphql-mutations.ts";
+import { Projects } from "./projects.ts";
 import { type IssueRow, isBot, type TimelineRow } from "./rows.ts";
 import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
@@ -84,7 +85,11 @@ function connection<Row extends { id: number }>(
 }
 
 function root(world: World, login: string): Json {
+  const projects = new Projects(world, login);
   return {
+    rateLimit: { limit: 5_000, remaining: 5_000 },
+    repositoryOwner: ({ login: owner }: { login: string }) => projects.ownerNode(owner),
+    ...projects.mutations(),
     viewer: { ...actorNode(login), login },
     repository: ({ owner, name }: { owner: string; name: string }) =>
       `${owner}/${name}` === world.fullName ? repositoryNode(world, login) : notFound("a Repository"),
@@ -111,7 +116,12 @@ function repositoryNode(world: World, login: string): Json {
   const [owner = "", name] = world.fullName.split("/");
   const issue = ({ number }: { number: number }): Json => {
     const row = world.issues.get(number);
-    return row && !row.pull ? issueNode(world, row) : notFound("an Issue");
+    if (!row || row.pull) notFound("an Issue");
+    const projectItems = (paging: Paging): Json => {
+      const items = new Projects(world, login).itemsOf(row).map((node, id) => ({ id, node }));
+      return connection(items, paging, ({ node }) => node);
+    };
+    return { ...issueNode(world, row), projectItems };
   };
   return {
     ...{

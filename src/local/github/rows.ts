@@ -45,6 +45,22 @@ export interface LabelRow {
   readonly description: string | null;
 }
 
+export interface ProjectRow {
+  readonly id: string;
+  readonly owner: string;
+  readonly number: number;
+  readonly title: string;
+  /** Of its `Status` field. */
+  readonly options: readonly { readonly id: string; readonly name: string }[];
+}
+
+export interface ProjectItemRow {
+  readonly id: string;
+  readonly project: string;
+  readonly issue: number;
+  readonly option: string | null;
+}
+
 export interface ReactionRow {
   readonly id: number;
   readonly comment: number;

@@ -11,6 +11,8 @@ import {
   type LabelRow,
   PEOPLE,
   type Person,
+  type ProjectItemRow,
+  type ProjectRow,
   type Pull,
   type PullRow,
   type ReactionRow,
@@ -52,6 +54,10 @@ export class World extends EventEmitter<{
   readonly reactions: Table<ReactionRow>;
   readonly roles: Table<Role>;
   readonly labels: Table<LabelRow>;
+  readonly projects: Table<ProjectRow>;
+  readonly projectItems: Table<ProjectItemRow>;
+  /** The optional write permissions that the App has been given. */
+  readonly appGrants = new Set<"organization_projects" | "contents">(["organization_projects", "contents"]);
   readonly tokens: Readonly<Record<Person, string>>;
   readonly fullName: string;
   /** Set once the server listens. */
@@ -75,6 +81,8 @@ export class World extends EventEmitter<{
     this.reactions = journal.table("reactions");
     this.roles = journal.table("roles");
     this.labels = journal.table("labels");
+    this.projects = journal.table("projects");
+    this.projectItems = journal.table("project-items");
     this.rows = journal.table("timeline");
     const settings = journal.table<string>("settings");
     const setting = (key: string, initial: string): string => settings.get(key) ?? settings.put(key, initial);

@@ -1,0 +1,53 @@
+import { AsyncLocalStorage } from "node:async_hooks";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Pacing, WriteLimits } from "../../github/pacer.ts";
+import type { SharedRedis } from "./shared-redis.ts";
+
+/** What the reconcile that is making a call must do just before each write. It throws to forbid it. */
+export const beforeWrite = new AsyncLocalStorage<() => Promise<void>>();
+
+// Books the next free moment by Redis's clock, so replicas are served in order whatever their own clocks say.
+const BOOK = `
+local time = redis.call('TIME')
+local now = time[1] * 1000 + math.floor(time[2] / 1000)
+local last = tonumber(redis.call('LINDEX', KEYS[1], 0)) or 0
+local oldest = tonumber(redis.call('LINDEX', KEYS[1], ARGV[2] - 1)) or 0
+local at = math.max(now, last + ARGV[1], oldest + 3600000)
+redis.call('LPUSH', KEYS[1], string.format('%d', at))
+redis.call('LTRIM', KEYS[1], 0, ARGV[2] - 1)
+redis.call('PEXPIRE', KEYS[1], at - now + 3600000)
+return at - now`;
+const HOLD = `if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call('SET', KEYS[1], 1, 'PX', ARGV[1]) end`;
+
+/** One installation's pacing, for all replicas together. */
+export class SharedPacer implements Pacing {
+  private readonly key: string;
+  /** For when Redis could not be told. */
+  private heldUntil = 0;
+
+  constructor(
+    private readonly redis: SharedRedis,
+    installation: number,
+    private readonly limits: WriteLimits,
+  ) {
+    this.key = `${redis.prefix}:pacing:${installation}`;
+  }
+
+  async turn(): Promise<void> {
+    const { gapMilliseconds, perHour } = this.limits;
+    if (Number.isFinite(perHour))
+      await sleep(Number(await this.redis.client.eval(BOOK, 1, this.key, gapMilliseconds, perHour)));
+    await beforeWrite.getStore()?.();
+  }
+
+  async hold(milliseconds: number): Promise<void> {
+    this.heldUntil = Math.max(this.heldUntil, Date.now() + milliseconds);
+    await this.redis.client.eval(HOLD, 1, `${this.key}:held`, Math.ceil(milliseconds)).catch(() => {});
+  }
+
+  async calm(): Promise<void> {
+    const shared = await this.redis.client.pttl(`${this.key}:held`).catch(() => 0);
+    const wait = Math.max(shared, this.heldUntil - Date.now());
+    if (wait > 0) await sleep(wait);
+  }
+}
