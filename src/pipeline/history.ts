@@ -51,7 +51,18 @@ export function carriersOf(issue: Issue, app: Actor): Comment[] {
   );
 }
 
+// A reconcile folds again for each fact it fetches; this way it looks for the newest record once.
+const histories = new WeakMap<Issue, { readonly app: Actor; readonly history: History }>();
+
 export function readHistory(issue: Issue, app: Actor): History {
+  const known = histories.get(issue);
+  if (known && sameActor(known.app, app)) return known.history;
+  const history = findHistory(issue, app);
+  histories.set(issue, { app, history });
+  return history;
+}
+
+function findHistory(issue: Issue, app: Actor): History {
   const carriers = carriersOf(issue, app);
   const { newest, rejected } = newestRecord(issue, carriers);
   const covers: Coverage = newest?.record.covers ?? NOTHING_COVERED;

@@ -1,10 +1,14 @@
 import { commandOfMarker, firstWords, parseCommands } from "../protocol/commands.ts";
 import { type Marker, parseMarkers } from "../protocol/markers.ts";
+import { remembered } from "../protocol/remembered.ts";
 import type { Origin, TimelineEvent } from "./events.ts";
 import { type Comment, commentsOf, editedByAnother, type Issue } from "./timeline.ts";
 
 /** Keeps the answers to one comment within one comment. */
 const MAX_MARKERS = 10;
+
+const commandsIn = remembered(parseCommands);
+const firstWordsIn = remembered(firstWords);
 
 // A reconcile folds again for each fact it fetches; this way it parses each comment once.
 const parsed = new WeakMap<Comment, readonly TimelineEvent[]>();
@@ -28,12 +32,15 @@ function readComment(comment: Comment): TimelineEvent[] {
   });
   if (markers.length === 0) {
     events.push(
-      ...parseCommands(comment.body).map((command): TimelineEvent => ({ type: "command", origin, command })),
+      ...commandsIn(comment.body).map((command): TimelineEvent => ({ type: "command", origin, command })),
     );
   }
   const isAnswer = events.length === 0 || markers.some(({ kind }) => kind === "clarify-answers");
   return isAnswer && !actor.bot
-    ? [{ type: "reply", origin, firstWords: markers.length === 0 ? firstWords(comment.body) : "" }, ...events]
+    ? [
+        { type: "reply", origin, firstWords: markers.length === 0 ? firstWordsIn(comment.body) : "" },
+        ...events,
+      ]
     : events;
 }
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LOOP_NAMES } from "../protocol/names.ts";
 import { pack, unpack } from "../protocol/packed.ts";
+import { remembered } from "../protocol/remembered.ts";
 import { type State, stateSchema } from "./state.ts";
 import type { Comment, Item } from "./timeline.ts";
 
@@ -36,8 +37,13 @@ export type IssueRecord = z.output<typeof recordSchema>;
 export const NOTHING_COVERED: Coverage = { comment: "0", eventsAt: 0, events: [] };
 
 export function isCovered(item: Item, covers: Coverage): boolean {
-  if (item.type === "comment") return BigInt(item.id) <= BigInt(covers.comment);
+  if (item.type === "comment") return isAtMost(item.id, covers.comment);
   return item.at < covers.eventsAt || (item.at === covers.eventsAt && covers.events.includes(item.id));
+}
+
+/** An id may not fit in a number. Nearly all do, and a fold compares every comment's. */
+function isAtMost(id: string, limit: string): boolean {
+  return id.length <= 15 && limit.length <= 15 ? Number(id) <= Number(limit) : BigInt(id) <= BigInt(limit);
 }
 
 export function cover(item: Item, covers: Coverage): Coverage {
@@ -58,12 +64,16 @@ export class NewerRecordError extends Error {}
 
 /** A record is a comment's last line, which the engine always writes itself. */
 export function recordLine(body: string): { format: number; payload: string } | null {
+  return lineOfBody(body);
+}
+
+const lineOfBody = remembered((body) => {
   const text = body.trimEnd();
   const match = /^<!-- epm-record (\d{1,4}) ([\w+/=]+) -->$/.exec(text.slice(text.lastIndexOf("\n") + 1));
   return match ? { format: Number(match[1]), payload: match[2] ?? "" } : null;
-}
+});
 
-/** Null if the comment's record cannot be read. */
+/** Null if the comment's record cannot be read. The record is shared, and must be copied to be changed. */
 export function decodeRecord(comment: Comment): IssueRecord | null {
   const line = recordLine(comment.body);
   if (!line) return null;
@@ -72,10 +82,15 @@ export function decodeRecord(comment: Comment): IssueRecord | null {
       `Comment ${comment.id} holds a record of format ${line.format}. Upgrade epm to read it.`,
     );
   }
-  const record = recordSchema.safeParse(unpack(line.payload)).data;
-  if (record) pointAtCarrier(record.state, comment.id);
-  return record ?? null;
+  return recordIn(`${comment.id} ${line.payload}`);
 }
+
+const recordIn = remembered((idAndPayload): IssueRecord | null => {
+  const [id = "", payload = ""] = idAndPayload.split(" ");
+  const record = recordSchema.safeParse(unpack(payload)).data;
+  if (record) pointAtCarrier(record.state, id);
+  return record ?? null;
+});
 
 /** A record cannot know the id of its own comment, so it leaves those places empty. */
 export function pointAtCarrier(state: State, id: string): void {

@@ -3,6 +3,7 @@ import { fieldLine, isUnanswered } from "./issue-forms.ts";
 import { layOut, normalizeText } from "./markdown.ts";
 import { pack } from "./packed.ts";
 import { failed, type Parsed } from "./problems.ts";
+import { remembered } from "./remembered.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
 import { closest, quoted, validate } from "./validate.ts";
 import { loadYaml, oversized, type Path } from "./yaml.ts";
@@ -25,6 +26,19 @@ type Known = Readonly<Record<"runners" | "stores", object>>;
 
 /** The run spec of an issue or plan, or null if it has none. `known` is the config, where it is valid. */
 export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null {
+  const read = specOfText(text);
+  return read && withKnownNames(read, known);
+}
+
+export function readSpec(block: Block, known?: Known): Parsed<FoundSpec> {
+  return withKnownNames(specOfBlock(block), known);
+}
+
+interface ReadSpec extends FoundSpec {
+  lineOf(path: Path): number;
+}
+
+const specOfText = remembered((text): Parsed<ReadSpec> | null => {
   const body = normalizeText(text);
   const front = frontMatter(body);
   if (front && !front.ok) return front;
@@ -33,10 +47,10 @@ export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null 
   if (second) {
     return failed({ line: second.firstLine, message: "This is a second run spec.", fix: "Keep only one." });
   }
-  return readSpec(block, known);
-}
+  return specOfBlock(block);
+});
 
-export function readSpec(block: Block, known?: Known): Parsed<FoundSpec> {
+function specOfBlock(block: Block): Parsed<ReadSpec> {
   const document = loadYaml(block.source, block.firstLine);
   if (!document.ok) return document;
   const spec = validate(document.value, runSpecSchema);
@@ -48,18 +62,27 @@ export function readSpec(block: Block, known?: Known): Parsed<FoundSpec> {
       fix: "Shorten it: move long commands and data into files in the repository.",
     });
   }
-  const unknown = known && namesIn(spec.value).find(({ of, name }) => !Object.hasOwn(known[of], name));
+  return {
+    ok: true,
+    value: { spec: spec.value, source: block.source.trimEnd(), lineOf: document.value.lineOf },
+  };
+}
+
+function withKnownNames(read: Parsed<ReadSpec>, known?: Known): Parsed<FoundSpec> {
+  if (!read.ok) return read;
+  const { spec, source, lineOf } = read.value;
+  const unknown = known && namesIn(spec).find(({ of, name }) => !Object.hasOwn(known[of], name));
   if (unknown) {
     const names = Object.keys(known[unknown.of]);
     const noun = unknown.of === "runners" ? "pool" : "store";
     return failed({
-      line: document.value.lineOf(unknown.path),
+      line: lineOf(unknown.path),
       key: unknown.path.join("."),
       message: `There is no ${noun} named \`${unknown.name}\`.`,
       fix: `Use ${quoted([closest(unknown.name, names) ?? names].flat())}, or add the ${noun} under \`${unknown.of}\` in the config.`,
     });
   }
-  return { ok: true, value: { spec: spec.value, source: block.source.trimEnd() } };
+  return { ok: true, value: { spec, source } };
 }
 
 interface ConfigName {

@@ -1,4 +1,5 @@
 import MarkdownIt from "markdown-it";
+import { remembered } from "./remembered.ts";
 
 /** `own` lines are top-level prose, headings and tags; the rest is somebody's quotation or data. */
 export type LineKind = "own" | "blank" | "quote" | "list" | "table" | "code" | "hidden";
@@ -38,7 +39,9 @@ export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 
-export function layOut(markdown: string): Layout {
+export const layOut = remembered(readLayout);
+
+function readLayout(markdown: string): Layout {
   const source = normalizeText(markdown);
   const texts = source.split("\n");
   // Whatever the parser does not reach, such as the rest of an over-nested list, stays hidden.

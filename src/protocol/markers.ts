@@ -1,4 +1,5 @@
 import { type Line, layOut } from "./markdown.ts";
+import { remembered } from "./remembered.ts";
 
 export interface Marker {
   readonly kind: string;
@@ -11,8 +12,10 @@ const OPENER = /^ {0,3}<!--\s{0,8}epm:([a-z0-9][a-z0-9-]{0,79}?)(\s[^>]{0,1000})
 const CLOSER = /^ {0,3}<!--\s{0,8}\/epm:/i;
 const ATTRIBUTE = /(?:^|\s)([a-z][\w-]*)=(?:"([^"]*)"|(\S+))/gi;
 
+const markersOf = remembered((comment) => (/epm:/i.test(comment) ? markersIn(layOut(comment).lines) : []));
+
 export function parseMarkers(comment: string): Marker[] {
-  return /epm:/i.test(comment) ? markersIn(layOut(comment).lines) : [];
+  return [...markersOf(comment)];
 }
 
 export function markersIn(lines: readonly Line[]): Marker[] {
