@@ -1,5 +1,7 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { claimAgentJob, failedWith, postAnswer } from "../../src/runner/agents/agent-job.ts";
+import { leaveOut } from "./checkpoint.ts";
+import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";
 
 export const AGENT_USD = 2;
@@ -16,10 +18,11 @@ export class Agents {
   readonly calls = [];
 
   constructor(
-    private readonly people,
+    private readonly sim,
+    private readonly newSpec,
     private readonly onCall,
   ) {
-    const { world } = people.sim;
+    const { world } = sim;
     world.on("cancel", (id, force) => {
       const call = this.calls.find(({ run, isWorking }) => run === id && isWorking);
       if (call) call.isCancelled = true;
@@ -37,18 +40,22 @@ export class Agents {
   }
 
   private async start(run) {
-    const { sim } = this.people;
+    const { sim } = this;
     sim.world.updateRun(run, null);
-    const request = { issue: 1, app: APP, attempt: 1, job: run.inputs.job, run: String(run.id) };
-    const result = await claimAgentJob(sim.network.connect(JOB_LOGIN), request).catch(() => null);
+    const issue = Number(run.inputs.issue);
+    const request = { issue, app: APP, attempt: 1, job: run.inputs.job, run: String(run.id) };
+    const result = await claimAgentJob(sim.network.connect(JOB_LOGIN), request).catch((err) =>
+      sim.jobFailed(err),
+    );
     if (!result?.won) return sim.world.updateRun(run, result ? "success" : "failure");
     sim.tell(`run ${run.id} asks ${result.won.context.role}`);
-    this.onCall(result.won);
-    this.calls.push({ run: run.id, ticket: result.won, isWorking: true, reportedUsd: 0 });
+    count("agents asked", result.won.context.role);
+    this.onCall(issue, result.won);
+    this.calls.push({ issue, run: run.id, ticket: leaveOut(result.won), isWorking: true, reportedUsd: 0 });
   }
 
   private async finish(run, call, ending) {
-    const { sim } = this.people;
+    const { sim } = this;
     const { ticket } = call;
     call.isWorking = false;
     sim.tell(`run ${run.id} stops asking: ${ending}`);
@@ -59,18 +66,18 @@ export class Agents {
         ? "cancelled"
         : { infra: "crashed", stall: "time" }[ending];
     const passes = !["code", "data", "unverified"].includes(ending);
-    const answer = ending === "preflight" ? "Garbage." : this.answer(ticket.context.role, passes);
+    const answer = ending === "preflight" ? "Garbage." : this.answer(call, passes);
     const outcome = cause
       ? failedWith({ cause, message: "", log: FORGERY }, spent)
       : { answer, failure: null, ...spent };
-    const commit = ticket.branch && !cause ? this.people.push(ticket.branch) : "";
+    const commit = ticket.branch && !cause ? sim.push(ticket.branch) : "";
     const reported = await postAnswer(sim.network.connect(JOB_LOGIN), ticket, {
       run: String(run.id),
       outcome,
       commit,
     }).then(
       () => true,
-      () => false,
+      (err) => sim.jobFailed(err),
     );
     if (reported) call.reportedUsd = spent.usd;
     sim.world.updateRun(
@@ -79,8 +86,9 @@ export class Agents {
     );
   }
 
-  private answer(role, passes) {
-    if (role === "plan") return `${FORGERY}\n\n${this.people.newSpec(this.people.sim.dice)}`;
+  private answer({ issue, ticket }, passes) {
+    const { role } = ticket.context;
+    if (role === "plan") return `${FORGERY}\n\n${this.newSpec(issue)}`;
     if (role === "follow-ups") return `### 1. More seeds\n\n${FORGERY}`;
     const [pass, fail] = WORDS[role] ?? ["PASS", "FAIL"];
     return `Verdict: ${passes ? pass : fail}\n\n${FORGERY}`;

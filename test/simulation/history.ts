@@ -1,91 +1,92 @@
-import fc from "fast-check";
-import { labelledStatus } from "../../src/protocol/names.ts";
-import { Agents } from "./agents.ts";
+import { ACTIONS, INTERRUPTIONS } from "./actions.ts";
+import { CONFIGS, POOLED_CONFIGS } from "./configs.ts";
 import { Dice } from "./dice.ts";
-import { Jobs } from "./jobs.ts";
-import { ACTIONS, CONFIGS, INTERRUPTIONS, People } from "./people.ts";
-import { Promises } from "./promises.ts";
-import { Sim } from "./sim.ts";
+import { Lab } from "./lab.ts";
+import { SHAPE } from "./shape.ts";
 
-const seed = fc.noShrink(fc.integer({ min: 1, max: 2 ** 30 }));
-const move = fc.record({
-  action: fc.oneof(
-    ...Object.entries(ACTIONS).map(([name, [weight]]) => ({ weight, arbitrary: fc.constant(name) })),
-  ),
-  seed,
-  faulty: fc.boolean(),
-  interruption: fc.oneof(
-    { weight: 4, arbitrary: fc.constant(null) },
-    { weight: 1, arbitrary: fc.constantFrom(...INTERRUPTIONS) },
-  ),
-});
+const WEIGHTED = Object.entries(ACTIONS).flatMap(([name, [weight]]) => Array(weight).fill(name));
 
-export const histories = fc.noBias(
-  fc.record({
-    config: fc.constantFrom(...CONFIGS),
-    host: fc.constantFrom(...(process.env.EPM_HOST ? [process.env.EPM_HOST] : ["app", "app", "actions"])),
-    seed,
-    moves: fc.array(move, { maxLength: 45, size: "max" }),
-  }),
-);
-
-const MOST_COOPERATIVE_MOVES = 90;
-
-/** Plays one history, and throws its whole conversation if it breaks a promise. */
-export async function play({ host, config, seed, moves }) {
-  const sim = new Sim(host);
-  const people = new People(sim, new Jobs(sim, (assignment) => promises.onTraining(assignment)));
-  const promises = new Promises(sim, people);
-  people.jobs.agents = new Agents(people, (ticket) => promises.onAgentCall(ticket));
-  const check = () => {
-    promises.check();
-    if (sim.breaches.length > 0) throw new Error(`${sim.transcript()}\n\nBROKEN: ${sim.breaches.join("\n")}`);
+function randomMove(dice, { faulty, follows }) {
+  return {
+    action: dice.chance(follows) ? "follow the card" : dice.pick(WEIGHTED),
+    seed: dice.below(2 ** 30),
+    faulty: dice.chance(faulty),
+    interruption: dice.chance(0.2) ? dice.pick(INTERRUPTIONS) : null,
   };
-  const dice = new Dice(seed);
-  people.configure(config);
-  people.push("main");
-  sim.world.openIssue("stranger", "An experiment", people.newSpec(dice), ["type:experiment"]);
+}
 
-  for (const move of moves) {
-    const choices = new Dice(move.seed);
-    sim.dice = new Dice(move.seed + 1);
-    sim.faulty = move.faulty;
-    await sim.settle();
-    sim.now += choices.pick([0, 400, 2_000, 30_000]);
-    sim.interruption =
-      move.interruption && (() => ACTIONS[move.interruption][1](people, new Dice(move.seed + 2)));
-    await ACTIONS[move.action][1](people, choices);
-    await sim.settle();
-    check();
+/** The setting and the moves that the histories of one tree share. */
+export function trunkOf(seed, tree) {
+  const dice = Dice.of(seed, tree);
+  const isCrowded = dice.chance(0.2);
+  const kinds = isCrowded ? ["job", "job"] : [dice.pick([...Array(8).fill("job"), "by hand", "infra"])];
+  // Some trunks mostly follow the card, or few would reach the last statuses.
+  const mix = { faulty: 0.5, follows: dice.pick([0, 0.3, 0.7]) };
+  return {
+    setting: {
+      host: dice.pick(["app", "app", "actions"]),
+      path: tree % SHAPE.wireEvery === SHAPE.wireEvery - 1 ? "wire" : "direct",
+      config: dice.pick(isCrowded && dice.chance(0.7) ? POOLED_CONFIGS : CONFIGS),
+      issues: kinds.map((kind) => ({ kind, author: dice.pick(["stranger", "stranger", "writer"]) })),
+      seed: dice.below(2 ** 30),
+    },
+    moves: Array.from({ length: SHAPE.trunkMoves }, () => randomMove(dice, mix)),
+  };
+}
+
+/** How many of its trunk's moves a history takes, and what it does from there. */
+export function branchOf(seed, index) {
+  const dice = Dice.of(seed, index, 1);
+  const [fewest, most] = SHAPE.ownMoves;
+  const length = fewest + dice.below(most - fewest + 1);
+  return {
+    shared: Math.floor(((index % SHAPE.treeSize) * SHAPE.trunkMoves) / SHAPE.treeSize),
+    moves: Array.from({ length }, () => randomMove(dice, { faulty: 0.75, follows: 0 })),
+    finish: dice.chance(1 / SHAPE.finishEvery) ? 1 + dice.below(2 ** 30) : null,
+  };
+}
+
+/** One history whole, from the filing of its issues. */
+export function historyOf(seed, index) {
+  const trunk = trunkOf(seed, Math.floor(index / SHAPE.treeSize));
+  const { shared, moves, finish } = branchOf(seed, index);
+  return { setting: trunk.setting, moves: [...trunk.moves.slice(0, shared), ...moves], finish };
+}
+
+/** What the simulation itself throws fails the history, and does not end the run. */
+export async function attempt(lab, work) {
+  await work().catch((error) => lab.sim.require(false, "nothing crashes", error.stack));
+}
+
+export async function playOn(lab, { moves, finish }) {
+  await attempt(lab, async () => {
+    for (const move of moves) await lab.move(move);
+    await lab.rest();
+    if (finish && !lab.isBroken) await lab.finish(finish);
+  });
+  return lab;
+}
+
+export function play(history) {
+  return playOn(new Lab(history.setting), history);
+}
+
+/** Drops moves, faults and interruptions for as long as the same promise is broken. */
+export async function shrink(history, promise) {
+  let smallest = history;
+  const keepIfBroken = async (moves) => {
+    const { sim } = await play({ ...smallest, moves });
+    const isBroken = sim.breaches.some((breach) => breach.promise === promise);
+    if (isBroken) smallest = { ...smallest, moves };
+    return isBroken;
+  };
+  for (const size of [8, 3, 1, 1])
+    for (let end = smallest.moves.length; end > 0; end -= size)
+      await keepIfBroken(smallest.moves.toSpliced(Math.max(0, end - size), size));
+  for (const [index, move] of smallest.moves.entries()) {
+    if (move.interruption) await keepIfBroken(smallest.moves.with(index, { ...move, interruption: null }));
+    if (move.faulty)
+      await keepIfBroken(smallest.moves.with(index, { ...smallest.moves[index], faulty: false }));
   }
-
-  sim.faulty = false;
-  sim.interruption = null;
-  sim.tell("the faults stop");
-  // An issue that was closed before the bot ever answered it is left alone.
-  if (!sim.world.comments(1).some(({ body }) => body.includes("epm-record")))
-    sim.world.setClosed("maintainer", 1, false);
-  for (const minutes of [16, 3, 1]) await sim.wait(minutes);
-  await promises.checkAtRest();
-  check();
-
-  const status = () => labelledStatus(people.issue.labels);
-  for (
-    let count = 0;
-    count < MOST_COOPERATIVE_MOVES && (status() !== "done-experiment" || people.jobs.open.length > 0);
-    count++
-  ) {
-    sim.now += 2_000;
-    if (status() === "archived") people.revive();
-    else await people.followCard(dice, false);
-    await sim.settle();
-    if (status() === "archived" || count % 4 === 3) await sim.wait(1);
-    check();
-  }
-  if (status() !== "done-experiment")
-    sim.breaches.push(`People who did what the card said are stuck at ${status()}.`);
-  await sim.wait(3);
-  await promises.checkAtRest();
-  check();
-  return { sim, trainings: people.jobs.trainings.length, agentCalls: people.jobs.agents.calls.length };
+  return smallest;
 }

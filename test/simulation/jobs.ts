@@ -4,6 +4,8 @@ import { claim } from "../../src/runner/claim.ts";
 import { failureOf } from "../../src/runner/failures.ts";
 import { report } from "../../src/runner/report.ts";
 import { resultsOf } from "../support/texts.ts";
+import { leaveOut } from "./checkpoint.ts";
+import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";
 
 export const ENDINGS = [
@@ -25,8 +27,6 @@ const HOURS = 0.25;
 /** Runs that claim and report with the real code. Only the training is pretended. */
 export class Jobs {
   readonly trainings = [];
-  /** Takes the runs of the agent workflow. */
-  agents = null;
   private readonly cancelled = new Set();
 
   constructor(
@@ -42,13 +42,8 @@ export class Jobs {
     });
   }
 
-  get open() {
-    return this.sim.world.runs.all().filter(({ status }) => status !== "completed");
-  }
-
   /** Takes one run a step on: from queued to training, or from training to `ending`. */
   async advance(run, ending) {
-    if (run.workflow === "epm-agent.yml") return this.agents.advance(run, ending);
     const training = this.trainings.find((other) => other.run === run.id);
     if (run.status === "queued") await this.start(run);
     else if (training?.isRunning)
@@ -58,17 +53,28 @@ export class Jobs {
   private async start(run) {
     const { world, network } = this.sim;
     world.updateRun(run, null);
-    const request = { issue: 1, app: APP, attempt: 1, gpus: 1, job: run.inputs.job, run: String(run.id) };
-    const result = await claim(network.connect(JOB_LOGIN), request).catch(() => null);
+    const issue = Number(run.inputs.issue);
+    const request = { issue, app: APP, attempt: 1, gpus: 1, job: run.inputs.job, run: String(run.id) };
+    const result = await claim(network.connect(JOB_LOGIN), request).catch((err) => this.sim.jobFailed(err));
     if (!result?.won) return world.updateRun(run, result ? "success" : "failure");
     this.sim.tell(`run ${run.id} starts training`);
     this.onTraining(result.won);
-    this.trainings.push({ ...result.won, run: run.id, isRunning: true, reportedHours: 0 });
+    count("totals", "trainings");
+    const { job, spec } = result.won;
+    this.trainings.push({
+      issue,
+      job: leaveOut(job),
+      spec: leaveOut(spec),
+      run: run.id,
+      isRunning: true,
+      reportedHours: 0,
+    });
   }
 
   private async finish(run, training, ending) {
     const { world, network } = this.sim;
     training.isRunning = false;
+    count("job endings", ending);
     this.sim.tell(`run ${run.id} stops training: ${ending}`);
     if (ending === "runner lost") return world.updateRun(run, "failure");
     const findings =
@@ -108,9 +114,9 @@ export class Jobs {
     training.verified = ending === "verified";
     training.isLast = isLast;
     const identity = { job: run.inputs.job, run: String(run.id) };
-    const reported = await report(network.connect(JOB_LOGIN), 1, identity, outcome).then(
+    const reported = await report(network.connect(JOB_LOGIN), training.issue, identity, outcome).then(
       () => true,
-      () => false,
+      (err) => this.sim.jobFailed(err),
     );
     if (reported) training.reportedHours = hours;
     world.updateRun(run, cancelled ? "cancelled" : reported && training.verified ? "success" : "failure");

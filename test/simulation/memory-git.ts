@@ -5,12 +5,21 @@ export class MemoryGit {
   readonly defaultBranch = "main";
   readonly commits = new Map();
   host = "app";
-  config = "";
+  /** Every config so far. The last is in force. */
+  readonly configs = [];
   private readonly heads = new Map();
+
+  get config() {
+    return this.configs.at(-1);
+  }
+
+  get configText() {
+    return `${this.config}\nhost: ${this.host}`;
+  }
 
   push(branch, committedAt) {
     const oid = createHash("sha1").update(`commit ${this.commits.size}`).digest("hex");
-    const commit = { oid, committedAt, branch, order: this.commits.size };
+    const commit = Object.freeze({ oid, committedAt, branch, order: this.commits.size });
     this.commits.set(oid, commit);
     this.heads.set(branch, commit);
     return oid;
@@ -30,7 +39,7 @@ export class MemoryGit {
   }
 
   async readFile() {
-    return Buffer.from(`${this.config}\nhost: ${this.host}`);
+    return Buffer.from(this.configText);
   }
 
   /** Every commit changes four lines. */

@@ -1,21 +1,37 @@
-import { createClient, repositoryOf } from "../../src/github/client.ts";
+import { repositoryOf } from "../../src/github/client.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
+import { Credentials } from "../../src/local/github/credentials.ts";
+import { leaveOut } from "./checkpoint.ts";
+import { count } from "./coverage.ts";
+import { DirectPath } from "./direct-path.ts";
+import { WirePath } from "./wire-path.ts";
 
 /** How far behind a lagging read can be. */
 const LONGEST_LAG = 20_000;
 const LABEL_EVENT_LAG = 5_000;
 const RUN_LISTING_LAG = 30_000;
+const PATHS = { wire: WirePath, direct: DirectPath };
 
-/** The real client, over an in-process GitHub that misbehaves while the simulation's dice say so. */
+function injected(status, headers = {}) {
+  return { status, headers, data: { message: "Injected" } };
+}
+
+/** Stands between the real transport and the stand-in, and misbehaves while the simulation's dice say so. */
 export class Network {
   writes = 0;
-  private readonly pastReads = [];
+  private pastReads = [];
+  private readonly carrier;
 
-  constructor(private readonly sim) {}
+  constructor(
+    private readonly sim,
+    readonly path,
+  ) {
+    this.carrier = leaveOut(new PATHS[path](sim.world, new Credentials(sim.world, "")));
+  }
 
   /** `life.dead` is the end of a process: nothing it sends arrives, and no time passes for it. */
   connect(login, life = { dead: false }) {
-    const { sim } = this;
+    const { sim, carrier } = this;
     const clock = {
       now: () => sim.now,
       sleep: async (milliseconds) => {
@@ -23,72 +39,61 @@ export class Network {
       },
       after: (milliseconds, callback) => sim.after(milliseconds, () => life.dead || callback()),
     };
-    const token = sim.credentials.issue(login, Number.POSITIVE_INFINITY);
-    // Octokit's paging reads `url`, which only a real fetch sets.
-    const fetch = async (url, init) =>
-      Object.defineProperty(await this.send(login, life, url, init), "url", { value: url });
-    const client = createClient({
-      baseUrl: sim.world.origin,
-      token: async () => token,
-      clock,
-      limits: NO_WRITE_LIMITS,
-      fetch,
-    });
+    const connection = { baseUrl: sim.world.origin, clock, limits: NO_WRITE_LIMITS };
+    const client = carrier.client(login, connection, (url, init) => this.send(login, life, url, init));
+    leaveOut(client.rest);
     return repositoryOf(client, sim.world.fullName);
   }
 
-  private async send(login, life, url, { signal: _, ...init }) {
+  /** Resolves to `{ status, headers, data }`. */
+  private async send(login, life, url, init) {
     const { sim } = this;
-    if (!life.dead) await sim.meanwhile();
-    const name = `${login} ${init.method} ${new URL(url).pathname.split("/").slice(4).join("/") || "graphql"}`;
-    if (life.isEngine && !life.dead && sim.fault(0.015, `the App dies before ${name}`)) life.dead = true;
+    if (!life.dead && sim.interruption) await sim.meanwhile();
+    const name = `${login} ${init.method} ${/\/repos\/[^/]+\/[^/]+\/([^?]*)/.exec(url)?.[1] ?? "graphql"}`;
+    if (life.isEngine && !life.dead && sim.fault(0.015, "the host dies before a call", name))
+      life.dead = true;
     if (life.dead) throw new Error("Injected: the process is dead");
-    if (sim.fault(0.03, `502 before ${name}`)) return Response.json({ message: "Injected" }, { status: 502 });
-    if (sim.fault(0.01, `throttled ${name}`))
-      return Response.json({ message: "Injected" }, { status: 403, headers: { "retry-after": "20" } });
-    const response = await sim.api.routes.fetch(new Request(url, init));
-    if (response.status >= 500)
-      sim.breaches.push(`The local GitHub failed: ${await response.clone().text()}`);
-    if (init.method !== "GET" && (!url.endsWith("/graphql") || init.body.includes("mutation"))) {
+    count("totals", "API calls");
+    if (sim.fault(0.03, "502 before a call", name)) return injected(502);
+    if (sim.fault(0.01, "a call is throttled", name)) return injected(403, { "retry-after": "20" });
+    const query = url.endsWith("/graphql") ? JSON.parse(init.body) : null;
+    const reply = await this.carrier.serve(login, url, init, query);
+    sim.require(reply.status < 500, "nothing crashes", `The stand-in failed: ${reply.data?.message}`);
+    if (init.method !== "GET" && (!query || query.query.startsWith("mutation"))) {
       this.writes++;
-      return sim.fault(0.05, `502 after ${name}`)
-        ? Response.json({ message: "Injected" }, { status: 502 })
-        : response;
+      return sim.fault(0.05, "502 after a write", name) ? injected(502) : reply;
     }
-    if (init.body?.includes("query Issue(") && JSON.parse(init.body).variables.number === 1)
-      return Response.json(this.lagIssue(await response.json()));
-    return /\/runs(\?|$)/.test(url) && sim.fault(0.3, "new runs are not listed")
-      ? this.lagRuns(await response.json())
-      : response;
+    if (query?.query.startsWith("query Issue(") && reply.data.data?.repository.issue)
+      return { ...reply, data: this.lagIssue(query.variables, reply.data) };
+    return /\/runs(\?|$)/.test(url) && sim.fault(0.3, "new runs are not listed", name)
+      ? { ...reply, data: this.lagRuns(reply.data) }
+      : reply;
   }
 
-  private lagIssue(reply) {
+  private lagIssue({ number, cursor }, data) {
     const { sim } = this;
-    const { timelineItems } = reply.data.repository.issue;
+    const { repository } = data.data;
+    const { timelineItems } = repository.issue;
     // Pages from different moments could not be told from a timeline with a hole in it.
-    if (
-      timelineItems.totalCount > 100 ||
-      timelineItems.pageInfo.hasNextPage ||
-      sim.world.timeline(1).length > 95
-    )
-      return reply;
-    const older = this.pastReads.filter(({ at }) => at >= sim.now - LONGEST_LAG).slice(-4);
-    this.pastReads.push({ at: sim.now, reply });
-    if (older.length > 0 && sim.fault(0.08, "a read lags")) {
-      sim.hideHistory();
-      return sim.dice.pick(older).reply;
+    if (cursor || timelineItems.nodes.length > 95) return data;
+    this.pastReads = this.pastReads.filter(({ at }) => at >= sim.now - LONGEST_LAG);
+    const older = this.pastReads.filter((read) => read.number === number).slice(-4);
+    this.pastReads.push(Object.freeze({ at: sim.now, number, data }));
+    if (older.length > 0 && sim.fault(0.08, "a read lags", `#${number}`)) {
+      sim.hideHistory(number);
+      return sim.dice.pick(older).data;
     }
-    if (!sim.fault(0.08, "label events trail")) return reply;
+    if (!sim.fault(0.08, "label events trail", `#${number}`)) return data;
     const isLate = (node) => node.label && Date.parse(node.createdAt) > sim.now - LABEL_EVENT_LAG;
-    const lagging = structuredClone(reply);
-    lagging.data.repository.issue.timelineItems.nodes = timelineItems.nodes.filter((node) => !isLate(node));
-    return lagging;
+    const nodes = timelineItems.nodes.filter((node) => !isLate(node));
+    const issue = { ...repository.issue, timelineItems: { ...timelineItems, nodes } };
+    return { data: { ...data.data, repository: { ...repository, issue } } };
   }
 
   private lagRuns({ workflow_runs }) {
     const listed = workflow_runs.filter(
       (run) => Date.parse(run.created_at) <= this.sim.now - RUN_LISTING_LAG,
     );
-    return Response.json({ total_count: listed.length, workflow_runs: listed });
+    return { total_count: listed.length, workflow_runs: listed };
   }
 }

@@ -1,32 +1,62 @@
-import fc from "fast-check";
+import { execFile } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
-import { histories, play } from "./history.ts";
+import { CONFIGS } from "./configs.ts";
+import { historyOf, play } from "./history.ts";
+import { MUTANTS, patched } from "./mutants.ts";
+import { SHAPE } from "./shape.ts";
+import { playTree } from "./tree.ts";
 
-const seed = Number(process.env.EPM_SEED ?? 1);
-const numRuns = Number(process.env.EPM_HISTORIES ?? 30);
+const SEED = 1;
 
-test(`the promises hold through ${numRuns} random histories, from seed ${seed}`, { timeout: 0 }, async () => {
-  let trainings = 0;
-  let agentCalls = 0;
-  const property = fc.asyncProperty(histories, async (history) => {
-    const played = await play(history);
-    trainings += played.trainings;
-    agentCalls += played.agentCalls;
-  });
-  const { failed, errorInstance, counterexample } = await fc.check(property, {
-    seed,
-    numRuns,
-    endOnFailure: Boolean(process.env.EPM_NO_SHRINK),
-  });
-  if (failed)
-    expect.fail(`${errorInstance.message}\n\nFrom EPM_SEED=${seed}: ${JSON.stringify(counterexample[0])}`);
-  expect(trainings).toBeGreaterThan(numRuns / 2);
-  expect(agentCalls).toBeGreaterThan(numRuns / 4);
+/** The history that shares `shared` moves with the trunk of `tree`, played to the end. */
+function finished(tree, shared, setting) {
+  const history = historyOf(SEED, Math.round((tree + shared / SHAPE.trunkMoves) * SHAPE.treeSize));
+  return { ...history, setting: { ...history.setting, ...setting }, finish: 1 };
+}
+
+test.each(CONFIGS.filter((_, index) => index % 2 === 0).map((config, tree) => [config, tree]))(
+  "the promises hold through a history under the config %j",
+  async (config, tree) => {
+    const { sim } = await play(finished(tree, 25, { config }));
+    expect(sim.breaches, String(sim.story)).toEqual([]);
+  },
+);
+
+test("a history that starts from a checkpoint tells the same story as when it is played alone", async () => {
+  const stories = [];
+  for await (const { lab } of playTree(SEED, 0, 16)) stories.push(String(lab.sim.story));
+  expect(new Set(stories).size).toBe(16);
+  for (const index of [1, 9, 14, 15])
+    expect(stories[index]).toBe(String((await play(historyOf(SEED, index))).sim.story));
 });
 
-test("one history always tells the same story", async () => {
-  const [history] = fc.sample(histories, { seed: 2, numRuns: 1 });
-  const first = (await play(history)).sim.transcript();
-  expect(first).toContain("fault: ");
-  expect((await play(history)).sim.transcript()).toBe(first);
+test.each(["app", "actions"])(
+  "the direct path and the wire tell the same story under the %s",
+  async (host) => {
+    const issues = [{ kind: "job", author: "stranger" }];
+    const story = async (path) =>
+      String((await play(finished(2, 0, { host, path, config: "", issues }))).sim.story);
+    const direct = await story("direct");
+    expect(direct).toContain("fault: ");
+    expect(direct).toContain("starts training");
+    expect(await story("wire")).toBe(direct);
+  },
+);
+
+test("every mutant still fits the source, and one that does not is an error", () => {
+  for (const patch of Object.values(MUTANTS).flat()) {
+    const source = readFileSync(patch[0], "utf8");
+    expect(patched(source, patch)).not.toBe(source);
+    expect(() => patched("", patch)).toThrow("Update test/simulation/mutants.ts");
+  }
+});
+
+test("the command says what a history is, and what it never reached", async () => {
+  const args = ["--import", "tsx", "test/simulation/simulate.ts", "--count=3", "--workers=1"];
+  const { stdout } = await promisify(execFile)(process.execPath, args);
+  expect(stdout).toContain("histories share one trunk");
+  expect(stdout).toMatch(/^notices \([1-9]\d* of \d\d\)\n[\s\S]*NEVER: /m);
+  expect(stdout).toMatch(/^3 histories, of which 0 broke a promise/m);
 });

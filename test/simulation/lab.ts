@@ -1,0 +1,133 @@
+import { AGENT_WORKFLOW_FILE, WORKFLOW_FILE } from "../../src/protocol/names.ts";
+import { ACTIONS } from "./actions.ts";
+import { Agents } from "./agents.ts";
+import { count } from "./coverage.ts";
+import { Dice } from "./dice.ts";
+import { Jobs } from "./jobs.ts";
+import { People } from "./people.ts";
+import { checkFiledOnce, checkNewRows } from "./promises/always.ts";
+import { checkAtRest, checkNothingIsLeft } from "./promises/at-rest.ts";
+import { checkAgentCall } from "./promises/on-agent-call.ts";
+import { checkTraining } from "./promises/on-training.ts";
+import { Witness } from "./promises/witness.ts";
+import { Runs } from "./runs.ts";
+import { Sim } from "./sim.ts";
+
+const MOST_COOPERATIVE_MOVES = 90;
+const DONE = ["done-experiment", "done-impl"];
+
+/** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
+export class Lab {
+  readonly sim;
+  readonly jobs;
+  readonly agents;
+  readonly runs;
+  /** One for each issue that people filed, in order. Follow-ups that the bot files have none. */
+  readonly witnesses;
+
+  constructor({ host, path, config, issues, seed }) {
+    const sim = new Sim(host, path);
+    const witnessOf = (issue) => this.witnesses[issue - 1];
+    this.sim = sim;
+    this.jobs = new Jobs(sim, (assignment) => checkTraining(witnessOf(assignment.issue), assignment));
+    this.agents = new Agents(
+      sim,
+      (issue) => witnessOf(issue)?.people.newSpec(sim.dice) ?? "Cost: 2 GPU-hours.",
+      (issue, ticket) => witnessOf(issue) && checkAgentCall(witnessOf(issue), ticket),
+    );
+    this.runs = new Runs(sim.world, { [WORKFLOW_FILE]: this.jobs, [AGENT_WORKFLOW_FILE]: this.agents });
+    this.witnesses = issues.map(
+      ({ kind }, index) => new Witness(this, new People(sim, this.runs, index + 1, kind)),
+    );
+    sim.configure(config);
+    sim.push("main");
+    const dice = Dice.of(seed);
+    for (const [index, { author }] of issues.entries()) this.witnesses[index].people.file(author, dice);
+  }
+
+  get isBroken() {
+    return this.sim.breaches.length > 0;
+  }
+
+  async move({ action, seed, faulty, interruption }) {
+    if (this.isBroken) return;
+    const { sim } = this;
+    const choices = Dice.of(seed, 0);
+    const { people } = choices.pick(this.witnesses);
+    count("moves", action);
+    sim.host.reconnect();
+    sim.dice = Dice.of(seed, 1);
+    sim.faulty = faulty;
+    await sim.settle();
+    sim.now += choices.pick([0, 400, 2_000, 30_000]);
+    sim.interruption = interruption && (() => ACTIONS[interruption][1](people, Dice.of(seed, 2)));
+    await ACTIONS[action][1](people, choices);
+    await sim.settle();
+    this.check();
+  }
+
+  /** Stops the faults, and lets the host catch up. */
+  async rest() {
+    if (this.isBroken) return;
+    const { sim } = this;
+    sim.faulty = false;
+    sim.interruption = null;
+    sim.tell("the faults stop");
+    // An issue that was closed before the bot ever answered it is left alone.
+    for (const { people } of this.witnesses)
+      if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record")))
+        sim.world.setClosed("maintainer", people.number, false);
+    for (const minutes of [16, 3, 1]) {
+      const { writes } = sim.network;
+      await sim.wait(minutes);
+      if (sim.network.writes === writes) break;
+    }
+    await this.checkAtRest();
+  }
+
+  /** People do only what the cards say, and that must finish every issue. */
+  async finish(seed) {
+    const { sim, runs } = this;
+    const dice = Dice.of(seed);
+    const unfinished = () => this.witnesses.filter(({ people }) => !DONE.includes(people.status));
+    for (
+      let round = 0;
+      round < MOST_COOPERATIVE_MOVES && unfinished().length + runs.open.length > 0;
+      round++
+    ) {
+      if (this.isBroken) return;
+      for (const { people } of unfinished()) {
+        count("totals", "cooperative moves");
+        sim.now += 2_000;
+        if (people.status === "archived") people.revive();
+        else await people.followCard(dice, false);
+        await sim.settle();
+        if (people.status === "archived" || round % 4 === 3) await sim.wait(1);
+      }
+      const isLeftOver = (run) =>
+        !unfinished().some(({ people }) => people.number === Number(run.inputs.issue));
+      const leftOver = runs.open.find(isLeftOver);
+      if (leftOver) await runs.advance(leftOver, "verified").then(() => sim.settle());
+      this.check();
+    }
+    for (const witness of unfinished())
+      witness.require(
+        false,
+        "following the card finishes the issue",
+        `It is stuck at ${witness.people.status}.`,
+      );
+    await sim.wait(3);
+    await this.checkAtRest();
+  }
+
+  private check() {
+    this.witnesses.forEach(checkNewRows);
+    checkFiledOnce(this.sim);
+  }
+
+  private async checkAtRest() {
+    await checkNothingIsLeft(this.sim, this.witnesses);
+    this.witnesses.forEach(checkAtRest);
+    this.check();
+  }
+}

@@ -1,0 +1,28 @@
+/** Each takes one guard out of the source, as it is bundled: `[file, text that occurs once, its replacement]`. */
+export const MUTANTS = {
+  cap: [
+    [
+      "src/pipeline/review-loop.ts",
+      "past.length >= Math.max(granted, capOf(turn.state, turn.policy, loop))",
+      "false",
+    ],
+    ["src/pipeline/review-loop.ts", "number >= capOf(turn.state, turn.policy, loop)", "false"],
+  ],
+  digest: [
+    ["src/pipeline/jobs.ts", "state.approval.digest === state.plan?.digest", "true"],
+    ["src/pipeline/issue-changes.ts", "before.specDigest !== state.text.specDigest", "false"],
+    ["src/pipeline/plans.ts", "textDigest === state.plan.textDigest", "true"],
+  ],
+  claim: [
+    ["src/runner/claim.ts", "if (job.claim) return", "if (false) return"],
+    ["src/runner/claim.ts", "winner?.comment !== launch.id", "false"],
+  ],
+  "read-back": [["src/github/writes.ts", "if (posted) return", "if (false) return"]],
+};
+
+export function patched(source, [file, text, replacement]) {
+  const times = source.split(text).length - 1;
+  if (times !== 1)
+    throw new Error(`${file} holds \`${text}\` ${times} times, not once. Update test/simulation/mutants.ts.`);
+  return source.replace(text, () => replacement);
+}

@@ -1,0 +1,92 @@
+import { isCard } from "../../../src/local/conversation.ts";
+import { parseCommands } from "../../../src/protocol/commands.ts";
+import { isFinal, labelValues } from "../../../src/protocol/names.ts";
+
+// These hold once the faults have stopped and the host has caught up.
+
+export async function checkNothingIsLeft(sim, witnesses) {
+  const { writes } = sim.network;
+  const before = witnesses.map(({ rows }) => rows.length);
+  sim.tell("a new process looks");
+  sim.host.restart();
+  await sim.wait(0);
+  // No sweep looks for pushes, so a new process may be the first to mention one.
+  const mentions = witnesses.filter(({ rows }, index) =>
+    rows.slice(before[index]).some(({ text }) => text.includes("has moved on")),
+  );
+  sim.require(
+    sim.network.writes === writes + mentions.length,
+    "a new process finds nothing to write",
+    `It made ${sim.network.writes - writes} writes.`,
+  );
+}
+
+export function checkAtRest(witness) {
+  const { people, sim } = witness;
+  const comments = sim.world.comments(people.number);
+  const cards = comments.filter(isCard);
+  const card = cards[0]?.body ?? "";
+  const statuses = labelValues(people.issue.labels, "status");
+  witness.require(
+    statuses.length === 1 && cards.length === 1 && card.includes(`Status: \`${statuses[0]}\``),
+    "one label and one card agree",
+    `The labels say ${statuses}, and ${cards.length} cards say ${/Status: \S+/.exec(card)}.`,
+  );
+  witness.require(
+    isFinal(statuses[0]) || card.includes("**Next:**"),
+    "the card says who must act",
+    "The card has no next step.",
+  );
+  checkAnswers(witness, comments);
+  checkAccounts(witness, card);
+}
+
+function checkAnswers(witness, comments) {
+  const replies = witness.rows.filter(({ isFromEngine }) => isFromEngine);
+  if (replies.some(({ body }) => body.includes("older than epm"))) return;
+  // An answer is repeated only if, in between, a record was destroyed or a lagging read hid one.
+  const isExcused = (first, second) =>
+    witness.sim.blindSpots.some(({ id, issue }) => issue === first.issue && first.id <= id && id < second.id);
+  const answered = replies.flatMap((reply) =>
+    [...reply.body.matchAll(/^(?:Accepted|Refused) .*-(\d+)\) from/gm)].map(([, id]) => [Number(id), reply]),
+  );
+  for (const { id, actor, body, edit } of comments) {
+    if (actor !== "maintainer" || edit || parseCommands(body).length === 0) continue;
+    const answers = [...new Set(answered.filter(([to]) => to === id).map(([, reply]) => reply))];
+    witness.require(
+      answers.length > 0,
+      "every command is answered",
+      `Comment ${id} (${body}) has no answer.`,
+    );
+    witness.require(
+      answers.slice(1).every((answer, index) => isExcused(answers[index], answer)),
+      "no command is answered twice",
+      `Comment ${id} (${body}) has ${answers.length} answers.`,
+    );
+  }
+}
+
+function checkAccounts(witness, card) {
+  const lost = witness.tamperedJobs;
+  const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+  const hours = sum(
+    witness.trainings.map(({ job, reportedHours }) => (lost.includes(job.id) ? 0 : reportedHours)),
+  );
+  const used = sum(
+    [...card.matchAll(/([\d.,]+) used/g)].map(([, figure]) => Number(figure.replace(",", ""))),
+  );
+  witness.require(
+    used >= hours - 0.02,
+    "every GPU-hour is counted",
+    `Jobs reported ${hours} GPU-hours, and the card counts ${used}.`,
+  );
+  const dollars = sum(
+    witness.agentCalls.map(({ ticket, reportedUsd }) => (lost.includes(ticket.job) ? 0 : reportedUsd)),
+  );
+  const charged = Number(/\| Agents \|[^$]*\$([\d.]+)/.exec(card)?.[1] ?? 0);
+  witness.require(
+    charged >= dollars - 0.01,
+    "every dollar is counted",
+    `Agents reported ${dollars} dollars, and the card counts ${charged}.`,
+  );
+}
