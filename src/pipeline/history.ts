@@ -2,7 +2,7 @@ import { parseMarkers } from "../protocol/markers.ts";
 import { type Proof, proofOf } from "./approval-proof.ts";
 import {
   type Coverage,
-  decodeRecord,
+  frozenRecord,
   type IssueRecord,
   isCovered,
   NOTHING_COVERED,
@@ -109,7 +109,7 @@ function newestRecord(
   for (const carrier of carriers.toReversed()) {
     // A carrier that the newest record covers was read by its writer, and cannot outrank it.
     if (newest && isCovered(carrier, newest.record.covers)) break;
-    const record = carrier.edit ? null : decodeRecord(carrier);
+    const record = carrier.edit ? null : frozenRecord(carrier);
     const proof =
       record && sameActor(carrier.actor, ACTIONS_BOT) ? proofOf(record.state, issue, carriers) : "sound";
     if (!record || record.state.issue !== issue.number || proof === "none") {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { LOOP_NAMES } from "../protocol/names.ts";
 import { pack, unpack } from "../protocol/packed.ts";
+import { plainCopy } from "../protocol/plain-copy.ts";
 import { remembered } from "../protocol/remembered.ts";
 import { type State, stateSchema } from "./state.ts";
 import type { Comment, Item } from "./timeline.ts";
@@ -73,8 +74,13 @@ const lineOfBody = remembered((body) => {
   return match ? { format: Number(match[1]), payload: match[2] ?? "" } : null;
 });
 
-/** Null if the comment's record cannot be read. The record is shared, and must be copied to be changed. */
+/** Null if the comment's record cannot be read. */
 export function decodeRecord(comment: Comment): IssueRecord | null {
+  return plainCopy(frozenRecord(comment));
+}
+
+/** The same without the copy, for those who only read it. */
+export function frozenRecord(comment: Comment): IssueRecord | null {
   const line = recordLine(comment.body);
   if (!line) return null;
   if (line.format > RECORD_FORMAT) {

@@ -1,4 +1,4 @@
-import { decodeRecord } from "../../../src/pipeline/record.ts";
+import { frozenRecord } from "../../../src/pipeline/record.ts";
 import { parseCommands } from "../../../src/protocol/commands.ts";
 import { parseMarkers } from "../../../src/protocol/markers.ts";
 import { nameOf } from "./witness.ts";
@@ -18,7 +18,7 @@ export function checkNewRows(witness) {
     if (!row.isFromEngine) continue;
     const commands = parseCommands(row.body);
     witness.require(commands.length === 0, "the bot writes no command", `Comment ${row.id} holds one.`);
-    const state = decodeRecord({ id: String(row.id), body: row.body })?.state;
+    const state = frozenRecord({ id: String(row.id), body: row.body })?.state;
     if (!state) continue;
     checkCaps(witness, state);
     checkVerified(witness, state);
