@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { validate } from "@octokit/graphql-schema";
 import { expect } from "vitest";
 import { startApp } from "../../src/app/server.ts";
+import { createProject } from "../../src/local/github/projects.ts";
 import { runAction } from "../support/action.ts";
 import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
@@ -34,7 +35,8 @@ function record(lab) {
 
 /** Makes the App and the built action send each of their requests. */
 async function tourOfEpm(lab) {
-  lab.configure({ roles: { interpretation: "builtin" } });
+  createProject(lab.world, "local", "Experiments");
+  lab.configure({ roles: { interpretation: "builtin" }, board: { project: "orgs/local/projects/1" } });
   await (await startApp(lab.local.appOptions)).stop();
   const finished = await lab.issueAt("running");
   const [run] = finished.runs;
@@ -65,10 +67,30 @@ async function tourOfEpm(lab) {
 
   const stuck = await lab.issueAt("running");
   lab.world.updateRun(stuck.runs[0], null);
+  await tourOfLongJob(lab, stuck);
   await stuck.comment("abort");
   await lab.sweep(9);
   await tourOfCommands(lab, run);
   return finished;
+}
+
+/** What the App asks of GitHub for a job whose token has expired. */
+async function tourOfLongJob(lab, issue) {
+  const [run] = issue.runs;
+  await issue.jobSays("launch");
+  const post = async (route, token, body) => {
+    const headers = { authorization: `Bearer ${token}` };
+    return (await fetch(`${lab.local.app.url}/api/runs/${route}`, { method: "POST", headers, body })).json();
+  };
+  const identity = await lab.local.credentials.oidc.sign(run, "epm:epm");
+  const { credential } = await post(
+    "credential",
+    identity,
+    JSON.stringify({ issue: issue.number, job: run.inputs.job }),
+  );
+  const form = new FormData();
+  form.append(`issue-${issue.number}/${run.inputs.job}/results.json`, new Blob(["{}"]));
+  expect(await post("figures", credential, form)).toEqual({ commit: expect.any(String) });
 }
 
 /** The command line, and the engine in Actions. */
@@ -143,7 +165,7 @@ test("every request, reply and webhook is as GitHub describes it", async ({ park
   expect(queries.flatMap(({ reply }) => reply.errors ?? [])).toEqual([]);
 
   // A tour proves only what it visits, so it must visit everything.
-  const isOwn = ({ method, path }) => method === "ALL" || /_local|\.git\/|^\/local\//.test(path);
+  const isOwn = ({ method, path }) => method === "ALL" || /_local|_services|\.git\/|^\/local\//.test(path);
   expect(
     parked.local.api.routes.routes
       .filter((route) => !isOwn(route) && !routes.has(`${route.method} ${route.path}`))

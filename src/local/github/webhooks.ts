@@ -33,7 +33,7 @@ export class Webhooks {
   }
 
   /** Resolves to the receiver's status, or 0 if it could not be reached. */
-  send({ id, event, body }: Webhook): Promise<number> {
+  send({ id, event, body }: Webhook, url?: string): Promise<number> {
     this.onDelivery({ id, event, body });
     const signature = createHmac("sha256", this.secret).update(body).digest("hex");
     const headers = {
@@ -43,9 +43,8 @@ export class Webhooks {
       "x-hub-signature-256": `sha256=${signature}`,
     };
     return this.queue.add(async () => {
-      const response = this.url
-        ? await fetch(this.url, { method: "POST", headers, body }).catch(() => null)
-        : null;
+      const to = url ?? this.url;
+      const response = to ? await fetch(to, { method: "POST", headers, body }).catch(() => null) : null;
       await response?.body?.cancel();
       return response?.status ?? 0;
     });

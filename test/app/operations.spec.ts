@@ -1,0 +1,76 @@
+import { expect } from "vitest";
+import { readSettings } from "../../src/app/settings.ts";
+import { isDispatch } from "../support/faults.ts";
+import { expectIsolation } from "../support/isolation.ts";
+import { metric, serve } from "../support/serve.ts";
+import { test, until } from "../support/tenants.ts";
+
+test("a throttled installation delays no other", async ({ github }) => {
+  await expectIsolation(github, [await github.app()]);
+});
+
+test("/healthz and /metrics answer anyone, and name nobody", async ({ github }) => {
+  const app = await github.app();
+  const number = github.ours.file();
+  await until(() => github.ours.status(number) === "plan-pending" && app.engine.queue.isIdle);
+  expect(await (await fetch(`${app.url}/healthz`)).json()).toEqual({ status: "ok" });
+  expect(await metric(app, 'epm_reconciles_total{outcome="done"}')).toBeGreaterThan(0);
+  expect(await metric(app, 'epm_webhooks_total{event="issues"}')).toBeGreaterThan(0);
+  expect(await metric(app, 'epm_github_calls_total{kind="write",status="201"}')).toBe(
+    github.ours.world.comments(number).length,
+  );
+  expect(await (await fetch(`${app.url}/metrics`)).text()).not.toMatch(
+    /\bours|theirs|experiments|writer|#\d/,
+  );
+  expect((await fetch(`${app.url}/elsewhere`)).status).toBe(404);
+});
+
+test("with a token, /metrics needs it and /healthz does not", async ({ github }) => {
+  const { url } = await github.app({ metricsToken: "for-prometheus" });
+  const status = async (path, token) =>
+    (await fetch(url + path, { headers: { authorization: `Bearer ${token}` } })).status;
+  expect([
+    await status("/metrics", "other"),
+    await status("/metrics", "for-prometheus"),
+    await status("/healthz", "other"),
+  ]).toEqual([401, 200, 200]);
+});
+
+test("SIGTERM lets a running reconcile finish, and the log holds no secret", async ({ github }) => {
+  const { ours } = github;
+  const unpaced = await github.app();
+  const number = ours.file();
+  await until(() => ours.status(number) === "plan-pending");
+  await unpaced.stop();
+  const app = await serve(github, { LOG_LEVEL: "trace" });
+  github.deliverTo(app);
+  const stalled = ours.stall(isDispatch);
+  ours.say(number, "approve");
+  await stalled;
+  app.child.kill("SIGTERM");
+  await until(() => app.log.some(({ msg }) => msg === "Draining"));
+  await expect(fetch(`${app.url}/healthz`)).rejects.toThrow();
+  ours.release();
+  expect((await app.child).exitCode).toBe(0);
+  expect([ours.runs.length, ours.said(number, "Status: `running`").length]).toEqual([1, 1]);
+  expect(app.log.at(-1)).toMatchObject({ level: "info", msg: "Drained" });
+  expect(JSON.stringify(app.log)).not.toMatch(/ghs_|PRIVATE KEY|a secret for tests/);
+});
+
+test("draining gives up on a rate limit", async ({ github }) => {
+  const app = await serve(github, { EPM_DRAIN_SECONDS: "1" });
+  github.deliverTo(app);
+  github.ours.throttle(3_600);
+  github.ours.file();
+  await until(() => app.log.some(({ msg }) => msg === "GitHub asked for a pause"));
+  app.child.kill("SIGTERM");
+  expect((await app.child).exitCode).toBe(0);
+  expect(app.log.at(-1)).toMatchObject({ level: "warn", msg: expect.stringContaining("unfinished") });
+});
+
+test("every bad setting is named at once, without its value", () => {
+  const variables = { WEBHOOK_SECRET: " ", REDIS_URL: "http://user:hunter2@host", EPM_LEASE_SECONDS: "0" };
+  expect(() => readSettings(variables)).toThrow(
+    /^(?!.*hunter2).*APP_ID.*WEBHOOK_SECRET.*REDIS_URL.*EPM_LEASE_SECONDS.*PRIVATE_KEY/s,
+  );
+});
