@@ -1,4 +1,4 @@
-# The GitHub App's manifest. docs/hosts.md says how to register it.
+# The GitHub App's manifest, which `epm register` sends to GitHub. See docs/operating.md.
 name: epm
 description: Runs machine-learning experiments from issues, once they are approved and reviewed.
 public: false
@@ -19,3 +19,6 @@ default_permissions:
   metadata: read # who has write access
   pull_requests: write # open a draft, and mark it ready
   statuses: read # test results that are not checks
+  # Only on request:
+  # organization_projects: write    --board, for an organization's board
+  # contents: write                 --figures, to push the figures of jobs of over 24 hours
