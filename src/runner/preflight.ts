@@ -9,14 +9,31 @@ import { disksOf } from "./disks.ts";
 import type { GpuPool } from "./gpu-pool.ts";
 import type { Store } from "./store.ts";
 
-// Each check returns its problems as sentences that end with the fix. No GPU is taken before they pass.
+/** Each check returns its problems as sentences that end with the fix. No GPU is taken before they pass. */
+export async function preflight(
+  assignment: Assignment,
+  folders: readonly string[],
+  gpus: GpuPool,
+  store: Store,
+): Promise<string[]> {
+  const runsSteps = assignment.job.stages.length > 0;
+  return [
+    ...checkRecovery(assignment),
+    ...checkSecrets(assignment),
+    ...(runsSteps ? checkDisks(assignment, folders) : []),
+    ...(await checkGpus(assignment, gpus)),
+    // With a setup, the paths are checked once it has had its chance to make them.
+    ...(runsSteps && !assignment.spec.setup ? checkPaths(assignment) : []),
+    ...(await checkStoresAndUrls(assignment, store)),
+  ];
+}
 
 export function storesInUse({ spec, stores }: Assignment): string[] {
   const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
   return Object.keys(stores).filter((name, index) => index === 0 || named.includes(name));
 }
 
-export function checkRecovery(assignment: Assignment): string[] {
+function checkRecovery(assignment: Assignment): string[] {
   const { recovers } = assignment.job;
   if (!recovers || existsSync(jobFolder(assignment, recovers.job))) return [];
   return [
@@ -24,7 +41,7 @@ export function checkRecovery(assignment: Assignment): string[] {
   ];
 }
 
-export function checkSecrets({ secrets, job }: Assignment): string[] {
+function checkSecrets({ secrets, job }: Assignment): string[] {
   return secrets
     .filter((name) => !process.env[name])
     .map(
@@ -33,7 +50,7 @@ export function checkSecrets({ secrets, job }: Assignment): string[] {
     );
 }
 
-export function checkDisks({ minFreeGb, job }: Assignment, folders: readonly string[]): string[] {
+function checkDisks({ minFreeGb, job }: Assignment, folders: readonly string[]): string[] {
   return disksOf(folders)
     .filter(({ freeBytes }) => freeBytes < minFreeGb * 1e9)
     .map(
@@ -42,7 +59,7 @@ export function checkDisks({ minFreeGb, job }: Assignment, folders: readonly str
     );
 }
 
-export async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promise<string[]> {
+async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promise<string[]> {
   const own = stagesOf(spec).filter(({ name }) => job.stages.includes(name));
   const needed = Math.max(0, ...own.map(({ gpusPerCell }) => gpusPerCell));
   if (needed === 0) return [];
@@ -60,7 +77,7 @@ export async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promi
   }
 }
 
-export async function checkStoresAndUrls(assignment: Assignment, store: Store): Promise<string[]> {
+async function checkStoresAndUrls(assignment: Assignment, store: Store): Promise<string[]> {
   const urls = (assignment.spec.needs ?? []).filter((need) => need.includes("://"));
   const leads = {
     missing: "does not exist",
