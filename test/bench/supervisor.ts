@@ -1,10 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { jobSchema, runSchema } from "../../src/pipeline/run-state.ts";
-import { runSpecSchema } from "../../src/protocol/run-spec.ts";
+import { claimedJob } from "../support/claimed-job.ts";
 import { standInGpus } from "../support/stand-in-gpus.ts";
 
 // Measures the built supervisor as a process of its own, with one stand-in GPU and a directory store.
@@ -13,22 +12,7 @@ const NOW = "$EPOCHREALTIME";
 
 async function supervise(spec) {
   const folder = mkdtempSync(join(tmpdir(), "epm-bench-"));
-  const job = jobSchema.parse({
-    ...{ id: "1-1-1", wantedAt: 0, commit: "0".repeat(40), gpus: 1, stages: ["main"], timeoutMinutes: 600 },
-    allowance: { hours: 1, extension: 0, sharedBy: 1 },
-  });
-  const assignment = {
-    ...{ repository: "lab/bench", issue: 1, job, spec: runSpecSchema.parse({ gpu_hours: 1, ...spec }) },
-    ...{ claimedAt: Date.now(), gpuHours: { used: 0, planned: 1 }, keepFrom: [], run: runSchema.parse({}) },
-    ...{
-      stores: { disk: { directory: join(folder, "store") } },
-      secrets: [],
-      otherSecrets: [],
-      minFreeGb: 0,
-    },
-  };
-  const jobFolder = join(folder, "lab/bench/issue-1/jobs/1-1-1");
-  mkdirSync(join(jobFolder, "checkout"), { recursive: true });
+  const { assignment, jobFolder } = claimedJob(folder, spec);
   writeFileSync(join(folder, "assignment.json"), JSON.stringify(assignment));
   const startedAt = Date.now() / 1_000;
   const child = spawn(
