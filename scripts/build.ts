@@ -19,6 +19,16 @@ await Promise.all([
     packages: "external",
     splitting: true,
   }),
+  // Not a module, which a browser would refuse to load from file://.
+  build({
+    entryPoints: ["web/app.ts", "web/style.css", "web/icon.svg"],
+    outdir: "dist/assets",
+    bundle: true,
+    minify: true,
+    format: "iife",
+    loader: { ".svg": "copy" },
+    logLevel: "warning",
+  }),
   // The action runs where there is no node_modules. Its folder is not called `dist`, which most
   // repositories that it is copied into ignore.
   build({

@@ -54,6 +54,22 @@ remote("status")
   .argument("[issue]", ISSUE)
   .action(async (issue, options) => (await import("./status.ts")).status(issue, options));
 
+remote("dashboard")
+  .description("serve the dashboard on this machine, posting as you, or write it as a static site")
+  .argument(
+    "[source...]",
+    "owner/name, or files that gh has exported, as for replay (default: this repository)",
+  )
+  .option("--out <dir>", "write a read-only site there instead; files that epm did not write are kept")
+  .addOption(
+    new Option("--port <number>", "the port on 127.0.0.1; 0 picks a free one")
+      .argParser(port)
+      .default(0)
+      .conflicts("out"),
+  )
+  .option("--open", "open it in a browser")
+  .action(async (sources, options) => (await import("./dashboard.ts")).dashboard(sources, options));
+
 remote("post")
   .description("post a marker, with the next version, and in parts if it is long")
   .argument("<issue>", ISSUE)
@@ -87,11 +103,12 @@ program
 
 program
   .command("local")
-  .description("run the App, a GitHub and a runner on this machine")
+  .description("run the App, a GitHub, a runner and the dashboard on this machine")
   .option("--repo <dir>", "the git repository to run (default: a copy of the example project)")
   .option("--data <dir>", "where issues and runs are kept (default: a new temporary folder)")
   .option("--config <file>", "use this instead of the repository's .github/epm.yml")
   .option("--port <number>", "the port on 127.0.0.1; 0 picks a free one", port, 0)
+  .option("--open", "open the dashboard in a browser")
   .option("--json", "print one line of JSON once it is ready")
   .action(async (options) => (await import("./local.ts")).local(options));
 
@@ -99,6 +116,7 @@ program
   .command("demo")
   .description("play one experiment from start to end, and print the conversation")
   .option("--recipe <name>", "train a language model: marker-leakage, answer-only or prompt-distillation")
+  .option("--open", "then keep running, and open the dashboard in a browser")
   .action(async (options) => (await import("./demo.ts")).demo(options));
 
 program

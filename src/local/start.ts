@@ -9,6 +9,8 @@ import type { Logger } from "pino";
 import { closeServer, listenOn } from "../app/http.ts";
 import { createLog } from "../app/log.ts";
 import { type AppOptions, type RunningApp, startApp } from "../app/server.ts";
+import { isDashboardPath } from "../dashboard/paths.ts";
+import type { Dashboard } from "../dashboard/server.ts";
 import { type Clock, systemClock } from "../github/clock.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { packagePath } from "../install/package-root.ts";
@@ -51,6 +53,8 @@ export interface Local {
   readonly engineWorkflow: EngineWorkflow;
   /** Enough to start a second App against the same GitHub. */
   readonly appOptions: AppOptions;
+  /** The dashboard is at the world's origin. */
+  readonly dashboardKey: string;
   readonly repoFolder: string;
   readonly dataFolder: string;
   /** Every webhook so far is delivered and reconciled. Jobs may still be running. */
@@ -119,7 +123,18 @@ async function assemble(
     return call.text(showConversation(issue, world.timeline(issue.number)));
   });
 
-  const server = createServer(getRequestListener(api.routes.fetch, { overrideGlobalObjects: false }));
+  const dashboardKey =
+    settings.get("dashboard-key") ?? settings.put("dashboard-key", randomBytes(18).toString("hex"));
+  let dashboard: Promise<Dashboard> | undefined;
+  const answer: Parameters<typeof getRequestListener>[0] = async (request, bindings) => {
+    if (!isDashboardPath(new URL(request.url).pathname)) return api.routes.fetch(request, bindings);
+    // Its libraries take a second to load, which only those who look at it should pay.
+    dashboard ??= import("./dashboard.ts").then(({ localDashboard }) =>
+      localDashboard({ world, key: dashboardKey, example: chosen ? null : repoFolder, idle }),
+    );
+    return (await dashboard).routes.fetch(request, bindings);
+  };
+  const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false }));
   world.origin = await listenOn(server, LOOPBACK, options.port ?? 0);
   undo.push(() => closeServer(server));
   const appOptions: AppOptions = {
@@ -149,5 +164,16 @@ async function assemble(
     runner.start();
     undo.push(() => runner.stop());
   }
-  return { world, api, credentials, webhooks, app, engineWorkflow, appOptions, repoFolder, idle };
+  return {
+    world,
+    api,
+    credentials,
+    webhooks,
+    app,
+    engineWorkflow,
+    appOptions,
+    dashboardKey,
+    repoFolder,
+    idle,
+  };
 }

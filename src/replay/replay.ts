@@ -52,8 +52,11 @@ const COMMON_PROOF: Readonly<Record<string, Status>> = {
 
 const GATES: readonly string[] = ["no-approval", "no-review", "past-cap", "unverified-uploads"];
 
+/** Hears every state that a replay passes through. `comment` counts from 1, and is 0 for the issue as filed. */
+export type Observer = (state: State, policy: Policy, comment: number) => void;
+
 /** Steps a history through the live bot's rules. Where they refuse what plainly happened, it notes that and follows on. */
-export function replay(issue: Issue): Audit {
+export function replay(issue: Issue, observe: Observer = () => {}): Audit {
   const experiment = (typeOf(issue.labels, true) ?? "experiment") === "experiment";
   const events = commentsOf(issue).map((comment) =>
     wholeEvents(issue, comment).map((event) => asMeant(event, experiment)),
@@ -61,7 +64,7 @@ export function replay(issue: Issue): Audit {
   const kinds = events.map((said) => said.map(kindOf).filter((kind) => kind !== "reply"));
   // The first entry is for the issue as it was filed.
   const policies = inferRoles([[], ...kinds]).map(policyFor(issue));
-  const auditor = new Auditor(issue, policies[0] as Policy);
+  const auditor = new Auditor(issue, policies[0] as Policy, observe);
   const steps = events.map((said, index) => {
     auditor.turnTo(index + 1, policies[index + 1] as Policy);
     for (const event of said) auditor.follow(event);
@@ -81,6 +84,7 @@ class Auditor {
   constructor(
     private readonly issue: Issue,
     private policy: Policy,
+    private readonly observe: Observer,
   ) {
     const capLabel = issue.labels.map(capOfLabel).find((cap) => cap !== null) ?? null;
     this.state = { ...initialState(issue.number), capLabel };
@@ -185,7 +189,8 @@ class Auditor {
     const { state, outcome } = step(this.state, event, this.policy, this.issue);
     // There are no running jobs, so nothing waits for one.
     this.state = { ...state, jobs: [] };
-    pointAtCarrier(this.state, String(this.comment));
+    pointAtCarrier(this.state, commentsOf(this.issue)[this.comment - 1]?.id ?? "0");
+    this.observe(this.state, this.policy, this.comment);
     for (const notice of outcome)
       if (notice.type === "judged") this.count(notice.loop, notice.number, notice.round);
     for (const loop of LOOP_NAMES) {

@@ -3,17 +3,17 @@ import { join } from "node:path";
 import { defaultBranchOf, RESULTS_BRANCH } from "../../protocol/names.ts";
 import { showIssue } from "../conversation.ts";
 import { commitFiles } from "../participant.ts";
-import { type Attempt, FAILING_ATTEMPTS, ISSUE, PASSING_ATTEMPT, TITLE } from "./script.ts";
-import { onStage, type Print, type Stage } from "./stage.ts";
+import { type Attempt, FAILING_ATTEMPTS, followUp, ISSUE, PASSING_ATTEMPT, TITLE } from "./script.ts";
+import { type Keep, onStage, type Print, type Stage } from "./stage.ts";
 
 const INTRODUCTION = `epm demo: one experiment, from a filed issue to verified results.
 The people's lines are scripted. The bot, the webhooks, the job, the training and every number are
 real, on a GitHub that runs on this machine. It trains on the CPU, which counts as one GPU.
 `;
 
-export async function playDemo(print: Print): Promise<void> {
+export async function playDemo(print: Print, keep?: Keep): Promise<void> {
   print(INTRODUCTION);
-  await onStage(print, async (stage) => {
+  const play = async (stage: Stage): Promise<void> => {
     const { writer, maintainer } = stage;
     await stage.file(TITLE, ISSUE);
     await writer.label(stage.issue, "status:running");
@@ -27,7 +27,10 @@ export async function playDemo(print: Print): Promise<void> {
     await review(stage, PASSING_ATTEMPT);
     await stage.expect("awaiting-promotion");
     await publish(stage);
-  });
+    const { title, body } = followUp(stage.issue, defaultBranchOf(stage.issue));
+    if (keep) await writer.file(title, body, ["type:experiment"]);
+  };
+  await onStage(print, play, keep);
 }
 
 async function review(stage: Stage, { commit, settings, review }: Attempt): Promise<void> {

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { execa } from "execa";
 import { packagePath } from "../../install/package-root.ts";
 import { forTerminal, showIssue } from "../conversation.ts";
-import { onStage, type Print, type Stage } from "./stage.ts";
+import { type Keep, onStage, type Print, type Stage } from "./stage.ts";
 
 export const RECIPES: Readonly<Record<string, { title: string; goal: string }>> = {
   "marker-leakage": {
@@ -26,14 +26,14 @@ export async function recipeSpec(name: string, preset: string): Promise<string> 
   return readFile(packagePath(`action/python/epm_recipes/specs/${name}.${preset}.yml`), "utf8");
 }
 
-export async function playRecipe(name: string, print: Print): Promise<void> {
+export async function playRecipe(name: string, print: Print, keep?: Keep): Promise<void> {
   const recipe = Object.hasOwn(RECIPES, name) ? RECIPES[name] : undefined;
   if (!recipe)
     throw new Error(`There is no recipe "${name}". Choose from: ${Object.keys(RECIPES).join(", ")}.`);
   print(`epm demo: the ${name} recipe, on a small language model that is downloaded once.
 The people's lines are scripted. The bot, the job, the training and every number are real.
 `);
-  await onStage(print, async (stage) => {
+  const play = async (stage: Stage): Promise<void> => {
     await installLibraries(stage);
     await stage.file(
       recipe.title,
@@ -44,7 +44,8 @@ The people's lines are scripted. The bot, the job, the training and every number
     await followRun(stage);
     print(showIssue(await stage.promote()));
     await saveFigures(stage);
-  });
+  };
+  await onStage(print, play, keep);
 }
 
 /** The spec's `setup` would do this too, but where nobody sees a long download or why it failed. */

@@ -2,17 +2,27 @@
 
 export const TITLE = "Can a small network separate two spirals?";
 
-export const ISSUE = `Train a one-layer network on two spirals, with two seeds, and measure held-out accuracy.
+export const GOAL =
+  "Train a one-layer network on two spirals, with two seeds, and measure held-out accuracy.";
 
-\`\`\`yaml epm
-gpu_hours: 0.1
+export const SPEC = `gpu_hours: 0.1
 steps:
   train: python3 train.py --seed "$EPM_CELL_SEED"
   eval: python3 eval.py
 cells: { seed: [42, 137] }
 delivers: [results.json, model.json, boundary.svg]
-criteria: { accuracy: ">= 0.95" }
-\`\`\``;
+criteria: { accuracy: ">= 0.95" }`;
+
+export const ISSUE = `${GOAL}\n\n\`\`\`yaml epm\n${SPEC}\n\`\`\``;
+
+/** Left waiting for approval, so that the dashboard's first visitor has something to do. */
+export function followUp(parent: number, ref: string): { title: string; body: string } {
+  const spec = SPEC.replace("\n", `\nref: ${ref}\n`).replace("137]", "137, 256, 1009]");
+  return {
+    title: "Does the spiral result hold with four seeds?",
+    body: `Parent: #${parent}\n\nTwo seeds say little about the spread.\n\n\`\`\`yaml epm\n${spec}\n\`\`\``,
+  };
+}
 
 export interface Attempt {
   readonly commit: string;

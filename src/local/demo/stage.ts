@@ -8,21 +8,30 @@ import { Participant, runsEnded } from "../participant.ts";
 import { type Local, startLocal } from "../start.ts";
 
 export type Print = (text: string) => void;
+/** Takes over the local GitHub, still running, once a demo has played. */
+export type Keep = (local: Local) => void;
 
 /** Plays a demo on a local GitHub of its own, whose data is left behind for the user to carry on with. */
-export async function onStage(print: Print, play: (stage: Stage) => Promise<void>): Promise<void> {
+export async function onStage(
+  print: Print,
+  play: (stage: Stage) => Promise<void>,
+  keep?: Keep,
+): Promise<void> {
   const data = await mkdtemp(join(tmpdir(), "epm-demo-"));
   const config = join(data, "epm.yml");
   await writeFile(config, `stores: { disk: { directory: ${JSON.stringify(join(data, "store"))} } }\n`);
   const local = await startLocal({ data, config });
   try {
     await play(new Stage(local, print));
-  } finally {
+  } catch (error) {
     await local.stop();
+    throw error;
   }
+  if (!keep) await local.stop();
   print(
-    `The verified files are in ${join(data, "store")}.\nTo carry on yourself: node dist/cli.js local --data ${data} --config ${config}`,
+    `The verified files are in ${join(data, "store")}.\nTo carry on ${keep ? "another time" : "yourself"}: node dist/cli.js local --data ${data} --config ${config}`,
   );
+  keep?.(local);
 }
 
 /** One issue, the two people on it, and what has been shown of it so far. */

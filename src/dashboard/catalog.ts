@@ -1,0 +1,154 @@
+import PQueue from "p-queue";
+import { hostingOf } from "../config/hosting.ts";
+import { parseConfig } from "../config/parse-config.ts";
+import { fullNameOf, type Repository } from "../github/client.ts";
+import { FactSource } from "../github/fact-source.ts";
+import { type IssueSummary, listIssues } from "../github/list-issues.ts";
+import { readFileBytes } from "../github/read-file.ts";
+import { readIssue } from "../github/read-issue.ts";
+import type { Snapshot } from "../pipeline/fold.ts";
+import { unknownKeeper } from "../pipeline/history.ts";
+import { lineUp, type Place, seatsOf } from "../pipeline/queue.ts";
+import { commentsOf, type Issue } from "../pipeline/timeline.ts";
+import { LARGEST_FILE } from "./figures.ts";
+import { isShown, type Task, taskOf } from "./model/task.ts";
+import { Roster } from "./roster.ts";
+import type { Source } from "./source.ts";
+
+const READS_AT_ONCE = 8;
+/** Listings lag and clocks differ, so each one looks back past the last. */
+const OVERLAP = 2 * 60_000;
+/** Only a whole listing shows that an issue was deleted or moved. */
+const WHOLE_LISTING_EVERY = 30 * 60_000;
+/** `updatedAt` counts whole seconds, so only a read well after it has seen everything. */
+const SETTLING = 2_000;
+
+/** A repository's tasks, in memory. A refresh lists what has changed, and reads only that. */
+export class Catalog implements Source {
+  readonly name: string;
+  readonly tasks = new Map<number, Task>();
+  readonly roster: Roster;
+  /** Changes whenever a task does. */
+  version = 0;
+  /** How many issues the present refresh has still to read. */
+  unread = 0;
+  private readonly facts: FactSource;
+  private readonly reads = new Map<number, number>();
+  private readonly issueLocks = new Map<number, Promise<unknown>>();
+  private configText: string | null = null;
+  private config = parseConfig(null);
+  private app = { login: hostingOf(null).app, bot: true };
+  private listedAt: number | null = null;
+  private listedWholeAt = 0;
+  private places: { version: number; byJob: Map<string, Place> } | null = null;
+
+  constructor(readonly repository: Repository) {
+    this.name = fullNameOf(repository);
+    this.roster = new Roster(repository);
+    this.facts = new FactSource(repository, undefined, (job) => this.placeOf(job.id));
+  }
+
+  async refresh(): Promise<void> {
+    const at = this.repository.clock.now();
+    const since =
+      this.listedAt !== null && at - this.listedWholeAt < WHOLE_LISTING_EVERY
+        ? this.listedAt - OVERLAP
+        : null;
+    const { issues, configText } = await listIssues(this.repository, since);
+    this.configure(configText);
+    const listed = new Set(issues.map(({ number }) => number));
+    const unlisted = since === null ? [...this.tasks.keys()].filter((number) => !listed.has(number)) : [];
+    const changed = issues
+      .filter((issue) => this.hasChanged(issue))
+      .sort((a, b) => b.updatedAt - a.updatedAt);
+    const numbers = [...changed.map(({ number }) => number), ...unlisted];
+    const queue = new PQueue({ concurrency: READS_AT_ONCE });
+    this.unread = numbers.length;
+    try {
+      await queue.addAll(numbers.map((number) => () => this.read(number).then(() => this.unread--)));
+    } finally {
+      queue.clear();
+      await queue.onIdle();
+      this.unread = 0;
+    }
+    this.listedAt = at;
+    if (since === null) this.listedWholeAt = at;
+  }
+
+  /** Reads of one issue take turns, so that a slow one cannot put an older text back. */
+  read(number: number): Promise<Task | null> {
+    const reading = (this.issueLocks.get(number) ?? Promise.resolve()).then(() => this.readNow(number));
+    this.issueLocks.set(
+      number,
+      reading.catch(() => {}),
+    );
+    return reading;
+  }
+
+  /** Milliseconds since an issue was read. */
+  ageOf(number: number): number {
+    return this.repository.clock.now() - (this.reads.get(number) ?? 0);
+  }
+
+  snapshotOf(issue: Issue, facts = this.facts): Snapshot {
+    const app = unknownKeeper(issue, this.app) ?? this.app;
+    return { issue, config: this.config, app, facts, now: this.repository.clock.now() };
+  }
+
+  resolve<Value>(compute: () => Value): Promise<Value> {
+    return this.facts.resolve(compute);
+  }
+
+  outsidersAmong(logins: readonly string[]): Promise<string[]> {
+    return this.roster.outsidersAmong(logins);
+  }
+
+  readFile(commit: string, path: string): Promise<Buffer | null> {
+    return readFileBytes(this.repository, commit, path, LARGEST_FILE);
+  }
+
+  private async readNow(number: number): Promise<Task | null> {
+    const at = this.repository.clock.now();
+    const reading = await readIssue(this.repository, number);
+    if (reading) this.configure(reading.configText);
+    this.reads.set(number, at);
+    const known = this.tasks.get(number);
+    if (known && JSON.stringify(known.issue) === JSON.stringify(reading?.issue)) return known;
+    const task = reading && (await this.resolve(() => taskOf(this.snapshotOf(reading.issue))));
+    if (task && (task.basis === "records" || isShown(task.issue.labels, task.issue.body)))
+      this.tasks.set(number, task);
+    else if (!this.tasks.delete(number)) return null;
+    this.version++;
+    return this.tasks.get(number) ?? null;
+  }
+
+  private hasChanged({ number, updatedAt, labels, body, comments }: IssueSummary): boolean {
+    const known = this.tasks.get(number)?.issue;
+    if (!known) return isShown(labels, body);
+    const isSettled = (this.reads.get(number) ?? 0) >= updatedAt + SETTLING;
+    const isSameEnd = commentsOf(known).at(-1)?.id === comments.nodes[0]?.fullDatabaseId;
+    return known.updatedAt !== updatedAt || !isSettled || !isSameEnd;
+  }
+
+  private configure(text: string | null): void {
+    if (text === this.configText) return;
+    this.configText = text;
+    this.config = parseConfig(text);
+    this.app = { login: hostingOf(text).app, bot: true };
+    for (const [number, { issue }] of this.tasks) this.tasks.set(number, taskOf(this.snapshotOf(issue)));
+    this.version++;
+  }
+
+  private placeOf(job: string): Place | null {
+    if (this.places?.version !== this.version) {
+      const seats = [...this.tasks.values()].flatMap(({ folded, issue }) =>
+        seatsOf(folded.state, issue.labels),
+      );
+      this.places = {
+        version: this.version,
+        byJob: lineUp(seats, this.config.ok ? this.config.value.runners : {}),
+      };
+    }
+    return this.places.byJob.get(job) ?? null;
+  }
+}

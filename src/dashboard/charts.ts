@@ -1,0 +1,110 @@
+import * as Plot from "@observablehq/plot";
+import { parseHTML } from "linkedom";
+import { shorten } from "../protocol/problems.ts";
+import type { Hours } from "./model/compute.ts";
+
+const WIDTH = 560;
+const MOST_POINTS = 500;
+
+interface Node {
+  readonly outerHTML: string;
+  querySelectorAll(selector: string): Iterable<Node>;
+  setAttribute(name: string, value: string): void;
+  removeAttribute(name: string): void;
+  remove(): void;
+}
+
+const { document } = parseHTML("<html></html>") as unknown as { document: never };
+
+/** Colours come from the page's style sheet, through classes, since the CSP allows no other style. */
+function draw(description: string, options: Plot.PlotOptions): string {
+  const svg = Plot.plot({ document, className: "chart", width: WIDTH, ...options }) as unknown as Node;
+  for (const style of svg.querySelectorAll("style")) style.remove();
+  for (const part of svg.querySelectorAll("[aria-label]")) part.removeAttribute("aria-label");
+  svg.setAttribute("role", "img");
+  svg.setAttribute("aria-label", description);
+  svg.setAttribute("font-size", "12");
+  return svg.outerHTML;
+}
+
+/** Draws the two Mermaid charts that epm writes: a loss curve, and a bar for each group. Null for any other. */
+export function mermaidChart(source: string): string | null {
+  if (!/^xychart(?:-beta)?\n/.test(source) || source.length > 20_000) return null;
+  const series = [...source.matchAll(/^ *(line|bar) \[(.*)\]$/gm)];
+  const [, kind, list = ""] = series[0] ?? [];
+  const values = list.split(",").map(Number);
+  if (series.length !== 1 || values.length > MOST_POINTS || !values.every(Number.isFinite)) return null;
+  const y = { label: /^ *y-axis "(.{1,60}?)"/m.exec(source)?.[1] ?? null, grid: true, nice: true, ticks: 5 };
+  if (kind === "bar") {
+    const names = /^ *x-axis \[(.*)\]$/m.exec(source)?.[1]?.split(",") ?? [];
+    const bars = values.map((value, index) => [
+      shorten(names[index]?.trim() ?? String(index + 1), 12),
+      value,
+    ]);
+    return draw("A bar chart", {
+      ...{ height: 200, width: Math.min(WIDTH, 120 + 60 * bars.length), y },
+      x: { type: "band", label: null, domain: bars.map(([name]) => name), padding: 0.3 },
+      marks: [Plot.barY(bars, { x: "0", y: "1", className: "strong" }), Plot.ruleY([0])],
+    });
+  }
+  const [, label = null, first = 1, last = values.length] =
+    /^ *x-axis "(.{1,60}?)" (-?[\d.]+) --> (-?[\d.]+)$/m.exec(source) ?? [];
+  const stride = (Number(last) - Number(first)) / Math.max(1, values.length - 1);
+  const points = values.map((value, index) => [Number(first) + index * stride, value]);
+  return draw(`A curve from ${values[0]} to ${values.at(-1)}`, {
+    ...{ height: 200, marginLeft: 48, marginBottom: 36, y, x: { label } },
+    marks: [Plot.line(points, { className: "strong", strokeWidth: 2 })],
+  });
+}
+
+/** One row for each group, with a dot for each of its seeds. */
+export function cellChart(points: readonly (readonly [group: string, value: number])[]): string {
+  const groups = [...new Set(points.map(([group]) => group))];
+  const longest = Math.min(28, Math.max(...groups.map((group) => group.length)));
+  return draw("One dot for each cell; the values are in the table", {
+    ...{ width: 400, height: 32 + 24 * groups.length, marginTop: 4, marginBottom: 28, marginRight: 24 },
+    marginLeft: 16 + 7 * longest,
+    x: { grid: true, nice: true, ticks: 4, inset: 8, label: null },
+    y: {
+      type: "point",
+      domain: groups,
+      label: null,
+      tickSize: 0,
+      tickFormat: (group: string) => shorten(group, 28),
+    },
+    marks: [
+      Plot.dot(points, {
+        x: "1",
+        y: "0",
+        r: 4.5,
+        fill: "currentColor",
+        fillOpacity: 0.7,
+        className: "strong",
+      }),
+    ],
+  });
+}
+
+export function weekChart(weeks: readonly (readonly [week: number, hours: Hours])[]): string {
+  const rows = weeks.map(([week, hours]) => ({ week: new Date(week).toISOString().slice(5, 10), ...hours }));
+  const every = Math.ceil(rows.length / 9);
+  const domain = rows.map(({ week }) => week);
+  const slack = Math.max(0, (WIDTH - 70 * rows.length - 60) / 2);
+  return draw("GPU-hours approved and used in each week; the values are in the table", {
+    ...{ height: 200, marginLeft: 48 },
+    x: {
+      type: "band",
+      label: null,
+      domain,
+      padding: 0.25,
+      inset: slack,
+      ticks: domain.filter((_, at) => at % every === 0),
+    },
+    y: { label: "GPU-hours", grid: true, nice: true, ticks: 5 },
+    marks: [
+      Plot.barY(rows, { x: "week", y: "approved", className: "faint" }),
+      Plot.barY(rows, { x: "week", y: "used", className: "strong", insetLeft: 3, insetRight: 3 }),
+      Plot.ruleY([0]),
+    ],
+  });
+}

@@ -1,0 +1,98 @@
+import type { Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { setCookie } from "hono/cookie";
+import { LRUCache } from "lru-cache";
+import { isRefusal } from "../github/transport.ts";
+import { digest } from "../protocol/digest.ts";
+import type { Catalog } from "./catalog.ts";
+import { COOKIE, cookieName, type Env } from "./guard.ts";
+import type { Task } from "./model/task.ts";
+import type { Draft } from "./pages/composer.ts";
+import { newIssuePage } from "./pages/new-issue.ts";
+import { isDashboardPath, SERVER_PATHS } from "./paths.ts";
+import { type Account, type Fields, fileIssue, NotPosted, postOn } from "./posting.ts";
+import type { Pages } from "./server.ts";
+
+/** Who can post, and what else the host can do for them. */
+export interface Desk {
+  /** The first is the one to begin as. */
+  readonly accounts: readonly Account[];
+  /** Fills the form for a new issue. */
+  readonly example?: Fields;
+  /** Resolves once the bot has answered, where that can be known. */
+  answered?(): Promise<void>;
+  /** Stands in for somebody who writes the code. */
+  push?(task: Task): Promise<void>;
+}
+
+const LARGEST_FORM = 4_000_000;
+
+export function addForms(routes: Hono<Env>, catalog: Catalog, desk: Desk, pages: Pages): void {
+  const sent = new LRUCache<string, Promise<number>>({ max: 200 });
+
+  /** Sends a form once, however often it arrives. If that fails, the form comes back with its text. */
+  async function submit(
+    call: Context<Env>,
+    send: (account: Account, fields: Fields) => Promise<number>,
+    giveBack: (draft: Draft, status: 422 | 502) => Promise<Response>,
+  ): Promise<Response> {
+    const fields = await fieldsOf(call);
+    const key = digest([call.req.path, fields]);
+    try {
+      const account = desk.accounts.find(({ actor }) => actor.login === fields.as);
+      if (!account)
+        throw new NotPosted(
+          "This page was made for another user. Check who you are acting as, and send it again.",
+        );
+      const sending = sent.get(key) ?? send(account, fields);
+      if (fields.once) sent.set(key, sending);
+      const number = await sending;
+      // It is posted, so nothing that fails from here on may say otherwise.
+      await desk.answered?.().catch(() => {});
+      await catalog.read(number).catch(() => {});
+      return call.redirect(SERVER_PATHS.task(number), 303);
+    } catch (error) {
+      sent.delete(key);
+      return giveBack({ fields, problem: explain(error as Error) }, error instanceof NotPosted ? 422 : 502);
+    }
+  }
+
+  routes.post(
+    "*",
+    bodyLimit({ maxSize: LARGEST_FORM, onError: (call) => call.text("That is too long to post.", 413) }),
+  );
+  routes.get("/new", (call) => pages.show(call, (view) => newIssuePage(view, desk.example)));
+  routes.post("/new", (call) =>
+    submit(call, fileIssue, (draft, status) =>
+      pages.show(call, (view) => newIssuePage(view, desk.example, draft), status),
+    ),
+  );
+  routes.post("/tasks/:number{\\d{1,9}}", (call) => {
+    const number = Number(call.req.param("number"));
+    const send = async (account: Account, fields: Fields): Promise<number> => {
+      const task = catalog.tasks.get(number);
+      await (fields.say === "push" && desk.push && task
+        ? desk.push(task)
+        : postOn(catalog, number, account, fields));
+      return number;
+    };
+    return submit(call, send, (draft, status) => pages.showTask(call, number, draft, status));
+  });
+  routes.post("/act-as", async (call) => {
+    const { as = "", back = "" } = await fieldsOf(call);
+    setCookie(call, cookieName("user", call.env.incoming.socket), as.slice(0, 100), COOKIE);
+    const { pathname, search } = URL.parse(back, call.req.url) ?? new URL("/", call.req.url);
+    return call.redirect(isDashboardPath(pathname) ? pathname + search : "/", 303);
+  });
+}
+
+async function fieldsOf(call: Context<Env>): Promise<Fields> {
+  return Object.fromEntries(new URLSearchParams(await call.req.text()));
+}
+
+function explain(error: Error): string {
+  if (error instanceof NotPosted) return error.message;
+  return isRefusal(error)
+    ? `GitHub refused that (${error.message}). Check that the token may write to issues.`
+    : `That failed (${error.message}). Check whether it arrived before you send it again.`;
+}

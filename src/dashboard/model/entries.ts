@@ -1,0 +1,105 @@
+import { explainRefusal } from "../../messages/refusals.ts";
+import type { TimelineEvent } from "../../pipeline/events.ts";
+import { findCards } from "../../pipeline/history.ts";
+import { ruleForKind } from "../../pipeline/marker-table.ts";
+import { eventsOfComment } from "../../pipeline/read-comment.ts";
+import { isCovered, recordLine } from "../../pipeline/record.ts";
+import { type Comment, type Item, isEngine } from "../../pipeline/timeline.ts";
+import { wholeEvents } from "../../pipeline/whole-markers.ts";
+import { typedName } from "../../protocol/commands.ts";
+import type { Status } from "../../protocol/names.ts";
+import { partOf } from "../../protocol/parts.ts";
+import { readVerdict, type Verdict } from "../../protocol/verdicts.ts";
+import { previewOf } from "../text/preview.ts";
+import type { Objection } from "./past.ts";
+import type { Task } from "./task.ts";
+
+/** One row of a task's timeline. */
+export interface Entry {
+  readonly item: Item;
+  readonly form: "marker" | "command" | "comment" | "answer" | "change";
+  readonly kind: string;
+  readonly preview: string;
+  readonly verdicts: readonly Verdict[];
+  readonly movedTo: Status | null;
+  readonly objections: readonly Objection[];
+  /** It asks something of the bot, and no record holds an answer. */
+  readonly isUnanswered: boolean;
+}
+
+const known = new WeakMap<Task, readonly Entry[]>();
+
+/** The card and the bot's own label changes are left out: the rest of the page says what they say. */
+export function entriesOf(task: Task): readonly Entry[] {
+  const { issue, policy } = task.folded;
+  const read = (): Entry[] => {
+    const cards: readonly Item[] = findCards(issue, policy.app);
+    const moves = new Map(task.past.moves.map(({ comment, status }) => [comment, status]));
+    return issue.timeline
+      .filter((item) => !cards.includes(item) && !(item.type === "label" && isEngine(item.actor, policy.app)))
+      .map((item) => ({
+        item,
+        ...(item.type === "comment" ? readComment(task, item) : readChange(item)),
+        movedTo: moves.get(item.id) ?? null,
+        objections: task.past.objections.get(item.id) ?? [],
+      }));
+  };
+  const entries = known.get(task) ?? read();
+  known.set(task, entries);
+  return entries;
+}
+
+type Reading = Omit<Entry, "item" | "movedTo" | "objections">;
+
+function readChange(item: Exclude<Item, Comment>): Reading {
+  const preview =
+    item.type === "label"
+      ? `${item.added ? "Added" : "Removed"} ${item.label}`
+      : `Deleted a comment by ${item.author.login}`;
+  return { form: "change", kind: item.type, preview, verdicts: [], isUnanswered: false };
+}
+
+function readComment({ folded, past, basis }: Task, comment: Comment): Reading {
+  const isOurs = isEngine(comment.actor, folded.policy.app);
+  const said = eventsOfComment(comment).filter(
+    ({ type }) => type === "marker" || (type === "command" && !isOurs),
+  );
+  const whole = wholeEvents(folded.issue, comment);
+  const asks = whole.some(
+    (event) => event.type === "command" || (event.type === "marker" && ruleForKind(event.marker.kind)),
+  );
+  const plain = isOurs && recordLine(comment.body) ? "answer" : "comment";
+  return {
+    form: said[0]?.type === "marker" ? "marker" : said[0] ? "command" : plain,
+    kind: said.map(nameOf).join(", ") || plain,
+    preview: previewOf(comment.body),
+    verdicts: whole.flatMap((event) => (event.type === "marker" && readVerdict(event.marker)) || []),
+    isUnanswered: basis === "records" && asks && !isOurs && !past.objections.has(comment.id),
+  };
+}
+
+function nameOf(event: TimelineEvent): string {
+  if (event.type !== "marker") return event.type === "command" ? typedName(event.command) : event.type;
+  const { kind, version } = event.marker;
+  const part = partOf(event.marker);
+  return [kind, version && `v${version}`, part && `(${part.index}/${part.total})`].filter(Boolean).join(" ");
+}
+
+/** The people whose requests got no answer. The bot tells off only the first outsider on an issue. */
+export function unansweredPeople(task: Task): string[] {
+  const actors = entriesOf(task).flatMap(({ item, isUnanswered }) => (isUnanswered ? item.actor : []));
+  return [...new Set(actors.filter(({ bot }) => !bot).map(({ login }) => login))];
+}
+
+/** The entries, with a reason on each request that was passed over in silence because of who made it. */
+export function entriesKnowing(task: Task, outsiders: readonly string[]): Entry[] {
+  return entriesOf(task).map((entry) => {
+    const { item, isUnanswered } = entry;
+    if (!isUnanswered) return entry;
+    if (item.actor.bot || !outsiders.includes(item.actor.login))
+      return { ...entry, isUnanswered: !isCovered(item, task.folded.covers) };
+    const refusal = { code: "not-a-writer" } as const;
+    const objection: Objection = { kind: "refused", ...refusal, reason: explainRefusal(refusal) };
+    return { ...entry, isUnanswered: false, objections: [objection] };
+  });
+}

@@ -1,0 +1,96 @@
+import { html } from "hono/html";
+import { duration, hours } from "../../messages/format.ts";
+import type { Actor } from "../../pipeline/timeline.ts";
+import type { Status } from "../../protocol/names.ts";
+import type { Verdict } from "../../protocol/verdicts.ts";
+import { hoursOf } from "../model/compute.ts";
+import type { Task } from "../model/task.ts";
+import type { Html, View } from "../site.ts";
+
+// `html` escapes every string that is put into it. Attributes must be quoted for that to hold.
+
+export type Content = Html | string | false | null | undefined | readonly Content[];
+
+export function statusBadge(status: Status): Html {
+  return html`<span class="status s-${status}">${status}</span>`;
+}
+
+export function verdictBadge({ word, passed }: Verdict, counts = true): Html {
+  return html`<span class="badge ${!counts ? "void" : passed ? "good" : "bad"}">${word}</span>`;
+}
+
+export function nameOf({ login, bot }: Actor): string {
+  return bot ? `${login}[bot]` : login;
+}
+
+/** The browser turns it into "5 min ago". An export has no times. */
+export function timeOf(at: number): Content {
+  const stamp = new Date(at).toISOString();
+  return at > 0 && html`<time datetime="${stamp}">${stamp.slice(0, 10)}</time>`;
+}
+
+export function span(milliseconds: number): string {
+  const days = milliseconds / 86_400_000;
+  return days < 2
+    ? duration(milliseconds / 1000)
+    : `${days.toLocaleString("en-US", { maximumFractionDigits: 1 })} days`;
+}
+
+export function titleOf({ issue }: Task): string {
+  return issue.title.trim() || "(no title)";
+}
+
+export function taskLink({ site }: View, task: Task): Html {
+  const { number } = task.issue;
+  return html`<a class="task" href="${site.paths.task(number)}"><span class="number">#${number}</span> ${titleOf(task)}</a>`;
+}
+
+export function bar(value: number, most: number, label: string): Html {
+  return html`<progress class="${value > most ? "over" : ""}" max="${most || 1}" value="${value}" aria-label="${label}"></progress>`;
+}
+
+/** Only a job measures its hours. */
+export function usedOf(task: Task): string {
+  const { jobs, plan } = task.folded.state;
+  return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(hoursOf(task).used) : "—";
+}
+
+export function budgetText(task: Task): string {
+  const { approved, used } = hoursOf(task);
+  const planned = task.folded.state.plan?.gpuHours;
+  if (approved > 0 || used > 0) return `${usedOf(task)} of ${hours(approved)}`;
+  return typeof planned === "number" ? `${hours(planned)} planned` : "";
+}
+
+export function section(id: string, title: string, content: Content, aside: Content = null): Html {
+  return html`<section id="${id}" aria-labelledby="${id}-title">
+    <header><h2 id="${id}-title">${title}</h2>${aside && html`<span class="aside">${aside}</span>`}</header>
+    ${content}
+  </section>`;
+}
+
+/** A heading that starts with ">" is that of a column of numbers. */
+export function table(
+  label: string,
+  headings: readonly string[],
+  rows: readonly (readonly Content[])[],
+): Html {
+  const kinds = headings.map((heading) => (heading.startsWith(">") ? "amount" : ""));
+  return html`<div class="scroll panel" tabindex="0" role="group" aria-label="${label}"><table class="list">
+    <thead><tr>${headings.map((heading, at) => html`<th scope="col" class="${kinds[at]}">${heading.replace(/^>/, "")}</th>`)}</tr></thead>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${kinds[at]}">${cell}</td>`)}</tr>`)}</tbody>
+  </table></div>`;
+}
+
+export function empty(text: string): Html {
+  return html`<p class="empty">${text}</p>`;
+}
+
+export function options(
+  values: readonly (readonly [value: string, label: string])[],
+  chosen: string,
+): Html[] {
+  return values.map(
+    ([value, label]) => html`<option value="${value}" ${value === chosen && "selected"}>${label}</option>`,
+  );
+}

@@ -1,0 +1,165 @@
+import { html } from "hono/html";
+import { labelValue } from "../../protocol/names.ts";
+import { timeByStatus } from "../model/compute.ts";
+import { entriesKnowing } from "../model/entries.ts";
+import { cardOf, nextOf, type Stage, turnOf } from "../model/standing.ts";
+import type { Task } from "../model/task.ts";
+import type { Html, View } from "../site.ts";
+import { composer, type Draft } from "./composer.ts";
+import { layout } from "./layout.ts";
+import {
+  type Content,
+  empty,
+  nameOf,
+  section,
+  span,
+  statusBadge,
+  taskLink,
+  timeOf,
+  titleOf,
+} from "./parts.ts";
+import { planSection } from "./plan.ts";
+import { reviewsSection } from "./reviews.ts";
+import { filesSection, resultsSection, runSection } from "./run.ts";
+import { objectionsSection, timelineSection } from "./timeline.ts";
+
+export interface TaskOptions {
+  /** Those on the timeline who are known to lack write access. */
+  readonly outsiders: readonly string[];
+  /** With false, the text of older events is fetched when they are opened. */
+  readonly isWhole: boolean;
+  readonly draft?: Draft;
+}
+
+const LONG_TEXT = 1_200;
+const STAGE_WORDS: Readonly<Record<Stage["standing"], string>> = {
+  done: "done",
+  current: "under way",
+  stopped: "stopped here",
+  ahead: "to come",
+};
+
+export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: TaskOptions): Html {
+  const entries = entriesKnowing(task, outsiders);
+  const { track, facts } = cardOf(task);
+  const plan = planSection(view, task, entries);
+  const isDeciding = task.status === "plan-pending";
+  const parts = {
+    ...(isDeciding && { Plan: plan }),
+    Run: runSection(view, task),
+    Results: resultsSection(view, task),
+    Files: filesSection(view, task),
+    Description: description(view, task),
+    ...(!isDeciding && { Plan: plan }),
+    Reviews: reviewsSection(view, task),
+    Refusals: objectionsSection(view, task, entries),
+    Timeline: (entries.length > 0 || !task.result) && timelineSection(view, task, entries, isWhole),
+  };
+  const contents = Object.entries(parts).map(
+    ([name, part]) => part && html`<a href="#${name.toLowerCase()}">${name}</a>`,
+  );
+  const next = standing(view, task, draft);
+  const hasState = task.basis === "records" || task.basis === "replay";
+  return layout(
+    view,
+    `#${task.issue.number} ${titleOf(task)}`,
+    task.result ? "results" : "tasks",
+    html`
+    ${heading(view, task)}
+    ${hasState && html`<ol id="track" class="track" aria-label="Stages">${track.map(stage)}</ol>`}
+    <div id="columns" class="columns">
+      <div id="story">${!task.result && next}${Object.values(parts)}${task.result && next}</div>
+      <aside id="facts" aria-label="About this task">
+        <nav class="contents" aria-label="On this page">${contents}</nav>
+        ${facts && html`<h2>Facts</h2>${view.site.markdown(task, facts)}`}
+        ${family(view, task)}${times(view, task)}
+      </aside>
+    </div>`,
+  );
+}
+
+function heading({ site }: View, task: Task): Html {
+  const { issue, result } = task;
+  const labels = issue.labels.filter((label) => !labelValue(label, "status") && !labelValue(label, "type"));
+  return html`<div id="title" class="title">
+    <h1>${titleOf(task)} <span class="number">#${issue.number}</span></h1>
+    <p class="line">
+      ${!result && html`${statusBadge(task.status)}${task.type && html`<span class="label">${task.type}</span>`}`}
+      ${labels.map((label) => html`<span class="label">${label}</span>`)}
+      ${issue.closed && html`<span class="label">closed</span>`}
+      <span class="aside">filed by ${nameOf(issue.author)} ${timeOf(issue.createdAt)}</span>
+      ${site.targetsOf(task).hasPages && html`<a href="${issue.url}" rel="noreferrer">On GitHub</a>`}
+    </p>
+  </div>`;
+}
+
+function stage({ title, standing }: Stage): Html {
+  const isHere = standing === "current" || standing === "stopped";
+  return html`<li class="${standing}" aria-current="${isHere ? "step" : "false"}">${title}<span class="unseen">: ${STAGE_WORDS[standing]}</span></li>`;
+}
+
+function standing(view: View, task: Task, draft: Draft | undefined): Content {
+  const next = task.result ? "" : nextOf(task);
+  const turn = task.result ? "nobody" : turnOf(task, view.viewer);
+  const whose = {
+    you: "Your turn",
+    others: "Waiting on a person",
+    machine: "Under way",
+    nobody: task.result ? "Comment" : "Finished",
+  }[turn];
+  const replayed = html`<p class="aside">epm has no record of this issue, so its comments are replayed through the rules. That ends at ${statusBadge(task.folded.state.status)}</p>`;
+  if (!next && !view.viewer) return task.basis === "replay" && html`<div class="note">${replayed}</div>`;
+  return html`<section id="next" class="next panel ${turn}" aria-labelledby="next-title">
+    <div id="next-words"><h2 id="next-title">${whose}</h2>${next && view.site.markdown(task, next)}${task.basis === "replay" && replayed}</div>
+    ${composer(view, task, draft)}
+  </section>`;
+}
+
+function description({ site }: View, task: Task): Html {
+  const { body } = task.issue;
+  const text = body.trim() ? site.markdown(task, body) : empty("The issue has no text.");
+  const isLong = body.length > LONG_TEXT && !task.result;
+  return section(
+    "description",
+    task.result ? "Write-up" : "Description",
+    html`<div class="panel text ${isLong && "clipped"}">
+    ${isLong && html`<input type="checkbox" id="whole-text" class="unseen"><label for="whole-text">Show the whole text</label>`}${text}
+  </div>`,
+  );
+}
+
+function family(view: View, task: Task): Content {
+  const { tasks } = view.site.source;
+  const { number } = task.issue;
+  const filed = task.folded.state.followUps?.proposals.map(({ issue }) => issue) ?? [];
+  const numbersOf = (isKin: (other: Task) => boolean): number[] =>
+    [...tasks.values()]
+      .filter(isKin)
+      .map(({ issue }) => issue.number)
+      .sort((a, b) => a - b);
+  const kin = {
+    Source: [task.result?.source ?? []].flat(),
+    Parent: [task.parent ?? []].flat(),
+    Children: numbersOf(
+      (other) => !other.result && (other.parent === number || filed.includes(other.issue.number)),
+    ),
+    "Clean results": numbersOf(({ result }) => result?.source === number),
+  };
+  const show = (relative: number): Html => {
+    const other = tasks.get(relative);
+    const href = view.site.targetsOf(task).issue(relative);
+    if (!other)
+      return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}, which is not here`}</li>`;
+    return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(other.status)}</li>`;
+  };
+  return Object.entries(kin).map(
+    ([title, numbers]) =>
+      numbers.length > 0 && html`<h2>${title}</h2><ul class="kin">${numbers.map(show)}</ul>`,
+  );
+}
+
+function times({ now }: View, task: Task): Content {
+  const spent = task.basis === "records" ? [...timeByStatus(task, now)] : [];
+  const rows = spent.map(([status, time]) => html`<dt>${statusBadge(status)}</dt><dd>${span(time)}</dd>`);
+  return rows.length > 0 && html`<h2>Time in each status</h2><dl>${rows}</dl>`;
+}

@@ -1,0 +1,71 @@
+import { html, raw } from "hono/html";
+import { LRUCache } from "lru-cache";
+import type { Viewer } from "./model/standing.ts";
+import type { Task } from "./model/task.ts";
+import type { Paths } from "./paths.ts";
+import type { Source } from "./source.ts";
+import { renderMarkdown } from "./text/markdown.ts";
+import { Targets } from "./text/targets.ts";
+
+export type Html = ReturnType<typeof html>;
+
+const CACHED_CHARACTERS = 30_000_000;
+
+/** What lasts from page to page: the tasks, where things are, and the text that is already rendered. */
+export class Site {
+  private readonly rendered = new LRUCache<string, string>({
+    maxSize: CACHED_CHARACTERS,
+    sizeCalculation: (value, key) => value.length + key.length + 1,
+  });
+  private renderedWith = 0;
+
+  constructor(
+    readonly source: Source,
+    readonly paths: Paths,
+  ) {}
+
+  /** Newest first, without the clean results. */
+  get work(): Task[] {
+    return this.newestFirst().filter(({ result }) => !result);
+  }
+
+  newestFirst(): Task[] {
+    return [...this.source.tasks.values()].sort(
+      ({ issue: a }, { issue: b }) => b.updatedAt - a.updatedAt || b.number - a.number,
+    );
+  }
+
+  targetsOf({ issue }: Task): Targets {
+    return new Targets(issue.url, this.paths, (number) => this.source.tasks.has(number));
+  }
+
+  /** The only way by which anybody's text becomes markup. */
+  markdown(task: Task, text: string): Html {
+    // A new task turns `#12` into a link.
+    if (this.renderedWith !== this.source.tasks.size) this.rendered.clear();
+    this.renderedWith = this.source.tasks.size;
+    // Text without links or references reads the same on every issue, as most next steps do.
+    const key = `${/[#\]<]|\/\//.test(text) ? task.issue.url : ""}\n${text}`;
+    const markup = this.rendered.get(key) ?? renderMarkdown(text, this.targetsOf(task));
+    this.rendered.set(key, markup);
+    return html`<div class="prose">${raw(markup)}</div>`;
+  }
+}
+
+/** One request's, or one static site's, view of a site. */
+export interface View {
+  readonly site: Site;
+  readonly now: number;
+  /** Null where nobody can post. */
+  readonly viewer: Viewer | null;
+  /** Null in a static site. */
+  readonly live: {
+    readonly version: string;
+    /** Why the page may be incomplete or out of date. */
+    readonly caveat: string | null;
+    /** Whom the viewer can choose to be. */
+    readonly people: readonly string[];
+    readonly path: string;
+    readonly canPush: boolean;
+  } | null;
+}

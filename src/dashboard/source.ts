@@ -1,0 +1,11 @@
+import type { Task } from "./model/task.ts";
+
+/** What a dashboard shows: a repository, or exported timelines. */
+export interface Source {
+  readonly name: string;
+  readonly tasks: ReadonlyMap<number, Task>;
+  /** Runs a computation over the tasks, fetching any outside fact that the rules ask for. */
+  resolve<Value>(compute: () => Value): Promise<Value>;
+  outsidersAmong(logins: readonly string[]): Promise<string[]>;
+  readFile(commit: string, path: string): Promise<Buffer | null>;
+}

@@ -1,0 +1,24 @@
+import { all } from "./dom.ts";
+
+const MINUTE = 60_000;
+
+function ago(time: Date): string {
+  const minutes = Math.floor((Date.now() - time.getTime()) / MINUTE);
+  if (minutes < 1) return "just now";
+  if (minutes < 60) return `${minutes} min ago`;
+  if (minutes < 48 * 60) return `${Math.floor(minutes / 60)} h ago`;
+  return minutes < 14 * 24 * 60
+    ? `${Math.floor(minutes / (24 * 60))} days ago`
+    : time.toISOString().slice(0, 10);
+}
+
+const WHOLE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
+
+export function showTimes(page: Document): void {
+  for (const element of all<HTMLTimeElement>("time", page)) {
+    const time = new Date(element.dateTime);
+    const text = ago(time);
+    if (element.textContent !== text) element.textContent = text;
+    element.title ||= WHOLE.format(time);
+  }
+}
