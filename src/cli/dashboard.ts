@@ -9,9 +9,9 @@ import { Catalog } from "../dashboard/catalog.ts";
 import { Exports } from "../dashboard/exports.ts";
 import type { Desk } from "../dashboard/forms.ts";
 import { checkFolder, writeSite } from "../dashboard/out-folder.ts";
-import { createDashboard } from "../dashboard/server.ts";
+
 import type { Source } from "../dashboard/source.ts";
-import { buildSite } from "../dashboard/static-site.ts";
+
 import { readConfig } from "../github/read-config.ts";
 import { viewerOf } from "../github/viewer.ts";
 import { count } from "../messages/format.ts";
@@ -61,6 +61,7 @@ function isFile(path: string): boolean {
 }
 
 async function write(source: Source, folder: string, { json, open }: Options): Promise<void> {
+  const { buildSite } = await import("../dashboard/static-site.ts");
   const { files, missing } = await buildSite(source, Date.now());
   writeSite(folder, files);
   for (const { commit, path } of source instanceof Catalog ? missing : [])
@@ -77,6 +78,8 @@ async function write(source: Source, folder: string, { json, open }: Options): P
 }
 
 async function serve(source: Source, { port, json, open }: Options, desk?: Desk): Promise<void> {
+  // The pages' libraries load slowly, so a wrong command line is answered first.
+  const { createDashboard } = await import("../dashboard/server.ts");
   const key = randomBytes(18).toString("hex");
   const { routes } = createDashboard({ source, key, desk });
   const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }));

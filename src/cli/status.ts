@@ -1,4 +1,5 @@
 import PQueue from "p-queue";
+import { present } from "../dashboard/model/present.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
 import { listIssues } from "../github/list-issues.ts";
 import { isRefusal } from "../github/transport.ts";
@@ -7,7 +8,7 @@ import { forTerminal } from "../local/conversation.ts";
 import { statusCard } from "../messages/card.ts";
 import { Links } from "../messages/format.ts";
 import { nextSteps } from "../messages/next-steps.ts";
-import { type Folded, lastRecorded, looksManaged } from "../pipeline/fold.ts";
+import { type Folded, looksManaged } from "../pipeline/fold.ts";
 import { nextActions } from "../pipeline/next-actions.ts";
 import { budgetOf } from "../pipeline/state-queries.ts";
 import { type Party, whoseTurn } from "../pipeline/whose-turn.ts";
@@ -57,7 +58,7 @@ export function status(
       issues.map(
         (issue) => () =>
           issue.facts.resolve(() => {
-            const folded = lastRecorded(issue);
+            const folded = present(issue);
             return {
               standing: standingOf(folded, login, isWriter ?? false),
               card: folded.record ? statusCard(folded) : withoutRecord(folded).next,

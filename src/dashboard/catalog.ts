@@ -55,7 +55,7 @@ export class Catalog implements Source {
         ? this.listedAt - OVERLAP
         : null;
     const { issues, configText } = await listIssues(this.repository, since);
-    this.configure(configText);
+    await this.configure(configText);
     const listed = new Set(issues.map(({ number }) => number));
     const unlisted = since === null ? [...this.tasks.keys()].filter((number) => !listed.has(number)) : [];
     const changed = issues
@@ -110,7 +110,7 @@ export class Catalog implements Source {
   private async readNow(number: number): Promise<Task | null> {
     const at = this.repository.clock.now();
     const reading = await readIssue(this.repository, number);
-    if (reading) this.configure(reading.configText);
+    if (reading) await this.configure(reading.configText);
     this.reads.set(number, at);
     const known = this.tasks.get(number);
     if (known && JSON.stringify(known.issue) === JSON.stringify(reading?.issue)) return known;
@@ -130,12 +130,17 @@ export class Catalog implements Source {
     return known.updatedAt !== updatedAt || !isSettled || !isSameEnd;
   }
 
-  private configure(text: string | null): void {
+  private async configure(text: string | null): Promise<void> {
     if (text === this.configText) return;
     this.configText = text;
     this.config = parseConfig(text);
     this.app = { login: hostingOf(text).app, bot: true };
-    for (const [number, { issue }] of this.tasks) this.tasks.set(number, taskOf(this.snapshotOf(issue)));
+    for (const number of this.tasks.keys()) {
+      await this.resolve(() => {
+        const issue = this.tasks.get(number)?.issue;
+        if (issue) this.tasks.set(number, taskOf(this.snapshotOf(issue)));
+      });
+    }
     this.version++;
   }
 

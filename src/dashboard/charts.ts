@@ -18,7 +18,13 @@ const { document } = parseHTML("<html></html>") as unknown as { document: never 
 
 /** Colours come from the page's style sheet, through classes, since the CSP allows no other style. */
 function draw(description: string, options: Plot.PlotOptions): string {
-  const svg = Plot.plot({ document, className: "chart", width: WIDTH, ...options }) as unknown as Node;
+  const svg = Plot.plot({
+    document,
+    className: "chart",
+    width: WIDTH,
+    marginTop: 28,
+    ...options,
+  }) as unknown as Node;
   for (const style of svg.querySelectorAll("style")) style.remove();
   for (const part of svg.querySelectorAll("[aria-label]")) part.removeAttribute("aria-label");
   svg.setAttribute("role", "img");

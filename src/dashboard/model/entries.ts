@@ -69,13 +69,24 @@ function readComment({ folded, past, basis }: Task, comment: Comment): Reading {
     (event) => event.type === "command" || (event.type === "marker" && ruleForKind(event.marker.kind)),
   );
   const plain = isOurs && recordLine(comment.body) ? "answer" : "comment";
+  const kind = said.map(nameOf).join(", ") || plain;
+  const written = whole.flatMap((event) => (event.type === "marker" && readVerdict(event.marker)) || []);
+  // `/review` gives a verdict too, which the round keeps.
+  const given =
+    said[0]?.type === "command" ? [...past.rounds.values()].flatMap(({ round }) => round.verdicts) : [];
   return {
     form: said[0]?.type === "marker" ? "marker" : said[0] ? "command" : plain,
-    kind: said.map(nameOf).join(", ") || plain,
-    preview: previewOf(comment.body),
-    verdicts: whole.flatMap((event) => (event.type === "marker" && readVerdict(event.marker)) || []),
+    kind,
+    preview: withoutEcho(previewOf(comment.body, 240), said[0]?.type === "command" ? kind : null),
+    verdicts: [...written, ...given.filter((verdict) => verdict.comment === comment.id)],
     isUnanswered: basis === "records" && asks && !isOurs && !past.objections.has(comment.id),
   };
+}
+
+/** A line has little room, so it repeats neither its own command nor the one in the row above. */
+function withoutEcho(preview: string, command: string | null): string {
+  if (command === null) return preview.replace(/^Accepted .{1,80}? from \S+\. (?=\S)/, "");
+  return preview.startsWith(command) ? preview.slice(command.length).replace(/^[\s:·]+/, "") : preview;
 }
 
 function nameOf(event: TimelineEvent): string {

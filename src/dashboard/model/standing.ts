@@ -37,8 +37,15 @@ export function nextOf(task: Task): string {
 
 export interface Stage {
   readonly title: string;
-  readonly standing: "done" | "current" | "stopped" | "ahead";
+  readonly standing: "done" | "current" | "stopped" | "skipped" | "ahead";
 }
+
+/** The stage that each of replay's findings went past. */
+const SKIPPED: Readonly<Record<string, string>> = {
+  "no-approval": "Approve",
+  "no-review": "Code",
+  "unverified-uploads": "Verify",
+};
 
 /** The status card's track and its table of facts, read from the card so that the two never disagree. */
 export function cardOf({ folded, past, status }: Task): { track: Stage[]; facts: string } {
@@ -47,8 +54,12 @@ export function cardOf({ folded, past, status }: Task): { track: Stage[]; facts:
   const isCutShort = folded.state.status === "archived";
   const state = isCutShort ? { ...folded.state, status: reached?.status ?? "proposed" } : folded.state;
   const parts = statusCard({ ...folded, state }).split("\n\n");
+  const skipped = [...past.objections.values()]
+    .flat()
+    .flatMap(({ kind, code }) => (kind === "skipped" && SKIPPED[code]) || []);
   const track = (parts[1] ?? "").split(" · ").map((text): Stage => {
     const [, sign, title = ""] = /^\**(?:([✓▶■]) )?([^*]*)/.exec(text) ?? [];
+    if (sign === "✓" && skipped.includes(title)) return { title, standing: "skipped" };
     const isStopped = sign === "■" || status === "archived";
     return { title, standing: !sign ? "ahead" : sign === "✓" ? "done" : isStopped ? "stopped" : "current" };
   });

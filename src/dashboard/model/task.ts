@@ -9,6 +9,7 @@ import { referencesIn } from "../../protocol/references.ts";
 import { replay } from "../../replay/replay.ts";
 import { type CleanResult, cleanResultOf, standingOf } from "./clean-result.ts";
 import { Past } from "./past.ts";
+import { present } from "./present.ts";
 
 export interface Task {
   readonly issue: Issue;
@@ -57,7 +58,7 @@ function read(snapshot: Snapshot, mayReplay: boolean): Reading {
   });
   try {
     const isKept = carriersOf(issue, snapshot.app).length > 0;
-    const folded = isKept ? lastRecorded(snapshot) : null;
+    const folded = isKept ? present(snapshot) : null;
     if (folded?.record) return { folded, basis: "records", past: recordedPast(folded, folded.record) };
     const hasHistory = !isKept && commentsOf(issue).some(({ body }) => /<!--\s{0,8}epm:/i.test(body));
     return mayReplay && hasHistory ? replayed(blank()) : { folded: blank(), basis: "none", past: new Past() };

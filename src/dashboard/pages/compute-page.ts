@@ -76,7 +76,7 @@ export function computePage(view: View): Html {
             jobs.map(({ cells }) => cells),
           ),
     )}
-    ${section("experiments", "By experiment", long("experiments", ["Experiment", "Status", ">Planned", ...HOUR_COLUMNS], rows), "GPU-hours. A job's count once it has ended; a run by hand is not measured.")}
+    ${section("experiments", "By experiment", long("experiments", ["Experiment", "Status", ">Planned", ...HOUR_COLUMNS], rows), "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
     <div class="halves">
       ${section("weeks", "By week", weeks(tasks), "From Monday, in UTC")}
       <div>

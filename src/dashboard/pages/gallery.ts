@@ -5,7 +5,7 @@ import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";
-import { empty, section, timeOf } from "./parts.ts";
+import { empty, section, timeOf, withCode } from "./parts.ts";
 
 const ORDER: readonly CleanResult["standing"][] = ["published", "draft", "superseded"];
 
@@ -42,7 +42,7 @@ function card({ site }: View, task: Task, { claim, standing, source }: CleanResu
   const from = source !== null && targets.issue(source);
   return html`<li id="r${number}" class="panel ${standing}">
     ${figure && html`<img src="${figure}" alt="The result's first figure" loading="lazy">`}
-    <h3><a href="${site.paths.task(number)}">${claim.replaceAll("`", "") || "(no title)"}</a></h3>
+    <h3><a href="${site.paths.task(number)}">${withCode(claim || "(no title)")}</a></h3>
     <p>${previewOf(takeaways, 220)}</p>
     <p class="line"><span class="badge ${standing === "published" && "good"}">${standing}</span><span class="aside">#${number}${from && html`, from <a href="${from}">#${source}</a>`}</span><span class="aside">${timeOf(updatedAt)}</span></p>
   </li>`;

@@ -40,9 +40,16 @@ export function titleOf({ issue }: Task): string {
   return issue.title.trim() || "(no title)";
 }
 
+/** As on GitHub, a code span is the only Markdown that a title has. */
+export function withCode(title: string): Content {
+  return title
+    .split(/`([^`]+)`/)
+    .map((piece, index) => (index % 2 === 1 ? html`<code>${piece}</code>` : piece));
+}
+
 export function taskLink({ site }: View, task: Task): Html {
   const { number } = task.issue;
-  return html`<a class="task" href="${site.paths.task(number)}"><span class="number">#${number}</span> ${titleOf(task)}</a>`;
+  return html`<a class="task" href="${site.paths.task(number)}"><span class="number">#${number}</span> ${withCode(titleOf(task))}</a>`;
 }
 
 export function bar(value: number, most: number, label: string): Html {

@@ -17,6 +17,7 @@ import { anchorOf } from "./timeline.ts";
 const MOST_CHARTS = 6;
 const MOST_GROUPS = 24;
 const MOST_CURVES = 4;
+const FILE_LINES_SHOWN = 20;
 
 /** What a job last said of itself. */
 export function progressOf({ issue }: Task, job: Job): MarkerEvent | null {
@@ -81,13 +82,13 @@ function metricCharts(task: Task, { cells }: RunResults): Html[] {
   const draw = (): Html[] => {
     const metrics = new Map<string, [string, number][]>();
     // The last stage sums a run up.
-    for (const { stage, parameters, metrics: values } of cells.toSorted(
+    for (const { name: cell, stage, parameters, metrics: values } of cells.toSorted(
       (a, b) => Number(b.stage === cells.at(-1)?.stage) - Number(a.stage === cells.at(-1)?.stage),
     )) {
       const shared = Object.entries(parameters).filter(
         ([name]) => !isSeed(name) && !(stage && name === "stage"),
       );
-      const group = shared.map((pair) => pair.join("=")).join(", ") || "all seeds";
+      const group = shared.map((pair) => pair.join("=")).join(", ") || cell;
       for (const [name, value] of Object.entries(values)) {
         const title = stage ? `${stage}: ${name}` : name;
         if (typeof value === "number") metrics.set(title, [...(metrics.get(title) ?? []), [group, value]]);
@@ -119,8 +120,10 @@ export function filesSection({ site }: View, task: Task): Content {
   const word = !passed ? "Failed" : attested ? "Attested by hand" : "Verified by hash";
   // The badge says what the report's first lines say.
   const text = report.marker.body.replace(/^## Upload verification: \w+\n\n\*\*Verdict:\*\* \w+\n\n/, "");
+  const shown =
+    text.split("\n").length <= FILE_LINES_SHOWN ? text.replace(/^<\/?details>$|^<summary>.*/gm, "") : text;
   const content = attested
     ? html`<div class="panel folds"><details id="files-text"><summary>As it was posted; epm has not checked these files</summary>${site.markdown(task, text)}</details></div>`
-    : html`<div class="panel text hashes">${site.markdown(task, text)}</div>`;
+    : html`<div class="panel text hashes">${site.markdown(task, shown)}</div>`;
   return section("files", "Files", content, verdictBadge({ word, passed }));
 }

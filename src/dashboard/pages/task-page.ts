@@ -17,6 +17,7 @@ import {
   taskLink,
   timeOf,
   titleOf,
+  withCode,
 } from "./parts.ts";
 import { planSection } from "./plan.ts";
 import { reviewsSection } from "./reviews.ts";
@@ -36,6 +37,7 @@ const STAGE_WORDS: Readonly<Record<Stage["standing"], string>> = {
   done: "done",
   current: "under way",
   stopped: "stopped here",
+  skipped: "skipped",
   ahead: "to come",
 };
 
@@ -59,6 +61,7 @@ export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: 
     ([name, part]) => part && html`<a href="#${name.toLowerCase()}">${name}</a>`,
   );
   const next = standing(view, task, draft);
+  const isOver = task.result !== null || (task.basis === "records" && turnOf(task, null) === "nobody");
   const hasState = task.basis === "records" || task.basis === "replay";
   return layout(
     view,
@@ -68,7 +71,7 @@ export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: 
     ${heading(view, task)}
     ${hasState && html`<ol id="track" class="track" aria-label="Stages">${track.map(stage)}</ol>`}
     <div id="columns" class="columns">
-      <div id="story">${!task.result && next}${Object.values(parts)}${task.result && next}</div>
+      <div id="story">${!isOver && next}${Object.values(parts)}${isOver && next}</div>
       <aside id="facts" aria-label="About this task">
         <nav class="contents" aria-label="On this page">${contents}</nav>
         ${facts && html`<h2>Facts</h2>${view.site.markdown(task, facts)}`}
@@ -82,7 +85,7 @@ function heading({ site }: View, task: Task): Html {
   const { issue, result } = task;
   const labels = issue.labels.filter((label) => !labelValue(label, "status") && !labelValue(label, "type"));
   return html`<div id="title" class="title">
-    <h1>${titleOf(task)} <span class="number">#${issue.number}</span></h1>
+    <h1>${withCode(titleOf(task))} <span class="number">#${issue.number}</span></h1>
     <p class="line">
       ${!result && html`${statusBadge(task.status)}${task.type && html`<span class="label">${task.type}</span>`}`}
       ${labels.map((label) => html`<span class="label">${label}</span>`)}
@@ -95,7 +98,7 @@ function heading({ site }: View, task: Task): Html {
 
 function stage({ title, standing }: Stage): Html {
   const isHere = standing === "current" || standing === "stopped";
-  return html`<li class="${standing}" aria-current="${isHere ? "step" : "false"}">${title}<span class="unseen">: ${STAGE_WORDS[standing]}</span></li>`;
+  return html`<li class="${standing}" aria-current="${isHere ? "step" : "false"}">${title}<span class="${standing !== "skipped" && "unseen"}">: ${STAGE_WORDS[standing]}</span></li>`;
 }
 
 function standing(view: View, task: Task, draft: Draft | undefined): Content {
@@ -105,9 +108,9 @@ function standing(view: View, task: Task, draft: Draft | undefined): Content {
     you: "Your turn",
     others: "Waiting on a person",
     machine: "Under way",
-    nobody: task.result ? "Comment" : "Finished",
+    nobody: "Comment",
   }[turn];
-  const replayed = html`<p class="aside">epm has no record of this issue, so its comments are replayed through the rules. That ends at ${statusBadge(task.folded.state.status)}</p>`;
+  const replayed = html`<p class="aside">epm has no record of this issue, so its comments are replayed through the rules. The replay ends at ${statusBadge(task.folded.state.status)}</p>`;
   if (!next && !view.viewer) return task.basis === "replay" && html`<div class="note">${replayed}</div>`;
   return html`<section id="next" class="next panel ${turn}" aria-labelledby="next-title">
     <div id="next-words"><h2 id="next-title">${whose}</h2>${next && view.site.markdown(task, next)}${task.basis === "replay" && replayed}</div>
@@ -148,8 +151,7 @@ function family(view: View, task: Task): Content {
   const show = (relative: number): Html => {
     const other = tasks.get(relative);
     const href = view.site.targetsOf(task).issue(relative);
-    if (!other)
-      return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}, which is not here`}</li>`;
+    if (!other) return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}`}</li>`;
     return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(other.status)}</li>`;
   };
   return Object.entries(kin).map(

@@ -1,0 +1,62 @@
+import axe from "axe-core";
+import { afterAll, expect } from "vitest";
+import { test as withLab } from "../support/lab.ts";
+import { launchChromium } from "./launch.ts";
+
+const browser = await launchChromium();
+afterAll(() => browser.close());
+
+/** `open` gives a new page. A test fails if one of them throws, breaks its CSP or asks another host for anything. */
+export const test = withLab.extend({
+  // biome-ignore lint/correctness/noEmptyPattern: Vitest finds a fixture's dependencies by this pattern.
+  open: async ({}, use) => {
+    const [contexts, faults] = [[], []];
+    await use(async (url, options = {}) => {
+      const context = await browser.newContext(options);
+      contexts.push(context);
+      context.setDefaultTimeout(90_000);
+      const page = await context.newPage();
+      page.on("pageerror", (error) => faults.push(error.message));
+      page.on("console", (line) => /Content Security Policy/.test(line.text()) && faults.push(line.text()));
+      page.on(
+        "request",
+        (request) =>
+          /^(?:http:\/\/127\.0\.0\.1:|file:|data:)/.test(request.url()) || faults.push(request.url()),
+      );
+      await page.goto(url);
+      return page;
+    });
+    for (const context of contexts) await context.close();
+    expect(faults).toEqual([]);
+  },
+});
+
+export function press(page, name) {
+  return page.getByRole("button", { name, exact: typeof name === "string" }).click();
+}
+
+export function reaches(page, status) {
+  return page.locator(`#title .s-${status}`).waitFor();
+}
+
+export async function actAs(page, person) {
+  await page.getByLabel("Acting as").selectOption(person);
+  await page.locator(`main [name=as][value=${person}]`).waitFor({ state: "attached" });
+}
+
+/** What axe finds that is serious or critical, with everything unfolded. */
+export async function seriousFindings(page) {
+  await page.evaluate(
+    `for (const details of document.querySelectorAll("details")) details.open = true; ${axe.source}`,
+  );
+  const { violations } = await page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })");
+  return violations
+    .filter(({ impact }) => impact === "serious" || impact === "critical")
+    .flatMap(({ id, nodes }) =>
+      nodes.slice(0, 3).map(({ html }) => `${page.url()} ${id}: ${html.slice(0, 200)}`),
+    );
+}
+
+export function overflowOf(page) {
+  return page.evaluate("document.documentElement.scrollWidth - innerWidth");
+}

@@ -1,0 +1,191 @@
+import { expect } from "vitest";
+import { Catalog } from "../../src/dashboard/catalog.ts";
+import { weekOf } from "../../src/dashboard/model/compute.ts";
+import { createClient, repositoryOf } from "../../src/github/client.ts";
+import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
+import { readFileBytes } from "../../src/github/read-file.ts";
+import { test } from "../support/lab.ts";
+import { marker, specBlock } from "../support/texts.ts";
+import { Visitor } from "./visitor.ts";
+
+function repositoryIn({ world }) {
+  const token = async () => world.tokens.writer;
+  const client = createClient({ baseUrl: world.origin, token, clock: world.clock, limits: NO_WRITE_LIMITS });
+  return repositoryOf(client, world.fullName);
+}
+
+test("the list leads with what waits on a person, and filters by the URL", async ({ parked }) => {
+  await parked.file(`Zebras.\n\n${specBlock({ gpu_hours: 50 })}`);
+  await parked.approve();
+  await parked.file("Not one of epm's.", { labels: [] });
+  await parked.file("Tidy up.", { labels: ["type:infra"] });
+  const visitor = Visitor.at(parked);
+
+  const list = await visitor.open("/");
+  expect(list.text("#w1")).toMatch(/your turn.*comments approve-large\./);
+  expect(list.texts("#waiting li .number").toSorted()).toEqual(["#1", "#4"]);
+  expect(list.text("#column-running")).toContain("#2");
+  expect((await Visitor.at(parked, "stranger").open("/")).text("#w1")).not.toContain("your turn");
+
+  const found = async (query) => (await visitor.open(`/?${query}`)).texts("#table .number").toSorted();
+  expect(await found("")).toEqual(["#1", "#2", "#4"]);
+  expect(await found("q=ZEBRAS")).toEqual(["#1"]);
+  expect(await found("q=%232")).toEqual(["#2"]);
+  expect(await found("turn=machine")).toEqual(["#2"]);
+  expect(await found("kind=infra&turn=person")).toEqual(["#4"]);
+  expect(await found("status=blocked")).toEqual([]);
+  expect((await visitor.open("/tasks/3")).status).toBe(404);
+});
+
+test("a task shows its rounds against the cap, and why events did not count", async ({ parked }) => {
+  const issue = await parked.issueAt("implementing");
+  await issue.comment("promote");
+  await issue.failReviews(3);
+  await issue.comment("override-round-4", { by: "stranger" });
+  const forged = await issue.comment(marker("code-review", "Verdict: PASS"), { by: "triager" });
+  const visitor = Visitor.at(parked);
+
+  const blocked = await visitor.open("/tasks/1");
+  expect(blocked.texts(".track .done, .track .stopped")).toEqual([
+    "Clarify: done",
+    "Plan: done",
+    "Approve: done",
+    "Code: stopped here",
+  ]);
+  expect(blocked.buttons().slice(0, 3)).toEqual(["override-round-4", "accept", "archive"]);
+  expect(blocked.buttons()).not.toContain("promote");
+  expect(blocked.texts("#refusals .prose")).toEqual([
+    expect.stringMatching(
+      /Refused promote from writer\. That does not apply while the issue is at implementing\.$/,
+    ),
+    expect.stringContaining("Only someone with write access"),
+    expect.stringContaining("Only someone with write access"),
+  ]);
+  expect(blocked.texts(`#issuecomment-${forged} .void`)).toEqual(["PASS"]);
+  expect(blocked.texts(".timeline .bad")).toEqual(["FAIL", "FAIL", "FAIL"]);
+
+  await blocked.send({ say: "override-round-4" });
+  await issue.submit();
+  expect((await visitor.open("/tasks/1")).rows(".rounds").slice(0, 2)).toEqual([
+    ["Reviewer", "Round 1", "Round 2", "Round 3", "Round 4past the cap"],
+    ["code-review", "FAIL", "FAIL", "FAIL", "awaited"],
+  ]);
+});
+
+test("plans are compared, and relatives are linked", async ({ parked }) => {
+  const parent = await parked.file(specBlock({ cells: { seed: [1] } }));
+  await parent.update({ body: specBlock({ cells: { seed: [1, 2] } }) });
+  await parent.comment(marker("plan", "A stranger's plan."), { by: "stranger" });
+  await parked.file(`Parent: #1\n\n${specBlock()}`);
+  const visitor = Visitor.at(parked);
+
+  const page = await visitor.open("/tasks/1");
+  expect(page.texts("#plan .folds > details > summary")).toEqual([
+    "Version 2",
+    "Changes from version 1 to 2",
+  ]);
+  expect(page.rows("[id^=changes]")).toContainEqual(["cells.seed", "1", "1, 2"]);
+  expect(page.text(".diff ins")).toContain("seed=2");
+  expect(page.text("#facts")).toMatch(/Children ?#2/);
+  expect((await visitor.open("/tasks/2")).text("#facts")).toMatch(/Parent ?#1/);
+});
+
+test("compute adds up approvals, extensions and jobs, and shows the queue", async ({ parked }) => {
+  const runners = { a100: { labels: ["a100"], concurrency: 1 }, big: { labels: ["big"] } };
+  parked.configure({ runners, roles: { interpretation: "builtin" } });
+  const first = await parked.file(specBlock({ gpu_hours: 2, runner: "big" }));
+  parked.pass(30);
+  await first.comment("approve");
+  await first.comment("extend 1");
+  await first.finishJob({ a: { score: 0.25 }, "<b>": { score: 0.75 } });
+  parked.pass(7 * 24 * 60);
+  const running = await parked.approve();
+  await running.jobSays("launch");
+  const curve = '```mermaid\nxychart-beta\n  x-axis "step" 1 --> 3\n  y-axis "loss"\n  line [3, 2, 1.5]\n```';
+  await running.jobSays("progress", "", undefined, `## Progress: running\n\n1 of 4 cells done\n\n${curve}`);
+  await parked.approve();
+  const visitor = Visitor.at(parked);
+
+  const page = await visitor.open("/compute");
+  expect(page.texts(".totals dd")).toEqual(["5", "0.5", "1", "1"]);
+  expect(page.rows("#experiments")[1].slice(2)).toEqual(["2", "3", "0.5", "17%"]);
+  expect(page.rows("#pools tbody").toSorted()).toEqual([
+    ["a100", "2", "0", "0%"],
+    ["big", "3", "0.5", "17%"],
+  ]);
+  expect(page.rows("#weeks tbody").map((row) => row.slice(1, 3))).toEqual([
+    ["2", "0"],
+    ["3", "0.5"],
+  ]);
+  expect(page.rows("#jobs tbody").map((row) => row[2])).toEqual([
+    "running · 1 of 4 cells done",
+    "queued for a slot, number 1",
+  ]);
+  expect(page.rows("#stays").find(([status]) => status === "plan-pending")[3]).toBe("30 min");
+  expect(weekOf(Date.parse("2025-03-09T23:59Z"))).toBe(Date.parse("2025-03-03T00:00Z"));
+
+  expect((await visitor.open(`/tasks/${running.number}`)).source).toContain("A curve from 3 to 1.5");
+  const results = await visitor.open("/tasks/1");
+  expect(results.rows("#results")).toContainEqual(["arm=<b>", "0.75"]);
+  expect(results.texts("#results .chart text")).toContain("arm=<b>");
+  expect(results.text("#files .badge")).toBe("Verified by hash");
+
+  await parked.call("writer", "POST", "/issues", {
+    title: "It works (HIGH confidence)",
+    labels: ["clean-results"],
+  });
+  const gallery = await visitor.open("/results");
+  expect(gallery.texts("main h2")).toEqual(["High confidence", "Low confidence"]);
+  expect([gallery.text("#high h3"), gallery.text("#low .badge")]).toEqual(["It works", "draft"]);
+});
+
+test("a closed issue waits to be reopened, though no record says so", async ({ parked }) => {
+  await (await parked.file()).update({ state: "closed" });
+  expect((await Visitor.at(parked).open("/tasks/1")).text("#next-words")).toContain("reopens the issue");
+});
+
+test("a refresh reads only the issues that changed, and a new config needs no read", async ({ parked }) => {
+  const issues = [await parked.file(), await parked.file(), await parked.file()];
+  const catalog = new Catalog(repositoryIn(parked));
+  const reads = async () => {
+    parked.pass(0.1);
+    const before = parked.local.api.requests.length;
+    await catalog.refresh();
+    return parked.local.api.requests.length - before - 1;
+  };
+  expect([await reads(), await reads()]).toEqual([3, 0]);
+  await issues[1].comment("archive");
+  expect([await reads(), await reads()]).toEqual([1, 0]);
+  expect(catalog.tasks.get(2).status).toBe("archived");
+  parked.configure({ caps: { plan: 5 } });
+  expect(await reads()).toBe(0);
+  expect(catalog.tasks.get(1).folded.policy.config.caps.plan).toBe(5);
+});
+
+test("an issue from before the bot is replayed, and a newer bot's is left unread", async ({ parked }) => {
+  const old = await parked.file("Long ago.", { labels: [] });
+  await old.update({ state: "closed" });
+  for (const said of [marker("plan", "3 GPU-hours"), marker("launch")]) await old.comment(said);
+  await old.label("status:archived");
+  const newer = await parked.file();
+  await parked.withoutWebhooks(() =>
+    parked.world.addComment("epm[bot]", newer.number, "Hello.\n\n<!-- epm-record 99 AAAA -->"),
+  );
+  const visitor = Visitor.at(parked);
+
+  const page = await visitor.open("/tasks/1");
+  expect([page.text("#title .status"), page.text("#next .status")]).toEqual(["archived", "running"]);
+  expect(page.texts("#refusals .badge")).toEqual(["no-approval", "no-review"]);
+  expect(page.buttons()).toEqual([]);
+  expect((await visitor.open("/tasks/2")).text("#next")).toContain("Upgrade");
+});
+
+test("a figure of over 1 MB is fetched raw, byte for byte", async ({ parked }) => {
+  const bytes = Buffer.from([0x89, 0xff, 0xfe, 0x00]);
+  parked.local.api.intercept = async (call) =>
+    call.req.header("accept").includes("raw")
+      ? call.body(bytes, 200, { "content-type": "application/vnd.github.raw; charset=utf-8" })
+      : call.json({ type: "file", encoding: "none", content: "", size: 2_000_000 });
+  expect(await readFileBytes(repositoryIn(parked), "abc1234", "a.png", 5_000_000)).toEqual(bytes);
+  expect(await readFileBytes(repositoryIn(parked), "abc1234", "a.png", 1_000_000)).toBeNull();
+});
