@@ -57,8 +57,18 @@ export function cover(item: Item, covers: Coverage): Coverage {
   };
 }
 
+/** GitHub refuses a comment of more than 65,536 characters. */
+const LONGEST_RECORD = 64_000;
+
 export function encodeRecord(record: IssueRecord): string {
-  return `<!-- epm-record ${RECORD_FORMAT} ${pack(record)} -->`;
+  const payload = pack(record);
+  if (payload.length > LONGEST_RECORD) {
+    const { issue, jobs } = record.state;
+    throw new Error(
+      `The record of issue ${issue}, with its ${jobs.length} jobs, takes ${payload.length} characters, and the limit is ${LONGEST_RECORD}. Cancel its runs by hand, and go on in a new issue.`,
+    );
+  }
+  return `<!-- epm-record ${RECORD_FORMAT} ${payload} -->`;
 }
 
 export class NewerRecordError extends Error {}

@@ -27,7 +27,8 @@ const SCHEMA = FAILSAFE_SCHEMA.withTags(nullCoreTag, mergeTag);
 
 export function oversized(source: string, firstLine: number): Problem | null {
   const bytes = Buffer.byteLength(source);
-  const lines = source.split("\n").length;
+  let lines = 1;
+  for (let at = source.indexOf("\n"); at >= 0; at = source.indexOf("\n", at + 1)) lines++;
   if (bytes <= YAML_LIMITS.bytes && lines <= YAML_LIMITS.lines) return null;
   return {
     line: firstLine,
