@@ -26,6 +26,8 @@ const COMMANDS = [
   "/drop seed=1: it diverges",
   "create 1",
   "create 1,2",
+  "create 9",
+  "/extend a lot",
   "approve once it is fixed",
 ];
 const OVERRIDES = ["override-round-2", "override-round-3", "override-round-4", "override-gate"];
@@ -55,7 +57,10 @@ export const ACTIONS = {
   marker: [
     4,
     (people, dice) =>
-      people.say(anyone(dice), marker(dice.pick(MARKERS), `Verdict: ${dice.pick(["PASS", "FAIL"])}`)),
+      people.say(
+        anyone(dice),
+        marker(dice.pick(MARKERS), `Verdict: ${dice.pick(["PASS", "PASS", "FAIL", "FAIL", "not sure"])}`),
+      ),
   ],
   plan: [1, (people, dice) => people.say(anyone(dice), marker("plan", people.newSpec(dice)))],
   "part of a plan": [
@@ -73,7 +78,10 @@ export const ACTIONS = {
     (people, dice) =>
       people.say(
         anyone(dice),
-        marker("blocker", optionsBlock({ "go-on": dice.pick(["approve b", "accept: fine", "retry"]) })),
+        marker(
+          "blocker",
+          optionsBlock({ "go-on": dice.pick(["approve b", "accept: fine", "retry", "no command"]) }),
+        ),
       ),
   ],
   amendment: [
@@ -93,6 +101,14 @@ export const ACTIONS = {
     1,
     (people, dice) => people.say(anyone(dice), marker("follow-ups", "### 1. More seeds\n\n### 2. More data")),
   ],
+  "file a follow-up": [
+    1,
+    (people) => {
+      if (!people.card.includes("`create "))
+        people.say("maintainer", marker("follow-ups", "### 1. More seeds"));
+      people.say("maintainer", "create 1");
+    },
+  ],
   "edit the draft": [2, (people, dice) => people.editDraft(dice.chance(0.5))],
   "label the draft": [
     1,
@@ -111,6 +127,7 @@ export const ACTIONS = {
         dice.pick([
           ...STATUSES.map((name) => `status:${name}`),
           "status:approved",
+          "status:odd",
           "cap:3",
           "cap:5",
           "prio:high",

@@ -2,7 +2,7 @@ export const BROKEN_CONFIG = "caps: nonsense";
 
 export const CONFIGS = [
   "",
-  "caps: { code-review: 1 }",
+  "caps: { code-review: 1 }\napprovals: { allow_self_approval: false }",
   "roles: { code-review-codex: manual }\ncaps: { code-review: 2 }",
   "roles: { gate: manual, consistency: manual }\ncaps: { plan: 2 }",
   "roles: { interpretation: manual, interp-critique: manual, reviewer-verdict: manual }",

@@ -14,6 +14,8 @@ import { Runs } from "./runs.ts";
 import { Sim } from "./sim.ts";
 
 const MOST_COOPERATIVE_MOVES = 90;
+/** Waited in turn, until one passes without a write. Each outlasts a back-off, and the patience with a cancelled run. */
+const REST_MINUTES = [16, 16, 16, 16];
 const DONE = ["done-experiment", "done-impl"];
 
 /** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
@@ -77,7 +79,9 @@ export class Lab {
     for (const { people } of this.witnesses)
       if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record")))
         sim.world.setClosed("maintainer", people.number, false);
-    for (const minutes of [16, 3, 1]) {
+    // A late webhook would take the place of the scheduled run that the first wait stands for.
+    await sim.settle();
+    for (const minutes of REST_MINUTES) {
       const { writes } = sim.network;
       await sim.wait(minutes);
       if (sim.network.writes === writes) break;

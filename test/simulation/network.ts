@@ -19,6 +19,7 @@ function injected(status, headers = {}) {
 /** Stands between the real transport and the stand-in, and misbehaves while the simulation's dice say so. */
 export class Network {
   writes = 0;
+  lastWrite = "";
   private pastReads = [];
   private readonly carrier;
 
@@ -61,6 +62,7 @@ export class Network {
     sim.require(reply.status < 500, "nothing crashes", `The stand-in failed: ${reply.data?.message}`);
     if (init.method !== "GET" && (!query || query.query.startsWith("mutation"))) {
       this.writes++;
+      this.lastWrite = name;
       return sim.fault(0.05, "502 after a write", name) ? injected(502) : reply;
     }
     if (query?.query.startsWith("query Issue(") && reply.data.data?.repository.issue)

@@ -26,7 +26,7 @@ function possibleNames() {
   const union = (field) => new RegExp(`readonly ${field}:((?:\\s*\\|?\\s*"[\\w-]+")+)`, "g");
   const notices = "src/pipeline/notices.ts";
   return {
-    "statuses entered": STATUSES.slice(1),
+    "statuses entered": STATUSES,
     "commands accepted": namesIn("src/protocol/commands.ts", "const SYNTAX", "\n}", /^ {2}("?[\w-]+"?):/gm),
     notices: namesIn(notices, "type Notice", "\n\n", union("type")),
     refusals: [

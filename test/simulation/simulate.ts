@@ -29,6 +29,8 @@ const options = new Command("npm run simulate --")
   .parse()
   .opts();
 const { seed, count } = options;
+// An ordinary exit removes the bundles.
+for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => process.exit(1));
 
 async function withWorkers(guard, number, work) {
   const workers = new Workers(await bundle(MUTANTS[guard]), number);

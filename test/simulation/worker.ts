@@ -33,6 +33,7 @@ const TASKS = {
   },
 };
 
+process.on("disconnect", () => process.exit());
 process.on("message", async (task) => {
   const result = await TASKS[task.do](task);
   const { user, system } = process.cpuUsage();

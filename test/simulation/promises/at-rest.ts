@@ -17,7 +17,7 @@ export async function checkNothingIsLeft(sim, witnesses) {
   sim.require(
     sim.network.writes === writes + mentions.length,
     "a new process finds nothing to write",
-    `It made ${sim.network.writes - writes} writes.`,
+    `It made ${sim.network.writes - writes}; the last is ${sim.network.lastWrite}.`,
   );
 }
 
