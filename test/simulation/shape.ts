@@ -4,7 +4,7 @@ export const SHAPE = {
   treeSize: 100,
   trunkMoves: 50,
   /** The fewest and the most moves that a history adds to its part of the trunk. */
-  ownMoves: [2, 6],
+  ownMoves: [2, 4],
   /** One history in so many, by chance, is played until its issues are done. */
   finishEvery: 50,
   /** One tree in so many goes over the wire. */
