@@ -86,7 +86,6 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   );
   const { engine } = staff;
   listen(probot, app, engine, installations);
-  probot.onAny(({ name }) => metrics.webhooks.inc({ event: name }));
   metrics.gauge("backlog_issues", "Issues that wait for a reconcile, or are in one", () => engine.backlog());
   metrics.gauge("ready", "1 while /healthz says ok", async () => (trouble() ? 0 : 1));
 
@@ -98,6 +97,9 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   const serveWebhook = await probot.getNodeMiddleware();
   const server = createServer(async (request, response) => {
     if (!(await serveWebhook(request, response))) await serveRoutes(request, response);
+    // Not in a handler: Probot builds a client for each one, which would halve the rate of deliveries.
+    else if (response.statusCode === 200)
+      metrics.webhooks.inc({ event: String(request.headers["x-github-event"]) });
   });
   const url = await listenOn(server, options.host, options.port);
 

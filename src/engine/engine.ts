@@ -46,6 +46,11 @@ export class Engine implements Scheduler {
     return this.memoryOf(repository, number);
   }
 
+  async watchedRuns(repository: Repository): Promise<Map<number, readonly string[]>> {
+    const own = [...this.alarms].filter(([key, { number }]) => key === keyOf(repository, number));
+    return new Map(own.map(([key, { number }]) => [number, this.memories.get(key)?.watched ?? []]));
+  }
+
   async backlog(): Promise<number> {
     return this.queue.size;
   }
@@ -110,7 +115,10 @@ export class Engine implements Scheduler {
     this.alarms.get(key)?.cancel?.();
     this.alarms.delete(key);
     const memory = this.memoryOf(repository, number);
-    const at = await attempt(repository, number, this.options, memory, this.poolsOf(repository));
+    const { postponed } = memory;
+    const options = { ...this.options, isPressed: () => this.queue.hasWaiting(repository.name.owner) };
+    const at = await attempt(repository, number, options, memory, this.poolsOf(repository));
+    if (memory.postponed && !postponed) this.request(repository, number);
     if (memory.placement) this.updateBoard(repository, number);
     if (at === null) return;
     const wait = at - clock.now();

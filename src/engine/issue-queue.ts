@@ -26,6 +26,10 @@ export class IssueQueue {
     });
   }
 
+  hasWaiting(lane: string): boolean {
+    return (this.lanes.get(lane)?.size ?? 0) > 0;
+  }
+
   get size(): number {
     return this.phases.size;
   }

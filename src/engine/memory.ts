@@ -19,6 +19,10 @@ export interface Memory {
   settled?: { readonly updatedAt: number; readonly readAt: number };
   /** How many reconciles in a row have failed. */
   failures?: number;
+  /** The runs that the sweep watches for the issue. */
+  watched?: readonly string[];
+  /** Its card has been left until other issues have had their answers, and so have the reactions to these comments. */
+  postponed?: readonly string[];
   /** Where the issue belongs on the board. */
   placement?: Placement | null;
 }

@@ -36,6 +36,7 @@ import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
 import type { Pools } from "./pool-book.ts";
+import { quietRuns } from "./quiet-runs.ts";
 
 /** Bounds the damage that a rule which never settles could do. */
 const MAX_RECORDS = 12;
@@ -45,6 +46,8 @@ export interface Identity {
   /** The App's bot, whose records count under either host. */
   readonly app: Actor;
   readonly host: Hosting["host"];
+  /** Whether other issues are waiting for their turn. */
+  readonly isPressed?: () => boolean | Promise<boolean>;
 }
 
 /** Reads the issue and does whatever is missing. Resolves to when it should be looked at again. */
@@ -56,6 +59,7 @@ export async function reconcile(
   pools: Pools,
 ): Promise<number | null> {
   const readAt = repository.clock.now();
+  memory.watched = undefined;
   const reading = await readFresh(repository, number, memory);
   if (!reading) {
     await pools.forget(number);
@@ -83,10 +87,11 @@ class Reconciliation {
   constructor(
     private readonly repository: Repository,
     private reading: IssueReading,
-    { app, host }: Identity,
+    private readonly identity: Identity,
     private readonly memory: Memory,
     private readonly pools: Pools,
   ) {
+    const { app, host } = identity;
     this.app = app;
     this.host = host;
     this.self = host === "actions" ? ACTIONS_BOT : app;
@@ -112,7 +117,10 @@ class Reconciliation {
       const folded = await this.settle(refusals);
       const intents = await this.facts.resolve(() => decide(folded));
       refusals = await this.apply(folded, intents);
-      if (refusals.length === 0) return intents.wakeAt;
+      if (refusals.length > 0) continue;
+      const quiet = this.host === "app" ? await this.facts.resolve(() => quietRuns(folded)) : null;
+      this.memory.watched = quiet?.runs;
+      return quiet?.wakeAt ?? intents.wakeAt;
     }
   }
 
@@ -217,14 +225,24 @@ class Reconciliation {
       ),
       () => this.relabel(intents),
       ...intents.dispatch.map((job) => async () => void refusals.push(...(await this.dispatch(folded, job)))),
-      ...[...this.received].map((id) => () => react(this.repository, id)),
-      () => this.refreshCard(folded),
     ];
     const { errors } = this;
-    this.received.clear();
     for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
+    for (const effect of await this.courtesies(folded))
+      await effect().catch((error: unknown) => errors.push(error));
     if (errors.length > 0 && refusals.length === 0) throw errors[0];
     return refusals;
+  }
+
+  /** Writes are scarce, so these go to the back of the queue, once, if other issues are waiting in it. */
+  private async courtesies(folded: Folded): Promise<(() => Promise<void>)[]> {
+    const { memory, identity } = this;
+    const received = [...(memory.postponed ?? []), ...this.received];
+    this.received.clear();
+    const canWait = !memory.postponed && received.length > 0 && (await identity.isPressed?.());
+    memory.postponed = canWait ? received : undefined;
+    if (canWait) return [];
+    return [...received.map((id) => () => react(this.repository, id)), () => this.refreshCard(folded)];
   }
 
   private async cancel(run: string, force: boolean): Promise<void> {

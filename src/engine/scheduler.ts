@@ -18,6 +18,8 @@ export interface Scheduler {
   /** Those that asked to be woken by now. */
   requestDue(repository: Repository): void;
   recall(repository: Repository, number: number): Promise<Readonly<Memory>>;
+  /** By issue, the runs whose end the sweep has to notice. */
+  watchedRuns(repository: Repository): Promise<Map<number, readonly string[]>>;
   /** How many issues wait for a reconcile, or are in one. */
   backlog(): Promise<number>;
   /** Starts nothing more, and waits for what is running. */

@@ -1,5 +1,6 @@
 import { fullNameOf, type Repository } from "../github/client.ts";
 import { type IssueSummary, listIssues } from "../github/list-issues.ts";
+import { missingRuns } from "../github/open-runs.ts";
 import { looksManaged } from "../pipeline/fold.ts";
 import { CLEAN_RESULT_LABELS, isFinal, labelledStatus } from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
@@ -27,7 +28,7 @@ export interface Bookmarks {
 /** Finds what lost webhooks would have announced. */
 export class Sweeper {
   constructor(
-    private readonly engine: Pick<Scheduler, "recall" | "request">,
+    private readonly engine: Pick<Scheduler, "recall" | "request" | "watchedRuns">,
     private readonly bookmarks: Bookmarks = new Map(),
   ) {}
 
@@ -55,6 +56,10 @@ export class Sweeper {
       if (isOurs && (configChanged || !isSeen)) engine.request(repository, issue.number);
     }
     await this.bookmarks.set(fullNameOf(repository), { at, configText: changed.configText });
+    const watched = await engine.watchedRuns(repository);
+    const missing = await missingRuns(repository, [...watched.values()].flat());
+    for (const [number, runs] of watched)
+      if (runs.some((run) => missing.has(run))) engine.request(repository, number);
   }
 }
 

@@ -12,10 +12,15 @@ export const NO_WRITE_LIMITS: WriteLimits = { gapMilliseconds: 0, perHour: Numbe
 
 const HOUR = 3_600_000;
 
+/** How many writes of the hour are kept for what follows from a record, so that none waits an hour for its dispatch. */
+export function reserveOf({ perHour }: WriteLimits): number {
+  return Number.isFinite(perHour) ? Math.floor(perHour / 10) : 0;
+}
+
 /** When one installation may call GitHub. */
 export interface Pacing {
-  /** Resolves when the next write may be sent. */
-  turn(): Promise<void>;
+  /** Resolves when the next write may be sent. One that `canWait` leaves the reserve alone. */
+  turn(canWait?: boolean): Promise<void>;
   /** GitHub has asked for a pause. */
   hold(milliseconds: number): Promise<void>;
   /** Resolves when that pause is over. */
@@ -25,6 +30,8 @@ export interface Pacing {
 /** Spaces the writes of one installation in one process. */
 export class Pacer implements Pacing {
   private readonly turns = new PQueue({ concurrency: 1 });
+  /** In a line of their own, so that they keep their order and hold no other write up. */
+  private readonly patient = new PQueue({ concurrency: 1 });
   private recent: number[] = [];
   private heldUntil = 0;
 
@@ -41,8 +48,9 @@ export class Pacer implements Pacing {
     if (this.heldUntil > this.clock.now()) await this.clock.sleep(this.heldUntil - this.clock.now());
   }
 
-  async turn(): Promise<void> {
+  async turn(canWait = false): Promise<void> {
     if (this.limits === NO_WRITE_LIMITS) return;
+    if (canWait) return this.patient.add(() => this.room().then(() => this.turn()));
     await this.turns.add(async () => {
       this.recent = this.recent.filter((at) => at > this.clock.now() - HOUR);
       const afterGap = (this.recent.at(-1) ?? -HOUR) + this.limits.gapMilliseconds;
@@ -51,5 +59,14 @@ export class Pacer implements Pacing {
       if (wait > 0) await this.clock.sleep(wait);
       this.recent.push(this.clock.now());
     });
+  }
+
+  private async room(): Promise<void> {
+    for (;;) {
+      const wait =
+        (this.recent.at(reserveOf(this.limits) - this.limits.perHour) ?? -HOUR) + HOUR - this.clock.now();
+      if (wait <= 0) return;
+      await this.clock.sleep(wait);
+    }
   }
 }

@@ -44,7 +44,7 @@ export function createTransport(connection: Connection): typeof fetch {
     const isRepeatable = isRead || init.method !== "POST" || String(url).endsWith("/labels");
     for (let attempt = 1; ; attempt++) {
       if (!isImpatient) await pacing.calm();
-      if (!isRead) await pacing.turn();
+      if (!isRead) await pacing.turn(/\/(?:comments|comments\/\d+|reactions)$/.test(String(url)));
       const headers = new Headers(init.headers);
       headers.set("authorization", `Bearer ${await token()}`);
       headers.set("x-github-api-version", API_VERSION);

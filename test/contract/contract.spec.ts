@@ -66,6 +66,7 @@ async function tourOfEpm(lab) {
   expect(change.status).toBe("done-impl");
 
   const stuck = await lab.issueAt("running");
+  await lab.sweep();
   lab.world.updateRun(stuck.runs[0], null);
   await tourOfLongJob(lab, stuck);
   await stuck.comment("abort");

@@ -148,3 +148,13 @@ test("writes are a second apart, and at most 500 in an hour", async () => {
     0, 1_000, 499_000, 3_600_000, 3_601_000,
   ]);
 });
+
+test("comments leave the last tenth of an hour's writes to labels, dispatches and cancellations", async () => {
+  const pacer = new Pacer(GITHUB_WRITE_LIMITS, clock);
+  const start = clock.now();
+  for (let write = 0; write < 450; write++) await pacer.turn(true);
+  await pacer.turn();
+  expect(clock.now() - start).toBe(450_000);
+  await pacer.turn(true);
+  expect(clock.now() - start).toBe(3_601_000);
+});

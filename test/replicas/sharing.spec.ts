@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
+import { SharedPacer } from "../../src/app/replicas/shared-pacer.ts";
+import { SharedRedis } from "../../src/app/replicas/shared-redis.ts";
 import { createProject } from "../../src/local/github/projects.ts";
 import { isCommentPost } from "../support/faults.ts";
 import { expectIsolation } from "../support/isolation.ts";
@@ -156,6 +158,20 @@ test("replicas take turns to sweep, pace their writes together, and remember for
   for (const number of numbers) ours.say(number, "Just a remark.");
   await quiet(github, apps);
   expect(ours.api.requests.length).toBe(before);
+});
+
+test("comments leave the replicas' last writes of the hour to a dispatch", async ({ github, redis }) => {
+  const shared = new SharedRedis(redis.url, "epm:1", 1_000, console);
+  await shared.connect();
+  github.undo.push(() => shared.client.disconnect());
+  const pacers = [1, 2].map(() => new SharedPacer(shared, 1, { gapMilliseconds: 0, perHour: 10 }));
+  const goes = (turn) => Promise.race([turn.then(() => true), sleep(1_000, false)]);
+  for (let write = 0; write < 9; write++) await pacers[write % 2].turn(true);
+  expect([
+    await goes(pacers[0].turn(true)),
+    await goes(pacers[0].turn()),
+    await goes(pacers[1].turn()),
+  ]).toEqual([false, true, false]);
 });
 
 test("the board follows, whichever replica has the issue", async ({ github, redis }) => {

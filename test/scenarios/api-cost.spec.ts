@@ -102,3 +102,18 @@ test("with host: actions, the App writes nothing", async ({ parked }) => {
   parked.configure({ host: "actions" });
   expect((await parked.file()).comments).toEqual([]);
 });
+
+test("one listing watches every open run, and notices the one that ends without a word", async ({
+  parked,
+}) => {
+  const issues = [await parked.approve(), await parked.approve(), await parked.approve()];
+  for (const issue of issues) {
+    parked.world.updateRun(issue.runs[0], null);
+    await issue.jobSays("launch");
+  }
+  await parked.sweep();
+  expect((await parked.callsDuring(() => parked.sweep())).calls).toHaveLength(2);
+  await parked.withoutWebhooks(() => issues[1].endRun("cancelled"));
+  await parked.sweep();
+  expect(issues.map(({ status }) => status)).toEqual(["running", "blocked", "running"]);
+});

@@ -49,6 +49,10 @@ export class Lanes {
       this.queueOf(Number(installation));
   }
 
+  async hasWaiting(installation: number): Promise<boolean> {
+    return (await this.queueOf(installation).getWaitingCount()) > 0;
+  }
+
   async size(): Promise<number> {
     const counts = [...this.open.values()].map(({ queue }) => queue.getJobCountByTypes("waiting", "active"));
     return (await Promise.all(counts)).reduce((sum, count) => sum + count, 0);

@@ -85,6 +85,16 @@ export class SharedEngine implements Scheduler {
     return (await this.memoriesOf(repository)).load(number);
   }
 
+  async watchedRuns(repository: Repository): Promise<Map<number, readonly string[]>> {
+    const memories = await this.memoriesOf(repository);
+    const numbers = await memories.dueBy("+inf");
+    return new Map(
+      await Promise.all(
+        numbers.map(async (number) => [number, (await memories.load(number)).watched ?? []] as const),
+      ),
+    );
+  }
+
   backlog(): Promise<number> {
     return this.reconciles.size();
   }
@@ -139,9 +149,14 @@ export class SharedEngine implements Scheduler {
       memories.load(number),
       job.stalledCounter > 0 ? pools.wakeWaiting() : pools.load(),
     ]);
+    const { postponed } = memory;
+    const isPressed = (): Promise<boolean> => this.reconciles.hasWaiting(installation);
     const save = (): Promise<void> => hold().then(() => memories.save(number, memory));
-    const at = await beforeWrite.run(save, () => attempt(repository, number, options, memory, pools));
+    const at = await beforeWrite.run(save, () =>
+      attempt(repository, number, { ...options, isPressed }, memory, pools),
+    );
     await save();
+    if (memory.postponed && !postponed) wake(number);
     await memories.setAlarm(number, at);
     const wait = at === null ? Number.POSITIVE_INFINITY : at - options.clock.now();
     // By then another replica may have been here, and have moved the alarm.

@@ -15,7 +15,7 @@ import { LRUCache } from "lru-cache";
 import { LABELS } from "../../protocol/labels.ts";
 import { labelId, mutations, notFound } from "./graphql-mutations.ts";
 import { Projects } from "./projects.ts";
-import { type IssueRow, isBot, type TimelineRow } from "./rows.ts";
+import { type CommentRow, type IssueRow, isBot, type TimelineRow } from "./rows.ts";
 import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
 
@@ -189,7 +189,12 @@ function issueNode(world: World, issue: IssueRow): Json {
     ),
     reactionGroups: [],
     subIssuesSummary: { total: 0, completed: 0, percentCompleted: 0 },
-    comments: (paging: Paging) => connection(world.comments(number), paging, (row) => itemNode(world, row)),
+    comments(paging: Paging & { orderBy?: { direction: string } }) {
+      const rows = world.comments(number);
+      if (paging.orderBy) rows.sort((a, b) => updatedAt(a) - updatedAt(b));
+      if (paging.orderBy?.direction === "DESC") rows.reverse();
+      return connection(rows, paging, (row) => itemNode(world, row));
+    },
     timelineItems(paging: Paging & { itemTypes?: string[] }) {
       const rows = world
         .timeline(number)
@@ -197,6 +202,10 @@ function issueNode(world: World, issue: IssueRow): Json {
       return connection(rows, paging, (row) => itemNode(world, row));
     },
   };
+}
+
+function updatedAt({ edit, createdAt }: CommentRow): number {
+  return edit?.at ?? createdAt;
 }
 
 function itemNode(world: World, row: TimelineRow): Json {
@@ -211,6 +220,7 @@ function itemNode(world: World, row: TimelineRow): Json {
       authorAssociation: associationOf(world, row.actor),
       url: webUrl(world, `/issues/${row.issue}#issuecomment-${row.id}`),
       ...{ includesCreatedEdit: false, isMinimized: false, viewerDidAuthor: false, reactionGroups: [] },
+      updatedAt: iso(updatedAt(row)),
       editor: row.edit && actorNode(row.edit.by),
       lastEditedAt: row.edit && iso(row.edit.at),
     };

@@ -1,0 +1,181 @@
+import { fork } from "node:child_process";
+import { createHmac, generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { Agent, createServer, request } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { build } from "esbuild";
+import { listenOn } from "../../src/app/http.ts";
+import { Tenant } from "../support/tenant.ts";
+
+const CONNECTIONS = 16;
+/** Bundled like the product, since a TypeScript loader would count toward its memory. */
+const BUNDLE = "dist/bench/app-process.mjs";
+
+async function gitHub() {
+  await build({
+    entryPoints: ["test/bench/app-process.ts"],
+    outfile: BUNDLE,
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    packages: "external",
+  });
+  const { publicKey, privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  const tenant = new Tenant(1, "lab/experiments", publicKey);
+  const server = createServer(getRequestListener(tenant.api.routes.fetch, { overrideGlobalObjects: false }));
+  tenant.world.origin = await listenOn(server, "127.0.0.1", 0);
+  const settings = {
+    appId: "1",
+    privateKey: privateKey.export({ type: "pkcs8", format: "pem" }),
+    webhookSecret: Tenant.SECRET,
+    apiUrl: tenant.world.origin,
+  };
+  const start = async (isBare = false) => {
+    const child = fork(BUNDLE, {
+      execArgv: ["--expose-gc"],
+      env: { SETTINGS: JSON.stringify({ ...settings, isBare }) },
+    });
+    const [url] = await once(child, "message");
+    /** Answers once the App is idle. */
+    const ask = async (question = "time") => child.send(question) && (await once(child, "message"))[0];
+    return { url, ask, stop: () => child.disconnect() };
+  };
+  return { tenant, start };
+}
+
+/** The signed webhooks that `action` causes, unsent. */
+function webhooksOf({ webhooks }, action) {
+  const { route } = webhooks;
+  const held = [];
+  webhooks.route = ({ event, body }) =>
+    held.push({
+      event,
+      body: Buffer.from(body),
+      signature: createHmac("sha256", Tenant.SECRET).update(body).digest("hex"),
+    });
+  action();
+  webhooks.route = route;
+  return held;
+}
+
+const agent = new Agent({ keepAlive: true });
+
+async function deliver(url, { event, body, signature }) {
+  const headers = {
+    "content-type": "application/json",
+    "x-github-event": event,
+    "x-github-delivery": randomUUID(),
+    "x-hub-signature-256": `sha256=${signature}`,
+  };
+  const [response] = await once(request(url, { method: "POST", agent, headers }).end(body), "response");
+  await once(response.resume(), "end");
+  if (response.statusCode !== 200) throw new Error(`A delivery was answered with ${response.statusCode}.`);
+}
+
+async function flood(url, webhooks, count) {
+  let sent = 0;
+  const connection = async () => {
+    while (sent < count) await deliver(url, webhooks[sent++ % webhooks.length]);
+  };
+  await Promise.all(Array.from({ length: CONNECTIONS }, connection));
+}
+
+async function fileAndSettle(tenant, app, count) {
+  const opened = webhooksOf(tenant, () => Array.from({ length: count }, () => tenant.file()));
+  await flood(app.url, opened, opened.length);
+  await app.ask();
+  return Array.from({ length: count }, (_, index) => index + 1);
+}
+
+/** Each delivery is a command, so each is queued. GitHub answers nothing meanwhile: this measures accepting. */
+export async function throughput() {
+  const { tenant, start } = await gitHub();
+  const [app, bare] = [await start(), await start(true)];
+  const numbers = await fileAndSettle(tenant, app, 50);
+  const webhooks = webhooksOf(tenant, () =>
+    numbers.map((number) => tenant.say(number, `/status\n\n${"Some words. ".repeat(100)}`)),
+  );
+  const round = async (server) => {
+    const { promise, resolve } = withResolvers();
+    tenant.api.intercept = (_, next) => promise.then(next);
+    const startedAt = performance.now();
+    await flood(server.url, webhooks, 4_000);
+    const rate = 4_000 / ((performance.now() - startedAt) / 1_000);
+    resolve();
+    await server.ask();
+    return rate;
+  };
+  const rounds = [];
+  for (let count = 0; count < 6; count++) rounds.push([await round(app), await round(bare)]);
+  for (const server of [app, bare]) server.stop();
+  // The first round warms both up.
+  const [ours, theirs] = rounds.slice(1).sort((a, b) => a[0] / a[1] - b[0] / b[1])[2];
+  return {
+    what: `Webhooks of ${Math.round(webhooks[0].body.length / 1_000)} KB accepted a second, the median of five rounds`,
+    target: "at least 0.8 times bare Probot",
+    measured: `${Math.round(ours)} beside ${Math.round(theirs)}, or ${(ours / theirs).toFixed(2)} times`,
+    isMet: ours >= 0.8 * theirs,
+  };
+}
+
+function withResolvers() {
+  let resolve = () => {};
+  const promise = new Promise((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
+
+/** The time includes eight exchanges over loopback, less what the stand-in's routes took. */
+export async function latency() {
+  const { tenant, start } = await gitHub();
+  const app = await start();
+  const numbers = await fileAndSettle(tenant, app, 350);
+  const times = [];
+  let [startedAt, atGitHub] = [0, 0];
+  tenant.api.intercept = async (call, next) => {
+    const arrivedAt = performance.now();
+    if (call.req.path.endsWith("/dispatches")) times.push(arrivedAt - startedAt - atGitHub);
+    await next();
+    atGitHub += performance.now() - arrivedAt;
+  };
+  const before = await app.ask();
+  for (const number of numbers) {
+    const [webhook] = webhooksOf(tenant, () => tenant.say(number, "approve"));
+    [startedAt, atGitHub] = [performance.now(), 0];
+    await deliver(app.url, webhook);
+    await app.ask();
+  }
+  const cpu = ((await app.ask()).cpu - before.cpu) / numbers.length;
+  app.stop();
+  const sorted = times.slice(50).sort((a, b) => a - b);
+  const [median, p99] = [0.5, 0.99].map((share) => sorted[Math.ceil(share * sorted.length) - 1]);
+  return {
+    what: `From webhook to dispatch, over ${sorted.length} approvals`,
+    target: "p99 under 50 ms",
+    measured: `median ${median.toFixed(0)} ms, p99 ${p99.toFixed(0)} ms; ${cpu.toFixed(0)} ms of processor time for each whole reconcile`,
+    isMet: p99 < 50,
+  };
+}
+
+export async function memory() {
+  const { tenant, start } = await gitHub();
+  const app = await start();
+  const numbers = await fileAndSettle(tenant, app, 2_000);
+  const webhooks = webhooksOf(tenant, () => numbers.map((number) => tenant.say(number, "/status")));
+  const samples = [];
+  for (let quarter = 0; quarter < 4; quarter++) {
+    await flood(app.url, webhooks, 25_000);
+    samples.push(await app.ask("memory"));
+    tenant.api.requests.length = 0;
+  }
+  app.stop();
+  const shown = (key) => samples.map((sample) => Math.round(sample[key] / 1e6)).join(", ");
+  const [first, last] = [samples[0], samples.at(-1)];
+  return {
+    what: "Memory after each 25,000 of 100,000 deliveries over 2,000 issues",
+    target: "flat, under 200 MB",
+    measured: `resident ${shown("rss")} MB; live heap ${shown("heapUsed")} MB; peak ${Math.round(last.peak / 1e6)} MB`,
+    isMet: last.rss < 200e6 && last.heapUsed < 1.1 * first.heapUsed,
+  };
+}
