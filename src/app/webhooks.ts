@@ -62,8 +62,8 @@ export function listen(probot: Probot, app: Actor, engine: Scheduler, installati
       issue.number,
       announced,
       (listening) =>
-        (comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, listening)) ||
-        speaksToBot(comment.body),
+        speaksToBot(comment.body) ||
+        (comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, listening)),
     );
   });
 

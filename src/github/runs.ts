@@ -26,8 +26,7 @@ export async function readRuns({ rest, name }: Repository, job: AnyJob): Promise
     );
     if (claimed) return [factOf(claimed.data)];
   }
-  const created = `>=${new Date(job.wantedAt - CLOCK_SKEW).toISOString().replace(/\.\d+Z$/, "Z")}`;
-  const query = { ...name, workflow_id: workflowOf(job), created, per_page: 100 };
+  const query = { ...name, workflow_id: workflowOf(job), per_page: 100 };
   // Runs come newest first, so a page that reaches back past the job is the last one needed.
   const listing = rest.paginate(rest.actions.listWorkflowRuns, query, ({ data }, done) => {
     if (data.some((run) => Date.parse(run.created_at) < job.wantedAt - CLOCK_SKEW)) done();
