@@ -107,6 +107,20 @@ def test_bfloat16_agrees_with_float32(model, settings):
     assert mean_loss(half, tangled_rows(0)) == pytest.approx(mean_loss(model, tangled_rows(0)), rel=0.02)
 
 
+def test_in_bfloat16_a_saved_adapter_gives_the_losses_that_it_gave_in_training(settings, tmp_path):
+    settings = replace(settings, dtype="bfloat16")
+    model, rows = load_model(settings), tangled_rows(0)
+    untrained = mean_loss(model, rows)
+    add_lora(model, settings)
+    for weight in model.network.parameters():
+        if weight.requires_grad:
+            torch.nn.init.normal_(weight, std=0.1)
+    model.network.save_pretrained(tmp_path, save_embedding_layers=False)
+    trained = mean_loss(model, rows)
+    assert abs(trained - untrained) > 0.01
+    assert mean_loss(load_model(settings, tmp_path), rows) == pytest.approx(trained, rel=1e-6)
+
+
 def test_log_probabilities_and_hidden_states_equal_the_plain_ones(model):
     model.pack_tokens = 20
     prompts = [row.ids for row in tangled_rows(1)]

@@ -165,3 +165,9 @@ def test_the_teacher_can_be_a_marker_adapter_or_another_model(folders, tmp_path,
     assert not (stage / "adapter").exists()
     assert read_records(stage / "teacher.jsonl") != read_records(stage / "base.jsonl")
     assert read_json(tmp_path / "soft" / "results.json")["loss_after"] > 0
+
+
+@pytest.mark.parametrize("preset", PRESET_NAMES)
+def test_a_soft_steps_samples_fit_in_one_batch(preset):
+    settings = RECIPES["prompt-distillation"].presets[preset]
+    assert settings.questions_per_step * settings.samples_per_question <= settings.generation_batch

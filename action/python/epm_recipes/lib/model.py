@@ -74,6 +74,8 @@ class Model:
 def load_model(settings: Settings, adapter: Path | None = None) -> Model:
     """The weights come frozen. An adapter is not merged: bfloat16 would round a small update away."""
     device = best_device()
+    # cuDNN's attention plans anew for every shape, and here nearly every call has another.
+    torch.backends.cuda.enable_cudnn_sdp(False)
     chat = load_chat(settings.model)
     network: Any = AutoModelForCausalLM.from_pretrained(settings.model, dtype=_dtype(settings.dtype, device))
     if adapter:

@@ -9,6 +9,8 @@ from ..lib.settings import ON_A_CPU, Settings, may_be_zero, one_of
 @dataclass(frozen=True)
 class DistillationSettings(Settings):
     epochs: int = 3
+    # A soft step's samples, so that they take one pass through the reply and not two.
+    generation_batch: int = 320
 
     # An adapter's folder or a whole model. Empty: the adapter that the teacher stage trains.
     teacher: str = ""
