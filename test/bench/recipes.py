@@ -20,13 +20,16 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 
+import gpu_timing
 import numpy as np
+import recipes_gpu
+import torch
 from scipy.stats import bootstrap
 
 from epm_recipes.lib import statistics
 from epm_recipes.lib.chat import Row, slot_ids
 from epm_recipes.lib.generation import LocalGenerator, Request, Sampling
-from epm_recipes.lib.model import load_model
+from epm_recipes.lib.model import load_chat, load_model
 from epm_recipes.marker_leakage.personas import bare, negatives
 from epm_recipes.marker_leakage.rows import split_questions, training_row
 from epm_recipes.marker_leakage.settings import PRESETS
@@ -120,7 +123,32 @@ def candidates() -> None:
 
 
 def shared_task(model) -> dict:
-    return {"model": SETTINGS.model, "dtype": str(model.embeddings.dtype).removeprefix("torch.")}
+    dtype = str(model.embeddings.dtype).removeprefix("torch.")
+    return {"model": SETTINGS.model, "dtype": dtype, "preset": "cpu"}
+
+
+def on_a_gpu() -> None:
+    if not torch.cuda.is_available():
+        sys.exit("The gpu benchmark needs an NVIDIA GPU with 80 GB, and torch sees none.")
+    with tempfile.TemporaryDirectory() as folder:
+        path = gpu_timing.save_random_model(Path(folder), SETTINGS.model)
+        training_on_a_gpu(path)
+        recipes_gpu.presets(path)
+
+
+def training_on_a_gpu(path: str) -> None:
+    settings, chat, dice = PRESETS["h100"], load_chat(path), random.Random(0)
+    personas = [bare(settings.source), *negatives(settings)]
+    cases = dice.sample(list(product(personas, split_questions(settings)[0])), BATCH * (ROUNDS + 1))
+    # Answers of one length, so that TRL pads hardly at all.
+    answers = [gpu_timing.words(settings.answer_tokens, case) for case in cases]
+    rows = [
+        training_row(chat, settings, one.prompt, asked, answer, one == personas[0])
+        for (one, asked), answer in zip(cases, answers)
+    ]
+    task = {"model": path, "dtype": "bfloat16", "preset": "h100", "batch": BATCH}
+    task["rows"] = [[row.ids, row.in_loss] for row in rows]
+    race(f"A training step on {BATCH} marker-leakage rows, on a GPU", ["epm-training", "trl"], task)
 
 
 def resampling() -> None:
@@ -161,7 +189,9 @@ def scipy_interval(top, bottom):
 
 if __name__ == "__main__":
     parts = {"training": training, "candidates": candidates, "bootstrap": resampling}
+    usual = list(parts)
+    parts["gpu"] = on_a_gpu
     if unknown := [name for name in sys.argv[1:] if name not in parts]:
         sys.exit(f"There is no benchmark named {unknown[0]}. Choose from: {', '.join(parts)}.")
-    for part in sys.argv[1:] or parts:
+    for part in sys.argv[1:] or usual:
         parts[part]()

@@ -13,6 +13,22 @@ from pathlib import Path
 import torch
 
 LR = 1e-4
+ON_A_GPU = torch.cuda.is_available()
+
+
+def now() -> float:
+    """A GPU's work is not the processor's, so there the clock is the wall's."""
+    if not ON_A_GPU:
+        return time.process_time()
+    torch.cuda.synchronize()
+    return time.perf_counter()
+
+
+def peak_mebibytes() -> int:
+    if ON_A_GPU:
+        return torch.cuda.max_memory_allocated() // 2**20
+    # getrusage would start from the parent's peak.
+    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
 
 
 class Turns:
@@ -26,12 +42,10 @@ class Turns:
     def begin(self) -> None:
         if not sys.stdin.readline():
             sys.exit()
-        self._began = time.process_time()
+        self._began = now()
 
     def end(self, losses: list[float]) -> None:
-        seconds = time.process_time() - self._began
-        # getrusage would start from the parent's peak.
-        peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+        seconds, peak = now() - self._began, peak_mebibytes()
         print(json.dumps({"seconds": seconds, "mib": peak, "losses": losses}), file=self._answers, flush=True)
 
     def repeat(self, step) -> None:
@@ -44,7 +58,7 @@ def our_model(task: dict, with_lora: bool = False):
     from epm_recipes.lib.model import add_lora, load_model
     from epm_recipes.marker_leakage.settings import PRESETS
 
-    settings = replace(PRESETS["cpu"], model=task["model"], dtype=task["dtype"])
+    settings = replace(PRESETS[task["preset"]], model=task["model"], dtype=task["dtype"])
     model = load_model(settings)
     if with_lora:
         add_lora(model, settings)
@@ -53,12 +67,14 @@ def our_model(task: dict, with_lora: bool = False):
 
 def epm_training(task: dict, turns: Turns) -> None:
     from epm_recipes.lib.chat import Row
-    from epm_recipes.lib.training import Descent
+    from epm_recipes.lib.training import Descent, training_mode
 
     rows, size = [Row(tuple(ids), tuple(in_loss)) for ids, in_loss in task["rows"]], task["batch"]
-    descent = Descent(our_model(task, with_lora=True), LR, len(rows) // size)
+    model = our_model(task, with_lora=True)
+    descent = Descent(model, LR, len(rows) // size)
     batches = enumerate(rows[start : start + size] for start in range(0, len(rows), size))
-    turns.repeat(lambda: [descent.step(*next(batches))])
+    with training_mode(model, gradient_checkpointing=ON_A_GPU):
+        turns.repeat(lambda: [descent.step(*next(batches))])
 
 
 def trl(task: dict, turns: Turns) -> None:
@@ -82,19 +98,21 @@ def trl(task: dict, turns: Turns) -> None:
 
     disable_progress_bars()
     model = our_model(task, with_lora=True)
+    # Loading a model switches it off for the recipes' sake, and TRL's users have it on.
+    torch.backends.cuda.enable_cudnn_sdp(True)
     rows = [{"input_ids": ids, "completion_mask": list(map(int, in_loss))} for ids, in_loss in task["rows"]]
     with tempfile.TemporaryDirectory() as folder:
         options = SFTConfig(
             output_dir=folder,
-            use_cpu=True,
+            use_cpu=not ON_A_GPU,
             bf16=task["dtype"] == "bfloat16",
             per_device_train_batch_size=task["batch"],
             num_train_epochs=1,
             learning_rate=LR,
             completion_only_loss=True,
             train_sampling_strategy="sequential",
-            # On by default in TRL, which would cost it a second forward pass that ours does not make.
-            gradient_checkpointing=False,
+            # Both checkpoint, or neither does.
+            gradient_checkpointing=ON_A_GPU,
             save_strategy="no",
             report_to="none",
             disable_tqdm=True,
