@@ -1,8 +1,8 @@
 import { all, byId, stored } from "./dom.ts";
 import { applyFilter, watchFilter } from "./filters.ts";
 import { watchForms } from "./forms.ts";
-import { watchForChanges } from "./live.ts";
-import { showTimes } from "./times.ts";
+import { refresh, watchForChanges } from "./live.ts";
+import { explainTime, showTimes } from "./times.ts";
 
 // Every page works without this script, except for a static site's filters.
 
@@ -50,14 +50,21 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   byId("q")?.focus();
 });
+document.addEventListener(
+  "mouseover",
+  ({ target }) => target instanceof HTMLTimeElement && explainTime(target),
+);
 addEventListener("hashchange", () => openLinked(location.hash));
 document.addEventListener("DOMContentLoaded", () => {
-  watchFilter();
-  applyFilter(document);
   showTimes(document);
   setInterval(() => showTimes(document), 30_000);
   openLinked(location.hash);
-  if (!document.body.dataset.version) return;
+  if (!document.body.dataset.version) {
+    watchFilter(applyFilter);
+    return applyFilter();
+  }
+  // If this fails, the next poll says so.
+  watchFilter(() => void refresh({ isForced: true }).catch(() => {}));
   watchForms();
   watchForChanges();
 });

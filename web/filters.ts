@@ -2,7 +2,7 @@ import { filterOf, limitOf, matches, queryOf } from "../src/dashboard/filter.ts"
 import { all, byId } from "./dom.ts";
 
 /** The URL is where the filter is kept. */
-export function watchFilter(): void {
+export function watchFilter(onChange: () => void): void {
   const form = byId<HTMLFormElement>("filter");
   if (!form) return;
   const fields = all<HTMLInputElement>("[name]", form);
@@ -11,12 +11,13 @@ export function watchFilter(): void {
   form.addEventListener("input", () => {
     const query = new URLSearchParams(fields.map(({ name, value }) => [name, value]));
     history.replaceState(null, "", location.pathname + queryOf(filterOf(query)));
-    applyFilter(document);
+    onChange();
   });
 }
 
-export function applyFilter(page: Document): void {
-  const lists = byId("lists", page);
+/** For a page without a server to ask, which has every row. */
+export function applyFilter(): void {
+  const lists = byId("lists");
   if (!lists) return;
   const filter = filterOf(new URLSearchParams(location.search));
   const rows = all("[data-text]", lists).filter(
@@ -39,8 +40,6 @@ export function applyFilter(page: Document): void {
     }
   }
   lists.hidden = found.size === 0;
-  byId("none", page)?.toggleAttribute("hidden", found.size > 0);
-  byId("found", page)?.replaceChildren(
-    `${found.size.toLocaleString("en-US")} task${found.size === 1 ? "" : "s"}`,
-  );
+  byId("none")?.toggleAttribute("hidden", found.size > 0);
+  byId("found")?.replaceChildren(`${found.size.toLocaleString("en-US")} task${found.size === 1 ? "" : "s"}`);
 }

@@ -74,5 +74,6 @@ async function send(form: HTMLFormElement, button: HTMLButtonElement | null): Pr
     if (!isElsewhere) field.value = "";
   }
   if (isElsewhere) return location.assign(response.url);
-  if (byId("problem", page)) update(page, { isAnswer: true });
+  if (byId("problem", page))
+    update(page, button?.id === "comment" && response.redirected ? "remark" : "decision");
 }

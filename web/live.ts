@@ -1,6 +1,6 @@
 import morphdom from "morphdom";
 import { all, byId } from "./dom.ts";
-import { applyFilter } from "./filters.ts";
+
 import { showTimes } from "./times.ts";
 
 const POLL = 1_500;
@@ -15,15 +15,13 @@ export function parsePage(text: string): Document {
 }
 
 /** Brings the page up to date, and leaves alone what its reader is doing: text, focus and open details. */
-export function update(page: Document, { isAnswer }: { isAnswer: boolean }): void {
-  if (isAnswer) {
-    posts++;
-    shown.clear();
-  } else {
-    byId("problem", page)?.replaceChildren(byId("problem")?.textContent ?? "");
-  }
+export function update(page: Document, cause: "news" | "remark" | "decision"): void {
+  if (cause === "news") byId("problem", page)?.replaceChildren(byId("problem")?.textContent ?? "");
+  else posts++;
+  // A decision was either about what is there now, or was refused with words that say it was not.
+  if (cause === "decision") shown.clear();
   holdSubjects(page);
-  applyFilter(page);
+
   showTimes(page);
   const focused = document.activeElement;
   morphdom(document.body, page.body, { onBeforeElUpdated: mayChange });
@@ -59,14 +57,15 @@ function holdSubjects(page: Document): void {
 
 /** Fetches the page again, unless it is as it was. */
 export async function refresh({ isForced }: { isForced: boolean }): Promise<void> {
-  const postsBefore = posts;
+  const [postsBefore, address] = [posts, location.pathname + location.search];
   const version = await fetch(`/version?of=${encodeURIComponent(location.pathname)}`);
   if (!version.ok) throw new Error(await version.text());
   if (!isForced && (await version.text()) === document.body.dataset.version) return;
-  const page = parsePage(await (await fetch(location.href)).text());
+  const page = parsePage(await (await fetch(address)).text());
   // A page that has become an error must not take a half-written comment with it.
   const losesText = all<HTMLTextAreaElement>("textarea").some(({ id, value }) => value && !byId(id, page));
-  if (posts === postsBefore && page.body.dataset.version && !losesText) update(page, { isAnswer: false });
+  const isOvertaken = posts !== postsBefore || address !== location.pathname + location.search;
+  if (!isOvertaken && page.body.dataset.version && !losesText) update(page, "news");
 }
 
 export function watchForChanges(): void {

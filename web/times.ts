@@ -12,13 +12,16 @@ function ago(time: Date): string {
     : time.toISOString().slice(0, 10);
 }
 
-const WHOLE = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "long" });
-
 export function showTimes(page: Document): void {
   for (const element of all<HTMLTimeElement>("time", page)) {
-    const time = new Date(element.dateTime);
-    const text = ago(time);
+    const text = ago(new Date(element.dateTime));
     if (element.textContent !== text) element.textContent = text;
-    element.title ||= WHOLE.format(time);
   }
+}
+
+export function explainTime(element: HTMLTimeElement): void {
+  element.title = new Date(element.dateTime).toLocaleString(undefined, {
+    dateStyle: "medium",
+    timeStyle: "long",
+  });
 }

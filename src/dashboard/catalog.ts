@@ -16,6 +16,8 @@ import { Roster } from "./roster.ts";
 import type { Source } from "./source.ts";
 
 const READS_AT_ONCE = 8;
+/** After this many, it is GitHub that is failing and not an issue. */
+const MOST_FAILURES = 10;
 /** Listings lag and clocks differ, so each one looks back past the last. */
 const OVERLAP = 2 * 60_000;
 /** Only a whole listing shows that an issue was deleted or moved. */
@@ -61,16 +63,7 @@ export class Catalog implements Source {
     const changed = issues
       .filter((issue) => this.hasChanged(issue))
       .sort((a, b) => b.updatedAt - a.updatedAt);
-    const numbers = [...changed.map(({ number }) => number), ...unlisted];
-    const queue = new PQueue({ concurrency: READS_AT_ONCE });
-    this.unread = numbers.length;
-    try {
-      await queue.addAll(numbers.map((number) => () => this.read(number).then(() => this.unread--)));
-    } finally {
-      queue.clear();
-      await queue.onIdle();
-      this.unread = 0;
-    }
+    await this.readAll([...changed.map(({ number }) => number), ...unlisted]);
     this.listedAt = at;
     if (since === null) this.listedWholeAt = at;
   }
@@ -105,6 +98,18 @@ export class Catalog implements Source {
 
   readFile(commit: string, path: string): Promise<Buffer | null> {
     return readFileBytes(this.repository, commit, path, LARGEST_FILE);
+  }
+
+  /** One issue that cannot be read does not keep the others from being shown. */
+  private async readAll(numbers: readonly number[]): Promise<void> {
+    const failures: unknown[] = [];
+    this.unread = numbers.length;
+    const readOne = async (number: number): Promise<void> => {
+      if (failures.length < MOST_FAILURES) await this.read(number).catch((error) => failures.push(error));
+      this.unread--;
+    };
+    await new PQueue({ concurrency: READS_AT_ONCE }).addAll(numbers.map((number) => () => readOne(number)));
+    if (failures.length > 0) throw failures[0];
   }
 
   private async readNow(number: number): Promise<Task | null> {

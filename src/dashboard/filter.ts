@@ -1,4 +1,4 @@
-// The server and the browser both filter with this, so a URL shows the same tasks with or without script.
+// The server and a static site's script both filter with this, so a URL means the same to both.
 
 export const FILTER_KEYS = ["q", "status", "kind", "turn", "all"] as const;
 export type Filter = Readonly<Record<(typeof FILTER_KEYS)[number], string>>;

@@ -17,6 +17,7 @@ import { taskListPage } from "./pages/task-list.ts";
 import { taskPage } from "./pages/task-page.ts";
 import { eventText } from "./pages/timeline.ts";
 import { SERVER_PATHS } from "./paths.ts";
+import { prepare } from "./prepare.ts";
 import { type Html, Site, type View } from "./site.ts";
 import type { Source } from "./source.ts";
 import { Watcher } from "./watcher.ts";
@@ -50,8 +51,8 @@ export interface Pages {
 export function createDashboard(options: DashboardOptions): Dashboard {
   const { source, key, desk, refreshSeconds = 10, isOwnUser = isSameUser } = options;
   const catalog = source instanceof Catalog ? source : null;
-  const watcher = catalog && new Watcher(catalog, refreshSeconds * 1000);
   const site = new Site(source, SERVER_PATHS);
+  const watcher = catalog && new Watcher(catalog, refreshSeconds * 1000, () => prepare(site));
   const people = desk?.accounts.map(({ actor }) => actor.login) ?? [];
 
   const show: Pages["show"] = async (call, page, status = 200) => {
@@ -122,7 +123,7 @@ export function createDashboard(options: DashboardOptions): Dashboard {
   routes.get("/", (call) =>
     show(call, (view) => taskListPage(view, filterOf(new URL(call.req.url).searchParams))),
   );
-  routes.get("/compute", (call) => show(call, computePage));
+  routes.get("/compute", (call) => show(call, (view) => computePage(view, Boolean(call.req.query("all")))));
   routes.get("/results", (call) => show(call, galleryPage));
   routes.get("/tasks/:number{\\d{1,9}}", async (call) => {
     const number = Number(call.req.param("number"));

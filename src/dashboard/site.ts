@@ -9,15 +9,20 @@ import { Targets } from "./text/targets.ts";
 
 export type Html = ReturnType<typeof html>;
 
+interface Rendered {
+  readonly markup: string;
+  /** The issues that it names, and whether each was here to link to. */
+  readonly named: ReadonlyMap<number, boolean>;
+}
+
 const CACHED_CHARACTERS = 30_000_000;
 
 /** What lasts from page to page: the tasks, where things are, and the text that is already rendered. */
 export class Site {
-  private readonly rendered = new LRUCache<string, string>({
+  private readonly rendered = new LRUCache<string, Rendered>({
     maxSize: CACHED_CHARACTERS,
-    sizeCalculation: (value, key) => value.length + key.length + 1,
+    sizeCalculation: ({ markup }, key) => markup.length + key.length + 1,
   });
-  private renderedWith = 0;
 
   constructor(
     readonly source: Source,
@@ -41,15 +46,26 @@ export class Site {
 
   /** The only way by which anybody's text becomes markup. */
   markdown(task: Task, text: string): Html {
-    // A new task turns `#12` into a link.
-    if (this.renderedWith !== this.source.tasks.size) this.rendered.clear();
-    this.renderedWith = this.source.tasks.size;
     // Text without links or references reads the same on every issue, as most next steps do.
     const key = `${/[#\]<]|\/\//.test(text) ? task.issue.url : ""}\n${text}`;
-    const markup = this.rendered.get(key) ?? renderMarkdown(text, this.targetsOf(task));
-    this.rendered.set(key, markup);
-    return html`<div class="prose">${raw(markup)}</div>`;
+    const kept = this.rendered.get(key);
+    const isCurrent = kept && [...kept.named].every(([number, was]) => this.source.tasks.has(number) === was);
+    const rendered = isCurrent ? kept : this.render(task, text);
+    if (!isCurrent) this.rendered.set(key, rendered);
+    return html`<div class="prose">${raw(rendered.markup)}</div>`;
   }
+
+  private render({ issue }: Task, text: string): Rendered {
+    const named = new Map<number, boolean>();
+    const isKnown = (number: number): boolean =>
+      named.set(number, this.source.tasks.has(number)).get(number) === true;
+    return { markup: renderMarkdown(text, new Targets(issue.url, this.paths, isKnown)), named };
+  }
+}
+
+/** Whether a page can fetch what it leaves out. If not, it carries every row, and hides some. */
+export function asksServer({ live }: View): boolean {
+  return Boolean(live?.version);
 }
 
 /** One request's, or one static site's, view of a site. */

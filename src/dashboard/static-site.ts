@@ -56,7 +56,7 @@ async function renderPages(
   const add = async (path: string, page: () => Html): Promise<void> =>
     void pages.set(path, String(await source.resolve(page)));
   await add(FOLDER_PATHS.page("tasks"), () => taskListPage(view, filterOf(new URLSearchParams())));
-  await add(FOLDER_PATHS.page("compute"), () => computePage(view));
+  await add(FOLDER_PATHS.page("compute"), () => computePage(view, false));
   await add(FOLDER_PATHS.page("results"), () => galleryPage(view));
   for (const [number, task] of source.tasks) {
     const outsiders = await source.outsidersAmong(unansweredPeople(task));

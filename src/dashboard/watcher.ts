@@ -17,6 +17,8 @@ export class Watcher {
   constructor(
     private readonly catalog: Catalog,
     private readonly interval: number,
+    /** The last part of loading. */
+    private readonly prepare: () => Promise<void>,
   ) {}
 
   /** Differs whenever a page might. */
@@ -55,6 +57,7 @@ export class Watcher {
     this.dueAt = Date.now() + this.interval;
     try {
       await this.catalog.refresh();
+      if (!this.isLoaded) await this.prepare();
       [this.isLoaded, this.problem] = [true, null];
     } catch (error) {
       this.problem = (error as Error).message;

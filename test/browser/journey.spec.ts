@@ -94,6 +94,7 @@ test("the keyboard alone finds a task and approves it", async ({ parked, open })
   };
   await page.keyboard.type("/zebra");
   expect(page.url()).toMatch(/\?q=zebra$/);
+  await page.locator("#w1").waitFor({ state: "detached" });
   await tabTo(/^#\d/);
   await page.waitForURL("**/tasks/2");
   await tabTo(/^approve$/);

@@ -1,32 +1,25 @@
 import { html, raw } from "hono/html";
-import { count, hours } from "../../messages/format.ts";
-import { isAgentJob } from "../../pipeline/agent-state.ts";
-import { allJobs } from "../../pipeline/state-queries.ts";
+import { hours } from "../../messages/format.ts";
 import { weekChart } from "../charts.ts";
 import { type Hours, hoursByPool, hoursByWeek, hoursOf, NO_POOL, staysOf } from "../model/compute.ts";
 import type { Task } from "../model/task.ts";
-import type { Html, View } from "../site.ts";
-import { previewOf } from "../text/preview.ts";
+import { asksServer, type Html, type View } from "../site.ts";
+import { JOB_COLUMNS, jobCells, openJobs } from "./jobs.ts";
 import { layout } from "./layout.ts";
-import {
-  bar,
-  type Content,
-  empty,
-  section,
-  span,
-  statusBadge,
-  table,
-  taskLink,
-  timeOf,
-  usedOf,
-} from "./parts.ts";
-import { progressOf } from "./run.ts";
+import { bar, type Content, empty, section, span, statusBadge, table, taskLink, usedOf } from "./parts.ts";
 
 const WEEKS_DRAWN = 26;
-const ROWS_SHOWN = 25;
+const ROWS_SHOWN = 15;
 const HOUR_COLUMNS = [">Approved", ">Used", "Share used"];
 
-export function computePage(view: View): Html {
+type LongTable = <Row>(
+  id: string,
+  headings: readonly string[],
+  rows: readonly Row[],
+  cellsOf: (row: Row) => Content[],
+) => Content;
+
+export function computePage(view: View, isWhole: boolean): Html {
   const tasks = view.site.work;
   const experiments = tasks
     .map((task) => ({ task, ...hoursOf(task) }))
@@ -36,8 +29,8 @@ export function computePage(view: View): Html {
     )
     .sort((a, b) => b.used - a.used || b.approved - a.approved);
   const total = (field: keyof Hours): string => hours(experiments.reduce((sum, one) => sum + one[field], 0));
-  const jobs = jobRows(view, tasks);
-  const running = jobs.filter(({ order }) => order < 0).length;
+  const jobs = openJobs(tasks);
+  const running = jobs.filter(({ job }) => job.claim).length;
   const isMeasured = tasks.length === 0 || tasks.some(({ basis }) => basis === "records");
   const totals = {
     "GPU-hours approved": total("approved"),
@@ -45,16 +38,34 @@ export function computePage(view: View): Html {
     "Jobs running": running,
     "Jobs queued": jobs.length - running,
   };
-  const rows = experiments.map((one) => {
-    const planned = one.task.folded.state.plan?.gpuHours;
-    return [
-      taskLink(view, one.task),
-      statusBadge(one.task.status),
-      typeof planned === "number" ? hours(planned) : "—",
-      ...hourCells(one, usedOf(one.task)),
+  const long: LongTable = (id, headings, all, cellsOf) => {
+    if (all.length === 0)
+      return empty(id === "jobs" ? "No job is running or queued." : "No hours have been approved.");
+    const [first, rest] = [
+      all.slice(0, isWhole ? undefined : ROWS_SHOWN),
+      isWhole ? [] : all.slice(ROWS_SHOWN),
     ];
-  });
-  const pools = [...hoursByPool(tasks)].map(([pool, own]) => [
+    const more = (): Html =>
+      asksServer(view)
+        ? html`<a class="more" href="?all=1#${id}">Show all ${all.length}</a>`
+        : html`<details id="more-${id}"><summary>${rest.length} more</summary>${table(`More ${id}`, headings, rest.map(cellsOf))}</details>`;
+    return [table(`The ${id}`, headings, first.map(cellsOf)), rest.length > 0 && more()];
+  };
+  const byExperiment = long(
+    "experiments",
+    ["Experiment", "Status", ">Planned", ...HOUR_COLUMNS],
+    experiments,
+    ({ task, ...own }) => {
+      const planned = task.folded.state.plan?.gpuHours;
+      return [
+        taskLink(view, task),
+        statusBadge(task.status),
+        typeof planned === "number" ? hours(planned) : "—",
+        ...hourCells(own, usedOf(task)),
+      ];
+    },
+  );
+  const byPool = long("pools", ["Pool", ...HOUR_COLUMNS], [...hoursByPool(tasks)], ([pool, own]) => [
     pool,
     ...hourCells(own, pool === NO_POOL ? "—" : undefined),
   ]);
@@ -68,19 +79,13 @@ export function computePage(view: View): Html {
     ${section(
       "jobs",
       "Running and queued",
-      jobs.length === 0
-        ? empty("No job is running or queued.")
-        : table(
-            "Jobs",
-            ["Task", "Where", "Standing", ">Since"],
-            jobs.map(({ cells }) => cells),
-          ),
+      long("jobs", JOB_COLUMNS, jobs, (job) => jobCells(view, job)),
     )}
-    ${section("experiments", "By experiment", long("experiments", ["Experiment", "Status", ">Planned", ...HOUR_COLUMNS], rows), "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
+    ${section("experiments", "By experiment", byExperiment, "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
     <div class="halves">
-      ${section("weeks", "By week", weeks(tasks), "From Monday, in UTC")}
+      ${section("weeks", "By week", weeks(tasks, long), "From Monday, in UTC")}
       <div>
-        ${section("pools", "By pool", long("pools", ["Pool", ...HOUR_COLUMNS], pools), "A plan for several pools counts under each")}
+        ${section("pools", "By pool", byPool, "A plan for several pools counts under each")}
         ${section("stays", "Time in each status", stays(view, tasks))}
       </div>
     </div>`,
@@ -95,58 +100,16 @@ function hourCells({ approved, used }: Hours, shown = hours(used)): Content[] {
   return [hours(approved), shown, share];
 }
 
-function long(id: string, headings: readonly string[], rows: readonly (readonly Content[])[]): Content {
-  if (rows.length === 0) return empty("No hours have been approved.");
-  const rest = rows.slice(ROWS_SHOWN);
-  return [
-    table(`Hours by ${id}`, headings, rows.slice(0, ROWS_SHOWN)),
-    rest.length > 0 &&
-      html`<details id="more-${id}"><summary>${rest.length} more</summary>${table(`More ${id}`, headings, rest)}</details>`,
-  ];
-}
-
-/** Those that run come first, and then the queue in its order. */
-function jobRows(view: View, tasks: readonly Task[]): { order: number; cells: Content[] }[] {
-  const rows = tasks.flatMap((task) => {
-    const { state, policy } = task.folded;
-    const live = allJobs(state).filter((job) => !job.ended && !job.reported);
-    return live.map((job) => {
-      const gpuJob = isAgentJob(job) ? null : job;
-      const where = isAgentJob(job)
-        ? `${job.agent}, as ${job.role}`
-        : `${job.pool}, up to ${count(job.gpus, "GPU")}`;
-      const position = gpuJob?.waits ? (policy.facts.place(gpuJob)?.position ?? Number.MAX_VALUE) : 0;
-      const progress = gpuJob && progressOf(task, gpuJob);
-      const waiting = job.waits
-        ? `queued for a slot${position > 0 && position < Number.MAX_VALUE ? `, number ${position}` : ""}`
-        : `waits for a runner${job.isOverdue ? ", overdue" : ""}`;
-      const working = progress
-        ? previewOf(
-            progress.marker.body
-              .split("\n\n", 2)
-              .join("\n")
-              .replace(/Progress: |[█░]/g, ""),
-          )
-        : "running";
-      const standing = job.cancelledAt !== null ? "being cancelled" : job.claim ? working : waiting;
-      return {
-        order: job.claim ? -1 : position,
-        cells: [taskLink(view, task), where, standing, timeOf(job.claim?.at ?? job.wantedAt)],
-      };
-    });
-  });
-  return rows.sort((a, b) => a.order - b.order);
-}
-
-function weeks(tasks: readonly Task[]): Content {
+function weeks(tasks: readonly Task[], long: LongTable): Content {
   const all = hoursByWeek(tasks);
   if (all.length === 0) return empty("No hours have a date.");
-  const rows = all
-    .toReversed()
-    .map(([week, own]) => [new Date(week).toISOString().slice(0, 10), ...hourCells(own)]);
+  const rows = long("weeks", ["Week", ...HOUR_COLUMNS], all.toReversed(), ([week, own]) => [
+    new Date(week).toISOString().slice(0, 10),
+    ...hourCells(own),
+  ]);
   return html`<figure class="panel text">${raw(weekChart(all.slice(-WEEKS_DRAWN)))}
     <figcaption class="legend"><span class="faint">approved</span><span class="strong">used</span></figcaption></figure>
-    ${long("weeks", ["Week", ...HOUR_COLUMNS], rows)}`;
+    ${rows}`;
 }
 
 function stays({ now }: View, tasks: readonly Task[]): Content {

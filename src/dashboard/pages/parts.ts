@@ -62,7 +62,16 @@ export function usedOf(task: Task): string {
   return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(hoursOf(task).used) : "—";
 }
 
+const budgets = new WeakMap<Task, string>();
+
+/** Remembered, since formatting numbers is the slowest part of a long list. */
 export function budgetText(task: Task): string {
+  const text = budgets.get(task) ?? describeBudget(task);
+  budgets.set(task, text);
+  return text;
+}
+
+function describeBudget(task: Task): string {
   const { approved, used } = hoursOf(task);
   const planned = task.folded.state.plan?.gpuHours;
   if (approved > 0 || used > 0) return `${usedOf(task)} of ${hours(approved)}`;
@@ -87,6 +96,16 @@ export function table(
     <thead><tr>${headings.map((heading, at) => html`<th scope="col" class="${kinds[at]}">${heading.replace(/^>/, "")}</th>`)}</tr></thead>
     <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${kinds[at]}">${cell}</td>`)}</tr>`)}</tbody>
   </table></div>`;
+}
+
+const LONG_TEXT = 1_200;
+
+/** A panel that shows only the start of a long text, until its reader asks for the rest. */
+export function clipped(id: string, length: number, text: Content): Html {
+  const isLong = length > LONG_TEXT;
+  return html`<div class="panel text ${isLong && "clipped"}">
+    ${isLong && html`<input type="checkbox" id="${id}" class="unseen"><label for="${id}">Show the whole text</label>`}${text}
+  </div>`;
 }
 
 export function empty(text: string): Html {

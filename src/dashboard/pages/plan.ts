@@ -6,6 +6,7 @@ import { hours, paragraphs } from "../../messages/format.ts";
 import { differenceTable } from "../../messages/plan-changes.ts";
 import { canApprove } from "../../pipeline/approval.ts";
 import type { MarkerEvent } from "../../pipeline/events.ts";
+import { readCommentText } from "../../protocol/comment-reading.ts";
 import { findSpec } from "../../protocol/find-spec.ts";
 import { diffSpecs } from "../../protocol/spec-diff.ts";
 import type { Entry } from "../model/entries.ts";
@@ -72,7 +73,9 @@ function comparison(
   const compare = (): Html => {
     const [old, now] = [findSpec(before.text), findSpec(after.text)];
     const keys = old?.ok && now?.ok ? diffSpecs(old.value.spec, now.value.spec) : [];
-    return html`${keys.length > 0 && site.markdown(task, differenceTable(keys, "Before", "After"))}${lineChanges(before.marker.body, after.marker.body)}`;
+    const [from, to] = [before, after].map(({ text }) => readCommentText(text).markers[0]?.gpuHours ?? null);
+    const cost = typeof from === "number" && typeof to === "number" && from !== to && keys.length === 0;
+    return html`${cost && html`<p>The cost goes from ${hours(from)} to ${hours(to)} GPU-hours.</p>`}${keys.length > 0 && site.markdown(task, differenceTable(keys, "Before", "After"))}${lineChanges(before.marker.body, after.marker.body)}`;
   };
   const changes = compared.get(after) ?? compare();
   compared.set(after, changes);
@@ -84,7 +87,9 @@ function comparison(
 }
 
 function lineChanges(before: string, after: string): Html {
-  const patch = structuredPatch("", "", `${before}\n`, `${after}\n`, "", "", {
+  // Blank lines match anywhere, and would shuffle two unrelated passages together.
+  const dense = (text: string): string => `${text}\n`.replace(/\n\s*\n/g, "\n");
+  const patch = structuredPatch("", "", dense(before), dense(after), "", "", {
     context: 2,
     maxEditLength: MOST_CHANGES,
   });
@@ -92,9 +97,9 @@ function lineChanges(before: string, after: string): Html {
   if (patch.hunks.length === 0) return empty("The text is the same.");
   const show = (line: string): Html =>
     line.startsWith("+")
-      ? html`<ins>${line}</ins>`
+      ? html`<ins>+ ${line.slice(1)}</ins>`
       : line.startsWith("-")
-        ? html`<del>${line}</del>`
-        : html`<span>${line}</span>`;
+        ? html`<del>− ${line.slice(1)}</del>`
+        : html`<span> ${line}</span>`;
   return html`<div class="diff">${patch.hunks.map(({ lines }) => html`<div>${lines.map(show)}</div>`)}</div>`;
 }

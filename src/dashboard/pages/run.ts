@@ -11,7 +11,7 @@ import { isSeed, type RunResults } from "../../protocol/run-results.ts";
 import { cellChart } from "../charts.ts";
 import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
-import { type Content, section, verdictBadge } from "./parts.ts";
+import { type Content, clipped, section, verdictBadge } from "./parts.ts";
 import { anchorOf } from "./timeline.ts";
 
 const MOST_CHARTS = 6;
@@ -46,13 +46,11 @@ export function resultsSection({ site }: View, task: Task): Content {
   if (!posted) return null;
   const whole = html`<a href="#${anchorOf(posted.origin.id)}">The comment</a>`;
   const results = jobResults(issue, state);
-  if (!results)
-    return section(
-      "results",
-      "Results",
-      html`<div class="panel folds"><details id="results-text"><summary>As they were posted; epm has not checked these numbers</summary>${site.markdown(task, posted.marker.body)}</details></div>`,
-      whole,
-    );
+  if (!results) {
+    const { body } = posted.marker;
+    const text = clipped("whole-results", body.length, site.markdown(task, body));
+    return section("results", "Results", text, "As they were posted; epm has not checked these numbers");
+  }
   const links = new Links(issue.url);
   const tables = paragraphs(criteriaTable(results), ...stageTables(results, links), notRunTable(results));
   const curves = state.jobs.flatMap(

@@ -1,6 +1,5 @@
 import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
-import { timeByStatus } from "../model/compute.ts";
 import { entriesKnowing } from "../model/entries.ts";
 import { cardOf, nextOf, type Stage, turnOf } from "../model/standing.ts";
 import type { Task } from "../model/task.ts";
@@ -9,12 +8,11 @@ import { composer, type Draft } from "./composer.ts";
 import { layout } from "./layout.ts";
 import {
   type Content,
+  clipped,
   empty,
   nameOf,
   section,
-  span,
   statusBadge,
-  taskLink,
   timeOf,
   titleOf,
   withCode,
@@ -22,6 +20,7 @@ import {
 import { planSection } from "./plan.ts";
 import { reviewsSection } from "./reviews.ts";
 import { filesSection, resultsSection, runSection } from "./run.ts";
+import { family, times } from "./task-facts.ts";
 import { objectionsSection, timelineSection } from "./timeline.ts";
 
 export interface TaskOptions {
@@ -32,7 +31,6 @@ export interface TaskOptions {
   readonly draft?: Draft;
 }
 
-const LONG_TEXT = 1_200;
 const STAGE_WORDS: Readonly<Record<Stage["standing"], string>> = {
   done: "done",
   current: "under way",
@@ -48,6 +46,8 @@ export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: 
   const isDeciding = task.status === "plan-pending";
   const parts = {
     ...(isDeciding && { Plan: plan }),
+    // What is being decided or measured comes first. A replayed issue is read from its start.
+    ...(task.basis === "replay" && { Description: null }),
     Run: runSection(view, task),
     Results: resultsSection(view, task),
     Files: filesSection(view, task),
@@ -121,47 +121,9 @@ function standing(view: View, task: Task, draft: Draft | undefined): Content {
 function description({ site }: View, task: Task): Html {
   const { body } = task.issue;
   const text = body.trim() ? site.markdown(task, body) : empty("The issue has no text.");
-  const isLong = body.length > LONG_TEXT && !task.result;
   return section(
     "description",
     task.result ? "Write-up" : "Description",
-    html`<div class="panel text ${isLong && "clipped"}">
-    ${isLong && html`<input type="checkbox" id="whole-text" class="unseen"><label for="whole-text">Show the whole text</label>`}${text}
-  </div>`,
+    clipped("whole-text", task.result ? 0 : body.length, text),
   );
-}
-
-function family(view: View, task: Task): Content {
-  const { tasks } = view.site.source;
-  const { number } = task.issue;
-  const filed = task.folded.state.followUps?.proposals.map(({ issue }) => issue) ?? [];
-  const numbersOf = (isKin: (other: Task) => boolean): number[] =>
-    [...tasks.values()]
-      .filter(isKin)
-      .map(({ issue }) => issue.number)
-      .sort((a, b) => a - b);
-  const kin = {
-    Source: [task.result?.source ?? []].flat(),
-    Parent: [task.parent ?? []].flat(),
-    Children: numbersOf(
-      (other) => !other.result && (other.parent === number || filed.includes(other.issue.number)),
-    ),
-    "Clean results": numbersOf(({ result }) => result?.source === number),
-  };
-  const show = (relative: number): Html => {
-    const other = tasks.get(relative);
-    const href = view.site.targetsOf(task).issue(relative);
-    if (!other) return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}`}</li>`;
-    return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(other.status)}</li>`;
-  };
-  return Object.entries(kin).map(
-    ([title, numbers]) =>
-      numbers.length > 0 && html`<h2>${title}</h2><ul class="kin">${numbers.map(show)}</ul>`,
-  );
-}
-
-function times({ now }: View, task: Task): Content {
-  const spent = task.basis === "records" ? [...timeByStatus(task, now)] : [];
-  const rows = spent.map(([status, time]) => html`<dt>${statusBadge(status)}</dt><dd>${span(time)}</dd>`);
-  return rows.length > 0 && html`<h2>Time in each status</h2><dl>${rows}</dl>`;
 }

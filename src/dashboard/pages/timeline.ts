@@ -7,7 +7,7 @@ import type { Html, View } from "../site.ts";
 import { type Content, empty, nameOf, section, statusBadge, timeOf, verdictBadge } from "./parts.ts";
 
 /** The newest events, whose text comes with the page. */
-const SENT_WHOLE = 40;
+const SENT_WHOLE = 20;
 const REFUSALS_SHOWN = 20;
 const OBJECTIONS = { refused: "not counted", skipped: "skipped a gate" };
 

@@ -1,0 +1,40 @@
+import { html } from "hono/html";
+import { timeByStatus } from "../model/compute.ts";
+import type { Task } from "../model/task.ts";
+import type { Html, View } from "../site.ts";
+import { type Content, span, statusBadge, taskLink } from "./parts.ts";
+
+export function family(view: View, task: Task): Content {
+  const { tasks } = view.site.source;
+  const { number } = task.issue;
+  const filed = task.folded.state.followUps?.proposals.map(({ issue }) => issue) ?? [];
+  const numbersOf = (isKin: (other: Task) => boolean): number[] =>
+    [...tasks.values()]
+      .filter(isKin)
+      .map(({ issue }) => issue.number)
+      .sort((a, b) => a - b);
+  const kin = {
+    Source: [task.result?.source ?? []].flat(),
+    Parent: [task.parent ?? []].flat(),
+    Children: numbersOf(
+      (other) => !other.result && (other.parent === number || filed.includes(other.issue.number)),
+    ),
+    "Clean results": numbersOf(({ result }) => result?.source === number),
+  };
+  const show = (relative: number): Html => {
+    const other = tasks.get(relative);
+    const href = view.site.targetsOf(task).issue(relative);
+    if (!other) return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}`}</li>`;
+    return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(other.status)}</li>`;
+  };
+  return Object.entries(kin).map(
+    ([title, numbers]) =>
+      numbers.length > 0 && html`<h2>${title}</h2><ul class="kin">${numbers.map(show)}</ul>`,
+  );
+}
+
+export function times({ now }: View, task: Task): Content {
+  const spent = task.basis === "records" ? [...timeByStatus(task, now)] : [];
+  const rows = spent.map(([status, time]) => html`<dt>${statusBadge(status)}</dt><dd>${span(time)}</dd>`);
+  return rows.length > 0 && html`<h2>Time in each status</h2><dl>${rows}</dl>`;
+}
