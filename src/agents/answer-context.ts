@@ -9,6 +9,7 @@ export const answerContextSchema = z.object({
   /** The names that a run spec may use. */
   pools: z.array(z.string()),
   stores: z.array(z.string()),
+  shapes: z.array(z.string()).default([]),
   /** The ids of this round's findings, for a reconciler. */
   raised: z.array(z.string()),
   /** A failing review of this round gave no ids, so a reconciler may fail it without upholding one. */

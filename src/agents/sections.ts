@@ -2,6 +2,7 @@ import { dump } from "js-yaml";
 import { z } from "zod";
 import { fence } from "../messages/escape.ts";
 import { bullets, Links, paragraphs } from "../messages/format.ts";
+import { describeShape } from "../messages/pod-lines.ts";
 import { LOOP_TITLES } from "../messages/rounds.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { jobResults } from "../pipeline/job-results.ts";
@@ -113,11 +114,15 @@ function planText(folded: Folded, comment: string): string {
 
 function specGuide({ folded: { policy } }: Sources): string {
   const pools = Object.entries(policy.config.runners).map(
-    ([name, { labels }]) => `\`${name}\` (${labels.join(", ")})`,
+    ([name, { labels, rent }]) =>
+      `\`${name}\` (${rent ? `rented, by default as ${rent.shape}` : labels.join(", ")})`,
   );
+  const shapes = Object.entries(policy.config.shapes).map(([name, shape]) => describeShape({ name, shape }));
   return paragraphs(
     "A run spec is YAML. Its steps are shell commands, run in a fresh checkout once for each cell. A step reads the cell's parameters from variables like `$EPM_CELL_SEED`, writes to `$EPM_OUTPUT_DIR`, where `results.json` holds its metrics, and finds earlier stages' outputs under `$EPM_RUN_DIR`. For example:",
     fence(SPEC_EXAMPLE, "yaml"),
+    Object.values(policy.config.runners).some(({ rent }) => rent) &&
+      `The shapes of a rented pool: ${shapes.join("; ")}.`,
     `The pools, of which the first is the default: ${pools.join(", ")}. The stores: ${Object.keys(policy.config.stores).join(", ")}. Every key:`,
     fence(JSON.stringify(z.toJSONSchema(runSpecSchema, { io: "input", reused: "ref" })), "json"),
   );

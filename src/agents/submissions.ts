@@ -17,7 +17,11 @@ function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHo
   if (source.includes("<!--")) throw new InvalidAnswer("The run spec must not hold `<!--`.");
   const block = fence(source, "yaml epm");
   const named = (names: string[]): object => Object.fromEntries(names.map((name) => [name, {}]));
-  const found = findSpec(block, { runners: named(context.pools), stores: named(context.stores) });
+  const found = findSpec(block, {
+    runners: named(context.pools),
+    stores: named(context.stores),
+    shapes: named(context.shapes),
+  });
   if (found?.ok) return { block, gpuHours: found.value.spec.gpu_hours };
   const problems = (found?.problems ?? []).map(
     ({ line, key, message, fix }) => `Line ${line - 1}${key ? ` (${key})` : ""}: ${message} ${fix}`,

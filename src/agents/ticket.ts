@@ -66,6 +66,7 @@ function contextOf({ issue, state, policy }: Folded, role: string): AnswerContex
     repositoryUrl: issue.url.replace(/\/issues\/\d+$/, ""),
     pools: Object.keys(policy.config.runners),
     stores: Object.keys(policy.config.stores),
+    shapes: Object.keys(policy.config.shapes),
     raised: [...new Set(reviews.flatMap(({ ids }) => ids))],
     hasLooseObjections: reviews.some(({ passed, ids }) => !passed && ids.length === 0),
   };

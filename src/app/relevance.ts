@@ -3,10 +3,19 @@ import { ruleForKind } from "../pipeline/marker-table.ts";
 import { type Listening, wouldHear } from "../pipeline/replies.ts";
 import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/commands.ts";
 import { parseMarkers } from "../protocol/markers.ts";
-import { AGENT_KINDS, CLEAN_RESULT_LABELS, labelledStatus, labelValue } from "../protocol/names.ts";
+import {
+  AGENT_KINDS,
+  CLEAN_RESULT_LABELS,
+  isKeepLabel,
+  labelledStatus,
+  labelValue,
+  POD_KINDS,
+} from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
 
 // Judged from the payload alone, so that an event which cannot matter costs no API call.
+
+const JOB_KINDS: readonly string[] = [...Object.values(AGENT_KINDS), ...Object.values(POD_KINDS)];
 
 export interface PayloadIssue {
   readonly body?: string | null;
@@ -25,7 +34,8 @@ export function isManagedIssue(issue: PayloadIssue): boolean {
 export function labelMatters(issue: PayloadIssue, label: string): boolean {
   if (labelValue(label, "status") !== null) return true;
   return (
-    ["type", "cap", "compute", "prio"].some((family) => labelValue(label, family) !== null) &&
+    (isKeepLabel(label) ||
+      ["type", "cap", "compute", "prio", "pod"].some((family) => labelValue(label, family) !== null)) &&
     isManagedIssue(issue)
   );
 }
@@ -33,7 +43,7 @@ export function labelMatters(issue: PayloadIssue, label: string): boolean {
 export function speaksToBot(comment: string): boolean {
   const markers = parseMarkers(comment);
   return (
-    markers.some(({ kind }) => kind === AGENT_KINDS.launch || kind === AGENT_KINDS.failure) ||
+    markers.some(({ kind }) => JOB_KINDS.includes(kind)) ||
     markers.some((marker) => ruleForKind(marker.kind) ?? commandOfMarker(marker)) ||
     parseCommands(comment).length > 0
   );

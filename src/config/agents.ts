@@ -82,12 +82,15 @@ export const agentsSchema = z
 
 const TOTAL_FIX = "Give a number of minutes above 0.";
 
+const MONTH_FIX = "Give a number of US dollars without the sign, or leave the key out for no cap.";
+
 export const budgetSchema = keys({
   agent_call: keys({ minutes: callMinutes.default(30), usd: usd.default(5) }).prefault({}),
   agent_issue: keys({
     minutes: numeric(z.number(TOTAL_FIX).positive(TOTAL_FIX)).default(480),
     usd: usd.default(50),
   }).prefault({}),
+  month_usd: numeric(z.number(MONTH_FIX).min(0, MONTH_FIX)).optional(),
 });
 
 function isProgram(name: string): name is Program {

@@ -6,6 +6,7 @@ import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from ".
 import { appUrlSchema } from "./app-url.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
 import { boardSchema } from "./board.ts";
+import { DOOMED_STORE_FIX, diesWithMachine, rentSchema, shapesSchema } from "./rentals.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { storeSchema } from "./stores.ts";
 
@@ -44,12 +45,16 @@ export const poolSchema = keys({
   labels: z
     .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
     .min(1, LABELS_FIX)
+    .default([])
     .describe("A runner needs all of these labels to take the job."),
+  rent: rentSchema
+    .describe("[Rents a machine](rented-gpus.md) for each job, in place of `labels`.")
+    .optional(),
   secrets: z
     .array(z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_)[A-Za-z_]\w*$/, SECRETS_FIX), SECRETS_FIX)
     .default([])
     .describe(
-      "The secrets that steps get. Each must be set on the runner, and is masked in what the job posts.",
+      "The secrets that steps get. Each must be set on the runner, or in the workflow of a rented pool, and is masked in what the job posts.",
     ),
   concurrency: numeric(z.number(LIMIT_FIX).int(LIMIT_FIX).min(1, LIMIT_FIX))
     .describe("How many jobs the pool runs at once. Default: as many as it has runners.")
@@ -57,6 +62,12 @@ export const poolSchema = keys({
   min_free_gb: numeric(z.number(ROOM_FIX).min(0, ROOM_FIX))
     .default(2)
     .describe("The room that each disk must have for a job to start."),
+}).superRefine(({ labels, rent }, context) => {
+  if (rent && labels.length > 0)
+    complain(context, ["labels"], "A rented machine has a label of its own.", "Keep `labels` or `rent`.");
+  // A misspelt key has been reported already, with the better fix.
+  if (!rent && labels.length === 0 && context.issues.length === 0)
+    complain(context, ["labels"], "A value is missing.", LABELS_FIX);
 });
 
 function named<Value extends z.ZodType>(
@@ -87,7 +98,7 @@ export const configSchema = keys({
   budget: budgetSchema
     .prefault({})
     .describe(
-      "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue.",
+      "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue; and `month_usd`, [a cap on rent](rented-gpus.md#dollars).",
     ),
   caps: keys({
     plan: cap(3),
@@ -101,6 +112,9 @@ export const configSchema = keys({
   runners: named(poolSchema, "h100: { labels: [self-hosted, h100] }")
     .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
     .describe("Pools of runners, by name. The first is the default."),
+  shapes: shapesSchema.describe(
+    "[Machines to rent](rented-gpus.md#shapes), by name, beside the built-in ones.",
+  ),
   stores: named(storeSchema, "disk: { directory: ~/epm-store }")
     .prefault({ disk: { directory: "~/epm-store" } })
     .describe("Where delivered files go, by name. The first is the default."),
@@ -140,7 +154,25 @@ export const configSchema = keys({
     )
     .optional(),
   board: boardSchema.describe("A [Projects board](board.md) that shows each issue's status.").optional(),
-}).superRefine(({ roles, agents }, context) => {
+}).superRefine(({ roles, agents, runners, shapes, stores }, context) => {
+  for (const [pool, { rent }] of Object.entries(runners)) {
+    const [name, store] = Object.entries(stores)[0] ?? [];
+    const path = ["runners", pool, "rent"];
+    if (rent && !Object.hasOwn(shapes, rent.shape))
+      complain(
+        context,
+        [...path, "shape"],
+        "There is no such shape.",
+        `Use one of ${quoted(Object.keys(shapes))}.`,
+      );
+    if (rent && store && diesWithMachine(store, rent))
+      complain(
+        context,
+        path,
+        `The default store, \`${name}\`, would be deleted with the machine.`,
+        DOOMED_STORE_FIX,
+      );
+  }
   for (const role of Object.keys(roles)) {
     const name = agentOf(roles, role);
     if (name === null || agentNamed(agents, name)) continue;

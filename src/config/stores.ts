@@ -105,3 +105,9 @@ export function storeSecrets(config: StoreConfig): string[] {
   if ("huggingface" in config) return ["HF_TOKEN"];
   return "wandb" in config ? ["WANDB_API_KEY"] : [];
 }
+
+/** Where the store is on the machine itself, if it is. It may start with `~`. */
+export function localFolderOf(store: StoreConfig): string | undefined {
+  if ("directory" in store) return store.directory;
+  return "git" in store ? /^(?:file:\/\/)?(~?\/.*)/.exec(store.git)?.[1] : undefined;
+}

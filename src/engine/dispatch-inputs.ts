@@ -1,11 +1,11 @@
-import type { AnyJob } from "../pipeline/agent-state.ts";
+import { type Dispatchable, isReaper } from "../pipeline/agent-state.ts";
 import type { State } from "../pipeline/state.ts";
 import type { Actor } from "../pipeline/timeline.ts";
 
 /** The workflow's inputs. No text from the issue is among them: the job reads its spec from the record. */
 export function dispatchInputs(
   state: State,
-  job: AnyJob,
+  job: Dispatchable,
   app: Actor,
   host: "app" | "actions",
 ): Record<string, string> {
@@ -13,8 +13,10 @@ export function dispatchInputs(
     issue: String(state.issue),
     job: job.id,
     app: app.login,
-    runs_on: JSON.stringify(job.labels),
-    timeout_minutes: String(job.timeoutMinutes),
+    ...(!isReaper(job) && {
+      runs_on: JSON.stringify(job.labels),
+      timeout_minutes: String(job.timeoutMinutes),
+    }),
     ...(host === "actions" && { wake: "true" }),
   };
 }

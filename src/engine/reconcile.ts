@@ -9,7 +9,7 @@ import { isRefusal } from "../github/transport.ts";
 import { changeLabels, editComment, postComment, react } from "../github/writes.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
-import type { AnyJob } from "../pipeline/agent-state.ts";
+import type { Dispatchable } from "../pipeline/agent-state.ts";
 import { workflowOf } from "../pipeline/agent-state.ts";
 import { commitUnderTest } from "../pipeline/checks.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
@@ -172,7 +172,7 @@ class Reconciliation {
   }
 
   private remember(notice: Notice): void {
-    if (notice.type === "job-wanted" || notice.type === "agent-wanted") {
+    if (notice.type === "job-wanted" || notice.type === "agent-wanted" || notice.type === "reaper-wanted") {
       this.justWanted.add(notice.job.id);
       this.facts.assumeNoRuns(notice.job);
     }
@@ -264,7 +264,7 @@ class Reconciliation {
   }
 
   /** A dispatch has no idempotency key. It is repeated only once a run would surely have been listed. */
-  private async dispatch({ state }: Folded, job: AnyJob): Promise<Event[]> {
+  private async dispatch({ state }: Folded, job: Dispatchable): Promise<Event[]> {
     const now = this.repository.clock.now();
     const lastTry = this.memory.dispatched.get(job.id) ?? job.wantedAt;
     if (!this.justWanted.delete(job.id) && now < lastTry + DEADLINES.runListed) return [];

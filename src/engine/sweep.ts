@@ -94,6 +94,8 @@ function sourceOfResult({ labels, body }: IssueSummary): number | null {
 
 function isActive(issue: IssueSummary, now: number): boolean {
   const status = labelledStatus(issue.labels);
+  // A machine bills whatever has become of its issue.
+  if (issue.labels.includes("pod:running")) return true;
   if (status === "running" || status === "uploading" || issue.updatedAt > now - RECENT) return true;
   return !issue.closed && !isFinal(status);
 }

@@ -1,4 +1,4 @@
-import type { AnyJob } from "../pipeline/agent-state.ts";
+import { claimedRun, type Dispatchable, isReaper } from "../pipeline/agent-state.ts";
 import type { CheckFact, Facts, RefFact, RunFact } from "../pipeline/policy.ts";
 import type { Issue } from "../pipeline/timeline.ts";
 import { readChecks } from "./checks.ts";
@@ -62,10 +62,10 @@ export class FactSource implements Facts {
     });
   }
 
-  runs(job: AnyJob): readonly RunFact[] {
+  runs(job: Dispatchable): readonly RunFact[] {
     return lookUp(this.runsByJob, runsKey(job), async () => {
       const runs = await readRuns(this.repository, job);
-      if (!job.reported && runs.some((run) => run.completed)) await this.onRunEnded();
+      if (!isReaper(job) && !job.reported && runs.some((run) => run.completed)) await this.onRunEnded();
       return runs;
     });
   }
@@ -103,13 +103,14 @@ export class FactSource implements Facts {
   }
 
   /** A job that has only now been recorded cannot have a run. */
-  assumeNoRuns(job: AnyJob): void {
+  assumeNoRuns(job: Dispatchable): void {
     this.runsByJob.set(job.id, []);
   }
 }
 
-function runsKey(job: AnyJob): string {
-  return job.claim ? `${job.id} ${job.claim.run}` : job.id;
+function runsKey(job: Dispatchable): string {
+  const run = claimedRun(job);
+  return run ? `${job.id} ${run}` : job.id;
 }
 
 function lookUp<Value>(known: Map<string, Value>, key: string, fetchValue: () => Promise<Value>): Value {

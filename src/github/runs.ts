@@ -1,4 +1,4 @@
-import { type AnyJob, workflowOf } from "../pipeline/agent-state.ts";
+import { claimedRun, type Dispatchable, workflowOf } from "../pipeline/agent-state.ts";
 import type { RunFact } from "../pipeline/policy.ts";
 
 import { runName, type WorkflowFile } from "../protocol/names.ts";
@@ -17,13 +17,11 @@ interface Run {
 const CLOCK_SKEW = 10 * 60_000;
 
 /** The run that claimed the job; before a claim, every run that has the job's name, oldest first. */
-export async function readRuns({ rest, name }: Repository, job: AnyJob): Promise<RunFact[]> {
+export async function readRuns({ rest, name }: Repository, job: Dispatchable): Promise<RunFact[]> {
   const isOurs = (run: Run): boolean => run.display_title === runName(job.id);
-  if (job.claim) {
-    const claimed = await unlessStatus(
-      [404],
-      rest.actions.getWorkflowRun({ ...name, run_id: Number(job.claim.run) }),
-    );
+  const run = claimedRun(job);
+  if (run) {
+    const claimed = await unlessStatus([404], rest.actions.getWorkflowRun({ ...name, run_id: Number(run) }));
     if (claimed) return [factOf(claimed.data)];
   }
   const query = { ...name, workflow_id: workflowOf(job), per_page: 100 };

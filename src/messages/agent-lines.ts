@@ -4,14 +4,9 @@ import type { Policy } from "../pipeline/policy.ts";
 import type { State } from "../pipeline/state.ts";
 import { AGENT_WORKFLOW_FILE, CONFIG_PATH } from "../protocol/names.ts";
 import { code } from "./escape.ts";
-import { count, type Links } from "./format.ts";
+import { count, dollars, type Links } from "./format.ts";
 
 // What the bot says about agents.
-
-export function dollars(usd: number): string {
-  // Escaped, since GitHub reads the text between two dollar signs as mathematics.
-  return `\\$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
-}
 
 function minutes(amount: number): string {
   return amount.toLocaleString("en-US", { maximumFractionDigits: amount < 1 ? 2 : 1 });

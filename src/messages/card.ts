@@ -1,3 +1,4 @@
+import { claimedRun } from "../pipeline/agent-state.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { CARD_TAG } from "../pipeline/history.ts";
 import { capOf, roundsOf } from "../pipeline/review-loop.ts";
@@ -9,6 +10,7 @@ import { code, text } from "./escape.ts";
 import { hours, Links, paragraphs, table } from "./format.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
+import { podRows } from "./pod-lines.ts";
 import { LOOP_TITLES } from "./rounds.ts";
 import { describePart } from "./run-lines.ts";
 
@@ -90,6 +92,7 @@ function factRows({ state, policy }: Folded, links: Links): string[][] {
   }
   const shown = state.jobs.filter((job, index) => !job.ended || index >= state.jobs.length - JOBS_SHOWN);
   rows.push(...shown.map((job) => [`Job \`${job.id}\`${describePart(job, state)}`, jobStanding(job, links)]));
+  rows.push(...podRows(state, policy.config));
   if (state.agents.calls > 0) rows.push(spendRow(state, policy));
   const { results, verification } = state.attempt;
   if (results) rows.push(["Results", links.comment(results, "Newest results")]);
@@ -113,5 +116,6 @@ function jobStanding(job: Job, links: Links): string {
   const isOver = job.ended || job.reported;
   const open = job.claim ? "running" : job.waits ? "queued for a slot" : "queued";
   const word = job.cancelledAt !== null ? "cancelled" : isOver ? "ended" : open;
-  return job.claim ? `${word}, ${links.run(job.claim.run)}` : word;
+  const run = claimedRun(job);
+  return run ? `${word}, ${links.run(run)}` : word;
 }

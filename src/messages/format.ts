@@ -66,6 +66,21 @@ export function hours(amount: number): string {
   );
 }
 
+export function dollars(usd: number): string {
+  // Escaped, since GitHub reads the text between two dollar signs as mathematics.
+  return `\\$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+}
+
+const UTC_MINUTE = new Intl.DateTimeFormat("sv-SE", {
+  timeZone: "UTC",
+  dateStyle: "short",
+  timeStyle: "short",
+});
+
+export function moment(at: number): string {
+  return `${UTC_MINUTE.format(at)} UTC`;
+}
+
 export function duration(seconds: number): string {
   const minutes = Math.round(seconds / 60);
   if (seconds < 90) return `${Math.ceil(seconds)} s`;

@@ -26,6 +26,9 @@ const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
   "time-limit": "Run stopped at its time limit",
   stall: "Run stalled",
   require: "Run stopped at a requirement",
+  "no-capacity": "No machine was free",
+  "no-balance": "The provider's balance is too low",
+  "rental-refused": "No machine was rented",
 };
 
 /** `gpus` is the most that the job can hold on its machine. */
@@ -62,6 +65,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     ...identity,
     commit: results.commit,
     gpu_hours: results.gpuHours.job.toFixed(6),
+    untouched: outcome.isUntouched && "true",
     ...(left && { left, host: host.name, host_label: host.label }),
   });
   const usage = `commit ${links.commit(results.commit)}, using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
@@ -215,6 +219,8 @@ function failureBody(
       `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
     isOwnStop && hoursLine(results),
     verification && !isCheckShown && describeUploads(outcome, verification),
-    `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
+    outcome.isUntouched
+      ? `The log is in ${links.run(run)}. No cell was started.`
+      : `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
   );
 }

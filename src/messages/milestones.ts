@@ -1,5 +1,6 @@
 import type { Folded } from "../pipeline/fold.ts";
 import { jobResults } from "../pipeline/job-results.ts";
+import { usdSpent } from "../pipeline/pod-queries.ts";
 import { roundsOf } from "../pipeline/review-loop.ts";
 import { budgetOf, gpuHoursUsed } from "../pipeline/state-queries.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
@@ -7,7 +8,7 @@ import { isFinal } from "../protocol/names.ts";
 import type { RunResults } from "../protocol/run-results.ts";
 import { describeDeviation } from "./deviations.ts";
 import { findingTable } from "./finding-table.ts";
-import { bullets, hours, type Links, paragraphs, within } from "./format.ts";
+import { bullets, dollars, hours, type Links, paragraphs, within } from "./format.ts";
 import { cellTable, criteriaTable, notRunTable, seedTable } from "./result-tables.ts";
 import { LOOP_TITLES, roundTable } from "./rounds.ts";
 
@@ -66,6 +67,7 @@ function summary({ state, issue }: Folded, links: Links): string {
     ...(numbers ? within(SECTION_BYTES, headlines(numbers, links)) : []),
     state.jobs.length > 0 &&
       `**GPU-hours:** ${hours(used)} used${state.approval ? ` of ${hours(approved)} approved` : ""}${earlier > 0 ? `, and ${hours(earlier)} under earlier plans` : ""}.`,
+    usdSpent(state) > 0 && `**Rent:** ${dollars(usdSpent(state))}.`,
     state.deviations.length > 0
       ? `**Deviations:**\n${bullets(deviations)}`
       : state.status !== "archived" && "**Deviations:** none.",

@@ -1,5 +1,6 @@
 import { OVERRUN } from "../pipeline/budget.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
+import { isRented } from "../pipeline/pod-queries.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { PLACES_SHOWN } from "../pipeline/queue.ts";
 import type { Block, Failure, State } from "../pipeline/state.ts";
@@ -9,6 +10,7 @@ import { vocabularyOf } from "../protocol/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agent-lines.ts";
 import { code, text } from "./escape.ts";
 import { bullets, type Links, paragraphs, problemList } from "./format.ts";
+import { describePodAction, describeRenting, describeShortfall } from "./pod-lines.ts";
 import { extendCommand } from "./progress.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
@@ -81,6 +83,9 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "agent":
     case "allow-agents":
       return describeAgentAction(action, links);
+    case "discard":
+    case "release":
+      return describePodAction(action);
     case "unblock":
       return howToUnblock(action.block, state);
   }
@@ -101,6 +106,7 @@ export function howToPost(kind: string): string {
 function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): string {
   const stop = "A writer can stop it with `abort`.";
   if (job.claim) return `the job is working, in ${links.run(job.claim.run)}. ${stop}`;
+  if (place?.shortfall) return `${describeShortfall(place.shortfall)} ${stop}`;
   if (job.waits) {
     const position = place?.position ? `number ${place.position}` : `past number ${PLACES_SHOWN}`;
     const behind = place?.behind.length
@@ -109,6 +115,10 @@ function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): 
     const queue = place && place.position !== 0 ? `It is ${position} in the queue${behind}. ` : "";
     return `the job waits for a slot in the ${code(job.pool)} pool. ${queue}The label \`prio:high\` moves it up. ${stop}`;
   }
+  if (job.inRentedPool && job.isOverdue && !job.pod?.claim)
+    return `a writer checks that the helper runner is online and free: nothing has picked the job up. ${stop}`;
+  if (job.inRentedPool)
+    return `${isRented(job) ? describeRenting(job, links) : "the helper runner takes the job."} ${stop}`;
   const labels = code(job.labels.join(", "));
   if (!job.isOverdue)
     return `a runner labelled ${labels} takes the job. GitHub waits up to 24 hours for one. ${stop}`;
@@ -121,8 +131,12 @@ function howToResume({ cause, cells }: Failure, state: State): string {
   const drop = cells.length > 0 ? " `/drop CELLS: reason` to give cells up," : "";
   if (cause === "budget") {
     const more = extendCommand(approved, Math.max(approved / 2, used / OVERRUN - approved / 2) || 1);
-    return `a writer comments ${more}, or any other number of GPU-hours, to go on from where it stopped,${drop} or \`archive\`.`;
+    return `a writer comments ${more}, or any other number of GPU-hours, to go on ${state.jobs.at(-1)?.pod ? "with the unfinished cells, from their start" : "from where it stopped"},${drop} or \`archive\`.`;
   }
+  if (cause === "no-capacity" || cause === "rental-refused")
+    return `a writer comments \`retry\` to ask again, perhaps after changing the shape's \`fallbacks\` or \`max_usd_per_hour\` in \`${CONFIG_PATH}\`; \`revise: notes\` for a plan with another shape or pool; or \`archive\`.`;
+  if (cause === "no-balance")
+    return "a writer adds funds at the provider and comments `retry`, or `archive`.";
   if (cause === "require")
     return "a writer comments `accept: reason` to go on anyway, `retry` to run that stage again, `/ready` after pushing a fix, or `archive`.";
   return `a writer comments \`retry\` for one more attempt, \`/ready\` after pushing a fix,${drop} or \`archive\`.`;

@@ -9,6 +9,7 @@ import { describeChore } from "./chore-lines.ts";
 import { code, fence, text } from "./escape.ts";
 import { hours, type Links, paragraphs, problemList, table } from "./format.ts";
 import { describeChanges } from "./plan-changes.ts";
+import { describePodNotice, describeRent } from "./pod-lines.ts";
 import { explainRefusal } from "./refusals.ts";
 import { LOOP_TITLES, openFindings } from "./rounds.ts";
 import { describeFailure, describeRunNotice } from "./run-lines.ts";
@@ -28,6 +29,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
       if (notice.plan.builtin) return null;
       return paragraphs(
         describeWrittenPlan(notice, isExperiment(state), links),
+        isExperiment(state) && notice.plan.spec && describeRent(notice.plan.spec, folded.policy.config),
         describeChanges(issue, notice.previous, notice.plan.spec, notice.plan.gpuHours),
         notice.lacks.length > 0 &&
           `It does not seem to state ${notice.lacks.join(", ")}. That does not stop its approval.`,
@@ -65,6 +67,10 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "extended":
     case "dropped":
       return describeRunNotice(notice, folded, links);
+    case "reaper-wanted":
+    case "discarded":
+    case "keeping":
+      return describePodNotice(notice, state);
     case "blocked":
       return describeBlock(notice.block, links);
     case "agent-wanted":
@@ -189,7 +195,7 @@ export function describeBlock(block: Block, links: Links): string {
     case "agent-budget":
       return OUT_OF_BUDGET;
     case "unknown-pool":
-      return "The approved spec names a pool or store that is no longer in the config.";
+      return "The approved spec names a pool, shape or store that is no longer in the config.";
     case "adopted":
       return "The issue was already blocked when epm first saw it.";
   }

@@ -31,6 +31,8 @@ const EXPLANATIONS: Explanations = {
     "It names no new commit of this repository. Push the fix, and put `commit=HASH` in the tag.",
   "hot-fix-too-large": ({ lines, limit }) =>
     `${lines === null ? "It is not a change of text on top of the cleared commit" : `Hot-fixes would change ${lines} lines in all, and ${limit} are allowed`}. Have it reviewed with \`/ready\`.`,
+  "no-machine": () =>
+    "This issue has no rented machine that is stopped or held. `abort` stops one that works.",
   "no-follow-ups": () => "No `follow-ups` marker has been posted.",
   "unknown-proposal": ({ index }) => `The newest follow-ups have no proposal ${index}. Nothing was filed.`,
   "wrong-status": ({ status }) => `That does not apply while the issue is at \`${status}\`.`,

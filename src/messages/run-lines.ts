@@ -34,10 +34,11 @@ export function describeRunNotice(
     case "job-waits":
       return notices.some((other) => other.type === "job-wanted" && other.job.id === notice.job.id)
         ? null
-        : `${name} waits in the queue: the \`${notice.job.pool}\` pool is running as many jobs as it may.`;
+        : `${name} waits in the queue: ${notice.job.pod ? `its pool or the month's budget has no room` : `the \`${notice.job.pool}\` pool is running as many jobs as it may`}.`;
     case "job-overdue":
       return `${name} was dispatched over ${DEADLINES.pickedUp / 60_000} minutes ago, and no runner has picked it up. GitHub keeps it waiting for 24 hours.`;
     case "job-cancelled":
+      if (notice.job.pod && !notice.job.claim) return `${name} is being cancelled before it started.`;
       return `${name} is being cancelled. Its steps have up to 5 minutes to checkpoint, and its files stay on the runner.`;
     case "job-goes-on":
       return `The issue is closed, but job \`${notice.job.id}\` goes on. Only \`abort\` or \`archive\` stops it.`;
@@ -93,12 +94,20 @@ export function describeFailure(failure: Failure, links: Links): string {
       return `The run ended without a report${conclusion}, and is charged its whole duration.`;
     case "never-started":
       return `The job's run never started it${conclusion}. Check the workflow's log, and that a runner with the pool's labels is online.`;
+    case "never-joined":
+      return "The rented machine never took its job.";
+    case "no-capacity":
+      return `The provider had no machine of that shape before the deadline; ${report} has its answers.`;
+    case "no-balance":
+      return `The provider's account has too little money; ${report} has its answer.`;
+    case "rental-refused":
+      return `No machine could be rented; ${report} says why.`;
     case "cancelled":
       return "The run was cancelled on GitHub, by a person or by its time limit.";
     case "time-limit":
     case "timed-out":
       return "The run reached its time limit.";
     case "refused":
-      return `GitHub refused to start the workflow: ${code(failure.detail, 300)}. Check that \`.github/workflows/${WORKFLOW_FILE}\` is on the default branch and that Actions are enabled.`;
+      return `GitHub refused to start the workflow: ${code(failure.detail, 300)}. Check that \`.github/workflows/${WORKFLOW_FILE}\` and its siblings are on the default branch and that Actions are enabled.`;
   }
 }

@@ -1,5 +1,13 @@
 import { z } from "zod";
-import { AGENT_FAILURES, AGENT_WORKFLOW_FILE, WORKFLOW_FILE, type WorkflowFile } from "../protocol/names.ts";
+import {
+  AGENT_FAILURES,
+  AGENT_WORKFLOW_FILE,
+  POD_WORKFLOW_FILE,
+  REAPER_WORKFLOW_FILE,
+  WORKFLOW_FILE,
+  type WorkflowFile,
+} from "../protocol/names.ts";
+import type { Reaper } from "./pod-state.ts";
 import { commentId, type Job, jobSchema } from "./run-state.ts";
 
 // The parts of the state that follow agents. Like the rest, a new field needs a default.
@@ -62,6 +70,20 @@ export function isAgentJob(job: AnyJob): job is AgentJob {
   return "role" in job;
 }
 
-export function workflowOf(job: AnyJob): WorkflowFile {
-  return isAgentJob(job) ? AGENT_WORKFLOW_FILE : WORKFLOW_FILE;
+/** Whatever the engine starts a workflow run for. */
+export type Dispatchable = AnyJob | Reaper;
+
+export function isReaper(job: Dispatchable): job is Reaper {
+  return "reaps" in job;
+}
+
+export function workflowOf(job: Dispatchable): WorkflowFile {
+  if (isReaper(job)) return REAPER_WORKFLOW_FILE;
+  return isAgentJob(job) ? AGENT_WORKFLOW_FILE : job.inRentedPool ? POD_WORKFLOW_FILE : WORKFLOW_FILE;
+}
+
+/** The run that has taken the job, or at least its rental. */
+export function claimedRun(job: Dispatchable): string | null {
+  if (isReaper(job)) return null;
+  return (job.claim ?? (isAgentJob(job) ? null : job.pod?.claim))?.run ?? null;
 }

@@ -10,6 +10,8 @@ import { create } from "./follow-ups.ts";
 import { cancelJobs } from "./jobs.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal } from "./notices.ts";
+import { discardable } from "./pod-queries.ts";
+import { discard } from "./pod-requests.ts";
 import { awaitedJudges, judgingLoop } from "./review-loop.ts";
 import { isAgentBlock, standingIn } from "./stand-in.ts";
 import type { State } from "./state.ts";
@@ -127,6 +129,13 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     effect: "Gives up those cells, unless they have finished. Results show them as NOT RUN.",
     offered: canDrop,
     run: drop,
+  },
+  discard: {
+    usage: "/discard [machine]",
+    when: "a rented machine is stopped or held",
+    effect: "Deletes it, with its unverified files. Of several, name one, or `all`.",
+    offered: (state) => discardable(state).length > 0,
+    run: discard,
   },
   abort: {
     usage: "abort",

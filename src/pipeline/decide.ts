@@ -1,8 +1,10 @@
-import { ISSUE_TYPES, labelValue, labelValues } from "../protocol/names.ts";
-import type { AnyJob } from "./agent-state.ts";
+import { ISSUE_TYPES, isKeepLabel, KEEP_LABEL, labelValue, labelValues } from "../protocol/names.ts";
+import { claimedRun, type Dispatchable } from "./agent-state.ts";
 import { wantedAgentJobs } from "./agent-tasks.ts";
 import type { Folded } from "./fold.ts";
 import { wantedJobs } from "./jobs.ts";
+import { podLabel } from "./pod-queries.ts";
+import { nextReaping } from "./pod-watch.ts";
 import { capOfLabel } from "./requests.ts";
 import { DEADLINES, staleAt } from "./run-watch.ts";
 import { allJobs, sizeOf } from "./state-queries.ts";
@@ -11,7 +13,7 @@ export interface Intents {
   readonly addLabels: readonly string[];
   readonly removeLabels: readonly string[];
   /** Wanted jobs for which GitHub lists no run. */
-  readonly dispatch: readonly AnyJob[];
+  readonly dispatch: readonly Dispatchable[];
   readonly cancel: readonly { readonly run: string; readonly force: boolean }[];
   /** When to look again even if nothing happens on the issue. */
   readonly wakeAt: number | null;
@@ -33,22 +35,30 @@ export function decide(folded: Folded): Intents {
     const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
     return policy.facts.runs(job).flatMap((run) => (run.completed ? [] : { run: run.id, force }));
   });
-  const dispatch = [...wantedJobs(state, policy), ...wantedAgentJobs(state, policy)].filter(
-    (job) => !job.claim && policy.facts.runs(job).length === 0,
-  );
+  const { reaper } = state.pods;
+  const dispatch = [
+    ...(reaper && policy.now < reaper.wantedAt + DEADLINES.runStarted ? [reaper] : []),
+    ...[...wantedJobs(state, policy), ...wantedAgentJobs(state, policy)].filter((job) => !claimedRun(job)),
+  ].filter((job) => policy.facts.runs(job).length === 0);
   const { add, remove, unexplained } = labelChanges(folded);
   const watchesBranch =
     state.status === "implementing" && policy.config.roles["experiment-implementation"] === "off";
   const polls =
-    unfinished.length > 0 || watchesBranch || (state.status === "testing" && state.checks !== null);
+    unfinished.length > 0 ||
+    dispatch.length > 0 ||
+    watchesBranch ||
+    (state.status === "testing" && state.checks !== null);
   const isQueued = state.jobs.some((job) => job.waits && !job.ended);
   const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : isQueued ? QUEUE_POLL : null;
+  const times = [wait === null ? staleAt(state) : policy.now + wait, nextReaping(state)].filter(
+    (at) => at !== null,
+  );
   return {
     addLabels: add,
     removeLabels: remove,
     dispatch,
     cancel,
-    wakeAt: wait === null ? staleAt(state) : policy.now + wait,
+    wakeAt: times.length > 0 ? Math.min(...times) : null,
   };
 }
 
@@ -58,6 +68,7 @@ function labelChanges({ issue, state, policy }: Folded): {
   unexplained: boolean;
 } {
   const size = sizeOf(state);
+  const pod = podLabel(state);
   const hasType = labelValues(issue.labels, "type").some((value) =>
     ISSUE_TYPES.some((type) => type === value),
   );
@@ -66,12 +77,16 @@ function labelChanges({ issue, state, policy }: Folded): {
     ...(size ? [`compute:${size}`] : []),
     ...(state.type && !hasType ? [`type:${state.type}`] : []),
     ...(state.capLabel ? [`cap:${state.capLabel}`] : []),
+    ...(state.pods.keeps ? [KEEP_LABEL] : []),
+    ...(pod ? [`pod:${pod}`] : []),
   ];
   const canonical = (label: string): string => label.toLowerCase().replace(/:\s+/, ":").trim();
   const isRequest = (label: string): boolean =>
-    labelValue(label, "status") !== null || capOfLabel(label) !== null;
+    labelValue(label, "status") !== null || capOfLabel(label) !== null || isKeepLabel(label);
   const isOurs = (label: string): boolean =>
-    isRequest(label) || (size !== null && labelValue(label, "compute") !== null);
+    isRequest(label) ||
+    /^pod:(?:running|stopped|deleted)$/.test(canonical(label)) ||
+    (size !== null && labelValue(label, "compute") !== null);
   const surplus = issue.labels.filter((label) => isOurs(label) && !wanted.includes(canonical(label)));
   // A label can be on the issue seconds before its event says who set it.
   const awaitsEvent = (label: string): boolean => {

@@ -56,7 +56,7 @@ export type Observation =
   | { readonly type: "text" }
   | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
   | { readonly type: "run" | "admission"; readonly job: string }
-  | { readonly type: "branch" | "checks" | "draft" | "silence" | "agents" }
+  | { readonly type: "branch" | "checks" | "draft" | "silence" | "agents" | "pods" }
   | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }
   | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }

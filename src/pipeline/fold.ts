@@ -7,6 +7,7 @@ import { proofOf } from "./approval-proof.ts";
 import type { Event } from "./events.ts";
 import { carriersOf, type History, readHistory } from "./history.ts";
 import type { Notice } from "./notices.ts";
+import { rentedJobs } from "./pod-queries.ts";
 import type { Facts, Policy } from "./policy.ts";
 import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
@@ -67,7 +68,8 @@ export function fold(snapshot: Snapshot): Folded {
   if (!folded.complete) return folded;
   const recordedJobs = (folded.record ? allJobs(folded.record.state) : []).filter((job) => !job.ended);
   const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
-  return [...runs, ...WATCHES].reduce(stepOn, folded);
+  const watched = [...runs, ...WATCHES].reduce(stepOn, folded);
+  return rentedJobs(watched.state).length > 0 ? stepOn(watched, { type: "pods" }) : watched;
 }
 
 /** For the Actions bot, which would otherwise reject the record that it is about to write, and write it again. */

@@ -3,6 +3,7 @@ import { digest } from "../protocol/digest.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
 import { cellsOf, type Leg, legsOf, stagesOf } from "../protocol/stages.ts";
 import { hoursLeft } from "./budget.ts";
+import { newPod, rentalOf } from "./pod-cost.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import { type Job, jobSchema } from "./run-state.ts";
 import type { State } from "./state.ts";
@@ -15,6 +16,9 @@ const LONGEST_MINUTES = 7_200;
 const SETUP_AND_UPLOAD_MINUTES = 120;
 /** How long a job waits for GPUs that others are using. */
 export const GPU_WAIT_MINUTES = 720;
+
+/** No GPU-hours bound a stage without GPUs, and a rented machine bills all the same. */
+const RENTED_CPU_MINUTES = 240;
 
 /** The approved spec, if the approval is of the very plan that holds it. */
 export function approvedSpec(state: State): RunSpec | null {
@@ -67,16 +71,18 @@ export function ensureJobs(turn: Turn): void {
   state.completedSpec = null;
   if (run.missed?.commit !== cleared.commit) redoMissedStage(state);
   const leg = nextLeg(state, spec);
-  const { runners, stores } = policy.config;
+  const { runners, stores, shapes, budget } = policy.config;
   const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];
   const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
-  if (!pool || named.some((name) => !Object.hasOwn(stores, name))) {
+  const lacksShape = pool?.rent && leg.shape !== null && !Object.hasOwn(shapes, leg.shape);
+  if (!pool || lacksShape || named.some((name) => !Object.hasOwn(stores, name))) {
     block(turn, { reason: "unknown-pool", from: "running" });
     return;
   }
   const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
     (machine) => !run.machinesDone.includes(machine),
   );
+  const rental = rentalOf(leg, policy.config);
   const loads = loadsOf(state, spec, leg);
   const load = machines.reduce((sum, machine) => sum + (loads[machine] ?? 1), 0);
   run.missed = null;
@@ -86,11 +92,14 @@ export function ensureJobs(turn: Turn): void {
     const sharedBy = load / (loads[machine] ?? 1);
     const allowance = hoursLeft(state) / sharedBy;
     const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
-    const follows = before?.course === run.course && before.left ? before : null;
+    // No job ever comes back to a rented machine.
+    const follows = before?.course === run.course && before.left && !before.pod && !pool.rent ? before : null;
     const job = jobSchema.parse({
       id: jobId(state, String(state.jobs.length + 1)),
       wantedAt: policy.now,
-      waits: pool.concurrency !== undefined && leg.stages.length > 0,
+      waits:
+        leg.stages.length > 0 &&
+        (pool.concurrency !== undefined || (rental !== null && budget.month_usd !== undefined)),
       planDigest: plan.digest,
       commit: cleared.commit,
       course: run.course,
@@ -100,10 +109,12 @@ export function ensureJobs(turn: Turn): void {
       machines: leg.machines,
       pool: poolName,
       labels: [...new Set([...pool.labels, ...(follows?.host?.label ? [follows.host.label] : [])])],
+      inRentedPool: pool.rent !== undefined,
+      pod: rental && newPod(rental, leg.stages.length > 0 ? allowance : 0),
       recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
       gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
       allowance: { hours: allowance, extension: run.extension, sharedBy },
-      timeoutMinutes: timeLimit(leg, allowance),
+      timeoutMinutes: timeLimit(leg, allowance, rental !== null),
     });
     state.jobs.push(job);
     turn.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
@@ -135,12 +146,17 @@ function nextLeg({ run }: State, spec: RunSpec): Leg {
 }
 
 /** The supervisor enforces the budget. This is for when it cannot, and is as long as the job could rightly take. */
-function timeLimit({ stages }: Leg, allowance: number): number {
+function timeLimit({ stages }: Leg, allowance: number, isRented: boolean): number {
   if (stages.length === 0) return SETUP_AND_UPLOAD_MINUTES;
-  const fewestGpus = Math.min(...stages.map(({ gpusPerCell }) => gpusPerCell));
-  if (fewestGpus === 0) return LONGEST_MINUTES;
+  const withoutGpu = stages.filter(({ gpusPerCell }) => gpusPerCell === 0);
+  if (withoutGpu.length > 0 && !isRented) return LONGEST_MINUTES;
+  const fewestGpus = Math.min(...stages.flatMap(({ gpusPerCell }) => gpusPerCell || []));
   const work = Math.ceil((allowance / fewestGpus) * 60);
-  return Math.min(LONGEST_MINUTES, work + SETUP_AND_UPLOAD_MINUTES + GPU_WAIT_MINUTES);
+  const waiting = withoutGpu.reduce(
+    (sum, { stallMinutes }) => sum + Math.ceil(Math.max(stallMinutes, RENTED_CPU_MINUTES)),
+    isRented ? 0 : GPU_WAIT_MINUTES,
+  );
+  return Math.min(LONGEST_MINUTES, work + SETUP_AND_UPLOAD_MINUTES + waiting);
 }
 
 export function cancelJobs(turn: Turn): void {

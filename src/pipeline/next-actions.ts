@@ -5,6 +5,7 @@ import { finalFailure } from "./agent-jobs.ts";
 import type { AgentJob } from "./agent-state.ts";
 import { agentTasks, jobFor, type Task } from "./agent-tasks.ts";
 import { approvalCommands } from "./approval.ts";
+import { isSettled, type RentedJob, rentedJobs } from "./pod-queries.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import type { Place } from "./queue.ts";
 import { awaitedJudges, dispensableJudges, isExtraJudge, judgingLoop, openRound } from "./review-loop.ts";
@@ -41,9 +42,21 @@ export type NextAction =
       readonly afterFailure: "go-on" | "block" | null;
     }
   | { readonly do: "allow-agents" }
+  | { readonly do: "discard" | "release"; readonly job: RentedJob }
   | { readonly do: "unblock"; readonly block: Block };
 
+/** One reaper may fail by chance. When the next has too, a person must look. */
+const REAPERS_TRUSTED = 2;
+
 export function nextActions(state: State, policy: Policy): NextAction[] {
+  const machines = rentedJobs(state).flatMap((job): NextAction[] => {
+    if (!isSettled(job.pod)) return job.pod.tries > REAPERS_TRUSTED ? [{ do: "release", job }] : [];
+    return job.pod.stage === "stopped" ? [{ do: "discard", job }] : [];
+  });
+  return [...awaitedSteps(state, policy), ...machines];
+}
+
+function awaitedSteps(state: State, policy: Policy): NextAction[] {
   if (isFinal(state.status)) {
     const indexes =
       state.followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];

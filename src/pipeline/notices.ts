@@ -3,6 +3,8 @@ import type { Problem } from "../protocol/problems.ts";
 import type { AgentFailure, AgentJob } from "./agent-state.ts";
 import type { Chore, ChoreResult } from "./chores.ts";
 import type { Origin } from "./events.ts";
+import type { RentedJob } from "./pod-queries.ts";
+import type { Reaper } from "./pod-state.ts";
 import type { Pause } from "./policy.ts";
 import type { Block, Failure, Job, Plan, Round, State, Submission } from "./state.ts";
 
@@ -44,6 +46,7 @@ export type Refusal =
         | "not-an-approver"
         | "self-approval"
         | "no-commit"
+        | "no-machine"
         | "no-follow-ups";
     }
   | { readonly code: "variant-required"; readonly names: readonly string[] }
@@ -103,6 +106,9 @@ export type Notice =
   | { readonly type: "verdict"; readonly role: string; readonly word: string; readonly origin: Origin }
   | { readonly type: "job-wanted" | "job-cancelled" | "job-goes-on"; readonly job: Job }
   | { readonly type: "job-waits" | "job-overdue" | "job-ended"; readonly job: Job }
+  | { readonly type: "reaper-wanted"; readonly job: Reaper; readonly jobs: readonly RentedJob[] }
+  | { readonly type: "discarded"; readonly jobs: readonly RentedJob[] }
+  | { readonly type: "keeping"; readonly keeps: boolean }
   | { readonly type: "extended"; readonly more: number }
   | { readonly type: "dropped"; readonly titles: readonly string[] }
   | { readonly type: "run-continues"; readonly failure: Failure }

@@ -1,7 +1,7 @@
 import { modeOf, type Roles } from "../config/roles.ts";
 import type { Config } from "../config/schema.ts";
 import type { Problem } from "../protocol/problems.ts";
-import type { AnyJob } from "./agent-state.ts";
+import type { Dispatchable } from "./agent-state.ts";
 import type { Place } from "./queue.ts";
 import type { Job, State } from "./state.ts";
 import type { Actor, Issue } from "./timeline.ts";
@@ -31,7 +31,7 @@ export interface CheckFact {
 export interface Facts {
   isWriter(login: string): boolean;
   ref(name: string): RefFact | null;
-  runs(job: AnyJob): readonly RunFact[];
+  runs(job: Dispatchable): readonly RunFact[];
   /** Null unless `head` only adds commits to `base`, and every change in them is a line of text. */
   changedLines(base: string, head: string): number | null;
   /** A commit's checks and statuses, without epm's own. */

@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { labelValues } from "../protocol/names.ts";
+import type { Pod } from "./pod-state.ts";
 import type { State } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
@@ -11,6 +12,9 @@ export interface Seat {
   readonly holds: boolean;
   readonly rank: number;
   readonly since: number;
+  /** What its rented machine is expected to cost, or has cost by `billedAt`. */
+  readonly usd?: number;
+  readonly billedAt?: number;
 }
 
 export interface Place {
@@ -18,6 +22,8 @@ export interface Place {
   readonly position: number | null;
   /** The issues whose jobs start first. */
   readonly behind: readonly number[];
+  /** Its pool has room, and the month's dollars do not. */
+  readonly shortfall?: { readonly left: number; readonly needs: number };
 }
 
 /** Every move in the queue edits the cards that show a position, so only the first ones do. */
@@ -40,28 +46,65 @@ function rankOf(labels: readonly string[]): number {
   return ranks.length > 0 ? Math.min(...ranks) : USUAL_RANK;
 }
 
-/** A job holds its slot until its run has ended, which is when the next job of its issue can ask for it. */
+/**
+ * A job holds its slot until its run has ended, which is when the next job of its issue can ask for it.
+ * After that, one that rented a machine keeps a seat in no pool, for the month's sum.
+ */
 export function seatsOf(state: State, labels: readonly string[]): Seat[] {
-  return state.jobs
-    .filter((job) => !job.ended && job.stages.length > 0)
-    .map(({ id, pool, waits, wantedAt }) => ({
+  return state.jobs.flatMap(({ id, pool, waits, wantedAt, ended, stages, pod }) => {
+    const isInPool = !ended && stages.length > 0;
+    const cost = pod && costOf(pod, ended);
+    if (!isInPool && !cost) return [];
+    return {
       issue: state.issue,
       job: id,
-      pool,
+      pool: isInPool ? pool : "",
       holds: !waits,
       rank: rankOf(labels),
       since: state.run.queuedAt ?? wantedAt,
-    }));
+      ...cost,
+    };
+  });
+}
+
+function costOf(
+  { stage, usd, billedAt, estimate }: Pod,
+  hasEnded: boolean,
+): Pick<Seat, "usd" | "billedAt"> | null {
+  if (billedAt !== null) return { usd, billedAt };
+  return stage === "gone" || (stage === "wanted" && hasEnded) ? null : { usd: estimate };
+}
+
+/** A cap on what rented machines cost from `start` on. */
+export interface Month {
+  readonly usd: number;
+  readonly start: number;
+}
+
+function inTurn(a: Seat, b: Seat): number {
+  return a.rank - b.rank || a.since - b.since || a.issue - b.issue;
 }
 
 /** The place of every waiting job, by its id. A run keeps its place across its stages and retries. */
-export function lineUp(seats: readonly Seat[], pools: Config["runners"]): Map<string, Place> {
+export function lineUp(seats: readonly Seat[], pools: Config["runners"], month?: Month): Map<string, Place> {
+  const places = placesInPools(seats, pools);
+  if (!month) return places;
+  const counted = seats.filter(({ holds, billedAt = month.start }) => holds && billedAt >= month.start);
+  let left = counted.reduce((rest, { usd = 0 }) => rest - usd, month.usd);
+  for (const { job, usd: needs = 0 } of seats
+    .filter(({ job }) => places.get(job)?.position === 0)
+    .sort(inTurn)) {
+    if (needs <= Math.max(0, left)) left -= needs;
+    else places.set(job, { position: null, behind: [], shortfall: { left: Math.max(0, left), needs } });
+  }
+  return places;
+}
+
+function placesInPools(seats: readonly Seat[], pools: Config["runners"]): Map<string, Place> {
   const places = new Map<string, Place>();
   for (const pool of new Set(seats.map((seat) => seat.pool))) {
     const own = seats.filter((seat) => seat.pool === pool);
-    const waiting = own
-      .filter(({ holds }) => !holds)
-      .sort((a, b) => a.rank - b.rank || a.since - b.since || a.issue - b.issue);
+    const waiting = own.filter(({ holds }) => !holds).sort(inTurn);
     const free = Math.max(0, (pools[pool]?.concurrency ?? own.length) - (own.length - waiting.length));
     for (const [index, { job, issue }] of waiting.entries()) {
       const position = Math.max(0, index + 1 - free);

@@ -1,9 +1,10 @@
 import { type Command, command, typedName } from "../protocol/commands.ts";
-import { labelValue, oneOf, STATUSES, type Status } from "../protocol/names.ts";
+import { isKeepLabel, labelValue, oneOf, STATUSES, type Status } from "../protocol/names.ts";
 import { COMMAND_TABLE } from "./command-table.ts";
 import type { CommandEvent, LabelEvent, Origin } from "./events.ts";
 import type { Refusal, Request } from "./notices.ts";
 import { reopenPlanning } from "./plans.ts";
+import { setKeeping } from "./pod-requests.ts";
 import { liveJob } from "./state-queries.ts";
 import { STATUS_TABLE } from "./status-table.ts";
 import { type Turn, tellOnce } from "./turn.ts";
@@ -59,13 +60,15 @@ export function onLabel(turn: Turn, event: LabelEvent): void {
   const { label, origin } = event;
   const request: Request = { form: "label", name: label, origin };
   const cap = capOfLabel(label);
-  if (cap !== null) {
-    if (event.added ? state.capLabel === cap : state.capLabel !== cap) return;
-    if (isWriter(turn, origin)) {
+  if (cap !== null || isKeepLabel(label)) {
+    if (event.added === (cap === null ? state.pods.keeps : state.capLabel === cap)) return;
+    if (!isWriter(turn, origin)) {
+      if (event.added) answer(turn, request, () => ({ code: "not-a-writer" }));
+    } else if (cap === null) {
+      setKeeping(turn, event.added);
+    } else {
       state.capLabel = event.added ? cap : null;
       turn.notices.push({ type: "cap-set", cap: state.capLabel });
-    } else if (event.added) {
-      answer(turn, request, () => ({ code: "not-a-writer" }));
     }
     return;
   }

@@ -5,10 +5,13 @@ import { readVerdict } from "../protocol/verdicts.ts";
 import type { AnyJob } from "./agent-state.ts";
 import type { MarkerEvent } from "./events.ts";
 import type { Refusal } from "./notices.ts";
+import { followMachine } from "./pod-markers.ts";
+import { isRented } from "./pod-queries.ts";
 import { noteFailure } from "./run-failures.ts";
 import { jobSchema } from "./run-state.ts";
 import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "./state.ts";
 import { specToRun } from "./state-queries.ts";
+import { ACTIONS_BOT, editedByAnother, type Issue, sameActor } from "./timeline.ts";
 import { moveTo, type Turn } from "./turn.ts";
 
 /**
@@ -20,6 +23,7 @@ export function receiveJobMarker(turn: Turn, event: MarkerEvent): void {
   const { marker, origin } = event;
   const job = state.jobs.find(({ id }) => id === marker.attributes.job) ?? adoptOrphan(state, event);
   if (!job || origin.comment === null) return;
+  if (isRented(job)) followMachine(job, event);
   // Only the run that won the claim ever reports, so a report stands in for a deleted `launch`.
   if (["launch", "results", ...LAST_WORDS].includes(marker.kind)) claim(state, job, event);
   if (job.reported || !job.claim || job.claim.run !== marker.attributes.run) return;
@@ -64,6 +68,16 @@ export function claimJob(job: AnyJob, { marker, origin }: MarkerEvent): boolean 
   if (job.claim || job.ended || origin.comment === null || !/^\d{1,20}$/.test(run)) return false;
   job.claim = { comment: origin.comment, run, at: origin.at };
   return true;
+}
+
+/** A person has edited or deleted a comment that may have claimed the job. */
+export function claimMayBeLost({ timeline }: Issue, job: AnyJob): boolean {
+  const since = job.wantedAt - 1_000;
+  return timeline.some((item) => {
+    if (item.at < since || item.type === "label") return false;
+    if (item.type === "comment") return sameActor(item.actor, ACTIONS_BOT) && editedByAnother(item);
+    return sameActor(item.author, ACTIONS_BOT) && !sameActor(item.actor, ACTIONS_BOT);
+  });
 }
 
 function claim(state: State, job: Job, event: MarkerEvent): void {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FAILURE_CLASSES, STOP_CAUSES } from "../protocol/names.ts";
+import { podSchema } from "./pod-state.ts";
 
 // The parts of the state that follow a run. Like the rest, a new field needs a default.
 
@@ -22,6 +23,9 @@ export const jobSchema = z.object({
   machines: z.number().default(1),
   pool: z.string().default(""),
   labels: z.array(z.string()).default([]),
+  /** Its pool is rented. Without a `pod` it only gathers, on the helper runner. */
+  inRentedPool: z.boolean().default(false),
+  pod: podSchema.nullable().default(null),
   /** The job before it, whose files are on that host and nowhere else. */
   recovers: z.object({ job: z.string(), host: z.string() }).nullable().default(null),
   /** The most that it can hold, which is what it is charged for if it never reports. */
@@ -48,7 +52,16 @@ export const jobSchema = z.object({
 });
 
 export const failureSchema = z.object({
-  cause: z.enum(["reported", "lost", "never-started", "cancelled", "timed-out", "refused", ...STOP_CAUSES]),
+  cause: z.enum([
+    "reported",
+    "lost",
+    "never-started",
+    "never-joined",
+    "cancelled",
+    "timed-out",
+    "refused",
+    ...STOP_CAUSES,
+  ]),
   class: z.enum(FAILURE_CLASSES).nullable(),
   comment: commentId.nullable(),
   /** GitHub's word on it, or the stage whose values were at fault. */

@@ -1,6 +1,6 @@
 import { shorten } from "../protocol/problems.ts";
 import { finishAgentJob, presumedSpend } from "./agent-answers.ts";
-import { isAgentJob } from "./agent-state.ts";
+import { claimedRun, isAgentJob } from "./agent-state.ts";
 import { wantedAgentJobs } from "./agent-tasks.ts";
 import { dueJobs } from "./jobs.ts";
 import type { RunFact } from "./policy.ts";
@@ -37,7 +37,9 @@ export function observeRun(turn: Turn, jobId: string): void {
     const agentsTime =
       job.claim && isAgentJob(job) ? job.claim.at + job.timeoutMinutes * MINUTE : Number.POSITIVE_INFINITY;
     const dueAt = job.claim ? agentsTime : job.wantedAt + DEADLINES.pickedUp;
-    if (isWanted && !job.isOverdue && policy.now >= dueAt) {
+    // A run that is renting has deadlines of its own.
+    const isRenting = !job.claim && claimedRun(job) !== null;
+    if (isWanted && !isRenting && !job.isOverdue && policy.now >= dueAt) {
       job.isOverdue = true;
       turn.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
     }

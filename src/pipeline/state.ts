@@ -2,6 +2,7 @@ import { z } from "zod";
 import { ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
 import { runSpecSchema } from "../protocol/run-spec.ts";
 import { agentFailureSchema, agentsSchema } from "./agent-state.ts";
+import { podsSchema } from "./pod-state.ts";
 import { commentId, commit, failureSchema as failure, jobSchema, runSchema } from "./run-state.ts";
 
 export type { Failure, Job } from "./run-state.ts";
@@ -171,6 +172,7 @@ export const stateSchema = z.object({
   jobs: z.array(jobSchema),
   run: runSchema.prefault({}),
   agents: agentsSchema.prefault({}),
+  pods: podsSchema.prefault({}),
   submissions: z.number().default(0),
   /** Evidence about the present attempt, and no other. */
   attempt: z.object({
@@ -255,6 +257,7 @@ export function initialState(issue: number): State {
     jobs: [],
     run: runSchema.parse({}),
     agents: agentsSchema.parse({}),
+    pods: podsSchema.parse({}),
     submissions: 0,
     attempt: emptyAttempt(),
     keepFrom: [],

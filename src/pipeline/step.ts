@@ -10,6 +10,7 @@ import { observeOpenness, observeText } from "./issue-changes.ts";
 import { onMarker } from "./marker-table.ts";
 import type { Notice } from "./notices.ts";
 import { observePlanText } from "./plans.ts";
+import { watchPods } from "./pod-watch.ts";
 import type { Policy } from "./policy.ts";
 import { admit } from "./queue.ts";
 import { listeningOf, onReply, wouldHear } from "./replies.ts";
@@ -69,6 +70,9 @@ function apply(turn: Turn, event: Event): void {
       break;
     case "agents":
       staffAgents(turn);
+      break;
+    case "pods":
+      watchPods(turn);
       break;
     case "branch":
       if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));

@@ -14,7 +14,7 @@ interface Person {
 function actorOf(action: NextAction): "machine" | "author" | "approver" | "writer" {
   switch (action.do) {
     case "run":
-      return action.job.isOverdue && !action.job.claim ? "writer" : "machine";
+      return (action.job.isOverdue && !action.job.claim) || action.place?.shortfall ? "writer" : "machine";
     case "agent":
       return action.afterFailure === "block" ? "writer" : "machine";
     case "wait-for-checks":

@@ -27,6 +27,7 @@ const SYNTAX = {
   extend: { bareArgs: HOURS },
   "extend-large": { bareArgs: HOURS },
   drop: { slashOnly: true },
+  discard: { slashOnly: true },
   abort: {},
   archive: {},
   promote: {},

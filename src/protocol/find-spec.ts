@@ -22,7 +22,8 @@ interface Block {
   readonly firstLine: number;
 }
 
-type Known = Readonly<Record<"runners" | "stores", object>>;
+type Known = Readonly<Record<"runners" | "stores" | "shapes", object>>;
+const NOUNS = { runners: "pool", stores: "store", shapes: "shape" };
 
 /** The run spec of an issue or plan, or null if it has none. `known` is the config, where it is valid. */
 export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null {
@@ -74,7 +75,7 @@ function withKnownNames(read: Parsed<ReadSpec>, known?: Known): Parsed<FoundSpec
   const unknown = known && namesIn(spec).find(({ of, name }) => !Object.hasOwn(known[of], name));
   if (unknown) {
     const names = Object.keys(known[unknown.of]);
-    const noun = unknown.of === "runners" ? "pool" : "store";
+    const noun = NOUNS[unknown.of];
     return failed({
       line: lineOf(unknown.path),
       key: unknown.path.join("."),
@@ -91,10 +92,11 @@ interface ConfigName {
   readonly path: Path;
 }
 
-/** The pools and stores that a spec names, in its stages and variants too. */
+/** The pools, shapes and stores that a spec names, in its stages and variants too. */
 export function namesIn(part: Partial<RunSpec>, path: Path = []): ConfigName[] {
   return [
     ...(part.runner ? [{ of: "runners" as const, name: part.runner, path: [...path, "runner"] }] : []),
+    ...(part.shape ? [{ of: "shapes" as const, name: part.shape, path: [...path, "shape"] }] : []),
     ...(part.delivers ?? []).flatMap((one, index): ConfigName[] =>
       typeof one !== "string" && one.store
         ? [{ of: "stores", name: one.store, path: [...path, "delivers", index, "store"] }]

@@ -29,6 +29,8 @@ export const jobOutcomeSchema = z.object({
   host: z.object({ name: z.string(), label: z.string().nullable() }),
   /** What that host holds which the next job could use. */
   left: z.enum(["files", "checkpoints"]).nullable(),
+  /** The job rents its machine, and no cell has started there. */
+  isUntouched: z.boolean().default(false),
   workFolder: z.string(),
   /** Where the files went, in words. */
   stores: z.array(z.string()),

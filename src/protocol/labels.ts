@@ -1,4 +1,4 @@
-import { CLEAN_RESULT_LABELS, ISSUE_TYPES, isFinal, STATUSES, type Status } from "./names.ts";
+import { CLEAN_RESULT_LABELS, ISSUE_TYPES, isFinal, KEEP_LABEL, STATUSES, type Status } from "./names.ts";
 
 export interface Label {
   readonly name: string;
@@ -41,6 +41,12 @@ export const LABELS: readonly Label[] = [
     "prio:low": "Last in its pool's queue",
   }),
   ...family("d4c5f9", { "cap:3": "Three rounds for every review", "cap:5": "Five rounds for every review" }),
+  ...family("fef2c0", {
+    [KEEP_LABEL]: "Holds a rented machine for a while after its job",
+    "pod:running": "Set by epm: a machine is rented, or is being asked for",
+    "pod:stopped": "Set by epm: a stopped machine holds unverified files",
+    "pod:deleted": "Set by epm: every machine that this issue rented is deleted",
+  }),
   ...family("c2e0c6", {
     [CLEAN_RESULT_LABELS.draft]: "A write-up that is not yet promoted",
     [CLEAN_RESULT_LABELS.published]: "A published result",

@@ -28,7 +28,10 @@ export type LoopName = (typeof LOOP_NAMES)[number];
 export const FAILURE_CLASSES = ["infra", "code", "data"] as const;
 export type FailureClass = (typeof FAILURE_CLASSES)[number];
 
-/** Why a supervisor ends a job short of its results, other than a step that failed. */
+/** The provider clearly said no, so no machine exists. */
+export const RENTAL_REFUSALS = ["no-capacity", "no-balance", "rental-refused"] as const;
+
+/** Why a job ends short of its results, other than a step that failed. */
 export const STOP_CAUSES = [
   "preflight",
   "budget",
@@ -37,6 +40,7 @@ export const STOP_CAUSES = [
   "require",
   "upload",
   "cells-lost",
+  ...RENTAL_REFUSALS,
 ] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 
@@ -51,6 +55,15 @@ export const AGENT_FAILURES = [
   "commit",
   "cancelled",
 ] as const;
+
+export const POD_KINDS = {
+  requested: "pod-requested",
+  pending: "pod-pending",
+  provisioned: "pod-provisioned",
+  stopped: "pod-stopped",
+  terminated: "pod-terminated",
+} as const;
+export const KEEP_LABEL = "keep-running";
 
 export function oneOf<Name extends string>(
   names: readonly Name[],
@@ -67,6 +80,10 @@ export function isFinal(status: Status | null): boolean {
 export function labelValue(label: string, family: string): string | null {
   const lower = label.toLowerCase();
   return lower.startsWith(`${family}:`) ? lower.slice(family.length + 1).trim() : null;
+}
+
+export function isKeepLabel(label: string): boolean {
+  return label.toLowerCase() === KEEP_LABEL;
 }
 
 export function labelValues(labels: readonly string[], family: string): string[] {
@@ -94,7 +111,14 @@ export const CHECK_PREFIX = "epm: ";
 
 export const WORKFLOW_FILE = "epm-run.yml";
 export const AGENT_WORKFLOW_FILE = "epm-agent.yml";
-export const WORKFLOW_FILES = [WORKFLOW_FILE, AGENT_WORKFLOW_FILE] as const;
+export const POD_WORKFLOW_FILE = "epm-pod.yml";
+export const REAPER_WORKFLOW_FILE = "epm-reaper.yml";
+export const WORKFLOW_FILES = [
+  WORKFLOW_FILE,
+  AGENT_WORKFLOW_FILE,
+  POD_WORKFLOW_FILE,
+  REAPER_WORKFLOW_FILE,
+] as const;
 export type WorkflowFile = (typeof WORKFLOW_FILES)[number];
 export const ENGINE_WORKFLOW_FILE = "epm-engine.yml";
 export const CONFIG_PATH = ".github/epm.yml";

@@ -58,6 +58,9 @@ export const STAGE_KEYS = {
       "Files, folders or patterns that every cell must write, each alone or as `{ path, store }`. Default: whatever it writes.",
     ),
   runner: nameSchema.describe("A pool from the config. Default: the first."),
+  shape: nameSchema.describe(
+    "The [machine to rent](rented-gpus.md#shapes), in a rented pool. Default: the pool's.",
+  ),
   gpus_per_cell: wholeNumber(0, 16).describe("How many GPUs a cell sees and is charged for. Default: 1."),
   machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),
   stall_minutes: numeric(z.number(STALL_FIX).positive(STALL_FIX).max(7_200, STALL_FIX)).describe(

@@ -10,6 +10,7 @@ export interface Stage {
   /** Without a store, a file goes to the config's first. */
   readonly delivers: readonly { readonly path: string; readonly store?: string }[];
   readonly runner: string | null;
+  readonly shape: string | null;
   readonly gpusPerCell: number;
   readonly machines: number;
   readonly stallMinutes: number;
@@ -30,6 +31,7 @@ export interface Leg {
   readonly stages: readonly Stage[];
   readonly machines: number;
   readonly runner: string | null;
+  readonly shape: string | null;
 }
 
 const ONLY_STAGE = "main";
@@ -45,6 +47,7 @@ export function stagesOf(spec: RunSpec): Stage[] {
       cells: stage.cells,
       delivers: stage.delivers.map((one) => (typeof one === "string" ? { path: one } : one)),
       runner: stage.runner ?? null,
+      shape: stage.shape ?? null,
       gpusPerCell: stage.gpus_per_cell,
       machines: Math.min(stage.machines ?? 1, countCells(stage.cells)),
       stallMinutes: stage.stall_minutes ?? STALL_MINUTES,
@@ -69,15 +72,16 @@ export function cellsOf(spec: RunSpec): PlannedCell[] {
  * last leg always has one machine, which gathers every cell's results; it may have no stage to run.
  */
 export function legsOf(spec: RunSpec): Leg[] {
-  const legs: { stages: Stage[]; machines: number; runner: string | null }[] = [];
+  const legs: (Leg & { stages: Stage[] })[] = [];
   for (const stage of stagesOf(spec)) {
-    const { machines, runner } = stage;
+    const { machines, runner, shape } = stage;
     const last = legs.at(-1);
-    if (last?.machines === 1 && machines === 1 && last.runner === runner) last.stages.push(stage);
-    else legs.push({ stages: [stage], machines, runner });
+    if (last?.machines === 1 && machines === 1 && last.runner === runner && last.shape === shape)
+      last.stages.push(stage);
+    else legs.push({ stages: [stage], machines, runner, shape });
   }
   const last = legs.at(-1);
-  return last && last.machines > 1 ? [...legs, { stages: [], machines: 1, runner: last.runner }] : legs;
+  return last && last.machines > 1 ? [...legs, { ...last, stages: [], machines: 1 }] : legs;
 }
 
 /** Reads `report.accuracy`. Metrics have dots too, so only a stage's name is taken for one. */

@@ -1,9 +1,11 @@
 import { describeStore } from "../config/stores.ts";
 import { code, fence } from "../messages/escape.ts";
-import { count, details, hours, Links, paragraphs, table, within } from "../messages/format.ts";
+import { count, details, dollars, hours, Links, paragraphs, table, within } from "../messages/format.ts";
 import { describeChanges } from "../messages/plan-changes.ts";
+import { describeRent } from "../messages/pod-lines.ts";
 import { needsReview } from "../pipeline/approval.ts";
 import { specIn } from "../pipeline/plans.ts";
+import { estimateUsd, poolNameOf } from "../pipeline/pod-cost.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import type { State } from "../pipeline/state.ts";
 import { isExperiment } from "../pipeline/state-queries.ts";
@@ -43,6 +45,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       variants.length > 0
         ? `**Cost gate:** up to ${hours(dearest)} GPU-hours. Nothing runs before a writer approves one variant.`
         : costGate(spec.gpu_hours),
+      isExperiment(state) && variants.length === 0 && describeRent(spec, policy.config),
       variants.length > 0 && variantTable(spec, variants, issue, policy),
       describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
       isExperiment(state)
@@ -73,12 +76,17 @@ function variantTable(
 ): string {
   const rows = variants.map(({ name, spec }) => [
     `\`${approvalWord(spec.gpu_hours)} ${name}\``,
-    hours(spec.gpu_hours),
+    hours(spec.gpu_hours) + rentOf(spec, policy),
     cellsOf(spec).length.toLocaleString("en-US"),
     (some(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
       (spec.ref === base.ref ? "" : `. ${describeCode(spec, issue, policy)}`),
   ]);
   return table(["Say", "GPU-hours", "Cells", "Replaces, of what is below"], rows);
+}
+
+function rentOf(spec: RunSpec, { config }: Policy): string {
+  const usd = estimateUsd(spec, config);
+  return usd === null ? "" : `, about ${dollars(usd)}`;
 }
 
 function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
@@ -91,13 +99,9 @@ function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
   return `${code(ref)} at ${new Links(issue.url).commit(head.commit)}. ${then}`;
 }
 
-function poolOf({ runner }: { readonly runner?: string | null }, { config }: Policy): string {
-  return runner ?? Object.keys(config.runners)[0] ?? "";
-}
-
 function hardwareOf(stage: Stage, policy: Policy): string {
   const gpus = stage.gpusPerCell === 0 ? "no GPU" : `${count(stage.gpusPerCell, "GPU")} a cell`;
-  return `the ${code(poolOf(stage, policy))} pool, ${gpus}${stage.machines > 1 ? `, on ${stage.machines} machines` : ""}`;
+  return `the ${code(poolNameOf(stage, policy.config))} pool, ${gpus}${stage.machines > 1 ? `, on ${stage.machines} machines` : ""}`;
 }
 
 function deliverablesOf({ delivers }: Stage): string {
@@ -161,6 +165,7 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
   const variables = Object.entries(cells[0]?.parameters ?? {}).map(
     ([name, value]) => `${variableOf(name)}=${value}`,
   );
+  const pool = policy.config.runners[poolNameOf(spec, policy.config)];
   const rows = [
     ["Commit", commit ? code(commit) : "the one that passes review"],
     ["Spec digest", code(digest(spec).slice(0, 12))],
@@ -169,7 +174,9 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
       "Environment",
       spec.setup ? `made by ${code(spec.setup)}` : "whatever the runner has: there is no `setup`",
     ],
-    ["Runner labels", code(policy.config.runners[poolOf(spec, policy)]?.labels.join(", ") ?? "")],
+    pool?.rent?.provider === "runpod"
+      ? ["Image", code(pool.rent.image)]
+      : ["Runner labels", code(pool?.labels.join(", ") || "none: it is rented")],
     ["The first cell, by hand", `run the commands with ${some(["EPM_OUTPUT_DIR=outputs", ...variables])}`],
   ];
   return details("Reproducibility card", table(["", ""], rows));

@@ -9,9 +9,10 @@ import type { AnyJob } from "../pipeline/agent-state.ts";
 import { type Folded, foldTimeline } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
+import { claimMayBeLost } from "../pipeline/run-evidence.ts";
 import type { Job } from "../pipeline/state.ts";
 import { allJobs, budgetOf } from "../pipeline/state-queries.ts";
-import { ACTIONS_BOT, type Actor, editedByAnother, type Issue, sameActor } from "../pipeline/timeline.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
 import { countCells } from "../protocol/cells.ts";
 import { formatMarker, type MarkerDraft } from "../protocol/markers.ts";
 import type { RunSpec } from "../protocol/run-spec.ts";
@@ -35,6 +36,8 @@ const LAUNCH_WAITS = [...RECORD_WAITS, 8_000, 15_000, 30_000, 60_000];
 interface JobKind<Kind extends AnyJob> {
   wanted(folded: Folded): Kind[];
   launch(job: Kind, folded: Folded): MarkerDraft;
+  /** Default: the job's own claim. */
+  claimOf?(job: AnyJob): AnyJob["claim"];
 }
 
 /** The issue, once a read shows the record that wanted the job. After some seconds, as it is. */
@@ -57,6 +60,7 @@ export async function takeJob<Kind extends AnyJob>(
   request: ClaimRequest,
   kind: JobKind<Kind>,
 ): Promise<{ readonly job: Kind; readonly folded: Folded } | { readonly lost: string }> {
+  const { claimOf = ({ claim }) => claim } = kind;
   if (request.attempt > 1)
     return { lost: "A re-run never takes a job. Comment `retry` on the issue instead." };
   const before = await readUntil(repository, request, RECORD_WAITS, (folded) =>
@@ -64,8 +68,10 @@ export async function takeJob<Kind extends AnyJob>(
   );
   const job = before && kind.wanted(before).find(({ id }) => id === request.job);
   if (!job) return { lost: `Issue ${request.issue} does not want job ${request.job}.` };
-  if (job.claim) return { lost: `Run ${job.claim.run} has already claimed the job.` };
-  if (launchMayBeLost(before.issue, job))
+  const earlier = claimOf(job);
+  if (earlier) return { lost: `Run ${earlier.run} has already claimed the job.` };
+  // Standing down costs one retry. Going on could train the same job twice.
+  if (claimMayBeLost(before.issue, job))
     return { lost: "A job's comment was edited or deleted, and may have been another run's claim." };
 
   const marker = formatMarker(kind.launch(job, before), postedMarkers(before.issue));
@@ -75,8 +81,10 @@ export async function takeJob<Kind extends AnyJob>(
   );
   if (!after)
     throw new Error("GitHub does not show this run's launch comment, so the claim cannot be confirmed.");
-  const winner = allJobs(after.state).find(({ id }) => id === job.id)?.claim;
-  if (winner?.comment !== launch.id || launchMayBeLost(after.issue, job)) {
+  const [winner] = allJobs(after.state)
+    .filter(({ id }) => id === job.id)
+    .map(claimOf);
+  if (winner?.comment !== launch.id || claimMayBeLost(after.issue, job)) {
     await editComment(repository, launch.id, stoodDown(request.run, new Links(after.issue.url)));
     return { lost: "Another run claimed the job first." };
   }
@@ -89,35 +97,39 @@ export async function claim(
   repository: Repository,
   request: ClaimRequest & { readonly gpus: number },
 ): Promise<Claim> {
-  // No job is wanted without an approved spec.
-  const specOf = ({ state }: Folded): RunSpec => approvedSpec(state) as RunSpec;
   const taken = await takeJob(repository, request, {
     wanted: ({ state, policy }) => wantedJobs(state, policy),
     launch: (job, folded) =>
       launchMarker(job, request.run, sizeOf(job, specOf(folded), request.gpus), new Links(folded.issue.url)),
   });
-  if ("lost" in taken) return taken;
-  const { job, folded: after } = taken;
-  const spec = specOf(after);
-  const { runners, stores } = after.policy.config;
+  return "lost" in taken ? taken : { won: assignmentOf(repository, taken.job, taken.folded) };
+}
+
+/** No job is wanted without an approved spec. */
+function specOf({ state }: Folded): RunSpec {
+  return approvedSpec(state) as RunSpec;
+}
+
+export function assignmentOf(repository: Repository, job: Job, folded: Folded): Assignment {
+  const { state, policy } = folded;
+  const spec = specOf(folded);
+  const { runners, stores } = policy.config;
   const { secrets = [], min_free_gb = 0 } = runners[job.pool] ?? {};
   return {
-    won: {
-      ...{
-        repository: fullNameOf(repository),
-        issue: request.issue,
-        job,
-        spec,
-        claimedAt: repository.clock.now(),
-      },
-      gpuHours: { used: budgetOf(after.state).used, planned: spec.gpu_hours },
-      keepFrom: after.state.keepFrom,
-      run: after.state.run,
-      ...{ stores, secrets, minFreeGb: min_free_gb },
-      otherSecrets: Object.values(runners).flatMap((pool) =>
-        pool.secrets.filter((name) => !secrets.includes(name)),
-      ),
-    },
+    repository: fullNameOf(repository),
+    issue: state.issue,
+    job,
+    spec,
+    claimedAt: repository.clock.now(),
+    gpuHours: { used: budgetOf(state).used, planned: spec.gpu_hours },
+    keepFrom: state.keepFrom,
+    run: state.run,
+    stores,
+    secrets,
+    minFreeGb: min_free_gb,
+    otherSecrets: Object.values(runners).flatMap((pool) =>
+      pool.secrets.filter((name) => !secrets.includes(name)),
+    ),
   };
 }
 
@@ -135,17 +147,7 @@ function sizeOf(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: n
   };
 }
 
-/** Standing down costs one retry. Going on could train the same job twice. */
-function launchMayBeLost({ timeline }: Issue, job: AnyJob): boolean {
-  const since = job.wantedAt - 1_000;
-  return timeline.some((item) => {
-    if (item.at < since || item.type === "label") return false;
-    if (item.type === "comment") return sameActor(item.actor, ACTIONS_BOT) && editedByAnother(item);
-    return sameActor(item.author, ACTIONS_BOT) && !sameActor(item.actor, ACTIONS_BOT);
-  });
-}
-
-async function readUntil(
+export async function readUntil(
   repository: Repository,
   { issue, app }: JobAddress,
   waits: readonly number[],

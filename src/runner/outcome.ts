@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { describeStore } from "../config/stores.ts";
 import { within } from "../messages/format.ts";
@@ -10,7 +11,7 @@ import {
 import { pack, unpack } from "../protocol/packed.ts";
 import { groupOverSeeds, judgeCriteria, type RunResults } from "../protocol/run-results.ts";
 import { cellsOf, legsOf } from "../protocol/stages.ts";
-import { type Assignment, issueFolder } from "./assignment.ts";
+import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
 import type { Input } from "./earlier-outputs.ts";
 import { type FinishedCell, trainedAt } from "./local-cells.ts";
 import { storesInUse } from "./preflight.ts";
@@ -115,8 +116,9 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
   const results = wholeResults(assignment, work);
   const { failure } = work;
   return {
-    host: { name: hostname(), label: process.env.EPM_RUNNER_LABEL || null },
+    host: { name: assignment.job.pod?.name || hostname(), label: process.env.EPM_RUNNER_LABEL || null },
     left: leftOnHost(work),
+    isUntouched: assignment.job.pod !== null && !hasOutputs(assignment),
     workFolder: issueFolder(assignment),
     stores: Object.entries(stores).flatMap(([name, store]) =>
       storesInUse(assignment).includes(name) ? describeStore(store) : [],
@@ -158,6 +160,15 @@ function partOf({ spec, job }: Assignment): string | null {
   if (job.leg === legsOf(spec).length - 1) return null;
   const machine = job.machines > 1 ? `machine ${job.machine + 1} of ${job.machines}` : "";
   return [spec.stages && job.stages.join(", "), machine].filter(Boolean).join(", ");
+}
+
+/** Every attempt at a cell leaves a folder. What cannot be read may hold one. */
+function hasOutputs(assignment: Assignment): boolean {
+  try {
+    return readdirSync(outputsFolder(assignment)).length > 0;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== "ENOENT";
+  }
 }
 
 function leftOnHost({ finished, hasCheckpoints, unverified, failure }: Work): JobOutcome["left"] {

@@ -32,8 +32,10 @@ export function machineEnvironment(): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
+type NamedSecrets = Pick<Assignment, "secrets" | "otherSecrets">;
+
 /** A short value or a path is a setting, as in `HF_HUB_DISABLE_IMPLICIT_TOKEN=1` or `HF_TOKEN_PATH`. */
-function isSecret({ secrets, otherSecrets }: Assignment, name: string, value: string): boolean {
+function isSecret({ secrets, otherSecrets }: NamedSecrets, name: string, value: string): boolean {
   const looksSecret = SECRET_NAME.test(name) && !/_(?:PATH|FILE|DIR)$/.test(name) && value.length >= 8;
   return looksSecret || secrets.includes(name) || otherSecrets.includes(name);
 }
@@ -92,7 +94,7 @@ export function cellVariables(cell: LocalCell, gpus: readonly string[]): Record<
   };
 }
 
-export function secretValues(assignment: Assignment): string[] {
+export function secretValues(assignment: NamedSecrets): string[] {
   const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
     isSecret(assignment, name, value) ? value.split("\n") : [],
   );

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { execa } from "execa";
 import { z } from "zod";
-import { type StoreConfig, storeSchema } from "../config/stores.ts";
+import { localFolderOf, type StoreConfig, storeSchema } from "../config/stores.ts";
 import { findingSchema } from "../protocol/job-outcome.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
@@ -227,20 +227,15 @@ export function storeVariables(context: StoreContext, cell: CellUpload): Record<
 /** The least milliseconds between two batches from one machine to these stores. */
 export function uploadSpacing(stores: readonly StoreConfig[]): number {
   if (stores.some((store) => "huggingface" in store)) return HUB_SPACING_MS;
-  return stores.every((store) => localFolder(store) !== undefined) ? 0 : REMOTE_SPACING_MS;
+  return stores.every((store) => localFolderOf(store) !== undefined) ? 0 : REMOTE_SPACING_MS;
 }
 
 /** The local folders that the stores write to. They may not exist yet. */
 export function storeFolders({ stores, env, scratch }: StoreContext): string[] {
   const folders = Object.values(stores).flatMap((store) => [
-    localFolder(store)?.replace(/^~(?=\/)/, () => env.HOME || homedir()) ?? [],
+    localFolderOf(store)?.replace(/^~(?=\/)/, () => env.HOME || homedir()) ?? [],
     // Git stages a copy of each batch there, and every download passes through it.
     "directory" in store ? [] : scratch,
   ]);
   return [...new Set(folders.flat())];
-}
-
-function localFolder(store: StoreConfig): string | undefined {
-  if ("directory" in store) return store.directory;
-  return "git" in store ? /^(?:file:\/\/)?(~?\/.*)/.exec(store.git)?.[1] : undefined;
 }

@@ -1,0 +1,129 @@
+import { z } from "zod";
+import { nameSchema } from "../protocol/run-spec.ts";
+import { complain, keys, numeric } from "../protocol/validate.ts";
+import { localFolderOf, type StoreConfig } from "./stores.ts";
+
+export const PROVIDERS = ["runpod", "command"] as const;
+
+function amount(fix: string, most: number): z.ZodType<number> {
+  return numeric(z.number(fix).positive(fix).max(most, fix));
+}
+
+function wholeNumber(least: number, most: number): z.ZodType<number> {
+  const fix = `Give a whole number from ${least} to ${most}.`;
+  return numeric(z.number(fix).int(fix).min(least, fix).max(most, fix));
+}
+
+const GPU_FIX = "Give a GPU type, as in `H100`, or the provider's own name for one.";
+const gpuType = z.string(GPU_FIX).regex(/^\w[\w .-]{0,59}$/, GPU_FIX);
+
+export const shapeSchema = keys({
+  gpu: gpuType.describe("The GPU type: `H100`, `H200`, `A100`, or the provider's own name for one."),
+  count: wholeNumber(1, 16).default(1).describe("How many GPUs. Default: 1."),
+  fallbacks: z
+    .array(gpuType, "List GPU types, as in `[H200]`.")
+    .max(8, "Keep to 8 fallbacks.")
+    .default([])
+    .describe("The types to try, in order, when there is none of the first."),
+  max_usd_per_hour: amount(
+    "Give the most US dollars an hour for the whole machine, as in `9`.",
+    10_000,
+  ).describe("The most that the whole machine may cost. A dearer type is skipped."),
+  volume_gb: wholeNumber(10, 100_000)
+    .default(200)
+    .describe("The volume that holds checkouts, caches and outputs. Default: 200."),
+});
+export type Shape = z.output<typeof shapeSchema>;
+
+const USD_PER_GPU = { H100: 4.5, H200: 5.5 };
+
+function builtIn(count: number, gpu: keyof typeof USD_PER_GPU, volume_gb: number): Shape {
+  return { gpu, count, fallbacks: [], max_usd_per_hour: count * USD_PER_GPU[gpu], volume_gb };
+}
+
+export const BUILT_IN_SHAPES: Readonly<Record<string, Shape>> = {
+  eval: builtIn(1, "H100", 200),
+  "lora-7b": builtIn(1, "H100", 200),
+  debug: builtIn(1, "H100", 200),
+  "ft-7b": builtIn(4, "H100", 500),
+  "inf-70b": builtIn(8, "H100", 500),
+  "ft-70b": builtIn(8, "H200", 2_000),
+};
+
+export const shapesSchema = z
+  .record(nameSchema, shapeSchema, "Name each shape, as in `{ mine: { gpu: H100, max_usd_per_hour: 4 } }`.")
+  .prefault({})
+  .transform((own): Record<string, Shape> => ({ ...BUILT_IN_SHAPES, ...own }));
+
+const COMMAND_FIX = "Write a shell command.";
+const command = z.string(COMMAND_FIX).regex(/\S/, COMMAND_FIX).max(8_000, "Move the command into a script.");
+const IMAGE_FIX = "Give a container image, as in `runpod/pytorch:TAG`.";
+const FOLDERS_FIX = "List absolute paths, as in `[/mnt/lab]`.";
+const STORAGE_FIX = "Give US dollars for a gigabyte and a month, as in `0.2`.";
+
+function minutes(most: number): z.ZodType<number> {
+  return amount(`Give a number of minutes above 0, up to ${most}.`, most);
+}
+
+export const rentSchema = keys({
+  provider: z.enum(PROVIDERS, "Use `runpod` or `command`.").describe("`runpod` or `command`."),
+  shape: nameSchema.default("lora-7b").describe("The shape for a spec that names none. Default: `lora-7b`."),
+  image: z
+    .string(IMAGE_FIX)
+    .regex(/^\w[\w./:@-]{0,299}$/, IMAGE_FIX)
+    .default("runpod/pytorch:1.0.3-cu1281-torch291-ubuntu2404")
+    .describe(
+      "RunPod's container image. It needs `python3`, `git` and `bash`. Default: RunPod's PyTorch image.",
+    ),
+  cloud: z
+    .enum(["SECURE", "COMMUNITY"], "Use `SECURE` or `COMMUNITY`.")
+    .default("SECURE")
+    .describe("RunPod's `SECURE` cloud, the default, or `COMMUNITY`."),
+  commands: keys({
+    create: command,
+    list: command,
+    stop: command,
+    delete: command,
+    stop_self: command.optional(),
+  })
+    .describe("[The commands](#your-own-commands) of the `command` provider.")
+    .optional(),
+  // Waiting and booting share one hosted job, which GitHub ends at six hours.
+  wait_minutes: minutes(240).default(120).describe("How long to wait for capacity. Default: 120."),
+  boot_minutes: minutes(90).default(20).describe("How long a machine gets to join as a runner. Default: 20."),
+  idle_minutes: minutes(120)
+    .default(15)
+    .describe("How long the watchdog lets a machine idle after its job. Default: 15."),
+  keep_hours: amount("Give a number of hours above 0, up to 24.", 24)
+    .default(2)
+    .describe("How long `keep-running` holds a machine, and one that you restart stays up. Default: 2."),
+  storage_usd_per_gb: numeric(z.number(STORAGE_FIX).min(0, STORAGE_FIX).max(100, STORAGE_FIX))
+    .default(0.2)
+    .describe("What a gigabyte of a stopped volume costs a month. Default: 0.2, as on RunPod."),
+  shared_folders: z
+    .array(z.string(FOLDERS_FIX).regex(/^\/.{1,500}$/, FOLDERS_FIX), FOLDERS_FIX)
+    .default([])
+    .describe("Mounts that outlive the machine. Only these may hold a store that is a folder."),
+}).superRefine(({ provider, commands }, context) => {
+  if (provider === "command" && !commands)
+    complain(
+      context,
+      [],
+      "The `command` provider has no commands.",
+      "Add `commands`, with `create`, `list`, `stop` and `delete`.",
+    );
+  if (provider !== "command" && commands)
+    complain(context, ["commands"], "Only the `command` provider has this key.", "Remove it.");
+});
+export type Rent = z.output<typeof rentSchema>;
+
+export const DOOMED_STORE_FIX =
+  "Use a Hugging Face, W&B or remote git store. If the folder is a network mount, list it under `rent.shared_folders`.";
+
+/** A file that is verified in a folder of the machine itself would be deleted with it. */
+export function diesWithMachine(store: StoreConfig, { shared_folders }: Rent): boolean {
+  const folder = localFolderOf(store);
+  if (folder === undefined) return false;
+  const isInside = (mount: string): boolean => `${folder}/`.startsWith(`${mount.replace(/\/+$/, "")}/`);
+  return folder.split("/").includes("..") || !shared_folders.some(isInside);
+}
