@@ -7,8 +7,9 @@ inputs:
       For a GPU job, `claim` takes the job and checks its commit out, `run` runs and verifies it, `finish`
       waits for a cancelled one, `publish` pushes its figures, and `report` posts the outcome. For an agent,
       `agent-claim` takes the job, `brief` checks the code out and writes the prompt, `consult` runs the
-      agent, `commit` pushes the implementer's changes, and `answer` posts the marker. Without a
-      server, `engine` is the bot and `wake` starts it when a job ends. `validate` checks the config.
+      agent, `commit` pushes the implementer's changes, and `answer` posts the marker. In a
+      rented pool, `rent` gets the machine, `hold` tells its watchdog of `keep-running`, `release` stops or
+      deletes it, and `reap` does that for every machine whose job is over. Without a server, `engine` is the bot and `wake` starts it when a job ends. `validate` checks the config.
     required: true
   token:
     description: The job's token. Never give it to `run`, `finish` or `consult`; for that reason it has no default.
@@ -23,7 +24,7 @@ inputs:
   assignment:
     description: The output of `claim`, for `run`, `finish` and `publish`.
   outcome:
-    description: The output of the phase before, for `publish`, `report`, `commit` and `answer`.
+    description: The output of the phase before, for `publish`, `report`, `release`, `commit` and `answer`.
   ticket:
     description: The output of `agent-claim`, for `brief`, `commit` and `answer`.
   sitting:
@@ -32,12 +33,16 @@ inputs:
     description: The output of `consult`, for `commit`.
   commit:
     description: The output of `commit`, for `answer`.
+  machine:
+    description: The output of `rent`, for `release`. For `reap`, a machine without a record to delete.
+  ready:
+    description: The output of `rent`, for `release`.
 
 outputs:
   assignment:
     description: Set by `claim` if this run won the job and has its code.
   outcome:
-    description: Set by `run`, `finish`, `publish` and `consult`, and by `claim`, `brief` or `commit` if it failed.
+    description: Set by `run`, `finish`, `publish` and `consult`, and by `rent`, `claim`, `brief` or `commit` if it failed.
   ticket:
     description: Set by `agent-claim` if this run won the job.
   sitting:
@@ -46,6 +51,10 @@ outputs:
     description: Set by `consult` to the implementer's edits.
   commit:
     description: Set by `commit` once it has pushed.
+  machine:
+    description: Set by `rent` to the name and label of the machine that this run may rent.
+  ready:
+    description: Set by `rent` once the job has somewhere to run.
 
 runs:
   using: node24

@@ -1,9 +1,13 @@
+import { fileURLToPath } from "node:url";
 import * as core from "@actions/core";
 import type { Repository } from "../github/client.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
 import { connect } from "./connect.ts";
 
 // What every phase reads from the Actions job around it.
+
+/** Beside the bundle's folder. */
+export const PYTHON_FOLDER = fileURLToPath(new URL("../python", import.meta.url));
 
 export function input(name: string): string {
   return core.getInput(name, { required: true });

@@ -18,6 +18,7 @@ import { signalGroup, signalStep } from "../runner/shell-step.ts";
 import { machineEnvironment } from "../runner/step-environment.ts";
 import { Supervisor } from "../runner/supervise.ts";
 import { connect } from "./connect.ts";
+import { PYTHON_FOLDER } from "./job-context.ts";
 
 // A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
 // ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
@@ -54,7 +55,7 @@ export const PROCESSES: Readonly<Record<string, (argument: string) => Promise<vo
   },
   async supervisor(file) {
     const assignment: Assignment = JSON.parse(readFileSync(file, "utf8"));
-    const supervisor = new Supervisor(assignment, fileURLToPath(new URL("../python", import.meta.url)));
+    const supervisor = new Supervisor(assignment, PYTHON_FOLDER);
     // The pipe closes when the step that watches us ends, however it ends.
     process.stdin.on("close", () => supervisor.cancel()).resume();
     for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => supervisor.cancel());

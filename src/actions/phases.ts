@@ -17,11 +17,13 @@ import { AGENT_PHASES } from "./agent-phases.ts";
 import { ENGINE_PHASES } from "./engine-phases.ts";
 import { claimRequest, identity, input, repository, stopSignal, variable } from "./job-context.ts";
 import { awaitOutcome, runSupervisor, startReporter } from "./job-processes.ts";
+import { POD_PHASES } from "./pod-phases.ts";
 import type { Phase } from "./workflow-table.ts";
 
 export const PHASES: Readonly<Record<Phase | keyof typeof ENGINE_PHASES, () => Promise<void>>> = {
   ...AGENT_PHASES,
   ...ENGINE_PHASES,
+  ...POD_PHASES,
   claim: claimPhase,
   run: runPhase,
   finish: async () => conclude(await awaitOutcome(await readAssignment(), stopSignal())),

@@ -24,13 +24,14 @@ describe.each(Object.entries(WORKFLOWS))("%s", (file, jobs) => {
         expressions(job.outputs),
       ]);
       expect(workflow.jobs[name].permissions?.["id-token"]).toBe(job.hasIdentity && "write");
+      if (job.machine) expect(workflow.jobs[name]["runs-on"]).toContain(`{{ ${job.machine} ||`);
       expect(steps).toEqual(
         job.steps.map(({ phase, ...step }) => ({
           id: phase,
           if: expression(step.if),
           uses: "./.github/actions/epm",
           with: { phase, ...expressions(step.with) },
-          env: phase === "consult" ? expect.any(Object) : undefined,
+          env: ["consult", "rent", "release", "reap"].includes(phase) ? expect.any(Object) : undefined,
         })),
       );
     }
@@ -39,12 +40,15 @@ describe.each(Object.entries(WORKFLOWS))("%s", (file, jobs) => {
   test("takes what the engine sends, and names runs as the engine expects", () => {
     const inputs = dispatchInputs(
       { issue: 1 },
-      { id: "1-2-1", labels: [], timeoutMinutes: 420 },
+      file === "epm-reaper.yml"
+        ? { id: "1-2-r1", reaps: true }
+        : { id: "1-2-1", labels: [], timeoutMinutes: 420 },
       { login: "epm" },
       "actions",
     );
-    expect(Object.keys(inputs)).toEqual(Object.keys(workflow.on.workflow_dispatch.inputs));
-    expect(inputs.timeout_minutes).toBe("420");
+    const { discard: byHand, ...declared } = workflow.on.workflow_dispatch.inputs;
+    expect(Object.keys(inputs)).toEqual(Object.keys(declared));
+    expect(inputs.timeout_minutes).toBe(byHand ? undefined : "420");
     expect(workflow["run-name"]).toBe(runName(expression("inputs.job")));
   });
 });
@@ -54,6 +58,13 @@ test("the agent's job can write nothing, its step has no token, and no other job
   expect(agent.permissions).toEqual({ contents: "read", issues: "read" });
   expect(JSON.stringify(agent.steps.at(-1))).not.toMatch(/github\.token|GITHUB_TOKEN/);
   expect(JSON.stringify(others)).not.toContain("secrets.");
+});
+
+test("a rented machine's job is the owned one's, and never gets the provider's or the runner's secret", () => {
+  const { env, jobs } = read("epm-pod.yml");
+  const owned = read("epm-run.yml").jobs.run;
+  expect([jobs.run.permissions, jobs.run.steps.slice(0, -1)]).toEqual([owned.permissions, owned.steps]);
+  expect(JSON.stringify([env, jobs.run])).not.toMatch(/RUNPOD|EPM_RUNNER_TOKEN|EPM_PROVIDER/);
 });
 
 test("action.yml declares exactly the inputs in use, and no token by default", () => {

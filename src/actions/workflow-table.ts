@@ -1,4 +1,10 @@
-import { AGENT_WORKFLOW_FILE, WORKFLOW_FILE, type WorkflowFile } from "../protocol/names.ts";
+import {
+  AGENT_WORKFLOW_FILE,
+  POD_WORKFLOW_FILE,
+  REAPER_WORKFLOW_FILE,
+  WORKFLOW_FILE,
+  type WorkflowFile,
+} from "../protocol/names.ts";
 
 export type Phase =
   | "claim"
@@ -11,6 +17,10 @@ export type Phase =
   | "consult"
   | "commit"
   | "answer"
+  | "rent"
+  | "hold"
+  | "release"
+  | "reap"
   | "wake";
 
 /** Every value but `phase` is an Actions expression, without its `${{ }}`. */
@@ -24,6 +34,8 @@ export interface WorkflowJob {
   /** It has `id-token: write`. */
   readonly hasIdentity?: true;
   readonly if?: string;
+  /** The label of the one runner that can take it, if the expression has a value. */
+  readonly machine?: string;
   readonly outputs?: Readonly<Record<string, string>>;
   readonly steps: readonly WorkflowStep[];
 }
@@ -32,7 +44,7 @@ const ON_ISSUE = { token: "github.token", issue: "inputs.issue", job: "inputs.jo
 
 type Workflow = Readonly<Record<string, WorkflowJob>>;
 
-const RUN_JOBS: Workflow = {
+const RUN_JOBS: Record<"run" | "report", WorkflowJob> = {
   run: {
     hasIdentity: true,
     outputs: {
@@ -67,6 +79,42 @@ const RUN_JOBS: Workflow = {
     steps: [{ phase: "report", with: { ...ON_ISSUE, outcome: "needs.run.outputs.outcome" } }],
   },
 };
+
+const WITH_APP = { ...ON_ISSUE, app: "inputs.app" };
+const MACHINE = "needs.rent.outputs.machine";
+const EITHER_OUTCOME = "needs.run.outputs.outcome || needs.rent.outputs.outcome";
+
+const POD_JOBS: Workflow = {
+  rent: {
+    outputs: {
+      machine: "steps.rent.outputs.machine",
+      ready: "steps.rent.outputs.ready",
+      outcome: "steps.rent.outputs.outcome",
+    },
+    steps: [{ phase: "rent", with: WITH_APP }],
+  },
+  run: {
+    ...RUN_JOBS.run,
+    if: "needs.rent.outputs.ready",
+    machine: MACHINE,
+    steps: [...RUN_JOBS.run.steps, { phase: "hold", if: `always() && ${MACHINE}`, with: WITH_APP }],
+  },
+  report: {
+    if: "always() && needs.run.outputs.outcome || always() && needs.rent.outputs.outcome",
+    steps: [{ phase: "report", with: { ...ON_ISSUE, outcome: EITHER_OUTCOME } }],
+  },
+  release: {
+    if: `always() && ${MACHINE}`,
+    steps: [
+      {
+        phase: "release",
+        with: { ...WITH_APP, machine: MACHINE, ready: "needs.rent.outputs.ready", outcome: EITHER_OUTCOME },
+      },
+    ],
+  },
+};
+
+const REAP: WorkflowJob = { steps: [{ phase: "reap", with: { ...WITH_APP, machine: "inputs.discard" } }] };
 
 const WITH_TICKET = { token: "github.token", ticket: "needs.claim.outputs.ticket" };
 
@@ -123,4 +171,6 @@ const WAKE: WorkflowJob = {
 export const WORKFLOWS: Readonly<Record<WorkflowFile, Workflow>> = {
   [WORKFLOW_FILE]: { ...RUN_JOBS, wake: WAKE },
   [AGENT_WORKFLOW_FILE]: { ...AGENT_JOBS, wake: WAKE },
+  [POD_WORKFLOW_FILE]: { ...POD_JOBS, wake: WAKE },
+  [REAPER_WORKFLOW_FILE]: { reap: REAP, wake: WAKE },
 };

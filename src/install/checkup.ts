@@ -13,6 +13,8 @@ import {
   readFileText,
 } from "../github/repository-setup.ts";
 import { count } from "../messages/format.ts";
+import { RUNNER_TOKEN } from "../pods/landlord.ts";
+import { RUNPOD_KEY } from "../pods/runpod.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { inFile } from "../protocol/problems.ts";
 import { checkBoard } from "./board-check.ts";
@@ -202,7 +204,14 @@ function checkRunners(
   runners: { all: Runner[]; isWhole: boolean } | null,
 ): Check[] {
   if (!runners) return [say("runners", "unknown", "This token cannot list the runners.", AS_ADMIN)];
-  return Object.entries(pools).map(([name, { labels }]) => {
+  return Object.entries(pools).map(([name, { labels, rent }]) => {
+    if (rent)
+      return say(
+        "runners",
+        "unknown",
+        `The pool ${name} is rented. Each job checks its secrets before it rents anything.`,
+        `Set the Actions secret ${RUNNER_TOKEN}${rent.provider === "runpod" ? `, and ${RUNPOD_KEY}` : ""}.`,
+      );
     const own = runnersOf(labels, runners.all);
     const online = own.filter(({ isOnline }) => isOnline).length;
     if (online > 0) return say("runners", "ok", `The pool ${name} has ${count(online, "runner")} online.`);
@@ -239,7 +248,7 @@ async function checkStores(
 ): Promise<Check[]> {
   const faults = await tryStores?.(config);
   const several = Object.entries(config.runners).find(
-    ([, { labels }]) => runnersOf(labels, runners?.all ?? []).length > 1,
+    ([, { labels, rent }]) => !rent && runnersOf(labels, runners?.all ?? []).length > 1,
   )?.[0];
   return Object.entries(config.stores).map(([name, store]) => {
     const lead = `${name} is ${describeStore(store)}`;

@@ -3,8 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
+import subprocess
 import sys
+import tempfile
+from contextlib import suppress
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 from ..manifest import StoreConfig
@@ -59,6 +64,8 @@ def _open(config: StoreConfig, settings: Settings) -> Store:
 
 
 def require(package: str) -> None:
+    if os.environ.get("EPM_INSTALL_CLIENTS") and find_spec(package) is None:
+        _install(package)
     try:
         import_module(package)
     except ImportError as error:
@@ -66,3 +73,17 @@ def require(package: str) -> None:
             f"The Python package {package} could not be imported ({error}). On the runner, run "
             f"`{sys.executable} -m pip install {package}`, or set EPM_PYTHON to a Python that has it."
         ) from error
+
+
+def _install(package: str) -> None:
+    """A rented machine and a hosted runner start bare. The client goes apart from what the steps import."""
+    root = Path(os.environ.get("EPM_WORK_DIR") or Path.home() / "epm-work") / "clients"
+    if not (root / package).exists():
+        root.mkdir(parents=True, exist_ok=True)
+        partial = tempfile.mkdtemp(dir=root)
+        command = [sys.executable, "-m", "pip", "install", "--quiet", "--target", partial, package]
+        if subprocess.call(command, stdin=subprocess.DEVNULL) == 0:
+            # Another call may have got there first.
+            with suppress(OSError):
+                os.rename(partial, root / package)
+    sys.path.insert(0, str(root / package))

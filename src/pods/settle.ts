@@ -1,0 +1,121 @@
+import type { Repository } from "../github/client.ts";
+import { removeRunner } from "../github/jit-runners.ts";
+import { postComment } from "../github/writes.ts";
+import { type Bill, stoppedMarker, terminatedMarker } from "../messages/pod-reports.ts";
+import type { Folded } from "../pipeline/fold.ts";
+import { type Fate, fateOf } from "../pipeline/pod-fate.ts";
+import { type RentedJob, rentedJobs } from "../pipeline/pod-queries.ts";
+import type { Pod } from "../pipeline/pod-state.ts";
+import { postedMarkers } from "../pipeline/read-comment.ts";
+import { DEADLINES } from "../pipeline/run-watch.ts";
+import { ACTIONS_BOT } from "../pipeline/timeline.ts";
+import { formatMarker, type MarkerDraft } from "../protocol/markers.ts";
+import { type ClaimRequest, readUntil } from "../runner/claim.ts";
+import { type Landlord, rentOf } from "./landlord.ts";
+import type { Machine, Provider } from "./provider.ts";
+
+const HOUR = 3_600_000;
+const MONTH = 730 * HOUR;
+const CONFIRM_WAITS = [0, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000, 60_000];
+/** A listing can lag behind an order. */
+const SECOND_LOOK = 3_000;
+
+/** Carries out the fate of machines whose jobs are over, and says so on their issues. */
+export class Settlement {
+  constructor(
+    private readonly repository: Repository,
+    private readonly request: Pick<ClaimRequest, "run" | "app">,
+    private readonly landlord: Landlord,
+  ) {}
+
+  read(
+    issue: number,
+    waits: readonly number[] = [],
+    isFresh = (_: Folded): boolean => true,
+  ): Promise<Folded | null> {
+    return readUntil(this.repository, { ...this.request, issue, job: "" }, waits, isFresh);
+  }
+
+  /** `neverRan` is first-hand knowledge that no step was sent to the machine. */
+  async settle(folded: Folded, job: RentedJob, name: string, neverRan = false): Promise<void> {
+    const { clock } = this.repository;
+    const provider = this.landlord.provider(rentOf(job, folded.policy.config));
+    const isExpected = job.pod.stage !== "gone" && job.pod.stage !== "wanted";
+    let machines = await named(provider, name);
+    if (machines.length === 0 && isExpected)
+      machines = await clock.sleep(SECOND_LOOK).then(() => named(provider, name));
+    const [machine] = machines;
+    const identity = { job: job.id, run: this.request.run, machine: name };
+    if (!machine) {
+      await this.forgetRunner(name);
+      if (isExpected)
+        await this.post(
+          folded,
+          terminatedMarker(identity, job.pod, null, billOf(job.pod, null, clock.now())),
+        );
+      return;
+    }
+    const fate = await this.decide(folded, job, neverRan);
+    const isBeingCopied =
+      job.pod.stage === "stopped" && clock.now() < (machine.startedAt ?? 0) + job.pod.keepHours * HOUR;
+    if (fate.do === "hold" || (fate.do === "stop" && isBeingCopied))
+      return this.landlord.say(`${name} is left as it is.`);
+    await this.carryOut(fate.do, provider, machines);
+    const bill = billOf(job.pod, machine, clock.now());
+    if (fate.do === "delete") await this.post(folded, terminatedMarker(identity, job.pod, fate, bill));
+    else if (job.pod.stage !== "stopped") await this.post(folded, stoppedMarker(identity, job.pod, bill));
+  }
+
+  /** A read can lag, so silence proves that nothing launched only once the job has been over for a while. */
+  private async decide(folded: Folded, job: RentedJob, neverRan: boolean): Promise<Fate> {
+    const fate = fateOf(folded, job);
+    if (fate.do !== "delete" || fate.why !== "unused" || neverRan || job.reported) return fate;
+    await this.repository.clock.sleep(DEADLINES.markersVisible);
+    const later = await this.read(folded.issue.number);
+    const same = later && rentedJobs(later.state).find(({ id }) => id === job.id);
+    return same ? fateOf(later, same) : { do: "stop" };
+  }
+
+  /** It is done only when the provider's listing shows it. */
+  async carryOut(verb: "stop" | "delete", provider: Provider, machines: readonly Machine[]): Promise<void> {
+    const name = machines[0]?.name ?? "";
+    const isUndone = ({ state }: Machine): boolean => verb === "delete" || state === "running";
+    for (const machine of machines.filter(isUndone)) await provider[verb](machine);
+    for (const wait of CONFIRM_WAITS) {
+      await this.repository.clock.sleep(wait);
+      if ((await named(provider, name)).some(isUndone)) continue;
+      this.landlord.say(`${name} is ${verb === "stop" ? "stopped" : "deleted"}.`);
+      return this.forgetRunner(name);
+    }
+    throw new Error(`The provider was asked to ${verb} ${name}, and still lists it as before.`);
+  }
+
+  /** GitHub removes a runner that has served its job, and one that has not after a day. */
+  private async forgetRunner(name: string): Promise<void> {
+    const { runners } = this.landlord;
+    if (runners)
+      await removeRunner(runners, name).catch((error) =>
+        this.landlord.say(`The runner ${name} stays registered: ${error}`),
+      );
+  }
+
+  private async post({ issue }: Folded, draft: MarkerDraft): Promise<void> {
+    await postComment(this.repository, issue, ACTIONS_BOT, formatMarker(draft, postedMarkers(issue)));
+  }
+}
+
+export async function named(provider: Provider, name: string): Promise<Machine[]> {
+  return (await provider.list()).filter((machine) => machine.name === name);
+}
+
+/** `machine` is as it was found. A provider's own bill comes hours later, so this is time by price. */
+function billOf(pod: Pod, machine: Machine | null, now: number): Bill {
+  if (pod.billedAt !== null) {
+    const storage = pod.stage === "stopped" ? ((now - pod.billedAt) / MONTH) * pod.storageUsd : 0;
+    return { hours: pod.hours, usd: pod.usd + Math.max(0, storage), isBound: false };
+  }
+  const since = machine?.createdAt ?? pod.since ?? (machine && pod.claim?.at) ?? now;
+  const hours = Math.max(0, now - since) / HOUR;
+  const usd = hours * (machine?.usdPerHour ?? pod.usdPerHour ?? pod.maxUsdPerHour);
+  return { hours, usd, isBound: machine?.state !== "running" };
+}
