@@ -26,6 +26,7 @@ import { type Env, found } from "./github/routes/common.ts";
 import { APP } from "./github/rows.ts";
 import { Webhooks } from "./github/webhooks.ts";
 import { World } from "./github/world.ts";
+import { Rentals } from "./rentals/rentals.ts";
 import { LocalRunner } from "./runner.ts";
 
 const LOOPBACK = "127.0.0.1";
@@ -51,6 +52,7 @@ export interface Local {
   readonly webhooks: Webhooks;
   readonly app: RunningApp;
   readonly engineWorkflow: EngineWorkflow;
+  readonly rentals: Rentals;
   /** Enough to start a second App against the same GitHub. */
   readonly appOptions: AppOptions;
   /** The dashboard is at the world's origin. */
@@ -159,8 +161,11 @@ async function assemble(
     PUSH_POLL,
   );
   undo.push(() => clearInterval(pushWatch));
+  const rentals = new Rentals(world, join(dataFolder, "pods"));
+  await rentals.start();
+  undo.push(() => rentals.stop());
   if (options.runner ?? true) {
-    const runner = new LocalRunner(world, credentials, dataFolder);
+    const runner = new LocalRunner(world, credentials, dataFolder, rentals);
     runner.start();
     undo.push(() => runner.stop());
   }
@@ -171,6 +176,7 @@ async function assemble(
     webhooks,
     app,
     engineWorkflow,
+    rentals,
     appOptions,
     dashboardKey,
     repoFolder,

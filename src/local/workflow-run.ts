@@ -1,12 +1,16 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdir, open, readFile, rm, writeFile } from "node:fs/promises";
+import { closeSync, openSync } from "node:fs";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
 import { packagePath } from "../install/package-root.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
+import type { JoinedRunner, RunningStep, StepOrder } from "./rentals/joined-runner.ts";
+import type { Rentals } from "./rentals/rentals.ts";
 
 const TOKEN_LIFE = 24 * 3_600_000;
 const KILL_AFTER = 10_000;
@@ -14,12 +18,17 @@ const KILL_AFTER = 10_000;
 const CANCEL_LIMIT = 5 * 60_000;
 /** A runner that is switched off, or a forced cancel, leaves steps only this long. */
 const FORCED_LIMIT = 3_000;
+const RUNNER_POLL = 50;
+/** The steps that the workflow files give the provider's secrets. */
+const PROVIDER_PHASES = ["rent", "release", "reap"];
 
 /** One run of the workflow: each step is the built action, in a process of its own. */
 export class WorkflowRun {
   /** The values of expressions, by their whole name, as in `inputs.issue`. */
   private readonly context = new Map<string, string>([["always()", "true"]]);
-  private child: ChildProcess | null = null;
+  private child: RunningStep | null = null;
+  /** The rented runner that has the present job. */
+  private machine: JoinedRunner | undefined;
   private ending: "cancelled" | "failure" | null = null;
   private sparesAlwaysJobs = true;
   private isAlwaysJob = false;
@@ -31,6 +40,7 @@ export class WorkflowRun {
     private readonly credentials: Credentials,
     private readonly row: RunRow,
     private readonly folders: { readonly run: string; readonly work: string },
+    private readonly rentals: Rentals,
   ) {
     for (const [name, value] of Object.entries(row.inputs)) this.context.set(`inputs.${name}`, value);
   }
@@ -75,6 +85,9 @@ export class WorkflowRun {
 
   private async runJob(name: string, job: WorkflowJob): Promise<boolean> {
     this.isAlwaysJob = job.if?.includes("always()") ?? false;
+    const label = this.evaluate(job.machine ?? "");
+    this.machine = label ? await this.awaitRunner(label) : undefined;
+    if (label && !this.machine) return false;
     const token = this.credentials.issue(JOB_LOGIN, TOKEN_LIFE);
     this.context.set("github.token", token);
     this.identity = job.hasIdentity ? this.credentials.oidc.variablesFor(this.row) : {};
@@ -85,26 +98,35 @@ export class WorkflowRun {
         succeeded = (await this.runStep(step)) && succeeded;
     }
     this.credentials.revoke(token);
+    if (this.machine?.isLost) return false;
+    this.machine?.dismiss();
     for (const [output, expression] of Object.entries(job.outputs ?? {})) {
       this.context.set(`needs.${name}.outputs.${output}`, this.evaluate(expression));
     }
     return succeeded;
   }
 
+  private async awaitRunner(label: string): Promise<JoinedRunner | undefined> {
+    for (; !this.isStopped(); await sleep(RUNNER_POLL)) {
+      const runner = this.rentals.take(label);
+      if (runner) return runner;
+    }
+    return undefined;
+  }
+
   private async runStep(step: WorkflowStep): Promise<boolean> {
     const outputFile = join(this.folders.run, `${step.phase}.output`);
     await writeFile(outputFile, "");
-    const log = await open(join(this.folders.run, "log"), "a");
     try {
-      if (this.isStopped() && !this.isAlwaysStep) return false;
-      // Detached, so that Ctrl-C reaches the server alone and the server decides what stops.
-      this.child = spawn(process.execPath, [packagePath("action/bundle/main.mjs")], {
+      if ((this.isStopped() && !this.isAlwaysStep) || this.machine?.isLost) return false;
+      const order = {
+        program: packagePath("action/bundle/main.mjs"),
         env: this.environment(step, outputFile),
-        stdio: ["ignore", log.fd, log.fd],
-        detached: true,
-      });
+        log: join(this.folders.run, "log"),
+      };
+      this.child = this.machine?.start(order) ?? startHere(order);
       if (this.isStopped()) this.interrupt();
-      const [exitCode] = await once(this.child, "exit");
+      const exitCode = await this.child.exitCode;
       for (const [, name, , value = ""] of (await readFile(outputFile, "utf8")).matchAll(
         /^(\w+)<<(.+)\n(.*)\n\2$/gm,
       )) {
@@ -113,7 +135,7 @@ export class WorkflowRun {
       return exitCode === 0;
     } finally {
       this.child = null;
-      await Promise.all([log.close(), rm(outputFile)]);
+      await rm(outputFile);
     }
   }
 
@@ -124,10 +146,10 @@ export class WorkflowRun {
     ]);
     const noProxy = ["127.0.0.1", process.env.no_proxy ?? process.env.NO_PROXY].filter(Boolean).join(",");
     return {
-      EPM_PRETEND_GPU: "1",
-      EPM_PROGRESS_SECONDS: "1",
-      ...process.env,
       ...this.identity,
+      EPM_PRETEND_GPU: process.env.EPM_PRETEND_GPU ?? "1",
+      EPM_PROGRESS_SECONDS: process.env.EPM_PROGRESS_SECONDS ?? "1",
+      ...(PROVIDER_PHASES.includes(step.phase) && this.rentals.secrets),
       ...Object.fromEntries(inputs),
       INPUT_PHASE: step.phase,
       GITHUB_API_URL: this.world.origin,
@@ -136,7 +158,7 @@ export class WorkflowRun {
       GITHUB_RUN_ID: String(this.row.id),
       GITHUB_RUN_ATTEMPT: "1",
       GITHUB_OUTPUT: outputFile,
-      EPM_WORK_DIR: this.folders.work,
+      ...(!this.machine && { EPM_WORK_DIR: this.folders.work }),
       no_proxy: noProxy,
     };
   }
@@ -149,4 +171,16 @@ export class WorkflowRun {
       terms.split("&&").reduce((value, term) => value && lookUp(term.trim()), "true");
     return expression.split("||").map(allOf).find(Boolean) ?? "";
   }
+}
+
+function startHere({ program, env, log }: StepOrder): RunningStep {
+  const output = openSync(log, "a");
+  // Detached, so that Ctrl-C reaches the server alone and the server decides what stops.
+  const child = spawn(process.execPath, [program], {
+    env: { ...process.env, ...env },
+    stdio: ["ignore", output, output],
+    detached: true,
+  });
+  closeSync(output);
+  return { exitCode: once(child, "exit").then(([code]) => code), kill: (signal) => child.kill(signal) };
 }

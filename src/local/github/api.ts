@@ -13,6 +13,7 @@ import { fileRoutes, gitRoutes } from "./routes/git.ts";
 import { issueRoutes } from "./routes/issues.ts";
 import { pullRoutes } from "./routes/pulls.ts";
 import { repositoryRoutes } from "./routes/repository.ts";
+import { runnerRoutes } from "./routes/runners.ts";
 import { setupRoutes } from "./routes/setup.ts";
 import { APP, JOB_LOGIN } from "./rows.ts";
 import type { World } from "./world.ts";
@@ -76,6 +77,7 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
   routes.route(`/repos/${world.fullName}`, setupRoutes(world));
   routes.route(`/repos/${world.fullName}/issues`, issueRoutes(world));
   routes.route(`/repos/${world.fullName}/actions`, actionsRoutes(world));
+  routes.route(`/repos/${world.fullName}/actions/runners`, runnerRoutes(world));
   routes.route(`/${world.fullName}.git`, gitRoutes(world));
   routes.post("/graphql", async (call) => {
     const request = await bodyOf(call, query);

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Clock } from "../../github/clock.ts";
 import type { GitSource } from "./git-source.ts";
+import { JitRunners } from "./jit-runners.ts";
 import type { Journal, Table } from "./journal.ts";
 import {
   type CheckRow,
@@ -59,6 +60,7 @@ export class World extends EventEmitter<{
   /** The optional write permissions that the App has been given. */
   readonly appGrants = new Set<"organization_projects" | "contents">(["organization_projects", "contents"]);
   readonly tokens: Readonly<Record<Person, string>>;
+  readonly jitRunners = new JitRunners();
   readonly fullName: string;
   /** Set once the server listens. */
   origin = "http://127.0.0.1";

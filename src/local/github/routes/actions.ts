@@ -14,6 +14,7 @@ const dispatch = z.object({
     runs_on: z.string().default("[]"),
     timeout_minutes: z.string().default("360"),
     wake: z.string().default(""),
+    discard: z.string().optional(),
   }),
   return_run_details: z.boolean().optional(),
 });

@@ -1,7 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
-import { parseConfig } from "../../../config/parse-config.ts";
-import { CONFIG_PATH, ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
+import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
 import { apiUrl, each, iso, labelShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import { bodyOf, type Env, pageOf, type Routes, refuse, requireRole } from "./common.ts";
@@ -55,19 +54,6 @@ export function setupRoutes(world: World): Routes {
   routes.get("/actions/permissions/workflow", (call) => {
     requireRole(world, call, "maintain");
     return call.json({ default_workflow_permissions: "read", can_approve_pull_request_reviews: true });
-  });
-  routes.get("/actions/runners", async (call) => {
-    requireRole(world, call, "maintain");
-    // The embedded runner takes every job, so it has every pool's labels.
-    const config = parseConfig((await world.git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null);
-    const names = new Set(
-      Object.values(config.ok ? config.value.runners : {}).flatMap(({ labels }) => labels),
-    );
-    const labels = [...names].map((name, id) => ({ id, name, type: "custom" }));
-    return call.json({
-      total_count: 1,
-      runners: [{ id: 1, name: "epm-local", os: "linux", status: "online", busy: false, labels }],
-    });
   });
   return routes;
 }
