@@ -1,4 +1,4 @@
-import { Command, InvalidArgumentError, Option } from "commander";
+import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
 
 function port(value: string): number {
@@ -85,6 +85,14 @@ remote("reconcile")
   .argument("<issue>", ISSUE)
   .option("--dry-run", "only show it")
   .action(async (issue, options) => (await import("./reconcile.ts")).reconcile(issue, options));
+
+remote("pods")
+  .description("list the rented machines, or release one")
+  .addArgument(new Argument("[action]").choices(["list", "release"]).default("list"))
+  .argument("[machine]", "the name of the one to release")
+  .option("--all", "list deleted machines too")
+  .option("--discard", "delete it even if it holds unverified files")
+  .action(async (action, machine, options) => (await import("./pods.ts")).pods(action, machine, options));
 
 program
   .command("validate")
