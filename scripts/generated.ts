@@ -3,9 +3,10 @@ import { z } from "zod";
 import { promptNames, readPrompt } from "../src/agents/prompts.ts";
 import { program } from "../src/cli/program.ts";
 import { agentSchema } from "../src/config/agents.ts";
+import { BUILT_IN_SHAPES, rentSchema, shapeSchema } from "../src/config/rentals.ts";
 import { ROLES } from "../src/config/roles.ts";
 import { configSchema, poolSchema } from "../src/config/schema.ts";
-import { table } from "../src/messages/format.ts";
+import { dollars, table } from "../src/messages/format.ts";
 import { commandHelp } from "../src/messages/notice-lines.ts";
 import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
 import { runSpecSchema } from "../src/protocol/run-spec.ts";
@@ -68,6 +69,17 @@ const TABLES: Readonly<Record<string, string>> = {
   "config-keys": keyTable(configSchema),
   "spec-keys": keyTable(runSpecSchema),
   "pool-keys": keyTable(poolSchema),
+  "rent-keys": keyTable(rentSchema),
+  "shape-keys": keyTable(shapeSchema),
+  shapes: table(
+    ["Shape", "GPUs", "Most an hour", "Volume"],
+    Object.entries(BUILT_IN_SHAPES).map(([name, { count, gpu, max_usd_per_hour, volume_gb }]) => [
+      `\`${name}\``,
+      `${count} × ${gpu}`,
+      dollars(max_usd_per_hour),
+      `${volume_gb} GB`,
+    ]),
+  ),
 };
 
 function jsonSchema(schema: z.ZodType, title: string): string {

@@ -9,7 +9,9 @@ runners:
     labels: [self-hosted, gpu, h100]
     # Variables from the runner's environment that steps may see, such as HF_TOKEN.
     secrets: []
-
+  # Or rent a machine for each job. That takes a store which is not a folder.
+  # cloud:
+  #   rent: { provider: runpod, shape: lora-7b }
 # Where results are kept and verified. This is a folder on the runner.
 stores:
   disk:

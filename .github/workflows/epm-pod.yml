@@ -72,6 +72,7 @@ jobs:
     if: ${{ needs.rent.outputs.ready }}
     permissions:
       contents: write # for the epm-results branch
+      id-token: write # to prove to the App which job this is, for when the token has expired
       issues: write
     # A job that only gathers other machines' results rents none.
     runs-on: ${{ needs.rent.outputs.machine || vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}

@@ -1,14 +1,23 @@
+import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import type { Repository } from "../github/client.ts";
+import { FactSource } from "../github/fact-source.ts";
 import { listIssues } from "../github/list-issues.ts";
 import { readIssue } from "../github/read-issue.ts";
+import { foldTimeline } from "../pipeline/fold.ts";
 import { readHistory } from "../pipeline/history.ts";
-import { lineUp, type Place, type Seat, seatsOf } from "../pipeline/queue.ts";
+import { lineUp, type Month, type Place, type Seat, seatsOf } from "../pipeline/queue.ts";
 import type { Actor } from "../pipeline/timeline.ts";
-import { labelledStatus } from "../protocol/names.ts";
+import { labelledStatus, labelValues } from "../protocol/names.ts";
 
 /** A cancelled job holds its slot while it stops, and a label can lag behind its record. */
 const RECENT = 3_600_000;
+
+/** A month's budget goes by UTC. */
+export function monthStart(now: number): number {
+  const today = new Date(now);
+  return Date.UTC(today.getUTCFullYear(), today.getUTCMonth());
+}
 
 /** A book as JSON, which is how replicas share it. */
 export interface Pages {
@@ -26,7 +35,7 @@ export interface Pools extends Pick<PoolBook, "fill" | "placeOf"> {
 type Awaitable<Value> = Value | Promise<Value>;
 
 /**
- * Who holds and who waits for the slots of one repository's pools. It is read from the issues' records
+ * Who holds and who waits for the slots of one repository's pools, and what its machines cost. It is read from the issues' records
  * when a job first waits, and every reconcile keeps its own issue's part current.
  */
 export class PoolBook {
@@ -49,24 +58,33 @@ export class PoolBook {
     const now = repository.clock.now();
     for (const { number, labels, updatedAt } of (await listIssues(repository, null)).issues) {
       const status = labelledStatus(labels);
+      const hasRented = labelValues(labels, "pod").length > 0;
       const mayHold =
         status === "running" || status === "blocked" || (status !== null && updatedAt > now - RECENT);
-      if (!mayHold || this.seats.has(number)) continue;
-      const issue = (await readIssue(repository, number))?.issue;
-      const state = issue && readHistory(issue, app).record?.state;
+      const mayCost = labels.includes("pod:running") || (hasRented && updatedAt >= monthStart(now));
+      if (!(mayHold || mayCost) || this.seats.has(number)) continue;
+      const reading = await readIssue(repository, number);
+      if (!reading) continue;
+      const { issue, configText } = reading;
+      const facts = new FactSource(repository);
+      const snapshot = { issue, config: parseConfig(configText), app, facts, now };
+      // A machine's bill often comes after the last record.
+      const state = hasRented
+        ? (await facts.resolve(() => foldTimeline(snapshot, { toTheEnd: true }))).state
+        : readHistory(issue, app).record?.state;
       if (state && !this.seats.has(number)) this.seats.set(number, seatsOf(state, issue.labels));
     }
     this.isWhole = true;
   }
 
   /** Returns the issue's jobs that get a slot. It never waits, so no two issues can be given the same one. */
-  enter(issue: number, seats: readonly Seat[], pools: Config["runners"]): string[] {
+  enter(issue: number, seats: readonly Seat[], pools: Config["runners"], month?: Month): string[] {
     const hadNone = !this.seats.get(issue)?.length;
     this.seats.set(issue, seats);
     if (!this.isWhole || (hadNone && seats.length === 0)) return [];
     const before = this.places;
     const all = [...this.seats.values()].flat();
-    this.places = lineUp(all, pools);
+    this.places = lineUp(all, pools, month);
     const admitted = seats.filter(({ job }) => this.places.get(job)?.position === 0);
     this.seats.set(
       issue,

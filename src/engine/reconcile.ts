@@ -35,7 +35,7 @@ import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
-import type { Pools } from "./pool-book.ts";
+import { monthStart, type Pools } from "./pool-book.ts";
 import { quietRuns } from "./quiet-runs.ts";
 
 /** Bounds the damage that a rule which never settles could do. */
@@ -156,10 +156,14 @@ class Reconciliation {
     // A host that has just started knows of nobody who waits for the slot that is being freed.
     const held = this.host === "actions" && folded.record ? seatsOf(folded.record.state, []) : [];
     const freesSlot = held.some(
-      ({ job, pool }) => policy.config.runners[pool]?.concurrency && !seats.some((seat) => seat.job === job),
+      ({ job, pool }) =>
+        policy.config.runners[pool]?.concurrency &&
+        !seats.some((seat) => seat.job === job && seat.pool === pool),
     );
     if (freesSlot || seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
-    const admitted = await this.pools.enter(issue.number, seats, policy.config.runners);
+    const { month_usd } = policy.config.budget;
+    const month = month_usd === undefined ? undefined : { usd: month_usd, start: monthStart(policy.now) };
+    const admitted = await this.pools.enter(issue.number, seats, policy.config.runners, month);
     if (freesSlot) await this.pools.wakeWaiting();
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),

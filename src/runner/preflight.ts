@@ -77,7 +77,7 @@ async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promise<stri
   }
 }
 
-async function checkStoresAndUrls(assignment: Assignment, store: Store): Promise<string[]> {
+export async function checkStoresAndUrls(assignment: Assignment, store: Store): Promise<string[]> {
   const urls = (assignment.spec.needs ?? []).filter((need) => need.includes("://"));
   const leads = {
     missing: "does not exist",

@@ -6,6 +6,7 @@ import { createProject } from "../../src/local/github/projects.ts";
 import { runAction } from "../support/action.ts";
 import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
+import { rentPool, statuses } from "../support/renting.ts";
 import { marker } from "../support/texts.ts";
 import { checkExchange, checkWebhook } from "./descriptions.ts";
 
@@ -71,6 +72,7 @@ async function tourOfEpm(lab) {
   await tourOfLongJob(lab, stuck);
   await stuck.comment("abort");
   await lab.sweep(9);
+  await tourOfRenting(lab);
   await tourOfCommands(lab, run);
   return finished;
 }
@@ -92,6 +94,18 @@ async function tourOfLongJob(lab, issue) {
   const form = new FormData();
   form.append(`issue-${issue.number}/${run.inputs.job}/results.json`, new Blob(["{}"]));
   expect(await post("figures", credential, form)).toEqual({ commit: expect.any(String) });
+}
+
+async function tourOfRenting(lab) {
+  rentPool(lab);
+  const [run] = (await lab.approve()).runs;
+  const env = { ...lab.local.rentals.secrets, GITHUB_RUN_ID: String(run.id) };
+  const { machine } = await runAction(lab, "rent", run.inputs, env);
+  lab.world.jitRunners.register("unused", ["unused"]);
+  await runAction(lab, "release", { ...run.inputs, machine }, env);
+  expect(statuses(lab)).toEqual(["TERMINATED"]);
+  await runAction(lab, "release", { ...run.inputs, machine: "unused" }, env);
+  lab.configure({});
 }
 
 /** The command line, and the engine in Actions. */
@@ -142,7 +156,7 @@ async function tourOfPeople(lab, issue) {
 }
 
 const sources = readdirSync("src", { recursive: true })
-  .filter((path) => /^(github|app|engine|runner|actions)\/.*(?<!\.spec)\.ts$/.test(path))
+  .filter((path) => /^(github|app|engine|runner|pods|actions)\/.*(?<!\.spec)\.ts$/.test(path))
   .map((path) => readFileSync(`src/${path}`, "utf8"))
   .join("\n");
 

@@ -4,8 +4,10 @@ import { execa } from "execa";
 import { expect } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { digest } from "../../src/protocol/digest.ts";
 import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
+import { rentPool, runsOf, statuses } from "../support/renting.ts";
 import { specBlock } from "../support/texts.ts";
 
 const WORKFLOWS = ".github/workflows";
@@ -15,12 +17,12 @@ async function install(lab) {
   await lab.push("main");
 }
 
-function act(lab, run, secrets = []) {
+function act(lab, run, secrets = [], more = []) {
   lab.world.updateRun(run, null);
-  return actOn(lab, run.workflow, "workflow_dispatch", { inputs: run.inputs }, run.id, secrets);
+  return actOn(lab, run.workflow, "workflow_dispatch", { inputs: run.inputs }, run.id, secrets, more);
 }
 
-async function actOn(lab, workflow, event, payload, runId = 1, secrets = []) {
+async function actOn(lab, workflow, event, payload, runId = 1, secrets = [], more = []) {
   const home = mkdtempSync(join(lab.folder, "home-"));
   writeFileSync(join(home, "event.json"), JSON.stringify(payload));
   const { origin, fullName } = lab.world;
@@ -53,6 +55,7 @@ async function actOn(lab, workflow, event, payload, runId = 1, secrets = []) {
         "127.0.0.1",
       ],
       ...["--secret", `GITHUB_TOKEN=${lab.local.credentials.issue(JOB_LOGIN, 3_600_000)}`],
+      ...more,
       ...secrets.flatMap((secret) => ["--secret", secret]),
       ...Object.entries(variables).flatMap(([name, value]) => ["--env", `${name}=${value}`]),
     ],
@@ -157,4 +160,34 @@ test("under act, a pull request's mistake in the config fails its check, at the 
     exitCode: 1,
     all: expect.stringMatching(/line=2.*Did you mean `caps`/),
   });
+});
+
+test("the pod workflow rents, runs and releases, and the reaper's finds nothing left", async ({ parked }) => {
+  await install(parked);
+  rentPool(parked);
+  const issue = await parked.approve();
+  const [run] = issue.runs;
+  const { RUNPOD_API_URL, ...secrets } = parked.local.rentals.secrets;
+  const { id } = await parked.call("writer", "GET", "");
+  // act has no runners, so the job with the machine's label runs here, while the pod stands by.
+  const label = `epm-${digest(["127.0.0.1", String(id)]).slice(0, 10)}-1-${digest(run.inputs.job).slice(0, 8)}`;
+  const play = (one) =>
+    act(
+      parked,
+      one,
+      Object.entries(secrets).map((pair) => pair.join("=")),
+      [
+        "-P",
+        `${label}=-self-hosted`,
+        "--env",
+        `RUNPOD_API_URL=${RUNPOD_API_URL}`,
+        "--env",
+        `EPM_HOLD_FILE=${parked.path("hold")}`,
+      ],
+    );
+  const { exitCode, all } = await play(run);
+  expect([exitCode, issue.status, statuses(parked)], all).toEqual([0, "awaiting-promotion", ["TERMINATED"]]);
+  await issue.endRun("success", run);
+  const reaped = await play(runsOf(issue, "reaper")[0]);
+  expect([reaped.exitCode, issue.markers("pod-terminated").length], reaped.all).toEqual([0, 1]);
 });

@@ -4,8 +4,8 @@ import { HTTPException } from "hono/http-exception";
 import { z } from "zod";
 import { fullNameOf } from "../../github/client.ts";
 import { unlessStatus } from "../../github/transport.ts";
+import { workflowOf } from "../../pipeline/agent-state.ts";
 import type { Actor } from "../../pipeline/timeline.ts";
-import { WORKFLOW_FILE } from "../../protocol/names.ts";
 import { audienceOf, EXCHANGE_WINDOW, RUN_API } from "../../runner/app-line.ts";
 import { ordersIn, ProgressComment } from "../../runner/progress-comment.ts";
 import type { Installations } from "../installations.ts";
@@ -105,7 +105,7 @@ export function runRoutes(parts: Parts): Hono<Env> {
       run: claims.run_id,
     };
     const { defaultBranch, job, claimedAt } = await liveRun(repository, grant, app);
-    const workflow = `${grant.repository}/.github/workflows/${WORKFLOW_FILE}@refs/heads/${defaultBranch}`;
+    const workflow = `${grant.repository}/.github/workflows/${workflowOf(job)}@refs/heads/${defaultBranch}`;
     if (
       claims.workflow_ref !== workflow ||
       claims.event_name !== "workflow_dispatch" ||
