@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { MOST_FINDINGS, RULINGS, SEVERITIES } from "../protocol/findings.ts";
-import { vocabularyOf } from "../protocol/verdicts.ts";
+import { verdictWords } from "../protocol/verdicts.ts";
 
 // The descriptions are read by the model. Defaults are for `command` agents: a model is asked for every field.
 
@@ -12,9 +12,8 @@ const list = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z.array(z.string()).max(40).default([]).describe(description);
 
 function verdictOf(role: string): z.ZodType<string> {
-  const { passes = [], fails = [] } = vocabularyOf(role) ?? {};
   const upper = (value: unknown): unknown => (typeof value === "string" ? value.trim().toUpperCase() : value);
-  return z.preprocess(upper, z.enum([...passes, ...fails]));
+  return z.preprocess(upper, z.enum(verdictWords(role)));
 }
 
 export const clarifyAnswer = z.object({

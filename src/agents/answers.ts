@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { isReconciler } from "../config/roles.ts";
 import { inert } from "../messages/inert.ts";
 import { type MarkerDraft, parseMarkers } from "../protocol/markers.ts";
 import { shorten } from "../protocol/problems.ts";
@@ -71,7 +72,7 @@ const FORMS: Readonly<Record<string, Form>> = {
 };
 
 function formOf(role: string): Form {
-  if (role.endsWith("-reconcile")) return judging("Reconciler", schemas.rulingAnswer(role), reviews.ruling);
+  if (isReconciler(role)) return judging("Reconciler", schemas.rulingAnswer(role), reviews.ruling);
   const form = FORMS[familyOf(role) ?? role];
   if (!form) throw new Error(`No agent can play the role ${role}.`);
   return form;
@@ -81,7 +82,7 @@ export function answerSchema(role: string): Record<string, unknown> {
   return schemas.jsonSchemaOf(formOf(role).schema);
 }
 
-export const LONGEST_ANSWER = 120_000;
+const LONGEST_ANSWER = 120_000;
 
 export interface Answer {
   readonly draft: MarkerDraft;

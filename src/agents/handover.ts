@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { agentSchema } from "../config/agents.ts";
+import { commit } from "../pipeline/run-state.ts";
 import { AGENT_FAILURES } from "../protocol/names.ts";
 import { pack, unpack } from "../protocol/packed.ts";
 import { answerContextSchema } from "./answer-context.ts";
 
 // What the agent workflow's jobs hand to one another.
-
-const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
 /** Made by the claim, on a machine that no agent has touched, so the later jobs can trust it. */
 export const ticketSchema = z.object({

@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { isReconciler } from "../config/roles.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { failed, type Parsed } from "../protocol/problems.ts";
-import { keys, quoted, validate } from "../protocol/validate.ts";
+import { keys, quoted, trueOrFalse, validate } from "../protocol/validate.ts";
 import { familyOf } from "../protocol/verdicts.ts";
 import { loadYaml } from "../protocol/yaml.ts";
 
@@ -27,13 +28,12 @@ export const SECTION_NAMES = [
 export type SectionName = (typeof SECTION_NAMES)[number];
 
 const BRIEF_FIX = `List sections of the brief, from ${quoted(SECTION_NAMES)}.`;
-const flag = z.enum(["true", "false"], "Write `true` or `false`.").transform((word) => word === "true");
 
 const frontMatterSchema = keys({
   description: z.string("Write a sentence."),
   brief: z.array(z.enum(SECTION_NAMES, BRIEF_FIX), BRIEF_FIX),
-  web: flag,
-  extend: flag,
+  web: trueOrFalse,
+  extend: trueOrFalse,
 }).partial();
 
 export interface Prompt {
@@ -46,7 +46,7 @@ export interface Prompt {
 
 /** The files that a role's prompt may be in, without `.md`, from the built-in's name to the most specific. */
 export function promptNames(role: string): string[] {
-  return [...new Set([role.endsWith("-reconcile") ? "reconcile" : (familyOf(role) ?? role), role])];
+  return [...new Set([isReconciler(role) ? "reconcile" : (familyOf(role) ?? role), role])];
 }
 
 /** Reads a prompt file. What its front matter leaves out comes from `base`, the prompt that it overrides. */

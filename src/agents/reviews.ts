@@ -1,10 +1,11 @@
 import type { z } from "zod";
-import { bullets, paragraphs, table } from "../messages/format.ts";
+import { isReconciler } from "../config/roles.ts";
+import { bullets, indent, paragraphs, table } from "../messages/format.ts";
 import { inert, inertLine } from "../messages/inert.ts";
 import { findingId, type Ruling, readFindings, readRulings } from "../protocol/findings.ts";
 import type { MarkerDraft } from "../protocol/markers.ts";
 import { quoted } from "../protocol/validate.ts";
-import { readVerdict, vocabularyOf } from "../protocol/verdicts.ts";
+import { readVerdict, verdictWords, vocabularyOf } from "../protocol/verdicts.ts";
 import { verdictMarker } from "../roles/verdict-marker.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import type { clarifyAnswer, gateAnswer, reviewAnswer, rulingAnswer } from "./answer-schemas.ts";
@@ -14,10 +15,6 @@ import type { clarifyAnswer, gateAnswer, reviewAnswer, rulingAnswer } from "./an
 export interface Verdicted {
   readonly verdict: string;
   readonly body: string;
-}
-
-function indented(text: string): string {
-  return text.replace(/^(?=.)/gm, "  ");
 }
 
 function listed(title: string, items: readonly string[]): string | false {
@@ -65,7 +62,7 @@ export function review(answer: z.output<ReturnType<typeof reviewAnswer>>, contex
     const name = repeats === 0 ? wanted : `${wanted.slice(0, 36)}-again-${repeats}`;
     const where = inertLine(place.replaceAll("`", ""), 100) || "?";
     const line = `- **${severity}** \`${name}\` at \`${where}\`: ${inertLine(title, 200)}`;
-    return paragraphs(line, indented(inert(detail.replaceAll("\t", "    "), context.repositoryUrl)));
+    return paragraphs(line, indent(inert(detail.replaceAll("\t", "    "), context.repositoryUrl)));
   });
   const body = paragraphs(
     inert(answer.summary, context.repositoryUrl),
@@ -95,8 +92,7 @@ export function writtenVerdict(text: string, stated: string | undefined, context
   const attributes: Record<string, string> = stated ? { verdict: stated } : {};
   const said = readVerdict({ kind: context.kind, version: null, attributes, body: text });
   if (said) return { verdict: said.word, body: inert(text, context.repositoryUrl) };
-  const { passes = [], fails = [] } = vocabularyOf(context.kind) ?? {};
-  const lines = [...passes, ...fails].map((word) => `Verdict: ${word}`);
+  const lines = verdictWords(context.kind).map((word) => `Verdict: ${word}`);
   throw new InvalidAnswer(`It is neither a JSON object nor Markdown with one of the lines ${quoted(lines)}.`);
 }
 
@@ -109,7 +105,7 @@ export function verdictDraft(
   const passes = vocabularyOf(context.kind)?.passes.includes(verdict) ?? false;
   const findings = readFindings(body);
   if (!passes && body.trim() === "") throw new InvalidAnswer(`${verdict} needs a reason, and none is given.`);
-  if (context.role.endsWith("-reconcile")) checkRulings([...findings, ...readRulings(body)], passes, context);
+  if (isReconciler(context.role)) checkRulings([...findings, ...readRulings(body)], passes, context);
   else if (passes && findings.some(({ severity }) => severity === "blocker"))
     throw new InvalidAnswer(`${verdict} passes, but a finding is a blocker. Change the one or the other.`);
   return verdictMarker(context.kind, title, verdict, body);

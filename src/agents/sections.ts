@@ -1,5 +1,6 @@
 import { dump } from "js-yaml";
 import { z } from "zod";
+import { isReconciler } from "../config/roles.ts";
 import { fence } from "../messages/escape.ts";
 import { bullets, Links, paragraphs } from "../messages/format.ts";
 import { describeShape } from "../messages/pod-lines.ts";
@@ -163,7 +164,7 @@ function report({ folded }: Sources): string {
 
 /** One prompt serves every reconciler, and only the code review's has a use for the diff. */
 export function wantsDiff(role: string, brief: readonly SectionName[]): boolean {
-  return brief.includes("diff") && (!role.endsWith("-reconcile") || familyOf(role) === "code-review");
+  return brief.includes("diff") && (!isReconciler(role) || familyOf(role) === "code-review");
 }
 
 function diff({ material, ticket }: Sources): string {
@@ -255,7 +256,7 @@ function findings({ folded, ticket }: Sources): string {
 function verdicts({ folded, ticket: { context } }: Sources): string {
   const family = familyOf(context.role);
   const [loop] = loopsOf(context.role);
-  const round = loop && context.role.endsWith("-reconcile") ? openRound(folded.state, loop) : null;
+  const round = loop && isReconciler(context.role) ? openRound(folded.state, loop) : null;
   if (!round) return "";
   const given = round.verdicts.filter(({ role }) => familyOf(role) === family);
   return paragraphs(

@@ -1,4 +1,6 @@
 import { agentNamed } from "../config/agents.ts";
+import { isReconciler } from "../config/roles.ts";
+import { Links } from "../messages/format.ts";
 import type { AgentJob } from "../pipeline/agent-state.ts";
 import { owedKind } from "../pipeline/agent-tasks.ts";
 import type { Folded } from "../pipeline/fold.ts";
@@ -53,7 +55,7 @@ function workOf({ issue, state, policy: { facts } }: Folded, role: string): stri
 
 function contextOf({ issue, state, policy }: Folded, role: string): AnswerContext {
   const loop = judgingLoop(state);
-  const round = loop && role.endsWith("-reconcile") ? openRound(state, loop) : null;
+  const round = loop && isReconciler(role) ? openRound(state, loop) : null;
   const reviews = (round?.verdicts ?? [])
     .filter((verdict) => familyOf(verdict.role) === familyOf(role))
     .map((verdict) => ({
@@ -63,7 +65,7 @@ function contextOf({ issue, state, policy }: Folded, role: string): AnswerContex
   return {
     role,
     kind: owedKind(state, role),
-    repositoryUrl: issue.url.replace(/\/issues\/\d+$/, ""),
+    repositoryUrl: new Links(issue.url).repository,
     pools: Object.keys(policy.config.runners),
     stores: Object.keys(policy.config.stores),
     shapes: Object.keys(policy.config.shapes),

@@ -15,7 +15,3 @@ export function paint(color: "green" | "yellow" | "red" | "bold" | "dim", text: 
 export function problemLine(file: string, problem: Problem): string {
   return printable(`${inFile(file, problem)} ${problem.fix}`);
 }
-
-export function indent(text: string): string {
-  return text.replace(/^(?=.)/gm, "  ");
-}

@@ -7,7 +7,7 @@ import { commandOfMarker } from "../protocol/commands.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { type MarkerDraft, parseMarkers } from "../protocol/markers.ts";
 import { formatParts } from "../protocol/parts.ts";
-import { readVerdict, vocabularyOf } from "../protocol/verdicts.ts";
+import { readVerdict, verdictWords, vocabularyOf } from "../protocol/verdicts.ts";
 import { readInput } from "./input.ts";
 import { openIssue } from "./open-issue.ts";
 import { UsageError } from "./output.ts";
@@ -69,7 +69,7 @@ async function draftOf(
     if (verdict !== undefined) throw new UsageError(`A ${kind} marker has no verdict. Leave --verdict out.`);
     return { kind, attributes, body };
   }
-  const words = [...vocabulary.passes, ...vocabulary.fails];
+  const words = verdictWords(kind);
   const written = readVerdict({ kind, version: null, attributes: {}, body });
   const word = verdict?.toUpperCase() ?? written?.word;
   if (!word || !words.includes(word))

@@ -1,7 +1,7 @@
 import { wakeEngine } from "../github/engine-runs.ts";
 import { forTerminal } from "../local/conversation.ts";
 import { statusCard } from "../messages/card.ts";
-import { Links } from "../messages/format.ts";
+import { indent, Links } from "../messages/format.ts";
 import { nextSteps } from "../messages/next-steps.ts";
 import { describeNotice } from "../messages/notice-lines.ts";
 import { owedChores } from "../pipeline/chores.ts";
@@ -11,7 +11,7 @@ import { findCards } from "../pipeline/history.ts";
 import { parseMarkers } from "../protocol/markers.ts";
 import { playBuiltin } from "../roles/builtins.ts";
 import { type OpenIssue, openIssue } from "./open-issue.ts";
-import { indent, paint, UsageError } from "./output.ts";
+import { paint, UsageError } from "./output.ts";
 import { type RemoteOptions, requireIssue, withRepository } from "./remote.ts";
 
 interface Action {

@@ -6,7 +6,7 @@ import { isRefusal } from "../github/transport.ts";
 import { viewerOf } from "../github/viewer.ts";
 import { forTerminal } from "../local/conversation.ts";
 import { statusCard } from "../messages/card.ts";
-import { Links } from "../messages/format.ts";
+import { indent, Links } from "../messages/format.ts";
 import { nextSteps } from "../messages/next-steps.ts";
 import { type Folded, looksManaged } from "../pipeline/fold.ts";
 import { nextActions } from "../pipeline/next-actions.ts";
@@ -15,7 +15,7 @@ import { type Party, whoseTurn } from "../pipeline/whose-turn.ts";
 import { isFinal, labelledStatus } from "../protocol/names.ts";
 import { printable } from "./input.ts";
 import { openIssue } from "./open-issue.ts";
-import { indent, paint } from "./output.ts";
+import { paint } from "./output.ts";
 import { type RemoteOptions, requireIssue, withRepository } from "./remote.ts";
 
 interface Standing {

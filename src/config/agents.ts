@@ -59,7 +59,7 @@ export const agentSchema = keys({
 export type Agent = z.output<typeof agentSchema>;
 
 const NAME_FIX = "Use at most 40 small letters, digits, `_` and `-`, and start with a letter.";
-export const AGENT_NAME = /^[a-z][a-z0-9_-]{0,39}$/;
+const AGENT_NAME = /^[a-z][a-z0-9_-]{0,39}$/;
 
 export const agentsSchema = z
   .record(

@@ -63,8 +63,12 @@ export function reconcilerOf(family: string): string {
   return `${family}-reconcile`;
 }
 
+export function isReconciler(role: string): boolean {
+  return role.endsWith("-reconcile");
+}
+
 export function modeOf(roles: Roles, role: string): RoleMode {
-  const given = roles[role] ?? ruleOf(role)?.default ?? (role.endsWith("-reconcile") ? "manual" : "off");
+  const given = roles[role] ?? ruleOf(role)?.default ?? (isReconciler(role) ? "manual" : "off");
   return oneOf(PLAIN_MODES, given) ?? "agent";
 }
 

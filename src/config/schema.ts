@@ -1,6 +1,14 @@
 import { z } from "zod";
 import { nameSchema } from "../protocol/run-spec.ts";
-import { closest, complain, keys, numeric, quoted } from "../protocol/validate.ts";
+import {
+  complain,
+  keys,
+  numeric,
+  quoted,
+  suggested,
+  trueOrFalse,
+  wholeNumber,
+} from "../protocol/validate.ts";
 import { familyOf } from "../protocol/verdicts.ts";
 import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from "./agents.ts";
 import { appUrlSchema } from "./app-url.ts";
@@ -16,8 +24,7 @@ const roles = z
   .superRefine((given, context) => {
     for (const [role, mode] of Object.entries(given)) {
       if (!isRole(role) || !/^[a-z0-9-]{1,60}$/.test(role)) {
-        const names = Object.keys(ROLES);
-        complain(context, [role], "Unknown role.", `Use ${quoted([closest(role, names) ?? names].flat())}.`);
+        complain(context, [role], "Unknown role.", `Use ${suggested(role, Object.keys(ROLES))}.`);
       } else if (mode === "builtin" && !acceptsBuiltin(role)) {
         complain(context, [role], "This role has no built-in.", "Use `manual`, `off` or an agent's name.");
       } else if (agentOf(given, role) && familyOf(role) === "test-verdict") {
@@ -32,8 +39,7 @@ const roles = z
   });
 
 function cap(rounds: number): z.ZodDefault<z.ZodType<number>> {
-  const fix = "Give a whole number of rounds from 1 to 20.";
-  return numeric(z.number(fix).int(fix).min(1, fix).max(20, fix)).default(rounds);
+  return wholeNumber(1, 20, "Give a whole number of rounds from 1 to 20.").default(rounds);
 }
 
 const LABELS_FIX = "List the runner's labels, as in `[self-hosted, gpu, h100]`.";
@@ -78,12 +84,6 @@ function named<Value extends z.ZodType>(
   return z.record(nameSchema, value, fix).refine((all) => Object.keys(all).length > 0, fix);
 }
 
-function readBoolean(value: unknown): unknown {
-  return typeof value === "string" && /^(?:true|false)$/i.test(value)
-    ? value.toLowerCase() === "true"
-    : value;
-}
-
 const PEOPLE_FIX = "List GitHub logins, as in `[octocat]`, or leave the key out to let every writer approve.";
 const AUTO_FIX = "Give a number of GPU-hours up to 20, or 0 for never. A large plan always needs a person.";
 const PHRASES_FIX = "List phrases, as in `[proves, clearly]`.";
@@ -120,7 +120,7 @@ export const configSchema = keys({
     .describe("Where delivered files go, by name. The first is the default."),
   approvals: keys({
     approvers: z.array(z.string(PEOPLE_FIX), PEOPLE_FIX).min(1, PEOPLE_FIX).optional(),
-    allow_self_approval: z.preprocess(readBoolean, z.boolean("Write `true` or `false`.")).default(true),
+    allow_self_approval: trueOrFalse.default(true),
     auto_under_gpu_hours: numeric(z.number(AUTO_FIX).min(0, AUTO_FIX).max(20, AUTO_FIX)).default(0),
   })
     .prefault({})
@@ -177,7 +177,7 @@ export const configSchema = keys({
     const name = agentOf(roles, role);
     if (name === null || agentNamed(agents, name)) continue;
     const known = [...new Set([...PLAIN_MODES, ...PROGRAMS, ...Object.keys(agents)])];
-    const fix = `Use ${quoted([closest(name, known) ?? known].flat())}, or define it under \`agents\`.`;
+    const fix = `Use ${suggested(name, known)}, or define it under \`agents\`.`;
     complain(context, ["roles", role], "There is no such agent.", fix);
   }
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { complain, keys, quoted } from "../protocol/validate.ts";
+import { complain, keys, quoted, trueOrFalse } from "../protocol/validate.ts";
 
 export type StoreConfig =
   | { directory: string }
@@ -31,12 +31,6 @@ function isBranchName(name: string): boolean {
   return !/\.\.|\/\/|\/\.|\.lock(?:\/|$)|[./]$/.test(name);
 }
 
-function readBoolean(value: unknown): unknown {
-  return typeof value === "string" && /^(?:true|false)$/i.test(value)
-    ? value.toLowerCase() === "true"
-    : value;
-}
-
 // One map and not a union, so that a misspelt key gets its own fix whatever the kind.
 const fields = keys({
   directory: matching(/^(?:\/|~\/).{0,500}$/, DIRECTORY_FIX)
@@ -49,8 +43,7 @@ const fields = keys({
     .enum(["model", "dataset"], "Use `model` or `dataset`.")
     .optional()
     .describe("The kind of Hub repository. Default: `model`."),
-  private: z
-    .preprocess(readBoolean, z.boolean("Write `true` or `false`."))
+  private: trueOrFalse
     .optional()
     .describe(
       "A new Hub repository is private unless this is `false`. With `true`, a public one is refused.",

@@ -2,7 +2,7 @@ import { shorten } from "../protocol/problems.ts";
 
 // Everything that a user, a script or a log wrote passes through one of these before it is posted.
 
-const BREAK = "\u200B";
+export const BREAK = "\u200B";
 
 function oneLine(value: string, limit: number): string {
   return shorten(value.slice(0, limit * 2).replace(/[\p{Cc}\s]+/gu, " "), limit);

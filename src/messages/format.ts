@@ -3,7 +3,7 @@ import { code, sentence } from "./escape.ts";
 
 /** Builds every link from the issue's own URL, so GitHub Enterprise Server needs no setting. */
 export class Links {
-  private readonly repository: string;
+  readonly repository: string;
 
   constructor(private readonly issueUrl: string) {
     this.repository = issueUrl.replace(/\/issues\/\d+$/, "");
@@ -51,6 +51,10 @@ export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
 }
 
+export function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}
+
 export function details(summary: string, body: string): string {
   return `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
 }
@@ -71,6 +75,7 @@ export function dollars(usd: number): string {
   return `\\$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
 }
 
+/** Swedish writes dates the ISO way. */
 const UTC_MINUTE = new Intl.DateTimeFormat("sv-SE", {
   timeZone: "UTC",
   dateStyle: "short",

@@ -1,9 +1,8 @@
 import { shorten } from "../protocol/problems.ts";
 import { joinStretches, stretchesOf, withoutInvisible } from "../protocol/visible-text.ts";
+import { BREAK } from "./escape.ts";
 
 // An agent's answer is Markdown that people should be able to read, so it is defused and not escaped.
-
-const BREAK = "\u200B";
 
 /** Ends just before the `#` of a line like `Supersedes: #12`, however it is emphasised. */
 const REFERENCE_LINE = /^[^\p{L}\n]{0,20}[ps][a-z*`_\\ \u00A0]{5,60}:[^\p{L}\n#]{0,20}(?=#)/gimu;

@@ -1,3 +1,4 @@
+import { isReconciler } from "../config/roles.ts";
 import { OVERRUN } from "../pipeline/budget.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import { isRented } from "../pipeline/pod-queries.ts";
@@ -6,7 +7,7 @@ import { PLACES_SHOWN } from "../pipeline/queue.ts";
 import type { Block, Failure, State } from "../pipeline/state.ts";
 import { budgetOf } from "../pipeline/state-queries.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { vocabularyOf } from "../protocol/verdicts.ts";
+import { verdictWords } from "../protocol/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agent-lines.ts";
 import { code, text } from "./escape.ts";
 import { bullets, type Links, paragraphs, problemList } from "./format.ts";
@@ -50,7 +51,7 @@ function describe(action: NextAction, links: Links, state: State): string {
       const subject = action.round.commit
         ? links.commit(action.round.commit)
         : links.comment(action.round.comment, "the submission");
-      const lead = action.role.endsWith("-reconcile")
+      const lead = isReconciler(action.role)
         ? "the reviewers disagree, so a writer rules on"
         : "a writer judges";
       const without = action.round.misses.includes(action.role)
@@ -96,11 +97,9 @@ function tag(kind: string): string {
 }
 
 export function howToPost(kind: string): string {
-  const vocabulary = vocabularyOf(kind);
   const start = `a comment that starts with ${tag(kind)}`;
-  if (!vocabulary) return start;
-  const lines = [...vocabulary.passes, ...vocabulary.fails].map((word) => `\`Verdict: ${word}\``);
-  return `${start} and has one line ${lines.join(" or ")}`;
+  const lines = verdictWords(kind).map((word) => `\`Verdict: ${word}\``);
+  return lines.length > 0 ? `${start} and has one line ${lines.join(" or ")}` : start;
 }
 
 function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): string {

@@ -4,15 +4,12 @@ import type { MarkerDraft } from "../protocol/markers.ts";
 import { computeSize } from "../protocol/plan-cost.ts";
 import type { CellProgress, Phase, Progress } from "../protocol/progress.ts";
 import { code, fence } from "./escape.ts";
-import { bytes, count, duration, hours, type Links, paragraphs, table } from "./format.ts";
+import { bytes, count, duration, hours, type Links, moment, paragraphs, table } from "./format.ts";
 import type { RunIdentity } from "./job-reports.ts";
 
 const BAR_WIDTH = 20;
 const SPARKS = "▁▂▃▄▅▆▇█";
 const SPARK_WIDTH = 16;
-
-/** Swedish writes dates the ISO way. */
-const CLOCK = new Intl.DateTimeFormat("sv", { timeZone: "UTC", dateStyle: "short", timeStyle: "short" });
 
 const DOINGS: Readonly<Record<Phase, string>> = {
   checking: "checking the machine and the inputs",
@@ -25,19 +22,26 @@ const DOINGS: Readonly<Record<Phase, string>> = {
   ended: "ended",
 };
 
+/** What the last edit says that a job's own token allows. */
+const ENDINGS = {
+  silent:
+    "**This comment is no longer updated:** a job's token lasts 24 hours. The job goes on within its budget, and reports when it ends.",
+  continued: "**This goes on in a comment of the App's, below:** a job's token lasts 24 hours.",
+};
+export type Ending = keyof typeof ENDINGS;
+
 export function progressMarker(
   progress: Progress,
   job: Job,
   identity: RunIdentity,
   links: Links,
-  fallsSilent: boolean,
+  ending?: Ending,
 ): MarkerDraft {
   const { phase, stage, cells, busyGpus, uploads, fullDisks } = progress;
   const where = [
     stage && `stage ${code(stage)}`,
     job.machines > 1 && `machine ${job.machine + 1} of ${job.machines}`,
   ];
-  const asOf = CLOCK.format(progress.at);
   return {
     kind: "progress",
     attributes: { ...identity },
@@ -58,9 +62,8 @@ export function progressMarker(
       lossChart(cells),
       uploads.bytesPerSecond !== null &&
         `Uploads go at ${bytes(uploads.bytesPerSecond)}/s${uploads.waiting > 0 ? `, with ${count(uploads.waiting, "cell")} in line` : ""}.`,
-      fallsSilent &&
-        "**This comment is no longer updated:** a job's token lasts 24 hours. The job goes on within its budget, and reports when it ends.",
-      `<sub>As of ${asOf} UTC, in ${links.run(identity.run)}.</sub>`,
+      ending && ENDINGS[ending],
+      `<sub>As of ${moment(progress.at)}, in ${links.run(identity.run)}.</sub>`,
     ),
   };
 }

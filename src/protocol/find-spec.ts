@@ -5,7 +5,7 @@ import { pack } from "./packed.ts";
 import { failed, type Parsed } from "./problems.ts";
 import { remembered } from "./remembered.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
-import { closest, quoted, validate } from "./validate.ts";
+import { suggested, validate } from "./validate.ts";
 import { loadYaml, oversized, type Path } from "./yaml.ts";
 
 export interface FoundSpec {
@@ -74,13 +74,12 @@ function withKnownNames(read: Parsed<ReadSpec>, known?: Known): Parsed<FoundSpec
   const { spec, source, lineOf } = read.value;
   const unknown = known && namesIn(spec).find(({ of, name }) => !Object.hasOwn(known[of], name));
   if (unknown) {
-    const names = Object.keys(known[unknown.of]);
     const noun = NOUNS[unknown.of];
     return failed({
       line: lineOf(unknown.path),
       key: unknown.path.join("."),
       message: `There is no ${noun} named \`${unknown.name}\`.`,
-      fix: `Use ${quoted([closest(unknown.name, names) ?? names].flat())}, or add the ${noun} under \`${unknown.of}\` in the config.`,
+      fix: `Use ${suggested(unknown.name, Object.keys(known[unknown.of]))}, or add the ${noun} under \`${unknown.of}\` in the config.`,
     });
   }
   return { ok: true, value: { spec, source } };

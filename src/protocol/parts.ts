@@ -2,7 +2,7 @@ import { layOut } from "./markdown.ts";
 import { formatMarker, type Marker, type MarkerDraft } from "./markers.ts";
 
 /** Leaves room under GitHub's 65,536 characters for the tags and a reopened fence. */
-export const PART_BYTES = 56_000;
+const PART_BYTES = 56_000;
 
 export interface Part {
   readonly index: number;

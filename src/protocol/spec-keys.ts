@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type CellGrid, countCells, MAX_CELLS, variableOf } from "./cells.ts";
 import { CRITERION } from "./criteria.ts";
-import { complain, keys, numeric } from "./validate.ts";
+import { complain, keys, numeric, wholeNumber } from "./validate.ts";
 
 const NAME_FIX = "Start the name with a letter, and use at most 40 letters, digits, `_` and `-`.";
 export const nameSchema = z.string(NAME_FIX).regex(/^[A-Za-z][\w-]{0,39}$/, NAME_FIX);
@@ -36,11 +36,6 @@ export const comparisons = z
     CRITERION_FIX,
   )
   .refine((all) => Object.keys(all).length <= 20, "Keep to 20 comparisons.");
-
-function wholeNumber(least: number, most: number): z.ZodType<number> {
-  const fix = `Give a whole number from ${least} to ${most}.`;
-  return numeric(z.number(fix).int(fix).min(least, fix).max(most, fix));
-}
 
 const STEPS_FIX = "Name at least one shell command, as in `steps: { train: python3 train.py }`.";
 const STALL_FIX = "Give a number of minutes above 0, up to 7200.";

@@ -12,22 +12,31 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number> {
   return z.preprocess((value) => (isDecimal(value) ? Number(value) : value), schema);
 }
 
-/** A map that rejects unknown keys. `reserved` keys are in the protocol but do nothing in this version. */
-export function keys<Shape extends z.ZodRawShape>(
-  shape: Shape,
-  reserved: readonly string[] = [],
-): z.ZodObject<Shape, z.core.$strict> {
+export function wholeNumber(
+  least: number,
+  most: number,
+  fix = `Give a whole number from ${least} to ${most}.`,
+): z.ZodType<number> {
+  return numeric(z.number(fix).int(fix).min(least, fix).max(most, fix));
+}
+
+export const trueOrFalse = z.preprocess(
+  (value) => (typeof value === "string" && /^(?:true|false)$/i.test(value) ? /^t/i.test(value) : value),
+  z.boolean("Write `true` or `false`."),
+);
+
+/** A map that rejects unknown keys. */
+export function keys<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape);
   return z.strictObject(shape, {
     error: (issue) => {
       if (issue.code !== "unrecognized_keys") return `Write a map with the keys ${quoted(known)}.`;
-      return issue.keys.map((key) => unknownKeyFix(key, known, reserved)).join("\n");
+      return issue.keys.map((key) => unknownKeyFix(key, known)).join("\n");
     },
   });
 }
 
-function unknownKeyFix(key: string, known: readonly string[], reserved: readonly string[]): string {
-  if (reserved.includes(key)) return "This version of epm does not support it. Remove it.";
+function unknownKeyFix(key: string, known: readonly string[]): string {
   const meant = closest(key, known);
   return meant ? `Did you mean \`${meant}\`?` : `Remove it, or use one of ${quoted(known)}.`;
 }
@@ -36,8 +45,13 @@ export function quoted(names: readonly string[]): string {
   return names.map((name) => `\`${name}\``).join(", ");
 }
 
+/** The name that `word` was probably meant to be, or else all of them. */
+export function suggested(word: string, known: readonly string[]): string {
+  return quoted([closest(word, known) ?? known].flat());
+}
+
 /** The known name that differs only in case, punctuation, letter order or one letter. */
-export function closest(word: string, known: readonly string[]): string | undefined {
+function closest(word: string, known: readonly string[]): string | undefined {
   const letters = (name: string): string[] => [
     ...name
       .slice(0, 60)

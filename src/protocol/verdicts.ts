@@ -42,6 +42,12 @@ export function vocabularyOf(kind: string): Vocabulary | null {
   return VOCABULARIES[familyOf(kind) ?? ""] ?? null;
 }
 
+/** Every verdict that a kind can give, the passing ones first. */
+export function verdictWords(kind: string): string[] {
+  const { passes = [], fails = [] } = vocabularyOf(kind) ?? {};
+  return [...passes, ...fails];
+}
+
 /** Null when the marker's kind has no verdict, or its verdict is unreadable. */
 export function readVerdict(marker: Marker): Verdict | null {
   const vocabulary = vocabularyOf(marker.kind);

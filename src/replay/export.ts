@@ -13,7 +13,7 @@ const exported = z.object({
   comments: z.array(z.object({ author, body: z.string() })),
 });
 
-export const EXPORT_COMMAND = "gh issue view N --json number,title,body,author,labels,comments";
+const EXPORT_COMMAND = "gh issue view N --json number,title,body,author,labels,comments";
 
 /** Reads what `gh` prints. A comment's id is its place, counted from 1, and every author is taken for a person. */
 export function readExport(json: string): Issue {

@@ -1,9 +1,8 @@
 import type { Repository } from "../github/client.ts";
 import { editComment, postComment } from "../github/writes.ts";
-import { Links, paragraphs } from "../messages/format.ts";
-import { CONTINUED_BELOW } from "../messages/hand-over.ts";
+import { Links } from "../messages/format.ts";
 import type { RunIdentity } from "../messages/job-reports.ts";
-import { budgetWarning, progressMarker } from "../messages/progress.ts";
+import { budgetWarning, type Ending, progressMarker } from "../messages/progress.ts";
 import { readHistory } from "../pipeline/history.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
 import type { Job } from "../pipeline/state.ts";
@@ -50,15 +49,10 @@ export class ProgressComment {
     this.comment = { id: own.id, body: own.body, earlier: postedMarkers({ ...issue, timeline }) };
   }
 
-  /** `ending` is for the last edit that a job's own token allows. */
-  async show(issue: Issue, progress: Progress, ending?: "silent" | "continued"): Promise<void> {
+  async show(issue: Issue, progress: Progress, ending?: Ending): Promise<void> {
     const { repository, author, job, identity } = this;
     const earlier = this.comment?.earlier ?? postedMarkers(issue);
-    const draft = progressMarker(progress, job, identity, new Links(issue.url), ending === "silent");
-    const body = formatMarker(
-      { ...draft, body: paragraphs(draft.body, ending === "continued" && CONTINUED_BELOW) },
-      earlier,
-    );
+    const body = formatMarker(progressMarker(progress, job, identity, new Links(issue.url), ending), earlier);
     const id = this.comment?.id ?? (await postComment(repository, issue, author, body)).id;
     if (this.comment && this.comment.body !== body) await editComment(repository, id, body);
     this.comment = { id, body, earlier };

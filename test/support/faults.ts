@@ -10,7 +10,7 @@ export function isDispatch(call) {
   return call.req.path.endsWith("/dispatches");
 }
 
-export async function isIssueRead(call) {
+async function isIssueRead(call) {
   return call.req.path === "/graphql" && (await call.req.json()).query.startsWith("query Issue(");
 }
 
