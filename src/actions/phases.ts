@@ -7,7 +7,7 @@ import type { JobOutcome } from "../protocol/job-outcome.ts";
 import { type Assignment, jobFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { claim } from "../runner/claim.ts";
-import { failureOf } from "../runner/failures.ts";
+import { failureOfError } from "../runner/failures.ts";
 import { listGpus } from "../runner/nvidia-smi.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
 import { publish } from "../runner/publish.ts";
@@ -54,7 +54,7 @@ async function claimPhase(): Promise<void> {
     });
     core.setOutput("assignment", file);
   } catch (error) {
-    const failure = failureOf("the checkout", { class: "infra", log: String(error).slice(-4_000) });
+    const failure = failureOfError("the checkout", error);
     core.setOutput("outcome", encodeOutcome(summarize(assignment, { ...noWork(), failure })));
     throw error;
   }

@@ -12,7 +12,8 @@ import { RunPod } from "../pods/runpod.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { readUntil } from "../runner/claim.ts";
 import { encodeOutcome } from "../runner/outcome.ts";
-import { machineEnvironment, mask, secretValues } from "../runner/step-environment.ts";
+import { maskerFor } from "../runner/secrets.ts";
+import { machineEnvironment } from "../runner/step-environment.ts";
 import { connect } from "./connect.ts";
 import { claimRequest, input, PYTHON_FOLDER, repository, variable } from "./job-context.ts";
 
@@ -21,11 +22,10 @@ export const POD_PHASES = { rent: rentPhase, hold: holdPhase, release: releasePh
 function landlord(): Landlord {
   const token = process.env[RUNNER_TOKEN]?.trim();
   const { [RUNNER_TOKEN]: _, ...env } = machineEnvironment();
-  const secrets = secretValues({ secrets: [], otherSecrets: [] });
   const shell = {
     cwd: process.env.GITHUB_WORKSPACE ?? ".",
     env,
-    hide: (text: string) => mask(text, secrets),
+    hide: maskerFor({ secrets: [], otherSecrets: [] }),
   };
   return {
     provider: (terms) =>

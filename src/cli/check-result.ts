@@ -1,7 +1,8 @@
-import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
+import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { checkResult } from "../write-up/check.ts";
-import { printable, readInput } from "./input.ts";
+import { printable } from "./input.ts";
+import { readNamed, readValidConfig } from "./named-files.ts";
 
 interface Options {
   readonly json?: boolean;
@@ -10,13 +11,12 @@ interface Options {
 }
 
 export async function checkResultFile(file: string, options: Options): Promise<void> {
-  const text = await read(file, (content) => content);
-  const results = await read(options.results, parseResults);
-  const config = options.config ? await read(options.config, validConfig) : DEFAULT_CONFIG;
-  if (text === undefined || results === undefined || !config) {
+  const inputs = await readAll(file, options).catch((error: Error) => {
+    console.error(`epm: ${printable(error.message)}`);
     process.exitCode = 2;
-    return;
-  }
+  });
+  if (!inputs) return;
+  const { text, results, config } = inputs;
   const check = checkResult(text, results, { bannedPhrases: config.result_check.banned_phrases });
   const readable = [
     ...check.findings.map(({ line, code, message }) => `${file}:${line}: ${code}: ${message}`),
@@ -27,31 +27,25 @@ export async function checkResultFile(file: string, options: Options): Promise<v
   if (check.verdict === "FAIL") process.exitCode = 1;
 }
 
-async function read<Value>(path: string, parse: (text: string) => Value): Promise<Value | undefined> {
-  try {
-    return parse(await readInput(path));
-  } catch (error) {
-    console.error(`epm: ${path}: ${printable((error as Error).message)}`);
-    return undefined;
-  }
-}
-
-function validConfig(text: string): Config {
-  const config = parseConfig(text);
-  if (config.ok) return config.value;
-  throw new Error(
-    config.problems.map(({ line, message, fix }) => `Line ${line}: ${message} ${fix}`).join(" "),
-  );
+async function readAll(
+  file: string,
+  options: Options,
+): Promise<{ text: string; results: unknown; config: Config }> {
+  return {
+    text: await readNamed(file),
+    results: parseResults(await readNamed(options.results), options.results),
+    config: options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG,
+  };
 }
 
 /** Python's `json.dump` writes NaN and Infinity, which JSON lacks. */
-function parseResults(text: string): unknown {
+function parseResults(text: string, path: string): unknown {
   const strict = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g, (match) =>
     match.startsWith('"') ? match : "null",
   );
   try {
     return JSON.parse(strict);
   } catch (error) {
-    throw new Error(`This is not JSON. ${(error as Error).message}`);
+    throw new Error(`${path}: This is not JSON. ${(error as Error).message}`);
   }
 }

@@ -8,7 +8,7 @@ import { normalizeText } from "../protocol/markdown.ts";
 import { type MarkerDraft, parseMarkers } from "../protocol/markers.ts";
 import { formatParts } from "../protocol/parts.ts";
 import { readVerdict, verdictWords, vocabularyOf } from "../protocol/verdicts.ts";
-import { readInput } from "./input.ts";
+import { readNamed } from "./named-files.ts";
 import { openIssue } from "./open-issue.ts";
 import { UsageError } from "./output.ts";
 import { type RemoteOptions, requireIssue, withRepository } from "./remote.ts";
@@ -56,10 +56,7 @@ async function draftOf(
     throw new UsageError(
       `"${kind}" is no marker's kind. Use letters, digits and hyphens, as in code-review.`,
     );
-  const text =
-    file === undefined
-      ? (typed ?? "")
-      : await readInput(file).catch((error: Error) => Promise.reject(new Error(`${file}: ${error.message}`)));
+  const text = file === undefined ? (typed ?? "") : await readNamed(file);
   const body = unwrap(normalizeText(text), kind).trim();
   if (!body && verdict === undefined)
     throw new UsageError("There is nothing to post. Give --file, --body or --verdict.");

@@ -1,8 +1,7 @@
 import { GraphqlResponseError } from "@octokit/graphql";
 import { execa } from "execa";
-import { createClient, fullNameOf, type Repository, repositoryOf } from "../github/client.ts";
-import { systemClock } from "../github/clock.ts";
-import { NO_WRITE_LIMITS } from "../github/pacer.ts";
+import { connect } from "../actions/connect.ts";
+import { fullNameOf, type Repository } from "../github/client.ts";
 import { statusOf } from "../github/transport.ts";
 import { UsageError } from "./output.ts";
 
@@ -98,13 +97,7 @@ export async function withRepository<Value>(
   if (!/^https?:\/\/./.test(baseUrl) || !URL.canParse(baseUrl))
     throw new UsageError(`"${baseUrl}" is no API URL. Write it like https://HOST/api/v3.`);
   const token = await findToken(baseUrl, Boolean(chosen));
-  const client = createClient({
-    baseUrl,
-    token: async () => token,
-    clock: systemClock,
-    limits: NO_WRITE_LIMITS,
-  });
-  const repository = repositoryOf(client, fullName);
+  const repository = connect(baseUrl, fullName, token);
   return use(repository).catch((error: Error) => Promise.reject(explained(error, repository, baseUrl)));
 }
 

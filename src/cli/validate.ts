@@ -6,7 +6,8 @@ import { findSpec, readSpec } from "../protocol/find-spec.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import type { Parsed, Problem } from "../protocol/problems.ts";
-import { decodeInput, printable, readBytes, readInput } from "./input.ts";
+import { decodeInput, printable, readBytes } from "./input.ts";
+import { readNamed } from "./named-files.ts";
 import { paint, problemLine } from "./output.ts";
 
 interface Options {
@@ -37,13 +38,7 @@ export async function validate(given: readonly string[], { config, json }: Optio
   const configFile = config ?? nearestConfig();
   if (given.length === 0 && !configFile)
     throw new Error(`There is no ${CONFIG_PATH} here. Name a config or a spec, or run "epm init".`);
-  const known = configFile
-    ? parseConfig(
-        await readInput(configFile).catch((error: Error) =>
-          Promise.reject(new Error(`${configFile}: ${error.message}`)),
-        ),
-      )
-    : null;
+  const known = configFile ? parseConfig(await readNamed(configFile)) : null;
   for (const file of given.length > 0 ? given : [configFile ?? ""]) {
     const { kind, problems } = await check(file, known?.ok ? known.value : undefined).catch(
       (error: Error) => ({

@@ -33,7 +33,7 @@ beforeEach(async () => {
     parameters: {},
     delivers: [],
   };
-  const [{ manifest }] = await store.upload([cell]);
+  const [manifest] = await store.upload([cell]);
   seal = () => store.seal([manifest]);
 });
 

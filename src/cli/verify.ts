@@ -2,11 +2,12 @@ import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { z } from "zod";
-import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
+import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import { describeStore } from "../config/stores.ts";
 import { packagePath } from "../install/package-root.ts";
 import { type Finding, type Manifest, manifestSchema, Store, type StoreContext } from "../runner/store.ts";
 import { printable, readInput } from "./input.ts";
+import { readValidConfig } from "./named-files.ts";
 
 interface Options {
   readonly json?: boolean;
@@ -86,12 +87,10 @@ function byAnswer(findings: readonly CellFinding[]): string[] {
 async function find(target: string, options: Options, open: Open): Promise<Subject> {
   const status = await stat(target).catch(() => null);
   const [, repository, issue] = /^(\w[\w.-]*\/[\w.-]+)#(\d+)$/.exec(target) ?? [];
-  if (repository && !status)
-    return fromStore(
-      { stores: await readStores(options.config), repository, issue: Number(issue) },
-      null,
-      open,
-    );
+  if (repository && !status) {
+    const { stores } = options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG;
+    return fromStore({ stores, repository, issue: Number(issue) }, null, open);
+  }
   if (!status) throw new Error(`There is no such file or folder. ${TARGET_FIX}`);
   if (options.config) throw new Error("A manifest names its own stores. Leave out `--config`.");
   if (!status.isDirectory()) return fromFile(target);
@@ -138,17 +137,4 @@ function parseManifests(text: string): Manifest[] {
   } catch {
     throw new Error("This is not a manifest, or it is damaged. Name a `*.manifest.json` or a `sealed.json`.");
   }
-}
-
-async function readStores(path: string | undefined): Promise<Place["stores"]> {
-  if (!path) return DEFAULT_CONFIG.stores;
-  const config = parseConfig(
-    await readInput(path).catch((error: Error) => {
-      throw new Error(`${path}: ${error.message}`);
-    }),
-  );
-  if (config.ok) return config.value.stores;
-  throw new Error(
-    config.problems.map(({ line, message, fix }) => `${path}:${line}: ${message} ${fix}`).join(" "),
-  );
 }

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import type { RunSpec } from "../protocol/run-spec.ts";
+import { stagesOf } from "../protocol/stages.ts";
 import { complain, keys, quoted, trueOrFalse } from "../protocol/validate.ts";
 
 export type StoreConfig =
@@ -84,6 +86,17 @@ export const storeSchema = fields
     if (store.git) return { git: store.git, branch: store.branch ?? DEFAULT_BRANCH };
     return store.wandb ? { wandb: store.wandb } : { directory: store.directory ?? "" };
   });
+
+/** The default store, and those that the spec delivers to. */
+export function storesFor(
+  spec: RunSpec,
+  stores: Readonly<Record<string, StoreConfig>>,
+): Record<string, StoreConfig> {
+  const named = stagesOf(spec).flatMap(({ delivers }) => delivers.map(({ store }) => store));
+  return Object.fromEntries(
+    Object.entries(stores).filter(([name], index) => index === 0 || named.includes(name)),
+  );
+}
 
 /** Plain text that fits after "in", as in "stored in the folder ~/epm-store". Escape it for Markdown. */
 export function describeStore(config: StoreConfig): string {

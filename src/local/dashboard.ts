@@ -1,8 +1,8 @@
+import { connect } from "../actions/connect.ts";
 import { Catalog } from "../dashboard/catalog.ts";
 import type { Desk } from "../dashboard/forms.ts";
 import type { Account } from "../dashboard/posting.ts";
 import { createDashboard, type Dashboard } from "../dashboard/server.ts";
-import { createClient, repositoryOf } from "../github/client.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { workingRef } from "../pipeline/submissions.ts";
 import { GOAL, SPEC, TITLE } from "./demo/script.ts";
@@ -20,15 +20,10 @@ interface Options {
 
 /** The dashboard as a client of the local GitHub, with an account for each of its people. */
 export function localDashboard({ world, key, example, idle }: Options): Dashboard {
-  const accountOf = (login: Person): Account => {
-    const client = createClient({
-      baseUrl: world.origin,
-      token: async () => world.tokens[login],
-      clock: world.clock,
-      limits: NO_WRITE_LIMITS,
-    });
-    return { actor: { login, bot: false }, repository: repositoryOf(client, world.fullName) };
-  };
+  const accountOf = (login: Person): Account => ({
+    actor: { login, bot: false },
+    repository: connect(world.origin, world.fullName, world.tokens[login], NO_WRITE_LIMITS, world.clock),
+  });
   const desk: Desk = {
     accounts: (Object.keys(PEOPLE) as Person[]).map(accountOf),
     answered: idle,

@@ -4,13 +4,13 @@ import { triggerOf } from "../actions/engine-phases.ts";
 import { runEngine, type Trigger } from "../actions/engine-run.ts";
 import type { Log } from "../engine/attempt.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
+import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN } from "./github/rows.ts";
 import type { Webhook } from "./github/webhooks.ts";
 import type { World } from "./github/world.ts";
 
 const RUN_END = 10_000;
-const TOKEN_LIFE = 24 * 3_600_000;
 
 /**
  * Runs the engine as its workflow would: one run at a time, each with a new token and no memory. Like
@@ -83,7 +83,7 @@ export class EngineWorkflow {
     )
       await sleep(25);
     const startedAt = world.now();
-    const token = credentials.issue(JOB_LOGIN, TOKEN_LIFE);
+    const token = credentials.issue(JOB_LOGIN, JOB_TOKEN_LIFE);
     const repository = connect(world.origin, world.fullName, token, undefined, world.clock);
     // A person's token stands in for the repository's secret.
     const boards = boardsOf(world.origin, world.tokens.maintainer, this.log, NO_WRITE_LIMITS, world.clock);

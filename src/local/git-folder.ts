@@ -6,6 +6,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { packagePath } from "../install/package-root.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
+import { GIT_IDENTITY } from "../runner/git-remote.ts";
 import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
 
 // A new machine has no git identity, and a used one may sign commits or run hooks.
@@ -15,10 +16,7 @@ const GIT_ENVIRONMENT = {
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
   GIT_INDEX_FILE: undefined,
-  GIT_AUTHOR_NAME: "epm",
-  GIT_AUTHOR_EMAIL: "epm@localhost",
-  GIT_COMMITTER_NAME: "epm",
-  GIT_COMMITTER_EMAIL: "epm@localhost",
+  ...GIT_IDENTITY,
 };
 
 const SERVING = [

@@ -6,13 +6,13 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
 import { packagePath } from "../install/package-root.ts";
+import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
 import type { Credentials } from "./github/credentials.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
 import type { JoinedRunner, RunningStep, StepOrder } from "./rentals/joined-runner.ts";
 import type { Rentals } from "./rentals/rentals.ts";
 
-const TOKEN_LIFE = 24 * 3_600_000;
 const KILL_AFTER = 10_000;
 /** How long GitHub lets a cancelled job's `always()` steps run. */
 const CANCEL_LIMIT = 5 * 60_000;
@@ -88,7 +88,7 @@ export class WorkflowRun {
     const label = this.evaluate(job.machine ?? "");
     this.machine = label ? await this.awaitRunner(label) : undefined;
     if (label && !this.machine) return false;
-    const token = this.credentials.issue(JOB_LOGIN, TOKEN_LIFE);
+    const token = this.credentials.issue(JOB_LOGIN, JOB_TOKEN_LIFE);
     this.context.set("github.token", token);
     this.identity = job.hasIdentity ? this.credentials.oidc.variablesFor(this.row) : {};
     let succeeded = true;

@@ -3,6 +3,7 @@ import type { Notice } from "../pipeline/notices.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import type { Failure, Job, State } from "../pipeline/state.ts";
 import { budgetOf, liveJobs } from "../pipeline/state-queries.ts";
+import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
 import { WORKFLOW_FILE } from "../protocol/names.ts";
 import { code } from "./escape.ts";
 import { count, hours, type Links } from "./format.ts";
@@ -10,7 +11,6 @@ import { count, hours, type Links } from "./format.ts";
 type RunNotice = Notice & { readonly type: `job-${string}` | `run-${string}` | "extended" | "dropped" };
 
 const CELLS_LISTED = 10;
-const TOKEN_LIFE = 24 * 3_600_000;
 
 /** Which part of the run a job is, where there is more than one. */
 export function describePart({ stages, machine, machines, orphan }: Job, { plan }: State): string {
@@ -67,7 +67,7 @@ export function describeRunNotice(
 function hearing(state: State, now: number, otherwise: string): string {
   const claims = liveJobs(state).flatMap(({ claim }) => claim ?? []);
   if (claims.length === 0) return "";
-  return claims.some(({ at }) => now > at + TOKEN_LIFE)
+  return claims.some(({ at }) => now > at + JOB_TOKEN_LIFE)
     ? ` The running job is over 24 hours old and cannot hear that. ${otherwise}`
     : " The running job hears that within a minute.";
 }

@@ -1,4 +1,4 @@
-import { describeStore } from "../config/stores.ts";
+import { describeStore, storesFor } from "../config/stores.ts";
 import { code, fence } from "../messages/escape.ts";
 import { count, details, dollars, hours, Links, paragraphs, table, within } from "../messages/format.ts";
 import { describeChanges } from "../messages/plan-changes.ts";
@@ -135,10 +135,7 @@ function stageTable(spec: RunSpec, policy: Policy): string {
 function describeRun(spec: RunSpec, policy: Policy): string[][] {
   const cells = cellsOf(spec).map(({ title }) => title);
   const stages = stagesOf(spec);
-  const used = stages.flatMap(({ delivers }) => delivers.map(({ store }) => store));
-  const stores = Object.entries(policy.config.stores).filter(
-    ([name], index) => index === 0 || used.includes(name),
-  );
+  const stores = Object.entries(storesFor(spec, policy.config.stores));
   const only = spec.stages ? undefined : stages[0];
   return [
     ...(only ? [["Runs on", hardwareOf(only, policy)]] : []),

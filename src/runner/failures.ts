@@ -21,6 +21,11 @@ export function failureOf(summary: string, rest: Partial<JobFailure> = {}): JobF
   return { ...blank, summary, ...rest };
 }
 
+/** For an error that was thrown in epm, and not by a step. Another try may cure it. */
+export function failureOfError(summary: string, error: unknown): JobFailure {
+  return failureOf(summary, { class: "infra", log: String(error).slice(-4_000) });
+}
+
 /** Null for a task that finished, or that was stopped for a reason that is the whole job's. */
 export function failureOfTask(
   end: TaskEnd,

@@ -4,6 +4,13 @@ import { execa } from "execa";
 
 export type Git = (...args: string[]) => Promise<string>;
 
+export const GIT_IDENTITY = {
+  GIT_AUTHOR_NAME: "epm",
+  GIT_AUTHOR_EMAIL: "epm@localhost",
+  GIT_COMMITTER_NAME: "epm",
+  GIT_COMMITTER_EMAIL: "epm@localhost",
+};
+
 /** Makes `folder` an empty repository with `url` as its origin. The token is in git's environment only, never on disk. */
 export async function openRemote(folder: string, url: string, token: string): Promise<Git> {
   await mkdir(folder, { recursive: true });
@@ -13,10 +20,7 @@ export async function openRemote(folder: string, url: string, token: string): Pr
     GIT_CONFIG_COUNT: "1",
     GIT_CONFIG_KEY_0: `http.${new URL(url).origin}/.extraheader`,
     GIT_CONFIG_VALUE_0: `Authorization: Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`,
-    GIT_AUTHOR_NAME: "epm",
-    GIT_AUTHOR_EMAIL: "epm@localhost",
-    GIT_COMMITTER_NAME: "epm",
-    GIT_COMMITTER_EMAIL: "epm@localhost",
+    ...GIT_IDENTITY,
   };
   const git: Git = async (...args) => (await execa("git", args, { cwd: folder, env })).stdout;
   await git("init", "--quiet", "-b", "main");

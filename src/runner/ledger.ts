@@ -29,7 +29,7 @@ export class Ledger {
       earlier,
       cells.map(({ folder }) => folder),
     );
-    const manifests = new Map(found.map(({ manifest }) => [manifest.folder, manifest]));
+    const manifests = new Map(found.map((manifest) => [manifest.folder, manifest]));
     for (const cell of cells) {
       const manifest = manifests.get(cell.folder);
       if (manifest)

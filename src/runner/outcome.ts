@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
-import { describeStore } from "../config/stores.ts";
+import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/format.ts";
 import {
   type JobFailure,
@@ -14,8 +14,7 @@ import { cellsOf, legsOf } from "../protocol/stages.ts";
 import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
 import type { Input } from "./earlier-outputs.ts";
 import { type FinishedCell, trainedAt } from "./local-cells.ts";
-import { storesInUse } from "./preflight.ts";
-import { mask, secretValues } from "./step-environment.ts";
+import { maskerFor } from "./secrets.ts";
 
 export interface Work {
   gpuHours: number;
@@ -36,15 +35,18 @@ export interface Work {
 
 export function noWork(): Work {
   return {
-    ...{ gpuHours: 0, extension: null, inputs: [], finished: [], skipped: [], dropped: new Map() },
-    ...{
-      failure: null,
-      isComplete: false,
-      hasCheckpoints: false,
-      unverified: 0,
-      staged: null,
-      cancelled: false,
-    },
+    gpuHours: 0,
+    extension: null,
+    inputs: [],
+    finished: [],
+    skipped: [],
+    dropped: new Map(),
+    failure: null,
+    isComplete: false,
+    hasCheckpoints: false,
+    unverified: 0,
+    staged: null,
+    cancelled: false,
   };
 }
 
@@ -56,8 +58,7 @@ const MOST_INDEXES = 300;
 /** Every number of the cells that finished, and every cell that did not run. */
 export function wholeResults(assignment: Assignment, work: Work): RunResults {
   const { job, spec, gpuHours, run } = assignment;
-  const secrets = secretValues(assignment);
-  const hide = (text: string): string => mask(text, secrets);
+  const hide = maskerFor(assignment);
   const stageOf = ({ stage }: { stage: string }): { stage?: string } => (spec.stages ? { stage } : {});
   const cells = work.finished
     .toSorted((a, b) => a.cell.index - b.cell.index)
@@ -111,8 +112,7 @@ export function wholeResults(assignment: Assignment, work: Work): RunResults {
 
 export function summarize(assignment: Assignment, work: Work): JobOutcome {
   const { spec, stores } = assignment;
-  const secrets = secretValues(assignment);
-  const hide = (text: string): string => mask(text, secrets);
+  const hide = maskerFor(assignment);
   const results = wholeResults(assignment, work);
   const { failure } = work;
   return {
@@ -120,9 +120,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     left: leftOnHost(work),
     isUntouched: assignment.job.pod !== null && !hasOutputs(assignment),
     workFolder: issueFolder(assignment),
-    stores: Object.entries(stores).flatMap(([name, store]) =>
-      storesInUse(assignment).includes(name) ? describeStore(store) : [],
-    ),
+    stores: Object.values(storesFor(spec, stores)).map(describeStore),
     cellCount: cellsOf(spec).length,
     unverified: work.unverified,
     part: partOf(assignment),

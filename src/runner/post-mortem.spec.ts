@@ -1,16 +1,17 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, test, vi } from "vitest";
 import { classify, readLogEnd } from "./post-mortem.ts";
-import { mask } from "./step-environment.ts";
+import { maskerFor } from "./secrets.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "epm-log-"));
+vi.stubEnv("LAB_TOKEN", "hunter2-hunter2");
 afterAll(() => rmSync(folder, { recursive: true }));
 
 function logEnd(text) {
   writeFileSync(join(folder, "log"), text);
-  return readLogEnd(join(folder, "log"), 0, (log) => mask(log, ["hunter2-hunter2"]));
+  return readLogEnd(join(folder, "log"), 0, maskerFor({ secrets: [], otherSecrets: [] }));
 }
 
 const traceback = (error, rank = "") =>

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
+import { storesFor } from "../config/stores.ts";
 import { bytes, count } from "../messages/format.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { stagesOf } from "../protocol/stages.ts";
@@ -29,8 +30,7 @@ export async function preflight(
 }
 
 export function storesInUse({ spec, stores }: Assignment): string[] {
-  const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
-  return Object.keys(stores).filter((name, index) => index === 0 || named.includes(name));
+  return Object.keys(storesFor(spec, stores));
 }
 
 function checkRecovery(assignment: Assignment): string[] {

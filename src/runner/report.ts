@@ -4,9 +4,10 @@ import { postComment } from "../github/writes.ts";
 import { Links } from "../messages/format.ts";
 import { outcomeMarkers, type RunIdentity } from "../messages/job-reports.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
-import { ACTIONS_BOT, commentsOf, sameActor } from "../pipeline/timeline.ts";
+import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../pipeline/timeline.ts";
 import { markerAt } from "../pipeline/whole-markers.ts";
 import type { JobOutcome } from "../protocol/job-outcome.ts";
+import type { MarkerDraft } from "../protocol/markers.ts";
 import { formatParts } from "../protocol/parts.ts";
 
 /** Posts the markers that the job still owes, so running it again is harmless. */
@@ -22,13 +23,19 @@ export async function report(
       `Issue ${number} no longer exists. The job's files are in ${outcome.stores.join(" and ")}.`,
     );
   const { issue } = reading;
-  const byJobs = commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT));
-  for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url))) {
-    const isPosted = byJobs.some(
-      (comment) => markerAt(issue, comment, draft.kind)?.marker.attributes.job === identity.job,
-    );
-    if (isPosted) continue;
-    for (const part of formatParts(draft, postedMarkers(issue)))
-      await postComment(repository, issue, ACTIONS_BOT, part);
-  }
+  for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url)))
+    if (!hasPosted(issue, identity.job, draft.kind)) await postAsJob(repository, issue, draft);
+}
+
+export function hasPosted(issue: Issue, job: string, ...kinds: string[]): boolean {
+  return commentsOf(issue).some(
+    (comment) =>
+      sameActor(comment.actor, ACTIONS_BOT) &&
+      markerAt(issue, comment, ...kinds)?.marker.attributes.job === job,
+  );
+}
+
+export async function postAsJob(repository: Repository, issue: Issue, draft: MarkerDraft): Promise<void> {
+  for (const part of formatParts(draft, postedMarkers(issue)))
+    await postComment(repository, issue, ACTIONS_BOT, part);
 }

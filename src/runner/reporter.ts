@@ -6,6 +6,7 @@ import { type IssueReading, readIssue } from "../github/read-issue.ts";
 import { statusOf } from "../github/transport.ts";
 import type { RunIdentity } from "../messages/job-reports.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
+import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
 import type { Progress } from "../protocol/progress.ts";
 import { AppLine, EXCHANGE_WINDOW, type IdentityRequest } from "./app-line.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
@@ -16,8 +17,8 @@ import { announceRelay, relayFigures } from "./relayed-figures.ts";
 const LOOK = 100;
 /** All of a repository's jobs share 1,000 calls an hour, so a long job is heard from less often. */
 const PAUSES = { shortest: 2_000, edit: 180_000, listen: 60_000 };
-/** A job's token dies after 24 hours. */
-const TOKEN_LIFE = (24 * 60 - 10) * 60_000;
+/** Leaves time for a last edit. */
+const TOKEN_LIFE = JOB_TOKEN_LIFE - 10 * 60_000;
 /** A supervisor writes every second, so by now it is gone. */
 const ABANDONED = 10 * 60_000;
 

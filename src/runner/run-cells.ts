@@ -4,8 +4,9 @@ import { checkoutFolder, jobFolder } from "./assignment.ts";
 import { failureOf, failureOfTask } from "./failures.ts";
 import type { LocalCell } from "./local-cells.ts";
 import { checkPaths } from "./preflight.ts";
+import { maskerFor } from "./secrets.ts";
 import { StageRun } from "./stage-run.ts";
-import { cellVariables, jobEnvironment, mask, secretValues } from "./step-environment.ts";
+import { cellVariables, jobEnvironment } from "./step-environment.ts";
 import { storeVariables, uploadSpacing } from "./store.ts";
 import type { Supervision } from "./supervision.ts";
 import type { TaskOptions } from "./task.ts";
@@ -71,12 +72,11 @@ function taskOptions(
   stage: Stage,
   variables: Record<string, string>,
 ): Pick<TaskOptions, "cwd" | "env" | "stallMinutes" | "hide"> {
-  const secrets = secretValues(supervision.assignment);
   return {
     cwd: checkoutFolder(supervision.assignment),
     env: { ...jobEnvironment(supervision.assignment, supervision.context.pythonFolder), ...variables },
     stallMinutes: stage.stallMinutes,
-    hide: (text) => mask(text, secrets),
+    hide: maskerFor(supervision.assignment),
   };
 }
 

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { GPU_WAIT_MINUTES } from "../pipeline/jobs.ts";
 import type { JobFailure } from "../protocol/job-outcome.ts";
 import type { Stage } from "../protocol/stages.ts";
-import { failureOf, failureOfTask, graverOf } from "./failures.ts";
+import { failureOf, failureOfError, failureOfTask, graverOf } from "./failures.ts";
 import { type Forecast, forecast } from "./forecast.ts";
 import { amendAttempt, beginAttempt, type LocalCell } from "./local-cells.ts";
 import type { Task, TaskOptions } from "./task.ts";
@@ -129,9 +129,7 @@ export class StageRun {
 
   /** The cells that are running go on, and those that are left are the next job's. */
   private giveUp(error: unknown): void {
-    this.fail(
-      failureOf("no more cells could be started", { class: "infra", log: String(error).slice(-4_000) }),
-    );
+    this.fail(failureOfError("no more cells could be started", error));
     this.unfinished.push(...this.pending.splice(0));
   }
 
@@ -141,12 +139,7 @@ export class StageRun {
 
   private start(cell: LocalCell, gpus: readonly string[]): void {
     const running: Promise<void> = this.runCell(cell, gpus)
-      .catch((error: unknown) =>
-        failureOf(`cell ${cell.title} could not be run`, {
-          class: "infra",
-          log: String(error).slice(-4_000),
-        }),
-      )
+      .catch((error: unknown) => failureOfError(`cell ${cell.title} could not be run`, error))
       .then((failure) => {
         if (failure) {
           this.failed++;

@@ -5,7 +5,7 @@ import { type Assignment, checkoutFolder, jobFolder, workRoot } from "./assignme
 import { diskOf } from "./disks.ts";
 import { inputFolder, runFolder } from "./earlier-outputs.ts";
 import type { LocalCell } from "./local-cells.ts";
-import { GITHUB_TOKEN, SECRET_NAME } from "./secret-patterns.ts";
+import { GITHUB_TOKEN, isSecret } from "./secrets.ts";
 
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
 const GITHUB_NAME =
@@ -30,14 +30,6 @@ export function machineEnvironment(): Record<string, string> {
     GITHUB_NAME.test(name) || GITHUB_TOKEN.test(value) ? [] : [[name, value] as const],
   );
   return Object.fromEntries(entries);
-}
-
-type NamedSecrets = Pick<Assignment, "secrets" | "otherSecrets">;
-
-/** A short value or a path is a setting, as in `HF_HUB_DISABLE_IMPLICIT_TOKEN=1` or `HF_TOKEN_PATH`. */
-function isSecret({ secrets, otherSecrets }: NamedSecrets, name: string, value: string): boolean {
-  const looksSecret = SECRET_NAME.test(name) && !/_(?:PATH|FILE|DIR)$/.test(name) && value.length >= 8;
-  return looksSecret || secrets.includes(name) || otherSecrets.includes(name);
 }
 
 /** Caches move to the work disk, unless home is on it already or the runner has placed them. */
@@ -92,17 +84,4 @@ export function cellVariables(cell: LocalCell, gpus: readonly string[]): Record<
     EPM_OUTPUT_DIR: cell.output,
     EPM_PROGRESS: `${cell.output}.progress.jsonl`,
   };
-}
-
-export function secretValues(assignment: NamedSecrets): string[] {
-  const secrets = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    isSecret(assignment, name, value) ? value.split("\n") : [],
-  );
-  return secrets.filter((value) => value.trim().length >= 4).sort((a, b) => b.length - a.length);
-}
-
-export function mask(text: string, secrets: readonly string[]): string {
-  return secrets
-    .reduce((masked, secret) => masked.replaceAll(secret, "***"), text)
-    .replace(new RegExp(GITHUB_TOKEN, "g"), "***");
 }

@@ -34,13 +34,12 @@ test("a cell goes to two stores, leaves the machine, and comes back for another 
   const store = new Store({ ...context, stores, env, scratch });
 
   expect(await store.preflight(["disk", "repo"], [])).toEqual([]);
-  const [delivery] = await store.upload([{ ...cell, output, delivers: [{ path: "*.bin", store: "repo" }] }]);
-  const { manifest } = delivery;
-  expect(delivery.metrics).toEqual({ accuracy: 0.5 });
+  const [manifest] = await store.upload([{ ...cell, output, delivers: [{ path: "*.bin", store: "repo" }] }]);
+  expect(manifest.metrics).toEqual({ accuracy: 0.5 });
   expect(await store.verify([manifest], { cell: output })).toEqual([{ manifest, findings: [] }]);
   await store.release([manifest], { cell: output });
   expect(await readdir(output)).toEqual([]);
-  expect(await store.finished(["7-1"], ["other", "cell"])).toEqual([delivery]);
+  expect(await store.finished(["7-1"], ["other", "cell"])).toEqual([manifest]);
   await store.seal([manifest]);
 
   const later = new Store({ ...context, stores, env, scratch, issue: 8 });

@@ -88,11 +88,6 @@ export type Manifest = z.output<typeof manifestSchema>;
 export type Finding = z.output<typeof findingSchema>;
 export type Obstacle = z.output<typeof obstacleSchema>;
 
-export interface Delivery {
-  manifest: Manifest;
-  metrics: Record<string, number | string>;
-}
-
 /** Local output folders, by the cell's `folder`. */
 type Outputs = Readonly<Record<string, string>>;
 
@@ -110,10 +105,10 @@ export class Store {
   }
 
   /** One commit for each store. A store's failure is a finding in the manifest, which `verify` may repair. */
-  async upload(cells: readonly CellUpload[]): Promise<Delivery[]> {
+  async upload(cells: readonly CellUpload[]): Promise<Manifest[]> {
     if (cells.length === 0) return [];
     const request = { cells: cells.map((cell) => ({ ...cell, runs: runGroup(this.context, cell) })) };
-    return (await this.call("upload", request, manifestsSchema, WRITE_PATIENCE_SECONDS)).map(deliveryOf);
+    return this.call("upload", request, manifestsSchema, WRITE_PATIENCE_SECONDS);
   }
 
   /** Where `outputs` has a manifest's folder, bad files are sent once more. Use the manifests this returns. */
@@ -133,9 +128,9 @@ export class Store {
   }
 
   /** Each folder's newest delivery that still verifies; `jobs` is oldest first. Throws if it cannot tell. */
-  async finished(jobs: readonly string[], folders: readonly string[]): Promise<Delivery[]> {
+  async finished(jobs: readonly string[], folders: readonly string[]): Promise<Manifest[]> {
     if (jobs.length === 0 || folders.length === 0) return [];
-    return (await this.call("finished", { jobs, folders }, manifestsSchema)).map(deliveryOf);
+    return this.call("finished", { jobs, folders }, manifestsSchema);
   }
 
   /** Downloads each manifest's files, or only `paths`, to `into/PATH`, and checks their hashes. */
@@ -196,10 +191,6 @@ export class Store {
       await rm(scratch, { recursive: true, force: true });
     }
   }
-}
-
-function deliveryOf(manifest: Manifest): Delivery {
-  return { manifest, metrics: manifest.metrics };
 }
 
 /** A cell's runs go to the first W&B store that it uses, in a group that no other cell or job has. */

@@ -3,7 +3,7 @@ import type { JobOutcome } from "../protocol/job-outcome.ts";
 import { legsOf } from "../protocol/stages.ts";
 import { type Assignment, outputsFolder } from "./assignment.ts";
 import { findInputs } from "./earlier-outputs.ts";
-import { failureOf } from "./failures.ts";
+import { failureOfError } from "./failures.ts";
 import { summarize, wholeResults } from "./outcome.ts";
 import { preflight } from "./preflight.ts";
 import { stageForPublishing } from "./publish.ts";
@@ -37,10 +37,7 @@ export class Supervisor {
     try {
       await runStages(supervision);
     } catch (error) {
-      if (!cancelled.aborted)
-        supervision.fail(
-          failureOf("the job could not go on", { class: "infra", log: String(error).slice(-4_000) }),
-        );
+      if (!cancelled.aborted) supervision.fail(failureOfError("the job could not go on", error));
     }
     clearInterval(timer);
     watch.close();

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { storesFor } from "../config/stores.ts";
 import type { JobFailure } from "../protocol/job-outcome.ts";
 import type { Phase } from "../protocol/progress.ts";
 import { type Assignment, jobFolder, outputsFolder } from "./assignment.ts";
@@ -7,13 +8,26 @@ import { failureOf, graverOf } from "./failures.ts";
 import { writeJobFile } from "./job-files.ts";
 import { Ledger } from "./ledger.ts";
 import { noWork } from "./outcome.ts";
-import { storesInUse } from "./preflight.ts";
 import { snapshot } from "./progress-snapshot.ts";
 import type { StageRun } from "./stage-run.ts";
 import { machineEnvironment, scratchFolders } from "./step-environment.ts";
 import { Store, type StoreContext, storeFolders } from "./store.ts";
 import type { Uploader } from "./uploader.ts";
 import { Watch } from "./watch.ts";
+
+function storeContextOf(assignment: Assignment, pythonFolder: string): StoreContext {
+  const { repository, issue, job, spec, stores } = assignment;
+  return {
+    stores: storesFor(spec, stores),
+    repository,
+    issue,
+    job: job.id,
+    commit: job.commit,
+    pythonFolder,
+    scratch: join(jobFolder(assignment), "scratch"),
+    env: machineEnvironment(),
+  };
+}
 
 /** What a job's stages share: its stores, its watch, and how far it has come. */
 export class Supervision {
@@ -34,22 +48,7 @@ export class Supervision {
     pythonFolder: string,
     readonly cancelled: AbortSignal,
   ) {
-    const { repository, issue, job } = assignment;
-    const used = storesInUse(assignment);
-    const stores = Object.fromEntries(
-      Object.entries(assignment.stores).filter(([name]) => used.includes(name)),
-    );
-    const scratch = join(jobFolder(assignment), "scratch");
-    this.context = {
-      stores,
-      repository,
-      issue,
-      job: job.id,
-      commit: job.commit,
-      pythonFolder,
-      scratch,
-      env: machineEnvironment(),
-    };
+    this.context = storeContextOf(assignment, pythonFolder);
     this.store = new Store(this.context, cancelled);
     this.ledger = new Ledger(this.context, cancelled, this.work.finished);
     this.earlier = new EarlierOutputs(assignment, this.store);

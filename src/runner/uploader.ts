@@ -78,9 +78,9 @@ export class Uploader {
 
   private async send(cells: readonly LocalCell[]): Promise<void> {
     this.lastBatchAt = performance.now();
-    const deliveries = await this.store.upload(cells);
+    const manifests = await this.store.upload(cells);
     this.seconds += (performance.now() - this.lastBatchAt) / 1_000;
-    for (const [index, { manifest }] of deliveries.entries()) {
+    for (const [index, manifest] of manifests.entries()) {
       const cell = cells[index] as LocalCell;
       if (isCellsFault(manifest)) amendAttempt(cell, { lacksFilesAs: cell.folder });
       this.uploaded.push({ cell, manifest });

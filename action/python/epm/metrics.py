@@ -3,6 +3,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Union
 
@@ -26,7 +27,7 @@ def read_metrics(path: Path) -> dict[str, Metric]:
         data = json.loads(path.read_bytes())
     except (OSError, ValueError, RecursionError):
         return {"results.json": "not valid JSON"}
-    return dict(pair for pair, _ in zip(_scalars(data, []), range(MOST_METRICS)))
+    return dict(islice(_scalars(data, []), MOST_METRICS))
 
 
 def _scalars(value: object, names: list[str]) -> Iterator[tuple[str, Metric]]:

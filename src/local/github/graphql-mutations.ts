@@ -1,10 +1,9 @@
 import { GraphQLError } from "graphql";
+import { LONGEST_BODY } from "../../protocol/github-limits.ts";
 import { hasRole } from "./routes/common.ts";
 import type { IssueRow, Role } from "./rows.ts";
 import { type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
-
-const LONGEST_BODY = 65_536;
 
 export function notFound(what: string): never {
   throw new GraphQLError(`Could not resolve to ${what}.`, { extensions: { type: "NOT_FOUND" } });
@@ -21,11 +20,11 @@ function labelNames(ids: readonly string[] | null | undefined): string[] {
 
 function checked(body: string): string {
   if ([...body].length > LONGEST_BODY)
-    throw new GraphQLError("Body is too long (maximum is 65536 characters)");
+    throw new GraphQLError(`Body is too long (maximum is ${LONGEST_BODY} characters)`);
   return body;
 }
 
-type Input<Fields> = { readonly input: Fields };
+export type Input<Fields> = { readonly input: Fields };
 
 /** What epm and the `gh issue` commands change through GraphQL, with the access that REST asks for. */
 export function mutations(world: World, login: string, issueNode: (issue: IssueRow) => Json): Json {

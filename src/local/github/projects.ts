@@ -1,10 +1,9 @@
 import { GraphQLError } from "graphql";
-import { notFound } from "./graphql-mutations.ts";
+import { type Input, notFound } from "./graphql-mutations.ts";
 import { APP, type IssueRow, isBot, type ProjectItemRow, type ProjectRow } from "./rows.ts";
 import type { Json } from "./shapes.ts";
 import type { World } from "./world.ts";
 
-type Input<Fields> = { readonly input: Fields };
 type OptionInput = { readonly id?: string | null; readonly name: string };
 
 /** Like a new board on GitHub. The repository's owner is an organization, and anyone else a person. */

@@ -202,6 +202,18 @@ export function workflowOfRun({ workflow }: RunRow): { id: number; name: string;
   return { id: WORKFLOW_FILES.indexOf(workflow) + 1, name, path: `.github/workflows/${workflow}` };
 }
 
+export function workflowShape(world: World, { id, name, path }: ReturnType<typeof workflowOfRun>): Json {
+  return {
+    id,
+    node_id: `W_${id}`,
+    name,
+    path,
+    state: "active",
+    ...each("url html_url badge_url", apiUrl(world, `/actions/workflows/${id}`)),
+    ...each("created_at updated_at", iso(0)),
+  };
+}
+
 export function runShape(world: World, run: RunRow): Json {
   const url = apiUrl(world, `/actions/runs/${run.id}`);
   const title = runName(run.inputs.job ?? "");

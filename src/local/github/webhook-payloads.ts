@@ -1,9 +1,7 @@
 import { checkRunShape, commitShape, pullShape, statusShape } from "./code-shapes.ts";
 import { APP } from "./rows.ts";
 import {
-  apiUrl,
   commentShape,
-  iso,
   issueShape,
   type Json,
   labelShape,
@@ -11,6 +9,7 @@ import {
   runShape,
   userShape,
   workflowOfRun,
+  workflowShape,
 } from "./shapes.ts";
 import type { Happening, World } from "./world.ts";
 
@@ -26,20 +25,7 @@ export function payloadOf(world: World, happening: Happening): Json {
 
 function subjectOf(world: World, happening: Happening): Json {
   if (happening.event === "workflow_run") {
-    const { id, name, path } = workflowOfRun(happening.run);
-    const url = apiUrl(world, `/actions/workflows/${id}`);
-    const times = { created_at: iso(0), updated_at: iso(0) };
-    const workflow = {
-      id,
-      node_id: `W_${id}`,
-      name,
-      path,
-      state: "active",
-      url,
-      html_url: url,
-      badge_url: url,
-      ...times,
-    };
+    const workflow = workflowShape(world, workflowOfRun(happening.run));
     return { workflow_run: runShape(world, happening.run), workflow };
   }
   if ("check" in happening) {

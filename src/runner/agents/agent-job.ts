@@ -8,22 +8,18 @@ import { wantsDiff } from "../../agents/sections.ts";
 import { ticketFor } from "../../agents/ticket.ts";
 import { fullNameOf, type Repository } from "../../github/client.ts";
 import { FactSource } from "../../github/fact-source.ts";
-import { postComment } from "../../github/writes.ts";
 import { agentFailureMarker, agentLaunchMarker, answerMarker } from "../../messages/agent-reports.ts";
 import { Links } from "../../messages/format.ts";
 import { dueAgentJobs, wantedAgentJobs } from "../../pipeline/agent-tasks.ts";
 import type { Folded } from "../../pipeline/fold.ts";
 import { jobResults } from "../../pipeline/job-results.ts";
-import { postedMarkers } from "../../pipeline/read-comment.ts";
-import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/timeline.ts";
-import { markerAt } from "../../pipeline/whole-markers.ts";
 import type { MarkerDraft } from "../../protocol/markers.ts";
 import { AGENT_KINDS } from "../../protocol/names.ts";
-import { formatParts } from "../../protocol/parts.ts";
 import { shorten } from "../../protocol/problems.ts";
 import { workRoot } from "../assignment.ts";
 import { type ClaimRequest, readWithJob, takeJob } from "../claim.ts";
 import type { Git } from "../git-remote.ts";
+import { hasPosted, postAsJob } from "../report.ts";
 import { commitChanges } from "./changes.ts";
 import type { Sitting } from "./consult.ts";
 import { Workspace } from "./workspace.ts";
@@ -143,13 +139,7 @@ export async function postAnswer(
   const folded = await read(repository, ticket);
   if (!folded) throw new Error(`Issue ${ticket.issue} no longer exists.`);
   const { issue, state } = folded;
-  const isPosted = commentsOf(issue).some(
-    (comment) =>
-      sameActor(comment.actor, ACTIONS_BOT) &&
-      markerAt(issue, comment, ticket.context.kind, AGENT_KINDS.failure)?.marker.attributes.job ===
-        ticket.job,
-  );
-  if (isPosted) return;
+  if (hasPosted(issue, ticket.job, ticket.context.kind, AGENT_KINDS.failure)) return;
   const call = { job: ticket.job, run, agent: ticket.name, role: ticket.context.role, spent: outcome };
   // While the history is in doubt, it is for the bot to say what counts.
   const result =
@@ -158,8 +148,7 @@ export async function postAnswer(
     "cause" in result
       ? agentFailureMarker(result, call, new Links(issue.url))
       : answerMarker(result, call, ticket.branch ? { ref: ticket.branch, commit } : {});
-  for (const part of formatParts(draft, postedMarkers(issue)))
-    await postComment(repository, issue, ACTIONS_BOT, part);
+  await postAsJob(repository, issue, draft);
 }
 
 /** The outcome comes from the agent's own machine, so nothing in it is taken on trust. */

@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { z } from "zod";
+import { LONGEST_BODY } from "../../../protocol/github-limits.ts";
 import type { CommentRow, IssueRow } from "../rows.ts";
 import { commentShape, issueShape, labelShape, REACTIONS, reactionShape, timelineShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
@@ -18,7 +19,7 @@ import {
 const MOST_COMMENTS = 2_500;
 const text = z
   .string()
-  .refine((body) => [...body].length <= 65_536, "is too long (maximum is 65536 characters)");
+  .refine((body) => [...body].length <= LONGEST_BODY, `is too long (maximum is ${LONGEST_BODY} characters)`);
 const labelName = z.string().min(1).max(50);
 const labelList = z.array(z.union([labelName, z.object({ name: labelName }).transform(({ name }) => name)]));
 const labelsBody = z.union([labelList, z.object({ labels: labelList }).transform(({ labels }) => labels)]);

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { z } from "zod";
 import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
-import { apiUrl, each, iso, labelShape } from "../shapes.ts";
+import { labelShape, workflowShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import { bodyOf, type Env, pageOf, type Routes, refuse, requireRole } from "./common.ts";
 
@@ -33,17 +33,8 @@ export function setupRoutes(world: World): Routes {
     const workflows = [];
     for (const [index, name] of [...WORKFLOW_FILES, ENGINE_WORKFLOW_FILE, "epm-config.yml"].entries()) {
       const path = `.github/workflows/${name}`;
-      const urls = each("url html_url badge_url", apiUrl(world, `/actions/workflows/${index + 1}`));
       if (await world.git.readFile("HEAD", path))
-        workflows.push({
-          id: index + 1,
-          node_id: `W_${index + 1}`,
-          name,
-          path,
-          state: "active",
-          ...urls,
-          ...each("created_at updated_at", iso(0)),
-        });
+        workflows.push(workflowShape(world, { id: index + 1, name, path }));
     }
     return call.json({ total_count: workflows.length, workflows });
   });
