@@ -27,24 +27,29 @@ const FACTS: Facts = {
   issue: () => null,
 };
 
-/** Every pool and store that a spec names is taken to exist. */
+/** Every pool, shape and store that a spec names is taken to exist. */
 export function policyFor(issue: Issue): (roles: Roles) => Policy {
   const specs = [issue, ...commentsOf(issue)].map(({ body }) => findSpec(body));
   const named = specs.flatMap((found) => (found?.ok ? namesIn(found.value.spec) : []));
-  const assumed = <Value>(key: "runners" | "stores", known: Record<string, Value>): Record<string, Value> => {
+  const assumed = <Value>(
+    key: "runners" | "shapes" | "stores",
+    known: Record<string, Value>,
+  ): Record<string, Value> => {
     const [first] = Object.values(known) as [Value];
     return {
       ...known,
       ...Object.fromEntries(named.filter(({ of }) => of === key).map(({ name }) => [name, first])),
     };
   };
-  const [runners, stores] = [
-    assumed("runners", DEFAULT_CONFIG.runners),
-    assumed("stores", DEFAULT_CONFIG.stores),
-  ];
+  const config = {
+    ...DEFAULT_CONFIG,
+    runners: assumed("runners", DEFAULT_CONFIG.runners),
+    shapes: assumed("shapes", DEFAULT_CONFIG.shapes),
+    stores: assumed("stores", DEFAULT_CONFIG.stores),
+  };
   const app = { login: "epm", bot: true };
   return (roles) => ({
-    config: { ...DEFAULT_CONFIG, runners, stores, roles },
+    config: { ...config, roles },
     configProblems: [],
     app,
     now: 0,

@@ -63,6 +63,12 @@ test.each([
   expect(audit(history)).toMatchObject({ status, findings });
 });
 
+test("the pool, shape and store that a plan names are taken to exist", () => {
+  const spec = "gpu_hours: 1\nrunner: a\nshape: b\nsteps: { run: c }\ndelivers: [{ path: d, store: e }]";
+  const comments = [{ body: `<!-- epm:plan -->\n\`\`\`yaml epm\n${spec}\n\`\`\`` }];
+  expect(replay(readExport(JSON.stringify({ number: 1, comments }))).status).toBe("plan-pending");
+});
+
 test("a cap:5 label counts", () => {
   expect(audit(`${START}, ${FAILS}, impl`, ["cap:5"]).findings).toEqual([]);
 });
