@@ -1,5 +1,6 @@
 import type { Folded } from "../pipeline/fold.ts";
 import type { Notice } from "../pipeline/notices.ts";
+import type { Policy } from "../pipeline/policy.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import type { Failure, Job, State } from "../pipeline/state.ts";
 import { budgetOf, liveJobs } from "../pipeline/state-queries.ts";
@@ -54,22 +55,25 @@ export function describeRunNotice(
     case "run-continues":
       return `${links.comment(notice.failure.comment, "The job")} ended early, and nothing stands in the run's way. It goes on with what is unfinished, without using a retry.`;
     case "extended":
-      return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours.${hearing(state, policy.now, "It stops at its old limit, and a new job carries on from there by itself.")}`;
+      return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours.${hearing(state, policy, "It stops at its old limit, and a new job carries on from there by itself.")}`;
     case "dropped": {
       const { titles } = notice;
       const listed = titles.slice(0, CELLS_LISTED).map((title) => code(title, 100));
       const more = titles.length > CELLS_LISTED ? ` and ${titles.length - CELLS_LISTED} more` : "";
-      return `That gives up ${count(titles.length, "cell")}: ${listed.join(", ")}${more}. The results show each as NOT RUN, unless it had finished.${hearing(state, policy.now, "To stop those cells now, say `abort` and then `retry`.")}`;
+      return `That gives up ${count(titles.length, "cell")}: ${listed.join(", ")}${more}. The results show each as NOT RUN, unless it had finished.${hearing(state, policy, "To stop those cells now, say `abort` and then `retry`.")}`;
     }
   }
 }
 
-function hearing(state: State, now: number, otherwise: string): string {
+function hearing(state: State, { now, config }: Policy, otherwise: string): string {
   const claims = liveJobs(state).flatMap(({ claim }) => claim ?? []);
   if (claims.length === 0) return "";
-  return claims.some(({ at }) => now > at + JOB_TOKEN_LIFE)
-    ? ` The running job is over 24 hours old and cannot hear that. ${otherwise}`
-    : " The running job hears that within a minute.";
+  if (claims.every(({ at }) => now <= at + JOB_TOKEN_LIFE))
+    return " The running job hears that within a minute.";
+  // The record does not say whether the job got its run credential.
+  return config.host === "app" && config.app_url
+    ? ` The running job hears that within a minute, if the App has taken over its progress comment. Otherwise: ${otherwise}`
+    : ` The running job is over 24 hours old and cannot hear that. ${otherwise}`;
 }
 
 export function describeFailure(failure: Failure, links: Links): string {
