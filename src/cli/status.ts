@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
 import { present } from "../dashboard/model/present.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { listIssues } from "../github/list-issues.ts";
+import { type IssueSummary, listIssues } from "../github/list-issues.ts";
 import { isRefusal } from "../github/transport.ts";
 import { viewerOf } from "../github/viewer.ts";
 import { forTerminal } from "../local/conversation.ts";
@@ -12,7 +12,7 @@ import { type Folded, looksManaged } from "../pipeline/fold.ts";
 import { nextActions } from "../pipeline/next-actions.ts";
 import { budgetOf } from "../pipeline/state-queries.ts";
 import { type Party, whoseTurn } from "../pipeline/whose-turn.ts";
-import { isFinal, labelledStatus } from "../protocol/names.ts";
+import { isFinal, labelledStatus, labelValues } from "../protocol/names.ts";
 import { printable } from "./input.ts";
 import { openIssue } from "./open-issue.ts";
 import { paint } from "./output.ts";
@@ -83,12 +83,14 @@ export function status(
 
 async function activeIssues(repository: Repository): Promise<number[]> {
   const { issues } = await listIssues(repository, null);
-  return issues
-    .filter(({ labels, body, closed }) => {
-      const status = labelledStatus(labels);
-      return looksManaged(labels, body) && !isFinal(status) && (!closed || status === "running");
-    })
-    .map(({ number }) => number);
+  return issues.filter(isActive).map(({ number }) => number);
+}
+
+export function isActive({ labels, body, closed }: IssueSummary): boolean {
+  // A machine bills whatever has become of its issue.
+  if (labelValues(labels, "pod").some((stage) => stage === "running" || stage === "stopped")) return true;
+  const status = labelledStatus(labels);
+  return looksManaged(labels, body) && !isFinal(status) && (!closed || status === "running");
 }
 
 function withoutRecord({ issue }: Folded): Pick<Standing, "waitsOn" | "next"> {
@@ -104,7 +106,10 @@ function standingOf(folded: Folded, login: string, isWriter: boolean): Standing 
   const { issue, state, policy, record } = folded;
   const { number, title, url } = issue;
   return {
-    ...{ number, title, url, status: record ? state.status : null },
+    number,
+    title,
+    url,
+    status: record ? state.status : null,
     waitsOn: record ? whoseTurn(folded, { login, isWriter }) : withoutRecord(folded).waitsOn,
     actions: record ? nextActions(state, policy).map((action) => action.do) : [],
     next: record ? forTerminal(nextSteps(state, policy, new Links(url))) : withoutRecord(folded).next,
