@@ -16,7 +16,7 @@ import { formatParts, joinParts } from "../src/protocol/parts.ts";
 import { readVerdict } from "../src/protocol/verdicts.ts";
 import { playBuiltin } from "../src/roles/builtins.ts";
 import { failureOf } from "../src/runner/failures.ts";
-import { resultsOf } from "./support/texts.ts";
+import { outcomeOf, resultsOf } from "./support/texts.ts";
 
 const PIECES = [
   ...[
@@ -90,9 +90,8 @@ test("whatever a job's code writes, its comments hold exactly the markers that i
     fc.boolean(),
     ([a, b, c], fails, verifies) => {
       const findings = verifies ? [] : [{ cell: a, path: b, answer: "missing", detail: c }];
-      const outcome = {
-        ...{ host: { name: c, label: a }, left: "files", part: null },
-        ...{ workFolder: a, stores: [b], cellCount: 2, staged: null, cancelled: false },
+      const outcome = outcomeOf({
+        ...{ host: { name: c, label: a }, left: "files", workFolder: a, stores: [b], cellCount: 2 },
         results: {
           ...resultsOf({ [a]: { [b]: c, [c]: 1 } }),
           criteria: [{ metric: a, rule: "> 1", met: 0, missing: 0, of: 1 }],
@@ -108,15 +107,9 @@ test("whatever a job's code writes, its comments hold exactly the markers that i
               cells: [a, c],
             })
           : null,
-        verification: {
-          fileCount: 1,
-          bytes: 1,
-          findingCount: findings.length,
-          findings,
-          indexes: [],
-          files: [{ path: c, size: 1, sha256: "0" }],
-        },
-      };
+        findings,
+        files: [{ path: c, size: 1, sha256: "0" }],
+      });
       const comments = outcomeMarkers(outcome, { job: "1-1-1", run: "1" }, new Links(URL)).flatMap((draft) =>
         formatParts(draft, []),
       );

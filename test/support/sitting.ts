@@ -9,6 +9,7 @@ export function contextOf(role, more = {}) {
     repositoryUrl: "https://github.test/lab/repo",
     pools: ["h100"],
     stores: ["disk"],
+    shapes: [],
     raised: [],
     ...more,
   };

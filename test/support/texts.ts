@@ -43,6 +43,16 @@ export function resultsOf(metricsByArm, hours = 0.5) {
   };
 }
 
+/** What a job hands to its report. Its check found `findings`, among one file. */
+export function outcomeOf({ findings = [], files = [], ...changes }) {
+  return {
+    ...{ host: { name: "box", label: null }, left: null, workFolder: "work", stores: ["a store"] },
+    ...{ cellCount: 1, part: null, staged: null, cancelled: false, failure: null },
+    verification: { fileCount: 1, bytes: 1, findingCount: findings.length, findings, indexes: [], files },
+    ...changes,
+  };
+}
+
 export function optionsBlock(options) {
   return `\`\`\`yaml epm\n${dump({ options })}\`\`\``;
 }
