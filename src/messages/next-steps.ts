@@ -153,6 +153,8 @@ function howToUnblock(block: Block, state: State): string {
     case "agent":
     case "agent-budget":
       return howToUnblockAgent(block.reason === "agent-budget");
+    case "too-many-jobs":
+      return "a writer adds the label `status:planning` for a plan with fewer machines, or goes on in a new issue and comments `archive` here.";
     case "unknown-pool":
       return `a writer puts it back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
     default:

@@ -1,5 +1,6 @@
 import { COMMAND_TABLE } from "../pipeline/command-table.ts";
 import type { Folded } from "../pipeline/fold.ts";
+import { MOST_JOBS } from "../pipeline/jobs.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/review-loop.ts";
 import type { Block, State } from "../pipeline/state.ts";
@@ -196,6 +197,8 @@ export function describeBlock(block: Block, links: Links): string {
       return OUT_OF_BUDGET;
     case "unknown-pool":
       return "The approved spec names a pool, shape or store that is no longer in the config.";
+    case "too-many-jobs":
+      return `The run would take this issue past ${MOST_JOBS} jobs, which is all that its record can hold.`;
     case "adopted":
       return "The issue was already blocked when epm first saw it.";
   }

@@ -17,6 +17,9 @@ const SETUP_AND_UPLOAD_MINUTES = 120;
 /** How long a job waits for GPUs that others are using. */
 export const GPU_WAIT_MINUTES = 720;
 
+/** A record holds every job that its issue has had, and must fit in a comment. */
+export const MOST_JOBS = 150;
+
 /** No GPU-hours bound a stage without GPUs, and a rented machine bills all the same. */
 const RENTED_CPU_MINUTES = 240;
 
@@ -82,6 +85,12 @@ export function ensureJobs(turn: Turn): void {
   const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
     (machine) => !run.machinesDone.includes(machine),
   );
+  // Later legs count too, so that no hours go into a run that could not finish.
+  const later = legsOf(spec).slice(run.leg + 1);
+  if (later.reduce((sum, { machines }) => sum + machines, state.jobs.length + machines.length) > MOST_JOBS) {
+    block(turn, { reason: "too-many-jobs", from: "running" });
+    return;
+  }
   const rental = rentalOf(leg, policy.config);
   const loads = loadsOf(state, spec, leg);
   const load = machines.reduce((sum, machine) => sum + (loads[machine] ?? 1), 0);

@@ -99,7 +99,9 @@ const block = z.object({ from: z.enum(STATUSES), options: z.record(z.string(), z
       failure: agentFailureSchema,
     }),
     z.object({ reason: z.literal("blocker"), comment: commentId.nullable() }),
-    z.object({ reason: z.enum(["abort", "agent-budget", "upload", "unknown-pool", "adopted"]) }),
+    z.object({
+      reason: z.enum(["abort", "agent-budget", "upload", "unknown-pool", "too-many-jobs", "adopted"]),
+    }),
   ]),
 );
 
