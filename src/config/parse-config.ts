@@ -1,5 +1,6 @@
 import { normalizeText } from "../protocol/markdown.ts";
 import { failed, type Parsed } from "../protocol/problems.ts";
+import { remembered } from "../protocol/remembered.ts";
 import { validate } from "../protocol/validate.ts";
 import { loadYaml } from "../protocol/yaml.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -8,16 +9,21 @@ export const DEFAULT_CONFIG: Config = configSchema.parse({});
 
 /** `text` is null when the file does not exist. */
 export function parseConfig(text: string | null): Parsed<Config> {
-  if (text?.includes("\0"))
+  return configIn(text ?? "");
+}
+
+// Every read of an issue brings the config with it.
+const configIn = remembered((text): Parsed<Config> => {
+  if (text.includes("\0"))
     return failed({
       line: 1,
       message: "The file is not UTF-8 text.",
       fix: "Save it as UTF-8, and not as UTF-16.",
     });
-  const document = loadYaml(normalizeText(text ?? ""));
+  const document = loadYaml(normalizeText(text));
   if (!document.ok) return document;
   return validate({ ...document.value, data: withoutEmptySections(document.value.data) }, configSchema);
-}
+});
 
 /** `roles:` with every line under it commented out means the defaults. */
 function withoutEmptySections(data: unknown): unknown {

@@ -18,18 +18,19 @@ interface Alarm extends Address {
   readonly cancel?: () => void;
 }
 
-const ISSUES_REMEMBERED = 20_000;
+/** Not `max`, which takes the room for all of them at once. */
+const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
 
 /** The scheduler of one process. It reconciles on request, when an issue asked to be woken, and after a failure. */
 export class Engine implements Scheduler {
   readonly queue = new IssueQueue();
   /** Apart from the reconciles, which never wait for a board. */
   readonly boardQueue = new IssueQueue(1);
-  private readonly memories = new LRUCache<string, Memory>({ max: ISSUES_REMEMBERED });
+  private readonly memories = new LRUCache<string, Memory>(ISSUES_REMEMBERED);
   private readonly alarms = new Map<string, Alarm>();
   private readonly poolBooks = new Map<string, PoolBook>();
   /** Each issue's last placement that the board is known to show, as JSON. */
-  private readonly placed = new LRUCache<string, string>({ max: ISSUES_REMEMBERED });
+  private readonly placed = new LRUCache<string, string>(ISSUES_REMEMBERED);
   private readonly unplaced = new Map<string, Address>();
   private isStopped = false;
 

@@ -9,7 +9,7 @@ import { count, dollars, type Links } from "./format.ts";
 // What the bot says about agents.
 
 function minutes(amount: number): string {
-  return amount.toLocaleString("en-US", { maximumFractionDigits: amount < 1 ? 2 : 1 });
+  return Number(amount.toFixed(amount < 1 ? 2 : 1)).toLocaleString("en-US");
 }
 
 export function describeAmount(amount: Amount): string {

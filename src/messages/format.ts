@@ -63,16 +63,18 @@ export function count(amount: number, noun: string): string {
   return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
+// `toLocaleString` builds a formatter on every call that has options, which takes longer than the rest of a card.
+const TWO_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const TWO_PLACES = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const CENTS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
 export function hours(amount: number): string {
-  return amount.toLocaleString(
-    "en-US",
-    amount < 1 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 2 },
-  );
+  return (amount < 1 ? TWO_DIGITS : TWO_PLACES).format(amount);
 }
 
 export function dollars(usd: number): string {
   // Escaped, since GitHub reads the text between two dollar signs as mathematics.
-  return `\\$${usd.toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 })}`;
+  return `\\$${CENTS.format(usd)}`;
 }
 
 /** Swedish writes dates the ISO way. */

@@ -1,4 +1,5 @@
 import { isFinal } from "../protocol/names.ts";
+import { plainCopy } from "../protocol/plain-copy.ts";
 import { adopt } from "./adoption.ts";
 import { staffAgents } from "./agent-jobs.ts";
 import { recheckPolicy } from "./approval.ts";
@@ -32,7 +33,7 @@ export interface Stepped {
 export function step(state: State, event: Event, policy: Policy, issue: IssueText): Stepped {
   if (event.type === "reply" && !wouldHear(listeningOf(state), event.firstWords))
     return { state, outcome: [] };
-  const turn: Turn = { state: structuredClone(state), policy, issue, notices: [] };
+  const turn: Turn = { state: plainCopy(state), policy, issue, notices: [] };
   apply(turn, event);
   advance(turn);
   return { state: turn.state, outcome: turn.notices };

@@ -1,5 +1,6 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { runName, WORKFLOW_FILES } from "../../protocol/names.ts";
+import { remembered } from "../../protocol/remembered.ts";
 import {
   APP,
   type CommentRow,
@@ -19,9 +20,7 @@ export function iso(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }
 
-function idOf(name: string): number {
-  return createHash("sha256").update(name.toLowerCase()).digest().readUIntBE(0, 3);
-}
+const idOf = remembered((name) => hash("sha256", name.toLowerCase(), "buffer").readUIntBE(0, 3));
 
 /** GitHub repeats a resource's URL with each of these endings, as `followers_url` and so on. */
 export function subUrls(base: string, names: string): Json {
@@ -172,6 +171,8 @@ const REPOSITORY_URLS =
 const REPOSITORY_COUNTS =
   "forks forks_count stargazers_count watchers watchers_count size open_issues open_issues_count subscribers_count network_count";
 
+const repositoryUrls = remembered((base) => subUrls(base, REPOSITORY_URLS));
+
 export function repositoryShape(world: World): Json {
   const [owner = "", name] = world.fullName.split("/");
   const cloneUrl = `${webUrl(world)}.git`;
@@ -184,7 +185,7 @@ export function repositoryShape(world: World): Json {
     default_branch: world.git.defaultBranch,
     url: apiUrl(world),
     html_url: webUrl(world),
-    ...subUrls(apiUrl(world), REPOSITORY_URLS),
+    ...repositoryUrls(apiUrl(world)),
     ...each("clone_url git_url ssh_url svn_url", cloneUrl),
     ...each(REPOSITORY_COUNTS, 0),
     ...each("description homepage language license mirror_url", null),

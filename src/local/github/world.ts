@@ -110,8 +110,10 @@ export class World extends EventEmitter<{
   }
 
   timeline(issue: number): TimelineRow[] {
-    const rows = (this.timelines.get(issue) ?? []).flatMap((id) => this.rows.get(id) ?? []);
-    return rows.filter((row) => row.type !== "commented" || !row.deleted);
+    const rows = (this.timelines.get(issue) ?? []).map((id) => this.rows.get(id));
+    return rows.filter(
+      (row): row is TimelineRow => row !== undefined && (row.type !== "commented" || !row.deleted),
+    );
   }
 
   comments(issue: number): CommentRow[] {
