@@ -1,4 +1,4 @@
-import { STATUSES } from "../../src/protocol/names.ts";
+import { KEEP_LABEL, STATUSES } from "../../src/protocol/names.ts";
 import { marker, optionsBlock, specBlock } from "../support/texts.ts";
 import { CONFIGS } from "./configs.ts";
 import { ENDINGS } from "./jobs.ts";
@@ -165,6 +165,15 @@ export const ACTIONS = {
         people.sim.tell(`deleting ${JSON.stringify(comment.body.slice(0, 50))}`);
         people.sim.world.deleteComment("maintainer", comment);
       }),
+  ],
+  "hold or discard a machine": [
+    3,
+    (people, dice) => {
+      const { sim, issue } = people;
+      const isKept = issue.labels.includes(KEEP_LABEL);
+      if (dice.chance(0.5)) people.say(anyone(dice), dice.pick(["/discard", "/discard all"]));
+      else sim.world.setLabel(dice.pick(["maintainer", "triager"]), issue.number, KEEP_LABEL, !isKept);
+    },
   ],
   "close or reopen": [
     1,

@@ -1,5 +1,12 @@
 export const BROKEN_CONFIG = "caps: nonsense";
 
+const rented = (pool = "", rest = "") =>
+  `runners: { cloud: { ${pool}rent: { provider: runpod, shape: one, wait_minutes: 2, boot_minutes: 1 } } }
+shapes: { one: { gpu: H100, fallbacks: [H200], max_usd_per_hour: 4.5 } }
+stores: { hub: { huggingface: lab/outputs } }${rest}`;
+
+export const RENTED_CONFIG = rented();
+
 export const CONFIGS = [
   "",
   "caps: { code-review: 1 }\napprovals: { allow_self_approval: false }",
@@ -16,6 +23,9 @@ export const CONFIGS = [
   "approvals: { auto_under_gpu_hours: 2 }",
   "runners: { box: { labels: [gpu], concurrency: 2 } }\ncaps: { code-review: 2, tests: 1 }",
   BROKEN_CONFIG,
+  RENTED_CONFIG,
+  rented("concurrency: 1, "),
+  rented("", "\nbudget: { month_usd: 100 }"),
 ];
 
 export const POOLED_CONFIGS = CONFIGS.filter((config) => config.includes("concurrency"));

@@ -35,7 +35,9 @@ function compile(query) {
 
 function select(node, { selectionSet }, scope, result = {}) {
   for (const selection of selectionSet.selections) {
-    if (selection.directives.length > 0) throw new Unknown();
+    const [directive] = selection.directives;
+    if (directive && directive.name.value !== "include") unknown();
+    if (directive && !argumentsOf(directive, scope).if) continue;
     if (selection.kind !== Kind.FIELD) {
       const fragment = selection.name ? scope.fragments.get(selection.name.value) : selection;
       if (["Actor", "Node", node.__typename].includes(fragment.typeCondition.name.value))
@@ -121,13 +123,23 @@ function issueNode(world, { number, title, body, author, closedAt, createdAt, up
     updatedAt: () => iso(updatedAt),
     lastEditedAt: () => editedAt && iso(editedAt),
     labels: { nodes: { rows: labels, shape: (name) => ({ name }) } },
-    comments: (paging) => connection(world.comments(number), paging, itemNode),
+    comments({ orderBy, ...paging }) {
+      const rows = world.comments(number);
+      if (orderBy?.direction === "ASC") unknown();
+      if (orderBy) rows.sort((a, b) => touchedAt(a) - touchedAt(b)).reverse();
+      // A row's shape is kept for one selection only, and these come in a second.
+      return connection(rows, paging, (row) => ({ ...itemNode(row), updatedAt: iso(touchedAt(row)) }));
+    },
     timelineItems({ itemTypes, ...paging }) {
       if (itemTypes?.length !== Object.keys(ITEM_TYPES).length) unknown();
       const rows = world.timeline(number).filter(({ type }) => type in ITEM_TYPES);
       return connection(rows, paging, itemNode);
     },
   };
+}
+
+function touchedAt({ edit, createdAt }) {
+  return edit?.at ?? createdAt;
 }
 
 function itemNode({ id, type, actor, createdAt, body, edit, label, author }) {

@@ -21,7 +21,7 @@ class AppHost {
 
   restart() {
     if (this.process) this.process.life.dead = true;
-    const life = { dead: false, isEngine: true };
+    const life = { dead: false, kind: "the host" };
     const repository = this.sim.network.connect(this.login, life);
     const log = { error: this.sim.error };
     const engine = new Engine({ app: APP, host: "app", clock: repository.clock, log });
@@ -88,7 +88,7 @@ class ActionsHost {
     if (!pending) return;
     this.pending = null;
     const startedAt = world.now();
-    const repository = network.connect(JOB_LOGIN, { dead: false, isEngine: true });
+    const repository = network.connect(JOB_LOGIN, { dead: false, kind: "the host" });
     const failed = await runEngine(repository, pending, { error }).catch((err) => error({ err }));
     if (failed?.length === 0) world.engineSucceededAt = startedAt;
   }

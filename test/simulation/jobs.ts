@@ -1,4 +1,5 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
+import { WORKFLOW_FILE } from "../../src/protocol/names.ts";
 import { legsOf } from "../../src/protocol/stages.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { failureOf } from "../../src/runner/failures.ts";
@@ -35,28 +36,39 @@ export class Jobs {
   ) {
     sim.world.on("cancel", (id, force) => {
       this.cancelled.add(id);
-      const training = this.trainings.find(({ run, isRunning }) => run === id && isRunning);
-      if (!force || !training) return;
-      training.isRunning = false;
-      sim.world.updateRun(sim.world.runs.get(id), "cancelled");
+      const run = sim.world.runs.get(id);
+      if (force && run.workflow === WORKFLOW_FILE && this.kill(id)) sim.world.updateRun(run, "cancelled");
     });
   }
 
   /** Takes one run a step on: from queued to training, or from training to `ending`. */
   async advance(run, ending) {
-    const training = this.trainings.find((other) => other.run === run.id);
-    if (run.status === "queued") await this.start(run);
-    else if (training?.isRunning)
-      await this.finish(run, training, this.cancelled.has(run.id) ? "cancelled" : ending);
+    const { world } = this.sim;
+    const isNew = run.status === "queued";
+    if (isNew) world.updateRun(run, null);
+    else if (!this.runningIn(run.id)) return;
+    const conclusion = await (isNew ? this.claim(run) : this.finish(run, ending));
+    if (conclusion !== null) world.updateRun(run, conclusion);
   }
 
-  private async start(run) {
-    const { world, network } = this.sim;
-    world.updateRun(run, null);
+  /** Ends the run's training without a word. False if it has none. */
+  kill(id) {
+    const training = this.runningIn(id);
+    if (training) training.isRunning = false;
+    return training !== undefined;
+  }
+
+  private runningIn(id) {
+    return this.trainings.find(({ run, isRunning }) => run === id && isRunning);
+  }
+
+  /** Resolves to null if the run now trains, and else to its conclusion. */
+  async claim(run) {
     const issue = Number(run.inputs.issue);
     const request = { issue, app: APP, attempt: 1, gpus: 1, job: run.inputs.job, run: String(run.id) };
-    const result = await claim(network.connect(JOB_LOGIN), request).catch((err) => this.sim.jobFailed(err));
-    if (!result?.won) return world.updateRun(run, result ? "success" : "failure");
+    const repository = this.sim.network.connect(JOB_LOGIN);
+    const result = await claim(repository, request).catch((err) => this.sim.jobFailed(err));
+    if (!result?.won) return result ? "success" : "failure";
     this.sim.tell(`run ${run.id} starts training`);
     this.onTraining(result.won);
     count("totals", "trainings");
@@ -69,14 +81,19 @@ export class Jobs {
       isRunning: true,
       reportedHours: 0,
     });
+    return null;
   }
 
-  private async finish(run, training, ending) {
-    const { world, network } = this.sim;
+  /** Resolves to the run's conclusion. */
+  async finish(run, wanted) {
+    const { network } = this.sim;
+    const training = this.runningIn(run.id);
+    const ending = this.cancelled.has(run.id) ? "cancelled" : wanted;
     training.isRunning = false;
     count("job endings", ending);
     this.sim.tell(`run ${run.id} stops training: ${ending}`);
-    if (ending === "runner lost") return world.updateRun(run, "failure");
+    if (ending === "runner lost") return "failure";
+    training.isUntouched = training.job.pod !== null && ending === "preflight";
     const findings =
       ending === "unverified" ? [{ cell: "default", path: "model", answer: "missing", detail: "" }] : [];
     const cancelled = ending.startsWith("cancelled");
@@ -100,6 +117,7 @@ export class Jobs {
         part: isLast ? null : "a part",
       },
       results: resultsOf({ treated: { accuracy: 0.75 } }, hours),
+      isUntouched: training.isUntouched,
       cancelled,
       failure,
       verification: {
@@ -119,6 +137,6 @@ export class Jobs {
       (err) => this.sim.jobFailed(err),
     );
     if (reported) training.reportedHours = hours;
-    world.updateRun(run, cancelled ? "cancelled" : reported && training.verified ? "success" : "failure");
+    return cancelled ? "cancelled" : reported && training.verified ? "success" : "failure";
   }
 }

@@ -1,21 +1,32 @@
-import { AGENT_WORKFLOW_FILE, WORKFLOW_FILE } from "../../src/protocol/names.ts";
+import {
+  AGENT_WORKFLOW_FILE,
+  POD_WORKFLOW_FILE,
+  REAPER_WORKFLOW_FILE,
+  WORKFLOW_FILE,
+} from "../../src/protocol/names.ts";
 import { ACTIONS } from "./actions.ts";
 import { Agents } from "./agents.ts";
+import { Cloud } from "./cloud.ts";
 import { count } from "./coverage.ts";
 import { Dice } from "./dice.ts";
 import { Jobs } from "./jobs.ts";
 import { People } from "./people.ts";
 import { checkFiledOnce, checkNewRows } from "./promises/always.ts";
 import { checkAtRest, checkNothingIsLeft } from "./promises/at-rest.ts";
+import { checkRelease, checkRenting, idleMachines } from "./promises/machines.ts";
 import { checkAgentCall } from "./promises/on-agent-call.ts";
 import { checkTraining } from "./promises/on-training.ts";
 import { Witness } from "./promises/witness.ts";
+import { Rentals } from "./rentals.ts";
 import { Runs } from "./runs.ts";
 import { Sim } from "./sim.ts";
 
 const MOST_COOPERATIVE_MOVES = 90;
 /** Waited in turn, until one passes without a write. Each outlasts a back-off, and the patience with a cancelled run. */
 const REST_MINUTES = [16, 16, 16, 16];
+/** The longest wait for another reaper. `keep-running` holds a machine for less. */
+const LONGEST_IDLE_MINUTES = 240;
+const MOST_HOSTED_JOBS = 40;
 const DONE = ["done-experiment", "done-impl"];
 
 /** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
@@ -23,6 +34,8 @@ export class Lab {
   readonly sim;
   readonly jobs;
   readonly agents;
+  readonly cloud;
+  readonly rentals;
   readonly runs;
   /** One for each issue that people filed, in order. Follow-ups that the bot files have none. */
   readonly witnesses;
@@ -37,7 +50,17 @@ export class Lab {
       (issue) => witnessOf(issue)?.people.newSpec(sim.dice) ?? "Cost: 2 GPU-hours.",
       (issue, ticket) => witnessOf(issue) && checkAgentCall(witnessOf(issue), ticket),
     );
-    this.runs = new Runs(sim.world, { [WORKFLOW_FILE]: this.jobs, [AGENT_WORKFLOW_FILE]: this.agents });
+    this.cloud = new Cloud(sim, {
+      rented: (machine) => checkRenting(witnessOf(machine.issue), machine),
+      released: (machine) => checkRelease(witnessOf(machine.issue), machine),
+    });
+    this.rentals = new Rentals(sim, this.cloud, this.jobs);
+    this.runs = new Runs(sim.world, {
+      [WORKFLOW_FILE]: this.jobs,
+      [AGENT_WORKFLOW_FILE]: this.agents,
+      [POD_WORKFLOW_FILE]: this.rentals,
+      [REAPER_WORKFLOW_FILE]: this.rentals,
+    });
     this.witnesses = issues.map(
       ({ kind }, index) => new Witness(this, new People(sim, this.runs, index + 1, kind)),
     );
@@ -63,6 +86,7 @@ export class Lab {
     await sim.settle();
     sim.now += choices.pick([0, 400, 2_000, 30_000]);
     sim.interruption = interruption && (() => ACTIONS[interruption][1](people, Dice.of(seed, 2)));
+    await this.cloud.catchUp();
     await ACTIONS[action][1](people, choices);
     await sim.settle();
     this.check();
@@ -75,18 +99,34 @@ export class Lab {
     sim.faulty = false;
     sim.interruption = null;
     sim.tell("the faults stop");
-    // An issue that was closed before the bot ever answered it is left alone.
+    // An issue that was closed or finished before the bot ever answered it is left alone.
     for (const { people } of this.witnesses)
-      if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record")))
-        sim.world.setClosed("maintainer", people.number, false);
+      if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record"))) people.reopen();
     // A late webhook would take the place of the scheduled run that the first wait stands for.
     await sim.settle();
+    await this.waitForQuiet();
+    await this.checkAtRest();
+  }
+
+  private async waitForQuiet() {
+    const { sim } = this;
     for (const minutes of REST_MINUTES) {
       const { writes } = sim.network;
       await sim.wait(minutes);
+      await this.runHostedJobs();
       if (sim.network.writes === writes) break;
     }
-    await this.checkAtRest();
+  }
+
+  /** Those that need nobody: reapers, and what is left of a run whose machine has done its work. */
+  private async runHostedJobs() {
+    for (let turn = 0; turn < MOST_HOSTED_JOBS; turn++) {
+      const run = this.runs.open.find((open) => this.rentals.isHosted(open));
+      if (!run) return;
+      await this.runs.advance(run);
+      await this.sim.settle();
+    }
+    this.sim.require(false, "reapers come to rest", "One is sent after another.");
   }
 
   /** People do only what the cards say, and that must finish every issue. */
@@ -121,6 +161,7 @@ export class Lab {
         `It is stuck at ${witness.people.status}.`,
       );
     await sim.wait(3);
+    await this.runHostedJobs();
     await this.checkAtRest();
   }
 
@@ -130,6 +171,11 @@ export class Lab {
   }
 
   private async checkAtRest() {
+    await this.cloud.catchUp();
+    if (this.witnesses.some((witness) => idleMachines(witness).length > 0)) {
+      await this.sim.wait(LONGEST_IDLE_MINUTES);
+      await this.waitForQuiet();
+    }
     await checkNothingIsLeft(this.sim, this.witnesses);
     this.witnesses.forEach(checkAtRest);
     this.check();

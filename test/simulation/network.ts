@@ -30,13 +30,14 @@ export class Network {
     this.carrier = leaveOut(new PATHS[path](sim.world, new Credentials(sim.world, "")));
   }
 
-  /** `life.dead` is the end of a process: nothing it sends arrives, and no time passes for it. */
+  /** A `life` with a `kind` can die. Then nothing that it sends arrives, and no time passes for it. */
   connect(login, life = { dead: false }) {
     const { sim, carrier } = this;
     const clock = {
       now: () => sim.now,
       sleep: async (milliseconds) => {
         if (!life.dead) sim.now += milliseconds;
+        await life.slept?.(milliseconds);
       },
       after: (milliseconds, callback) => sim.after(milliseconds, () => life.dead || callback()),
     };
@@ -46,14 +47,20 @@ export class Network {
     return repositoryOf(client, sim.world.fullName);
   }
 
+  /** Before any call, to GitHub or to a provider. */
+  async mayDie(life, call) {
+    const { sim } = this;
+    if (!life.dead && sim.interruption) await sim.meanwhile();
+    if (life.kind && !life.dead && sim.fault(0.015, `${life.kind} dies before a call`, call))
+      life.dead = true;
+    if (life.dead) throw new Error("Injected: the process is dead");
+  }
+
   /** Resolves to `{ status, headers, data }`. */
   private async send(login, life, url, init) {
     const { sim } = this;
-    if (!life.dead && sim.interruption) await sim.meanwhile();
     const name = `${login} ${init.method} ${/\/repos\/[^/]+\/[^/]+\/([^?]*)/.exec(url)?.[1] ?? "graphql"}`;
-    if (life.isEngine && !life.dead && sim.fault(0.015, "the host dies before a call", name))
-      life.dead = true;
-    if (life.dead) throw new Error("Injected: the process is dead");
+    await this.mayDie(life, name);
     count("totals", "API calls");
     if (sim.fault(0.03, "502 before a call", name)) return injected(502);
     if (sim.fault(0.01, "a call is throttled", name)) return injected(403, { "retry-after": "20" });

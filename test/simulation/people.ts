@@ -1,7 +1,7 @@
 import { isCard } from "../../src/local/conversation.ts";
-import { labelledStatus } from "../../src/protocol/names.ts";
+import { isFinal, labelledStatus, labelValues } from "../../src/protocol/names.ts";
 import { isByEngine, marker, specBlock } from "../support/texts.ts";
-import { BROKEN_CONFIG } from "./configs.ts";
+import { BROKEN_CONFIG, RENTED_CONFIG } from "./configs.ts";
 import { ENDINGS } from "./jobs.ts";
 
 const FALSE_CLAIM = "\n\nThe accuracy of treated is 0.61.";
@@ -84,6 +84,7 @@ export class People {
     if (run && picky && dice.chance(0.2)) await runs.advance(sim.world.startRun(run), "verified");
     else if (run) await runs.advance(run, picky && dice.chance(0.6) ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) sim.configure("");
+    else if (next.includes("raises `budget.month_usd`")) sim.configure(RENTED_CONFIG);
     else if (next.includes("the clarifier")) this.say(by, "The small model.");
     else if (next.includes("reopens")) sim.world.setClosed("maintainer", number, false);
     else if (/edits the (issue|plan)/.test(next)) this.rewrite("maintainer", this.newSpec(dice));
@@ -122,6 +123,13 @@ export class People {
     sim.tell(`#${draft.number} gets ${isSound ? "a sound" : "an unsound"} edit`);
     sim.world.editIssue("maintainer", draft, draft.title, body);
     if (isSound && !draft.body.includes("## TL;DR")) this.say("maintainer", "accept: it will do");
+  }
+
+  reopen() {
+    const { sim, number, issue } = this;
+    sim.world.setClosed("maintainer", number, false);
+    for (const status of labelValues(issue.labels, "status").filter(isFinal))
+      sim.world.setLabel("maintainer", number, `status:${status}`, false);
   }
 
   revive() {

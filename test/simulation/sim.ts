@@ -29,6 +29,7 @@ export class Sim {
   readonly blindSpots = [];
   /** Runs once, between two of somebody's API calls. */
   interruption = null;
+  isSettling = false;
   private webhooks = [];
   private timers = [];
 
@@ -55,7 +56,7 @@ export class Sim {
       this.require(false, "nothing crashes", `The engine failed: ${err.stack}`);
   };
 
-  /** A job may give up on a GitHub that fails it, and for no other reason. */
+  /** A job may give up on a service that fails it, and for no other reason. */
   jobFailed(error) {
     this.require(
       /Injected|GitHub does not show/.test(error.message),
@@ -114,6 +115,7 @@ export class Sim {
   /** Delivers webhooks and fires timers until the host has nothing left to do right now. */
   async settle() {
     const held = [];
+    this.isSettling = true;
     await this.world.noticePushes();
     do {
       const due = this.timers.filter(({ at }) => at <= this.now);
@@ -131,6 +133,7 @@ export class Sim {
       await this.host.work();
     } while (this.webhooks.length > 0);
     this.webhooks = held;
+    this.isSettling = false;
   }
 
   async wait(minutes) {

@@ -59,6 +59,8 @@ async function simulate(workers) {
   const failures = await workers.play({ seed, count }, (tree) => {
     played += tree.played;
     failed += tree.failures.length;
+    const [first] = tree.failures;
+    if (first) console.error(`History ${first.index} breaks "${first.promise}".`);
     addCounts(tree.counts);
   });
   clearInterval(progress);

@@ -1,6 +1,7 @@
 import { isCard } from "../../../src/local/conversation.ts";
 import { parseCommands } from "../../../src/protocol/commands.ts";
 import { isFinal, labelValues } from "../../../src/protocol/names.ts";
+import { checkMachinesAtRest } from "./machines.ts";
 
 // These hold once the faults have stopped and the host has caught up.
 
@@ -39,6 +40,7 @@ export function checkAtRest(witness) {
   );
   checkAnswers(witness, comments);
   checkAccounts(witness, card);
+  checkMachinesAtRest(witness, card);
 }
 
 function checkAnswers(witness, comments) {

@@ -52,7 +52,7 @@ function checkHours(witness, job, spec) {
   );
 }
 
-function checkApproval(witness, job, spec) {
+export function checkApproval(witness, job, spec) {
   const { rows, people, sim } = witness;
   const isAutomatic =
     people.issue.author === "writer" &&
@@ -80,7 +80,7 @@ function checkApproval(witness, job, spec) {
   );
 }
 
-function checkReview(witness, job) {
+export function checkReview(witness, job) {
   const { rows, byWriters, agentCalls, sim } = witness;
   const commit = sim.git.commits.get(job.commit);
   if (commit.branch === "main") return;

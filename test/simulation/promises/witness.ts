@@ -35,6 +35,10 @@ export class Witness {
     return this.lab.jobs.trainings.filter(({ issue }) => issue === this.people.number);
   }
 
+  get machines() {
+    return this.lab.cloud.machines.filter(({ issue }) => issue === this.people.number);
+  }
+
   get agentCalls() {
     return this.lab.agents.calls.filter(({ issue }) => issue === this.people.number);
   }
