@@ -65,7 +65,7 @@ test("running out of GPU memory is the machine's fault, and a new job tries agai
   const issue = await lab.run({ steps: { once, write: WRITE_RESULT } });
   const [failure] = issue.markers("failure");
   expect(failure.body).toContain("CUDA out of memory");
-  expect([failure.attributes.class, issue.status, issue.runs.length]).toEqual([
+  expect([failure.attributes.failure_class, issue.status, issue.runs.length]).toEqual([
     "infra",
     "awaiting-promotion",
     2,
@@ -76,7 +76,7 @@ test("a kernel's failed assertion is the code's fault", async ({ lab }) => {
   const issue = await lab.run({ steps: { index: cell(lab, "misindex") } });
   const [failure] = issue.markers("failure");
   expect(failure.body).toContain("device-side assert");
-  expect([failure.attributes.class, issue.status]).toEqual(["code", "implementing"]);
+  expect([failure.attributes.failure_class, issue.status]).toEqual(["code", "implementing"]);
 });
 
 test("abort lets a step save from the GPU, frees all its memory, and retry resumes", async ({ lab }) => {
