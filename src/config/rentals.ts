@@ -103,7 +103,9 @@ export const rentSchema = keys({
   shared_folders: z
     .array(z.string(FOLDERS_FIX).regex(/^\/.{1,500}$/, FOLDERS_FIX), FOLDERS_FIX)
     .default([])
-    .describe("Mounts that outlive the machine. Only these may hold a store that is a folder."),
+    .describe(
+      "Network mounts that your own commands give the machine. Only these may hold a store that is a folder. RunPod's pods have none.",
+    ),
 }).superRefine(({ provider, commands }, context) => {
   if (provider === "command" && !commands)
     complain(
@@ -118,7 +120,9 @@ export const rentSchema = keys({
 export type Rent = z.output<typeof rentSchema>;
 
 export const DOOMED_STORE_FIX =
-  "Use a Hugging Face, W&B or remote git store. If the folder is a network mount, list it under `rent.shared_folders`.";
+  "Use a Hugging Face, W&B or remote git store. With your own commands or in `epm local`, list a folder that outlives the machine under `rent.shared_folders`.";
+export const NO_MOUNTS_ON_RUNPOD =
+  "epm mounts no network volume on RunPod, so `shared_folders` holds only in `epm local`. Use a Hugging Face, W&B or remote git store.";
 
 /** A file that is verified in a folder of the machine itself would be deleted with it. */
 export function diesWithMachine(store: StoreConfig, { shared_folders }: Rent): boolean {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { DOOMED_STORE_FIX, diesWithMachine } from "../config/rentals.ts";
+import { DOOMED_STORE_FIX, diesWithMachine, NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
 import { localFolderOf } from "../config/stores.ts";
 import { count } from "../messages/format.ts";
 import type { Rental } from "../pipeline/pod-cost.ts";
@@ -35,11 +35,14 @@ export async function checkInputs(assignment: Assignment, pythonFolder: string):
   if (unset.length > 0)
     return unset.map(
       (name) =>
-        `The pool \`${job.pool}\` names the secret \`${name}\`, which is not set. Add it to the repository's secrets, and under \`env\` in \`${POD_WORKFLOW_FILE}\`.`,
+        `The pool \`${job.pool}\` names the secret \`${name}\`, which is not set. Add it to the repository's secrets, and to the first \`env\` in \`${POD_WORKFLOW_FILE}\`.`,
     );
-  const remote = Object.entries(assignment.stores).filter(
-    ([name, store]) => storesInUse(assignment).includes(name) && localFolderOf(store) === undefined,
-  );
+  const used = Object.entries(assignment.stores).filter(([name]) => storesInUse(assignment).includes(name));
+  const [folder] = used.find(([, store]) => localFolderOf(store) !== undefined) ?? [];
+  // Only a stand-in's pods can share a folder. In a real one, files would be verified and then deleted.
+  if (folder && job.pod?.provider === "runpod" && !process.env.RUNPOD_API_URL)
+    return [`The store \`${folder}\` would be deleted with the machine. ${NO_MOUNTS_ON_RUNPOD}`];
+  const remote = used.filter(([, store]) => localFolderOf(store) === undefined);
   const seesDefault = remote[0]?.[0] === Object.keys(assignment.stores)[0];
   const needs = (spec.needs ?? []).filter(
     (need) => !/^[/~]/.test(need) && (seesDefault || !need.startsWith("epm://")),

@@ -42,6 +42,12 @@ const catalog = z.object({
   ),
 });
 
+const problem = z.object({ detail: z.string(), errors: z.unknown().optional() });
+const HINTS: Readonly<Record<number, string>> = {
+  401: ` Check the secret ${RUNPOD_KEY}.`,
+  403: ` Check that ${RUNPOD_KEY} may write to pods.`,
+};
+
 export interface RunPodOptions {
   readonly env: NodeJS.ProcessEnv;
   readonly clock: Clock;
@@ -109,10 +115,9 @@ export class RunPod implements Provider {
 
   /** The API takes no price limit. */
   private async checkPrice(id: string, { shape }: Order): Promise<Refused | null> {
-    const listing = await this.read("/catalog/gpus").then(
-      (reply) => catalog.parse(reply),
-      (error: Error) => error,
-    );
+    const listing = await this.read("/catalog/gpus")
+      .then((reply) => catalog.parse(reply))
+      .catch((error: Error) => error);
     if (listing instanceof Error)
       return { refused: "capacity", detail: `Its price is unknown. ${listing.message}` };
     const { price } = listing.gpus.find((gpu) => gpu.id === id) ?? {};
@@ -170,8 +175,17 @@ export class RunPod implements Provider {
   }
 }
 
+/** A 422 names its fields only in `errors`. */
 function errorOf({ status, text }: Reply): Error {
-  const detail = /"detail"\s*:\s*("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
-  const hint = status === 401 ? ` Check the secret ${RUNPOD_KEY}.` : "";
-  return new Error(`RunPod answered ${status}: ${(detail ? JSON.parse(detail) : text).slice(0, 300)}${hint}`);
+  const { detail, errors } = problemIn(text) ?? { detail: text };
+  const said = [detail, errors && JSON.stringify(errors)].filter(Boolean).join(" ");
+  return new Error(`RunPod answered ${status}: ${said.slice(0, 300)}${HINTS[status] ?? ""}`);
+}
+
+function problemIn(text: string): z.output<typeof problem> | undefined {
+  try {
+    return problem.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
 }
