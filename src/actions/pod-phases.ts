@@ -1,6 +1,10 @@
-import { writeFile } from "node:fs/promises";
+import { mkdtempSync, rmSync } from "node:fs";
+import { rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import * as core from "@actions/core";
 import { systemClock } from "../github/clock.ts";
+import { readConfig } from "../github/read-config.ts";
 import { bootScript } from "../pods/boot-script.ts";
 import { CommandProvider } from "../pods/command-provider.ts";
 import { type Landlord, RUNNER_TOKEN } from "../pods/landlord.ts";
@@ -11,6 +15,7 @@ import { checkInputs } from "../pods/rental-check.ts";
 import { RunPod } from "../pods/runpod.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { readUntil } from "../runner/claim.ts";
+import { openRemote } from "../runner/git-remote.ts";
 import { encodeOutcome } from "../runner/outcome.ts";
 import { maskerFor } from "../runner/secrets.ts";
 import { machineEnvironment } from "../runner/step-environment.ts";
@@ -22,10 +27,15 @@ export const POD_PHASES = { rent: rentPhase, hold: holdPhase, release: releasePh
 function landlord(): Landlord {
   const token = process.env[RUNNER_TOKEN]?.trim();
   const { [RUNNER_TOKEN]: _, ...env } = machineEnvironment();
+  let folder: Promise<string> | undefined;
   const shell = {
-    cwd: process.env.GITHUB_WORKSPACE ?? ".",
+    folder: () => {
+      folder ??= commandsFolder();
+      return folder;
+    },
     env,
     hide: maskerFor({ secrets: [], otherSecrets: [] }),
+    say: core.info,
   };
   return {
     provider: (terms) =>
@@ -35,6 +45,20 @@ function landlord(): Landlord {
     runners: token ? connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token) : null,
     say: core.info,
   };
+}
+
+/** The workflows check `.github/epm/` out. `epm local` has no workspace, so there it is done here. */
+async function commandsFolder(): Promise<string> {
+  if (process.env.GITHUB_WORKSPACE) return process.env.GITHUB_WORKSPACE;
+  const folder = mkdtempSync(join(tmpdir(), "epm-commands-"));
+  process.on("exit", () => rmSync(folder, { recursive: true, force: true }));
+  const url = `${variable("GITHUB_SERVER_URL")}/${variable("GITHUB_REPOSITORY")}.git`;
+  const git = await openRemote(folder, url, input("token"));
+  const { defaultBranch } = await readConfig(repository());
+  await git("fetch", "--quiet", "--depth", "1", "origin", `refs/heads/${defaultBranch}`);
+  await git("sparse-checkout", "set", "--cone", ".github/epm");
+  await git("checkout", "--quiet", "--detach", "FETCH_HEAD");
+  return folder;
 }
 
 async function rentPhase(): Promise<void> {
@@ -53,10 +77,14 @@ async function rentPhase(): Promise<void> {
   core.setFailed("The job has no machine. The issue says why.");
 }
 
-/** Tells the watchdog, which has no token, of `keep-running`. If the token has died, the other guards decide. */
+/** Tells the watchdog, which has no token, of `keep-running`. If the issue cannot be read, the other guards decide. */
 async function holdPhase(): Promise<void> {
+  const file = process.env.EPM_HOLD_FILE;
+  if (!file) return;
+  // First, since the step's time limit may end the read.
+  await writeFile(file, "").catch(core.warning);
   const folded = await readUntil(repository(), claimRequest(), [], () => true).catch(() => null);
-  if (folded?.state.pods.keeps ?? true) await writeFile(variable("EPM_HOLD_FILE"), "").catch(core.warning);
+  if (folded && !folded.state.pods.keeps) await rm(file, { force: true });
 }
 
 function releasePhase(): Promise<void> {

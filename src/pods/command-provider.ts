@@ -1,10 +1,10 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { execa } from "execa";
 import { z } from "zod";
 import type { Rent } from "../config/rentals.ts";
 import type { Machine, Order, Provider, Refused } from "./provider.ts";
+import { runToExit } from "./run-to-exit.ts";
 
 type Commands = NonNullable<Rent["commands"]>;
 
@@ -17,23 +17,28 @@ const REFUSALS: Readonly<Record<number, Refused["refused"]>> = {
 };
 const CREATE_TIMEOUT = 30 * 60_000;
 const TIMEOUT = 10 * 60_000;
+const LOGGED = 10_000;
+/** A command that echoes the boot file, as it is or encoded again, would show the runner's credential. */
+const ENCODED = /[A-Za-z0-9+/=]{60,}/g;
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).nullish();
-const listing = z.array(
-  z.object({
-    name: z.string(),
-    id: z.string().nullish(),
-    state: z.enum(["running", "stopped"]),
-    usd_per_hour: z.number().nonnegative().nullish(),
-    created_at: time,
-    started_at: time,
-  }),
-);
+const entry = z.object({
+  name: z.string(),
+  id: z.union([z.string(), z.number().transform(String)]).nullish(),
+  state: z.enum(["running", "stopped"]),
+  usd_per_hour: z.number().nonnegative().nullish(),
+  created_at: time,
+  started_at: time,
+});
+/** Somebody else's machine in an odd state must not keep ours from being released. */
+const listing = z.array(z.preprocess((one) => (isOthers(one) ? undefined : one), entry.optional()));
 
 export interface Shell {
-  readonly cwd: string;
+  /** Where `.github/epm/` is checked out. */
+  folder(): Promise<string>;
   readonly env: Readonly<Record<string, string>>;
-  readonly hide: (text: string) => string;
+  hide(text: string): string;
+  say(line: string): void;
 }
 
 /** The user's own commands. Every value reaches them as a variable. */
@@ -50,10 +55,11 @@ export class CommandProvider implements Provider {
     if (error) {
       const place = error.issues[0]?.path.join(".");
       throw new Error(
-        `The list command's output is not valid${place ? ` at ${place}` : ""}. Print a JSON list like [{"name": "…", "state": "running"}], or [] for none.`,
+        `The list command's output is not valid${place ? ` at ${place}` : ""}. Print a JSON list like [{"name": "…", "state": "running"}], or [] for none. A state is "running" or "stopped".`,
       );
     }
-    return data.map(({ name, id, state, usd_per_hour, created_at, started_at }) => ({
+    const machines = data.filter((one) => one !== undefined);
+    return machines.map(({ name, id, state, usd_per_hour, created_at, started_at }) => ({
       id: id ?? name,
       name,
       state,
@@ -100,29 +106,22 @@ export class CommandProvider implements Provider {
   private async run(
     verb: "create" | "list" | "stop" | "delete",
     variables: Record<string, string>,
-  ): Promise<{ stdout: string; exitCode: number | undefined; failure: string | null }> {
-    const { cwd, env, hide } = this.shell;
-    const { stdout, all, exitCode, failed, timedOut } = await execa(
-      "bash",
-      ["-e", "-o", "pipefail", "-c", this.commands[verb]],
-      {
-        cwd,
-        env: { ...env, ...variables },
-        extendEnv: false,
-        stdin: "ignore",
-        all: true,
-        reject: false,
-        timeout: verb === "create" ? CREATE_TIMEOUT : TIMEOUT,
-      },
-    );
-    const ending = timedOut ? "timed out" : `exited with ${exitCode ?? "a signal"}`;
-    const failure = failed
-      ? `The ${verb} command ${ending}: ${
-          hide(all ?? "")
-            .trim()
-            .slice(-300) || "it printed nothing"
-        }`
-      : null;
-    return { stdout, exitCode, failure };
+  ): Promise<{ stdout: string; exitCode: number | null; failure: string | null }> {
+    const { folder, env, hide, say } = this.shell;
+    const { stdout, stderr, exitCode, timedOut } = await runToExit(this.commands[verb], {
+      cwd: await folder(),
+      env: { ...env, ...variables },
+      timeout: verb === "create" ? CREATE_TIMEOUT : TIMEOUT,
+    });
+    if (exitCode === 0) return { stdout, exitCode, failure: null };
+    const printed = hide(`${stdout}\n${stderr}`).replace(ENCODED, "***").trim();
+    const ending = `The ${verb} command ${timedOut ? "timed out" : `exited with ${exitCode ?? "a signal"}`}`;
+    say(`${ending}.\n${printed.slice(-LOGGED)}`);
+    return { stdout, exitCode, failure: `${ending}: ${printed.slice(-300) || "it printed nothing"}` };
   }
+}
+
+function isOthers(entry: unknown): boolean {
+  const { name } = (entry ?? {}) as { name?: unknown };
+  return typeof name === "string" && !name.startsWith("epm-");
 }

@@ -66,6 +66,14 @@ test("nothing is rented until a secret may register its runner", async ({ lab })
   ]);
 });
 
+test("a real RunPod has no shared folder, so nothing is rented for a store in one", async ({ lab }) => {
+  rentPool(lab);
+  // Without the key too, nothing could be sent to it.
+  Object.assign(lab.local.rentals.secrets, { RUNPOD_API_URL: "", RUNPOD_API_KEY: "" });
+  const issue = await lab.run();
+  expect(issue.markers("preflight")[0].body).toContain("mounts no network volume on RunPod");
+});
+
 test("L16: with no capacity it says so once, tries the fallbacks, and blocks at the deadline", async ({
   lab,
 }) => {
@@ -129,10 +137,13 @@ test("the user's own commands rent and release a machine, and see each value onl
   lab,
 }) => {
   const machines = lab.path("machines");
+  // What a script leaves running may keep its output open.
+  await lab.push("main", { ".github/epm/boot.sh": `python3 ${lab.path("boot.py")} &\n` });
+  lab.local.rentals.secrets.GITHUB_WORKSPACE = "";
   const commands = {
     create: `[ "$EPM_POD_GPU" = "Big one" ] || exit 75
       mkdir -p "${machines}/$EPM_POD_NAME"; env > ${lab.path("env")}; cp "$EPM_POD_BOOT" ${lab.path("boot.py")}
-      EPM_VOLUME="${machines}/$EPM_POD_NAME" python3 ${lab.path("boot.py")} > /dev/null 2>&1 &`,
+      EPM_VOLUME="${machines}/$EPM_POD_NAME" bash .github/epm/boot.sh`,
     list: `python3 -c 'import glob, json, os; print(json.dumps([{"name": os.path.basename(path), "state": "running", "usd_per_hour": 2} for path in glob.glob("${machines}/*")]))'`,
     stop: "exit 1",
     delete: `rm -r "${machines}/$EPM_POD_NAME"`,
