@@ -74,8 +74,9 @@ jobs:
       contents: write # for the epm-results branch
       id-token: write # to prove to the App which job this is, for when the token has expired
       issues: write
-    # A job that only gathers other machines' results rents none.
-    runs-on: ${{ needs.rent.outputs.machine || vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}
+    # A job that only gathers other machines' results rents none. A re-run's machine is gone, and the
+    # job would wait a day for it, with `release` behind it.
+    runs-on: ${{ github.run_attempt == 1 && needs.rent.outputs.machine || vars.EPM_HELPER_RUNNER || 'ubuntu-latest' }}
     timeout-minutes: ${{ fromJSON(inputs.timeout_minutes) }}
     outputs:
       outcome: ${{ steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.finish.outputs.outcome || steps.claim.outputs.outcome }}
@@ -116,6 +117,9 @@ jobs:
           outcome: ${{ steps.run.outputs.outcome }}
       - id: hold
         if: ${{ always() && needs.rent.outputs.machine }}
+        # The machine bills while this waits out a rate limit.
+        timeout-minutes: 2
+        continue-on-error: true
         uses: ./.github/actions/epm
         with:
           phase: hold

@@ -24,12 +24,13 @@ describe.each(Object.entries(WORKFLOWS))("%s", (file, jobs) => {
         expressions(job.outputs),
       ]);
       expect(workflow.jobs[name].permissions?.["id-token"]).toBe(job.hasIdentity && "write");
-      if (job.machine) expect(workflow.jobs[name]["runs-on"]).toContain(`{{ ${job.machine} ||`);
+      if (job.machine) expect(workflow.jobs[name]["runs-on"]).toContain(` ${job.machine} ||`);
       expect(steps).toEqual(
         job.steps.map(({ phase, ...step }) => ({
           id: phase,
           if: expression(step.if),
           uses: "./.github/actions/epm",
+          ...(phase === "hold" && { "timeout-minutes": 2, "continue-on-error": true }),
           with: { phase, ...expressions(step.with) },
           env: ["consult", "rent", "release", "reap"].includes(phase) ? expect.any(Object) : undefined,
         })),
