@@ -16,6 +16,7 @@ import threading
 import time
 import urllib.request
 from contextlib import suppress
+from http.client import HTTPException
 from pathlib import Path
 from typing import TypedDict
 
@@ -50,7 +51,7 @@ def download(settings: Settings, archive: Path) -> None:
                 raise OSError("its SHA-256 is not the one that GitHub gave")
             archive.write_bytes(content)
             return
-        except OSError as error:
+        except (OSError, HTTPException) as error:
             say(f"could not download the runner: {error}")
             if wait is None:
                 raise
@@ -84,6 +85,8 @@ def watch(settings: Settings, home: Path) -> str:
         if time.monotonic() > deadline:
             return "no job came"
         runner.join(POLL_SECONDS)
+    if not (home / "work").exists():
+        return "its runner ended without a job"
     runner.join(settings["job_seconds"])
     if runner.is_alive():
         return "its job has outlived its time limit"

@@ -83,6 +83,9 @@ class Watchdog(unittest.TestCase):
     def test_a_machine_that_gets_no_job_stops(self):
         self.assert_stops(self.boot(f"sleep {LONG}", join_seconds=0.1), "no job came")
 
+    def test_a_machine_whose_runner_cannot_join_stops_at_once(self):
+        self.assert_stops(self.boot("exit 1"), "ended without a job")
+
     def test_a_job_that_hangs_is_stopped_at_its_limit(self):
         self.assert_stops(self.boot(f"{WORK}; sleep {LONG}", job_seconds=0.1), "time limit")
 
