@@ -115,11 +115,10 @@ test("L1: the watchdog stops a machine that nothing else can reach, and the reap
 
   isDown = false;
   await lab.restart(() => {});
-  lab.local.rentals.runPod.pods.push(...runPod.pods);
   await lab.sweep(21);
   await issue.runsEnded();
-  expect([runPod.pods[0].status, issue.markers("pod-terminated")[0].body]).toEqual([
-    "TERMINATED",
+  expect([statuses(lab), issue.markers("pod-terminated")[0].body]).toEqual([
+    ["TERMINATED"],
     expect.stringContaining("at most"),
   ]);
 });

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { readFile, rm } from "node:fs/promises";
 import { createServer } from "node:http";
 import { type AddressInfo, createServer as createSocketServer, type Socket } from "node:net";
@@ -18,6 +18,8 @@ import { JoinedRunner } from "./joined-runner.ts";
 import { type PodRow, RunPodApi } from "./runpod-api.ts";
 
 const LOOPBACK = "127.0.0.1";
+/** A pod's program never ends by itself. This ends its group when its standard input closes with this process. */
+const TETHER = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@" </dev/null 3<&-';
 
 /** A RunPod on loopback, so that `epm local` never rents a real machine. A pod is a process with a folder. */
 export class Rentals {
@@ -40,6 +42,7 @@ export class Rentals {
   }
 
   async start(): Promise<void> {
+    this.restore();
     const origin = await listenOn(this.api, LOOPBACK, 0);
     this.secrets.RUNPOD_API_URL = `${origin}/v2`;
     await once(this.door.listen(0, LOOPBACK), "listening");
@@ -77,6 +80,24 @@ export class Rentals {
     return join(this.folder, id);
   }
 
+  /** A pod goes down with `epm local`, and keeps its volume. */
+  private restore(): void {
+    if (!existsSync(this.ledger)) return;
+    const pods: PodRow[] = JSON.parse(readFileSync(this.ledger, "utf8"));
+    for (const pod of pods)
+      this.runPod.pods.push({ ...pod, status: pod.status === "RUNNING" ? "EXITED" : pod.status });
+  }
+
+  private save(): void {
+    mkdirSync(this.folder, { recursive: true });
+    writeFileSync(`${this.ledger}.new`, JSON.stringify(this.runPod.pods), { mode: 0o600 });
+    renameSync(`${this.ledger}.new`, this.ledger);
+  }
+
+  private get ledger(): string {
+    return join(this.folder, "pods.json");
+  }
+
   private async admit(socket: Socket): Promise<void> {
     this.sockets.add(socket);
     socket.on("close", () => this.sockets.delete(socket));
@@ -100,6 +121,7 @@ export class Rentals {
   }
 
   private boot(pod: PodRow): void {
+    this.save();
     const root = this.folderOf(pod);
     mkdirSync(root, { recursive: true });
     const { entrypoint = [], cmd = [] }: Record<string, string[]> = JSON.parse(pod.args || "{}");
@@ -111,7 +133,7 @@ export class Rentals {
       value.startsWith("/") ? join(root, value) : value,
     ]);
     const log = openSync(join(root, "log"), "a");
-    const child = spawn(program, args, {
+    const child = spawn("sh", ["-c", TETHER, "sh", program, ...args], {
       cwd: root,
       env: {
         ...process.env,
@@ -123,7 +145,7 @@ export class Rentals {
         [RUNPOD_KEY]: pod.key,
         [RUNNER_TOKEN]: undefined,
       },
-      stdio: ["ignore", log, log],
+      stdio: ["pipe", log, log],
       detached: true,
     });
     closeSync(log);
@@ -136,6 +158,7 @@ export class Rentals {
   private async halt(pod: PodRow): Promise<void> {
     signalGroup(this.processes.get(pod.id)?.pid, "SIGKILL");
     this.processes.delete(pod.id);
+    this.save();
     if (pod.status === "TERMINATED")
       await rm(this.folderOf(pod), { recursive: true, force: true, maxRetries: 5 });
   }
