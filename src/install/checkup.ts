@@ -13,11 +13,10 @@ import {
   readFileText,
 } from "../github/repository-setup.ts";
 import { count } from "../messages/format.ts";
-import { RUNNER_TOKEN } from "../pods/landlord.ts";
-import { RUNPOD_KEY } from "../pods/runpod.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { inFile } from "../protocol/problems.ts";
 import { checkBoard } from "./board-check.ts";
+import { checkRentedPools } from "./rent-check.ts";
 import {
   ACTION_FOLDER,
   hashOf,
@@ -89,7 +88,11 @@ export async function checkUp(repository: Repository, options: CheckupOptions): 
     await checkBundle(repository, shipped, options.version),
     ...(await checkPermissions(repository, host)),
     ...(parsed.ok
-      ? [...checkRunners(config, runners), ...(await checkStores(config, runners, options))]
+      ? [
+          ...checkRunners(config, runners),
+          ...(await checkRentedPools(repository, config)),
+          ...(await checkStores(config, runners, options)),
+        ]
       : []),
     ...(await checkBoard(repository, config.board)),
   ];
@@ -203,15 +206,10 @@ function checkRunners(
   { runners: pools }: Config,
   runners: { all: Runner[]; isWhole: boolean } | null,
 ): Check[] {
+  const owned = Object.entries(pools).filter(([, { rent }]) => !rent);
+  if (owned.length === 0) return [];
   if (!runners) return [say("runners", "unknown", "This token cannot list the runners.", AS_ADMIN)];
-  return Object.entries(pools).map(([name, { labels, rent }]) => {
-    if (rent)
-      return say(
-        "runners",
-        "unknown",
-        `The pool ${name} is rented. Each job checks its secrets before it rents anything.`,
-        `Set the Actions secret ${RUNNER_TOKEN}${rent.provider === "runpod" ? `, and ${RUNPOD_KEY}` : ""}.`,
-      );
+  return owned.map(([name, { labels }]) => {
     const own = runnersOf(labels, runners.all);
     const online = own.filter(({ isOnline }) => isOnline).length;
     if (online > 0) return say("runners", "ok", `The pool ${name} has ${count(online, "runner")} online.`);

@@ -37,8 +37,10 @@ test("init shows its changes, makes them, and then has none", async ({ parked })
 
   expect((await epm(parked, ["init"])).exitCode).toBe(0);
   expect(parked.world.labelNames()).toEqual(
-    expect.arrayContaining(["type:experiment", "status:blocked", "prio:high"]),
+    expect.arrayContaining(["type:experiment", "status:blocked", "prio:high", "keep-running", "pod:stopped"]),
   );
+  for (const name of ["pod", "reaper"])
+    expect(existsSync(at(`.github/workflows/epm-${name}.yml`))).toBe(true);
   expect(existsSync(at(".github/actions/epm/python/tests"))).toBe(false);
   edit(RUN, (text) => text.replaceAll("\n", "\r\n"));
   expect((await epm(parked, ["init", "--json"])).json).toMatchObject({ files: [], labels: [], warnings: [] });
@@ -121,6 +123,38 @@ test("doctor names each problem with its fix, and is content once they are fixed
     return answer ? call.json(answer) : next();
   };
   expect(await problems("--stores")).toEqual(["bundle", "permissions", "runners", "stores"]);
+});
+
+test("doctor says what a rented pool lacks", async ({ parked }) => {
+  await epm(parked, ["init"]);
+  await parked.push("main");
+  parked.configure({
+    runners: { cloud: { rent: { provider: "runpod" }, secrets: ["JUDGE_KEY"] } },
+    stores: { hub: { huggingface: "lab/outputs" } },
+  });
+  const findings = async () =>
+    (await epm(parked, ["doctor", "--json"])).json.checks
+      .filter(({ check }) => check === "runners")
+      .map(({ result, message }) => `${result}: ${message}`);
+  const unpassed = expect.stringMatching(/^problem.*JUDGE_KEY, which its workflow does not pass on/);
+  expect(await findings()).toEqual([expect.stringMatching(/^unknown.*EPM_RUNNER_TOKEN/), unpassed]);
+
+  const lists = { secrets: ["EPM_RUNNER_TOKEN"], "organization-secrets": ["HF_TOKEN"] };
+  parked.local.api.intercept = async (call, next) => {
+    const secrets = lists[call.req.path.split("/").at(-1)]?.map((name) => ({ name }));
+    return secrets ? call.json({ total_count: secrets.length, secrets }) : next();
+  };
+  expect(await findings()).toEqual([
+    expect.stringMatching(/^problem.*: RUNPOD_API_KEY, JUDGE_KEY.$/),
+    unpassed,
+  ]);
+
+  lists.secrets.push("RUNPOD_API_KEY", "LAB_KEY");
+  files(parked).edit(".github/workflows/epm-pod.yml", (text) =>
+    text.replace("\nenv:\n", `\nenv:\n  JUDGE_KEY: \${{ secrets.LAB_KEY }}\n`),
+  );
+  await parked.push("main");
+  expect(await findings()).toEqual([expect.stringMatching(/^ok/)]);
 });
 
 test("what only an admin can see is unknown to a writer, and not a problem", async ({ parked }) => {
