@@ -1,6 +1,5 @@
 import morphdom from "morphdom";
 import { all, byId } from "./dom.ts";
-
 import { showTimes } from "./times.ts";
 
 const POLL = 1_500;

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -9,9 +9,7 @@ import { Catalog } from "../dashboard/catalog.ts";
 import { Exports } from "../dashboard/exports.ts";
 import type { Desk } from "../dashboard/forms.ts";
 import { checkFolder, writeSite } from "../dashboard/out-folder.ts";
-
 import type { Source } from "../dashboard/source.ts";
-
 import { readConfig } from "../github/read-config.ts";
 import { viewerOf } from "../github/viewer.ts";
 import { count } from "../messages/format.ts";
@@ -57,7 +55,7 @@ function isRepository(target: string): boolean {
 }
 
 function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+  return existsSync(path) && statSync(path).isFile();
 }
 
 async function write(source: Source, folder: string, { json, open }: Options): Promise<void> {

@@ -1,6 +1,7 @@
 import PQueue from "p-queue";
 import { hostingOf } from "../config/hosting.ts";
-import { parseConfig } from "../config/parse-config.ts";
+import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
+import { monthStart } from "../engine/pool-book.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
 import { FactSource } from "../github/fact-source.ts";
 import { type IssueSummary, listIssues } from "../github/list-issues.ts";
@@ -42,7 +43,7 @@ export class Catalog implements Source {
   private app = { login: hostingOf(null).app, bot: true };
   private listedAt: number | null = null;
   private listedWholeAt = 0;
-  private places: { version: number; byJob: Map<string, Place> } | null = null;
+  private places: { version: number; start: number; byJob: Map<string, Place> } | null = null;
 
   constructor(readonly repository: Repository) {
     this.name = fullNameOf(repository);
@@ -150,14 +151,14 @@ export class Catalog implements Source {
   }
 
   private placeOf(job: string): Place | null {
-    if (this.places?.version !== this.version) {
+    const start = monthStart(this.repository.clock.now());
+    if (this.places?.version !== this.version || this.places.start !== start) {
       const seats = [...this.tasks.values()].flatMap(({ folded, issue }) =>
         seatsOf(folded.state, issue.labels),
       );
-      this.places = {
-        version: this.version,
-        byJob: lineUp(seats, this.config.ok ? this.config.value.runners : {}),
-      };
+      const { runners, budget } = this.config.ok ? this.config.value : DEFAULT_CONFIG;
+      const month = budget.month_usd === undefined ? undefined : { usd: budget.month_usd, start };
+      this.places = { version: this.version, start, byJob: lineUp(seats, runners, month) };
     }
     return this.places.byJob.get(job) ?? null;
   }

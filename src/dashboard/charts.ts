@@ -1,7 +1,7 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import { shorten } from "../protocol/problems.ts";
-import type { Hours } from "./model/compute.ts";
+import type { Usage } from "./model/usage.ts";
 
 const WIDTH = 560;
 const MOST_POINTS = 500;
@@ -91,8 +91,8 @@ export function cellChart(points: readonly (readonly [group: string, value: numb
   });
 }
 
-export function weekChart(weeks: readonly (readonly [week: number, hours: Hours])[]): string {
-  const rows = weeks.map(([week, hours]) => ({ week: new Date(week).toISOString().slice(5, 10), ...hours }));
+export function weekChart(weeks: readonly (readonly [week: number, usage: Usage])[]): string {
+  const rows = weeks.map(([week, usage]) => ({ week: new Date(week).toISOString().slice(5, 10), ...usage }));
   const every = Math.ceil(rows.length / 9);
   const domain = rows.map(({ week }) => week);
   const slack = Math.max(0, (WIDTH - 70 * rows.length - 60) / 2);

@@ -27,6 +27,8 @@ export class Exports implements Source {
 
   add(json: string, file: string): void {
     const issue = readWhole(json);
+    if (!/^[1-9]\d{0,8}$/.test(String(issue.number)))
+      throw new Error(`number: ${issue.number} is not an issue's number. Give a whole number from 1 up.`);
     const other = this.files.get(issue.number);
     if (other) throw new Error(`Issue ${issue.number} is in ${other} too. Give only one of them.`);
     const { facts, app } = policyFor(issue)({});

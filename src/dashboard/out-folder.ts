@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { z } from "zod";
 
@@ -8,8 +8,10 @@ const OWN_NAME = /^(?:[\w-]+\.html|(?:assets|figures)\/[\w-]+\.\w+)$/;
 const receipt = z.object({ format: z.literal(1), files: z.array(z.string().regex(OWN_NAME)) });
 
 export function checkFolder(folder: string): void {
-  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory() === false)
-    throw new Error(`--out ${folder} is not a folder. Name a folder, which need not exist.`);
+  let nearest = folder;
+  while (!existsSync(nearest) && nearest !== dirname(nearest)) nearest = dirname(nearest);
+  if (!statSync(nearest).isDirectory())
+    throw new Error(`--out: ${nearest} is not a folder. Name a folder, which need not exist.`);
 }
 
 /** Changes nothing unless it can write everything. */

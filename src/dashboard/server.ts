@@ -51,7 +51,8 @@ export interface Pages {
 export function createDashboard(options: DashboardOptions): Dashboard {
   const { source, key, desk, refreshSeconds = 10, isOwnUser = isSameUser } = options;
   const catalog = source instanceof Catalog ? source : null;
-  const site = new Site(source, SERVER_PATHS);
+  // An export holds no files, so its figures are links.
+  const site = new Site(source, catalog ? SERVER_PATHS : { ...SERVER_PATHS, file: () => null });
   const watcher = catalog && new Watcher(catalog, refreshSeconds * 1000, () => prepare(site));
   const people = desk?.accounts.map(({ actor }) => actor.login) ?? [];
 

@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
 import { expect } from "vitest";
+import { rentPool, statuses } from "../support/renting.ts";
 import { actAs, overflowOf, press, reaches, seriousFindings, test } from "./chromium.ts";
 
 const PHONE = { viewport: { width: 375, height: 700 } };
@@ -68,6 +69,26 @@ test("a newcomer files, approves, overrides and promotes an experiment, all in t
       expect([path, await seriousFindings(other), await overflowOf(other)]).toEqual([path, [], 0]);
     }
   }
+});
+
+test("a rented machine's kept volume is shown, and discarded only once that is confirmed", {
+  timeout: 600_000,
+}, async ({ lab, open }) => {
+  rentPool(lab);
+  const issue = await lab.run({ delivers: ["absent.bin"] });
+  const page = await open(lab.world.origin, { colorScheme: "dark", ...PHONE });
+  for (const path of ["/compute", "/tasks/1"]) {
+    await page.goto(lab.world.origin + path);
+    await page.locator("#machines", { hasText: "volume kept" }).waitFor();
+    expect([path, await seriousFindings(page), await overflowOf(page)]).toEqual([path, [], 0]);
+  }
+  await press(page, /^\/discard epm-/);
+  expect(issue.comments.filter(({ actor }) => actor === "maintainer")).toEqual([]);
+  page.once("dialog", (dialog) => dialog.accept());
+  await press(page, /^\/discard epm-/);
+  await page.locator("#machines", { hasText: "deleted after" }).waitFor();
+  expect(statuses(lab)).toEqual(["TERMINATED"]);
+  await issue.runsEnded();
 });
 
 test("without script, a plan can still be read and approved", async ({ parked, open }) => {

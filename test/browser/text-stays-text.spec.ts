@@ -1,21 +1,13 @@
-import { createServer } from "node:http";
 import { pathToFileURL } from "node:url";
-import { getRequestListener } from "@hono/node-server";
-import { serveStatic } from "@hono/node-server/serve-static";
 import { Hono } from "hono";
 import { expect } from "vitest";
-import { closeServer, listenOn } from "../../src/app/http.ts";
+import { serving } from "../dashboard/serving.ts";
 import { epm } from "../support/cli.ts";
 import { marker, specBlock } from "../support/texts.ts";
-import { seriousFindings, test } from "./chromium.ts";
+import { test } from "./chromium.ts";
 
 const SHORT = `"'><img src=x onerror=window.ran=1>`;
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20" onload="window.ran=1"><script>window.ran=1</script><rect width="30" height="20"/></svg>`;
-
-async function serving(routes, use) {
-  const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
-  await use(await listenOn(server, "127.0.0.1", 0)).finally(() => closeServer(server));
-}
 
 test("script in a title, body, marker, label or figure does not run, even with the CSP off", async ({
   parked,
@@ -106,23 +98,4 @@ test("another page's form cannot approve", async ({ parked, open }) => {
     },
   );
   expect(issue.status).toBe("plan-pending");
-});
-
-test("a static site searches and filters, from a file and under a sub-path", async ({ parked, open }) => {
-  await (await parked.file()).update({ title: "Zebras" });
-  await parked.approve();
-  await epm(parked, ["dashboard", "--out", parked.path("www/lab/site")]);
-  await serving(new Hono().use(serveStatic({ root: parked.path("www") })), async (origin) => {
-    for (const index of [pathToFileURL(parked.path("www/lab/site/index.html")).href, `${origin}/lab/site/`]) {
-      const page = await open(`${index}?status=running`);
-      const listed = () => page.locator("#table .number:visible").allInnerTexts();
-      expect(await listed()).toEqual(["#2"]);
-      await page.getByRole("combobox", { name: "Status" }).selectOption("");
-      await page.getByRole("searchbox").fill("zebra");
-      expect([await listed(), page.url()]).toEqual([["#1"], `${index}?q=zebra`]);
-      await page.locator("#w1 a").click();
-      await page.locator("#track").waitFor();
-      expect([await page.locator("form").count(), await seriousFindings(page)]).toEqual([0, []]);
-    }
-  });
 });

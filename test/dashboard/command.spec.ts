@@ -76,6 +76,7 @@ test("--out writes a site, and replaces or removes only its own files", async ({
   mkdirSync(other);
   writeFileSync(`${other}/index.html`, "mine");
   writeFileSync(parked.path("bad.json"), "{");
+  writeFileSync(parked.path("half.json"), JSON.stringify({ number: 1.5, comments: [] }));
   for (const [args, exitCode, message] of [
     [["--out", other, files[0]], 1, /index\.html is in the way/],
     [
@@ -83,6 +84,8 @@ test("--out writes a site, and replaces or removes only its own files", async ({
       1,
       /bad\.json: This is not JSON.*\n.*no such file.*\n.*Issue 1 is in/,
     ],
+    [["--out", parked.path("new"), parked.path("half.json")], 1, /1\.5 is not an issue's number/],
+    [["--out", `${files[0]}/site`, files[0]], 1, /1\.json is not a folder/],
     [["lab/work", files[0]], 2, /not both/],
     [["lab/absent"], 1, /no repository lab\/absent/],
   ])

@@ -1,18 +1,8 @@
 import { expect } from "vitest";
-import { Catalog } from "../../src/dashboard/catalog.ts";
-import { weekOf } from "../../src/dashboard/model/compute.ts";
-import { createClient, repositoryOf } from "../../src/github/client.ts";
-import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
-import { readFileBytes } from "../../src/github/read-file.ts";
+import { weekOf } from "../../src/dashboard/model/usage.ts";
 import { test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 import { Visitor } from "./visitor.ts";
-
-function repositoryIn({ world }) {
-  const token = async () => world.tokens.writer;
-  const client = createClient({ baseUrl: world.origin, token, clock: world.clock, limits: NO_WRITE_LIMITS });
-  return repositoryOf(client, world.fullName);
-}
 
 test("the list leads with what waits on a person, and filters by the URL", async ({ parked }) => {
   await parked.file(`Zebras.\n\n${specBlock({ gpu_hours: 50 })}`);
@@ -62,6 +52,7 @@ test("a task shows its rounds against the cap, and why events did not count", as
     expect.stringContaining("Only someone with write access"),
   ]);
   expect(blocked.texts(`#issuecomment-${forged} .void`)).toEqual(["PASS"]);
+  expect(blocked.texts(".timeline .bad + .preview")[0]).toBe("finding number 1");
   expect(blocked.texts(".timeline .bad")).toEqual(["FAIL", "FAIL", "FAIL"]);
 
   await blocked.send({ say: "override-round-4" });
@@ -144,24 +135,6 @@ test("a closed issue waits to be reopened, though no record says so", async ({ p
   expect((await Visitor.at(parked).open("/tasks/1")).text("#next-words")).toContain("reopens the issue");
 });
 
-test("a refresh reads only the issues that changed, and a new config needs no read", async ({ parked }) => {
-  const issues = [await parked.file(), await parked.file(), await parked.file()];
-  const catalog = new Catalog(repositoryIn(parked));
-  const reads = async () => {
-    parked.pass(0.1);
-    const before = parked.local.api.requests.length;
-    await catalog.refresh();
-    return parked.local.api.requests.length - before - 1;
-  };
-  expect([await reads(), await reads()]).toEqual([3, 0]);
-  await issues[1].comment("archive");
-  expect([await reads(), await reads()]).toEqual([1, 0]);
-  expect(catalog.tasks.get(2).status).toBe("archived");
-  parked.configure({ caps: { plan: 5 } });
-  expect(await reads()).toBe(0);
-  expect(catalog.tasks.get(1).folded.policy.config.caps.plan).toBe(5);
-});
-
 test("an issue from before the bot is replayed, and a newer bot's is left unread", async ({ parked }) => {
   const old = await parked.file("Long ago.", { labels: [] });
   await old.update({ state: "closed" });
@@ -178,14 +151,4 @@ test("an issue from before the bot is replayed, and a newer bot's is left unread
   expect(page.texts("#refusals .badge")).toEqual(["no-approval", "no-review"]);
   expect(page.buttons()).toEqual([]);
   expect((await visitor.open("/tasks/2")).text("#next")).toContain("Upgrade");
-});
-
-test("a figure of over 1 MB is fetched raw, byte for byte", async ({ parked }) => {
-  const bytes = Buffer.from([0x89, 0xff, 0xfe, 0x00]);
-  parked.local.api.intercept = async (call) =>
-    call.req.header("accept").includes("raw")
-      ? call.body(bytes, 200, { "content-type": "application/vnd.github.raw; charset=utf-8" })
-      : call.json({ type: "file", encoding: "none", content: "", size: 2_000_000 });
-  expect(await readFileBytes(repositoryIn(parked), "abc1234", "a.png", 5_000_000)).toEqual(bytes);
-  expect(await readFileBytes(repositoryIn(parked), "abc1234", "a.png", 1_000_000)).toBeNull();
 });

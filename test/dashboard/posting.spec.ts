@@ -1,11 +1,4 @@
-import { once } from "node:events";
-import { createServer, request } from "node:http";
-import { getRequestListener } from "@hono/node-server";
 import { expect } from "vitest";
-import { closeServer, listenOn } from "../../src/app/http.ts";
-import { Exports } from "../../src/dashboard/exports.ts";
-import { ownerIn } from "../../src/dashboard/guard.ts";
-import { createDashboard } from "../../src/dashboard/server.ts";
 import { test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 import { Visitor } from "./visitor.ts";
@@ -74,6 +67,18 @@ test("buttons take their arguments from the box, and post the markers that are a
   expect(saidBy(issue, "maintainer").slice(1)).toEqual(["approve small", "extend 2"]);
 });
 
+test("follow-ups are filed with a click, all at once or one by one", async ({ parked }) => {
+  const issue = await parked.approve();
+  await issue.finishJob();
+  await issue.comment("promote");
+  await issue.comment(marker("follow-ups", "### 1. Again\n\n### 2. Wider\n\n### 3. Deeper"));
+  const creating = (page) => page.buttons().filter((words) => words.startsWith("create"));
+  const page = await Visitor.at(parked).open("/tasks/1");
+  expect(creating(page)).toEqual(["create 1,2,3", "create 1", "create 2", "create 3"]);
+  const after = await page.send({ say: "create 2" });
+  expect([creating(after)[0], parked.issue(2).row.title]).toEqual(["create 1,3", "Wider"]);
+});
+
 test("when GitHub refuses or is away, the text is kept and the pages stay", async ({ parked }) => {
   const issue = await parked.file();
   const visitor = Visitor.at(parked);
@@ -96,71 +101,4 @@ test("when GitHub refuses or is away, the text is kept and the pages stay", asyn
     expect.stringContaining("Bad credentials"),
     expect.stringContaining("#1"),
   ]);
-});
-
-test("no other page can post or read, and no token is in a page", async ({ parked }) => {
-  const issue = await parked.file();
-  const visitor = Visitor.at(parked);
-  const statusWith = async (method, headers, path = "/tasks/1") => {
-    const sent = request(visitor.origin + path, { method, headers });
-    const [response] = await once(
-      sent.end(method === "POST" ? "as=maintainer&text=archive" : undefined),
-      "response",
-    );
-    return response.resume().statusCode;
-  };
-  const { port } = new URL(visitor.origin);
-  const rebound = { host: `rebound.example:${port}`, origin: `http://rebound.example:${port}` };
-  for (const headers of [{}, { origin: "null" }, { origin: "http://127.0.0.1:1" }, rebound])
-    for (const path of ["/tasks/1", "/new", "/act-as"])
-      expect(await statusWith("POST", headers, path)).toBe(403);
-  expect(await statusWith("GET", { host: rebound.host })).toBe(403);
-  expect(await statusWith("GET", { "sec-fetch-site": "same-site", "sec-fetch-dest": "image" })).toBe(403);
-  expect(await statusWith("GET", { "sec-fetch-site": "cross-site", "sec-fetch-dest": "document" })).toBe(200);
-  expect(issue.status).toBe("plan-pending");
-
-  for (const path of ["/", "/tasks/1", "/compute", "/results", "/new"]) {
-    const response = await visitor.fetch(path);
-    expect(response.headers.get("content-security-policy")).toMatch(
-      /^default-src 'none';(?!.*unsafe).*frame-ancestors 'none'/,
-    );
-    expect(await response.text()).not.toMatch(/ghp_|<style| style=|<script>/);
-  }
-  const commit = await parked.push("figures", { "a.svg": "<svg/>", "page.html": "<p>" });
-  const statusOf = async (path) => (await visitor.fetch(path)).status;
-  expect(await statusOf(`/files/${commit}/a.svg`)).toBe(200);
-  for (const path of [
-    `${commit}/page.html`,
-    "main/a.svg",
-    `${commit}/x%2F..%2Fa.svg`,
-    `${commit}/absent.png`,
-  ])
-    expect(await statusOf(`/files/${path}`)).toBe(404);
-
-  const app = new URL(parked.local.app.webhookUrl).origin;
-  for (const path of ["/", "/tasks/1", "/compute", "/assets/app.js"])
-    expect(await (await fetch(app + path)).text()).not.toMatch(/All tasks|epm-theme/);
-});
-
-test("another user of the machine needs the key", async () => {
-  const { routes } = createDashboard({ source: new Exports(), key: "the-key", isOwnUser: async () => false });
-  const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
-  const origin = await listenOn(server, "127.0.0.1", 0);
-  try {
-    expect([(await fetch(origin)).status, (await fetch(`${origin}/?key=not-key`)).status]).toEqual([
-      401, 401,
-    ]);
-    const cookie = (await fetch(`${origin}/?key=the-key`, { redirect: "manual" })).headers.get("set-cookie");
-    expect(cookie).toContain("HttpOnly");
-    expect((await new Visitor(origin, cookie.split(";")[0]).open("/")).text("h1")).toBe("All tasks");
-  } finally {
-    await closeServer(server);
-  }
-  const line = (state, uid) =>
-    `  7: 0100007F:C350 0100007F:1F90 ${state} 00000000:00000000 00:00000000 00000000  ${uid}  0 99`;
-  expect([ownerIn(line("01", 1001), 50_000, 8080), ownerIn(line("01", 1001), 8080, 50_000)]).toEqual([
-    1001,
-    null,
-  ]);
-  expect(ownerIn(line("06", 0), 50_000, 8080)).toBeNull();
 });

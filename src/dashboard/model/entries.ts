@@ -74,19 +74,26 @@ function readComment({ folded, past, basis }: Task, comment: Comment): Reading {
   // `/review` gives a verdict too, which the round keeps.
   const given =
     said[0]?.type === "command" ? [...past.rounds.values()].flatMap(({ round }) => round.verdicts) : [];
+  const verdicts = [...written, ...given.filter((verdict) => verdict.comment === comment.id)];
   return {
     form: said[0]?.type === "marker" ? "marker" : said[0] ? "command" : plain,
     kind,
-    preview: withoutEcho(previewOf(comment.body, 240), said[0]?.type === "command" ? kind : null),
-    verdicts: [...written, ...given.filter((verdict) => verdict.comment === comment.id)],
+    preview: withoutEcho(
+      previewOf(comment.body, 240),
+      said[0]?.type === "command" ? kind : null,
+      verdicts.length > 0,
+    ),
+    verdicts,
     isUnanswered: basis === "records" && asks && !isOurs && !past.objections.has(comment.id),
   };
 }
 
-/** A line has little room, so it repeats neither its own command nor the one in the row above. */
-function withoutEcho(preview: string, command: string | null): string {
+/** A line has little room, so it repeats neither its own command and badge nor the command in the row above. */
+function withoutEcho(preview: string, command: string | null, hasBadge: boolean): string {
   if (command === null) return preview.replace(/^Accepted .{1,80}? from \S+\. (?=\S)/, "");
-  return preview.startsWith(command) ? preview.slice(command.length).replace(/^[\s:·]+/, "") : preview;
+  if (!preview.startsWith(command)) return preview;
+  const rest = preview.slice(command.length);
+  return (hasBadge ? rest.replace(/^ (?:pass|fail)\b/i, "") : rest).replace(/^[\s:,·]+/, "");
 }
 
 function nameOf(event: TimelineEvent): string {

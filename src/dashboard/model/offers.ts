@@ -1,8 +1,10 @@
 import { approvalCommands } from "../../pipeline/approval.ts";
-import { COMMAND_TABLE } from "../../pipeline/command-table.ts";
+import { COMMAND_TABLE, type CommandRule } from "../../pipeline/command-table.ts";
 import { nextActions } from "../../pipeline/next-actions.ts";
+import { discardable } from "../../pipeline/pod-queries.ts";
 import { postedMarkers } from "../../pipeline/read-comment.ts";
 import type { State } from "../../pipeline/state.ts";
+import type { Verb } from "../../protocol/commands.ts";
 import { formatParts } from "../../protocol/parts.ts";
 import { vocabularyOf } from "../../protocol/verdicts.ts";
 import { nextOf } from "./standing.ts";
@@ -15,13 +17,34 @@ export interface Offer {
   /** What the box's text stands for, as the command's usage has it. */
   readonly takes: string;
   readonly needsText: boolean;
+  /** Plain text. */
   readonly effect: string;
   /** What the issue waits for names it. */
   readonly isAwaited: boolean;
-  /** It cancels the job, so a slip of the hand would cost hours. */
-  readonly stops: boolean;
+  /** It cancels a job or deletes files, so a slip of the hand would cost hours. */
+  readonly destroys: boolean;
   /** The comments to post. */
   compose(text: string): string[];
+}
+
+const DESTRUCTIVE: readonly Verb[] = ["abort", "archive", "discard"];
+
+/** The commands whose arguments the state lists, written out in each of their forms. */
+const WRITTEN_OUT: Readonly<Partial<Record<Verb, (state: State, name: string) => string[]>>> = {
+  approve: approvalsBy,
+  "approve-large": approvalsBy,
+  // Always by name, so that a page which is out of date cannot delete another machine than it showed.
+  discard: (state, name) => discardable(state).map(({ pod }) => `${name} ${pod.name}`.trim()),
+  create: ({ followUps }, name) => {
+    const open = followUps?.proposals.flatMap(({ index, wanted }) => (wanted ? [] : index)) ?? [];
+    return [...new Set([open.join(","), ...open.map(String)])].map((indexes) => `${name} ${indexes}`);
+  },
+  "override-round": ({ block }, name) =>
+    block?.reason === "cap" ? [name.replace(/N$/, String(block.nextRound))] : [],
+};
+
+function approvalsBy(state: State, name: string): string[] {
+  return approvalCommands(state).filter((words) => words.split(" ")[0] === name);
 }
 
 export function offersOf(task: Task): Offer[] {
@@ -31,17 +54,18 @@ export function offersOf(task: Task): Offer[] {
 function commandOffers(task: Task): Offer[] {
   const { state } = task.folded;
   const awaited = [...nextOf(task).matchAll(/`([^`]+)`/g)].map(([, said = ""]) => said);
-  return Object.values(COMMAND_TABLE)
-    .filter((rule) => rule.offered(state))
-    .flatMap(({ usage, effect }) =>
-      formsOf(usage, state).map(({ words, rest }): Offer => {
+  return (Object.entries(COMMAND_TABLE) as [Verb, CommandRule][])
+    .filter(([, rule]) => rule.offered(state))
+    .flatMap(([verb, { usage, effect }]) =>
+      formsOf(verb, usage, state).map(({ words, rest }): Offer => {
         const takes = rest.replace(/^:/, "").trim();
         const lead = rest.startsWith(":") ? `${words}:` : words;
         return {
-          ...{ words, takes, effect },
+          ...{ words, takes },
+          effect: effect.replaceAll("`", ""),
           needsText: takes !== "" && !takes.startsWith("["),
           isAwaited: awaited.some((said) => `${said} `.startsWith(`${lead} `)),
-          stops: effect.startsWith("Cancels"),
+          destroys: DESTRUCTIVE.includes(verb),
           compose: (text) => [`${lead}${takes ? " " : "\n\n"}${text}`.trim()],
         };
       }),
@@ -49,14 +73,12 @@ function commandOffers(task: Task): Offer[] {
 }
 
 /** Fills in what the state already settles of a usage such as `/review pass|fail [notes]`. */
-function formsOf(usage: string, state: State): { words: string; rest: string }[] {
+function formsOf(verb: Verb, usage: string, state: State): { words: string; rest: string }[] {
   const [, name = "", choices, rest = ""] = /^([^\s:]+)(?: (\w+(?:\|\w+)+))?(.*)$/.exec(usage) ?? [];
-  if (rest.includes("[variant]")) {
-    const own = approvalCommands(state).filter((words) => words.split(" ")[0] === name);
-    return own.map((words) => ({ words, rest: "" }));
-  }
-  const words = state.block?.reason === "cap" ? name.replace(/-N$/, `-${state.block.nextRound}`) : name;
-  return choices?.split("|").map((choice) => ({ words: `${words} ${choice}`, rest })) ?? [{ words, rest }];
+  const whole = WRITTEN_OUT[verb]?.(state, name);
+  if (whole) return whole.map((words) => ({ words, rest: "" }));
+  const forms = choices?.split("|").map((choice) => `${name} ${choice}`) ?? [name];
+  return forms.map((words) => ({ words, rest }));
 }
 
 /** The markers that a person is awaited for, one button for each verdict. Code review has a command. */
@@ -77,7 +99,7 @@ function markerOffers({ folded: { state, policy, issue } }: Task): Offer[] {
         needsText: !verdict,
         effect: `Posts the text as the ${kind} marker.`,
         isAwaited: true,
-        stops: false,
+        destroys: false,
         compose: (text) =>
           formatParts(
             { kind, body: verdict ? `**Verdict:** ${verdict}\n\n${text}` : text },

@@ -2,24 +2,23 @@ import { type Folded, lastRecorded, type Snapshot, stepOn } from "../../pipeline
 import { eventsOf } from "../../pipeline/read-events.ts";
 import { isCovered } from "../../pipeline/record.ts";
 import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/timeline.ts";
-import { AGENT_KINDS } from "../../protocol/names.ts";
-
-const LAUNCHES: readonly string[] = ["launch", AGENT_KINDS.launch];
 
 /**
- * The newest record, and what the bot takes in without writing one: that a job has launched, or that
- * the issue is closed. People's commands are not stepped, so nothing looks done before the bot has done it.
+ * The newest record, and what the bot takes in without writing one: a job's launch, what became of its
+ * machine, or that the issue is closed. Whatever the bot would answer is left out until it has answered,
+ * so nothing looks done before it is.
  */
 export function present(snapshot: Snapshot): Folded {
   const { issue, app } = snapshot;
   const recorded = lastRecorded(snapshot);
   if (!recorded.record) return recorded;
+  const start: Folded = { ...recorded, state: { ...recorded.state, closed: issue.closed } };
   return commentsOf(issue)
     .filter((comment) => sameActor(comment.actor, ACTIONS_BOT) && !isCovered(comment, recorded.covers))
     .flatMap((comment) => eventsOf(issue, comment, null, app))
-    .filter(
-      (event) =>
-        event.type === "marker" && LAUNCHES.includes(event.marker.kind) && event.marker.attributes.job,
-    )
-    .reduce(stepOn, { ...recorded, state: { ...recorded.state, closed: issue.closed } });
+    .filter((event) => event.type === "marker" && event.marker.attributes.job)
+    .reduce((before, event) => {
+      const after = stepOn(before, event);
+      return after.notices.length > 0 ? before : after;
+    }, start);
 }

@@ -63,5 +63,7 @@ export function cardOf({ folded, past, status }: Task): { track: Stage[]; facts:
     const isStopped = sign === "■" || status === "archived";
     return { title, standing: !sign ? "ahead" : sign === "✓" ? "done" : isStopped ? "stopped" : "current" };
   });
-  return { track, facts: parts.findLast((part) => part.startsWith("|  |  |")) ?? "" };
+  const facts = parts.findLast((part) => part.startsWith("|  |  |")) ?? "";
+  // The machines have a section of their own, where there is room for them.
+  return { track, facts: facts.replace(/\n\| Machine .*/g, "") };
 }

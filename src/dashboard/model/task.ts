@@ -1,15 +1,15 @@
 import { type Folded, lastRecorded, looksManaged, type Snapshot } from "../../pipeline/fold.ts";
 import { carriersOf } from "../../pipeline/history.ts";
 import { typeOf } from "../../pipeline/issue-changes.ts";
-import { decodeRecord, type IssueRecord, NewerRecordError } from "../../pipeline/record.ts";
-import type { Round, State } from "../../pipeline/state.ts";
-import { type Comment, commentsOf, type Issue } from "../../pipeline/timeline.ts";
-import { type IssueType, LOOP_NAMES, labelledStatus, type Status } from "../../protocol/names.ts";
+import { NewerRecordError } from "../../pipeline/record.ts";
+import { commentsOf, type Issue } from "../../pipeline/timeline.ts";
+import { type IssueType, labelledStatus, type Status } from "../../protocol/names.ts";
 import { referencesIn } from "../../protocol/references.ts";
-import { replay } from "../../replay/replay.ts";
 import { type CleanResult, cleanResultOf, standingOf } from "./clean-result.ts";
 import { Past } from "./past.ts";
 import { present } from "./present.ts";
+import { recordedPast } from "./recorded.ts";
+import { replayed } from "./replayed.ts";
 
 export interface Task {
   readonly issue: Issue;
@@ -61,68 +61,10 @@ function read(snapshot: Snapshot, mayReplay: boolean): Reading {
     const folded = isKept ? present(snapshot) : null;
     if (folded?.record) return { folded, basis: "records", past: recordedPast(folded, folded.record) };
     const hasHistory = !isKept && commentsOf(issue).some(({ body }) => /<!--\s{0,8}epm:/i.test(body));
-    return mayReplay && hasHistory ? replayed(blank()) : { folded: blank(), basis: "none", past: new Past() };
+    if (mayReplay && hasHistory) return { ...replayed(blank()), basis: "replay" };
+    return { folded: blank(), basis: "none", past: new Past() };
   } catch (error) {
     if (!(error instanceof NewerRecordError)) throw error;
     return { folded: blank(), basis: "newer-records", past: new Past() };
   }
-}
-
-function recordedPast({ issue, policy }: Folded, newest: IssueRecord): Past {
-  const past = new Past();
-  let sequence = 0;
-  for (const carrier of carriersOf(issue, policy.app)) {
-    const record = carrier.edit ? null : decodeRecord(carrier);
-    // Of two with one number the first stands, and none that the engine rejected comes after its newest.
-    if (record?.state.issue !== issue.number || record.sequence <= sequence) continue;
-    if (record.sequence > newest.sequence) continue;
-    sequence = record.sequence;
-    past.see(record.state, carrier.at, carrier.id);
-    for (const { event, result } of record.outcomes) {
-      const isAccepted = result === "accepted";
-      past.answer(
-        event,
-        isAccepted ? null : { kind: "refused", code: result, reason: reasonIn(carrier, event, result) },
-      );
-    }
-  }
-  return past;
-}
-
-/** A record keeps only a refusal's code. The words are in its comment, on a line that ends with that code. */
-function reasonIn({ body }: Comment, event: string, code: string): string {
-  const ending = ` (\`${code}\`)`;
-  const lines = body.split("\n").filter((line) => line.endsWith(ending));
-  const line = lines.find((one) => one.includes(`#issuecomment-${event})`)) ?? lines[0];
-  return line?.slice(0, -ending.length) ?? "The bot's answer is further down.";
-}
-
-function replayed(blank: Folded): Reading {
-  const past = new Past();
-  const comments = commentsOf(blank.issue).map((one) => ({ ...one, actor: { ...one.actor, bot: false } }));
-  const states = new Map<number, State>();
-  let folded = blank;
-  const { findings, notes } = replay({ ...blank.issue, timeline: comments }, (made, policy, place) => {
-    const state = withoutCommits(made);
-    folded = { ...blank, state, policy };
-    states.set(place, state);
-  });
-  for (const [place, state] of states)
-    past.see(state, comments[place - 1]?.at ?? blank.issue.createdAt, comments[place - 1]?.id ?? null);
-  for (const [kind, list] of [["skipped", findings] as const, ["refused", notes] as const]) {
-    for (const { comment, code, message } of list)
-      past.answer(comments[comment - 1]?.id ?? "", { kind, code, reason: message });
-  }
-  return { folded, basis: "replay", past };
-}
-
-/** Replay makes its commits up, so none may be shown. */
-function withoutCommits(state: State): State {
-  const bare = (round: Round): Round => ({ ...round, commit: null });
-  const loops = { ...state.loops };
-  for (const name of LOOP_NAMES) {
-    const { past, current } = loops[name];
-    loops[name] = { ...loops[name], past: past.map(bare), current: current && bare(current) };
-  }
-  return { ...state, loops, cleared: null };
 }

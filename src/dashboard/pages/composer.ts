@@ -42,15 +42,15 @@ export function composer(view: View, task: Task, draft: Draft | undefined): Cont
       <button id="comment" name="say" value="">Comment</button>
       ${!viewer.isWriter && offers.length > 0 && html`<span class="aside">${viewer.login} has no write access, so the bot will refuse a command.</span>`}
     </div>
-    ${others.length > 0 && html`<details id="commands"><summary>Other commands</summary><dl class="commands">${others.map((offer) => html`<dt>${button(offer, false)}</dt><dd>${offer.effect.replaceAll("`", "")}</dd>`)}</dl></details>`}
+    ${others.length > 0 && html`<details id="commands"><summary>Other commands</summary><dl class="commands">${others.map((offer) => html`<dt>${button(offer, false)}</dt><dd>${offer.effect}</dd>`)}</dl></details>`}
   </form>`;
 }
 
-/** A way to stop the work is offered, and not urged. */
-function isUrged({ viewer }: View, { stops }: Offer): boolean {
-  return viewer?.isWriter === true && !stops;
+/** A way to stop the work or to delete its files is offered, and not urged. */
+function isUrged({ viewer }: View, { destroys }: Offer): boolean {
+  return viewer?.isWriter === true && !destroys;
 }
 
-function button({ words, takes, effect, stops }: Offer, isFirst: boolean): Html {
-  return html`<button id="say-${words.replace(/\W/g, "-")}" class="command ${isFirst && "first"}" name="say" value="${words}" title="${effect.replaceAll("`", "")}" ${stops && html`data-confirm="${effect}"`}>${words}${takes && html` <i>${takes}</i>`}</button>`;
+function button({ words, takes, effect, destroys }: Offer, isFirst: boolean): Html {
+  return html`<button id="say-${words.replace(/\W/g, "-")}" class="command ${isFirst && "first"}" name="say" value="${words}" title="${effect}" ${destroys && html`data-confirm="${effect}"`}>${words}${takes && html` <i>${takes}</i>`}</button>`;
 }

@@ -1,73 +1,48 @@
 import { html, raw } from "hono/html";
 import { hours } from "../../messages/format.ts";
 import { weekChart } from "../charts.ts";
-import { type Hours, hoursByPool, hoursByWeek, hoursOf, NO_POOL, staysOf } from "../model/compute.ts";
+import { machinesOf } from "../model/machines.ts";
+import { staysOf } from "../model/stays.ts";
 import type { Task } from "../model/task.ts";
-import { asksServer, type Html, type View } from "../site.ts";
+import { NO_POOL, type Usage, usageByPool, usageByWeek, usageOf } from "../model/usage.ts";
+import type { Html, View } from "../site.ts";
 import { JOB_COLUMNS, jobCells, openJobs } from "./jobs.ts";
 import { layout } from "./layout.ts";
-import { bar, type Content, empty, section, span, statusBadge, table, taskLink, usedOf } from "./parts.ts";
+import { MACHINE_COLUMNS, machineCells, rentTotals, type Total } from "./machines.ts";
+import { bar, type Content, empty, money, section, span, statusBadge, taskLink, usedOf } from "./parts.ts";
+import { type LongTable, longTables, table } from "./tables.ts";
 
 const WEEKS_DRAWN = 26;
-const ROWS_SHOWN = 15;
-const HOUR_COLUMNS = [">Approved", ">Used", "Share used"];
+const NO_HOURS = "No hours have been approved.";
 
-type LongTable = <Row>(
-  id: string,
-  headings: readonly string[],
-  rows: readonly Row[],
-  cellsOf: (row: Row) => Content[],
-) => Content;
+/** The columns that every table of usage ends with. */
+interface UsageColumns {
+  readonly headings: readonly string[];
+  cells(usage: Usage, used?: string): Content[];
+}
 
 export function computePage(view: View, isWhole: boolean): Html {
   const tasks = view.site.work;
-  const experiments = tasks
-    .map((task) => ({ task, ...hoursOf(task) }))
-    .filter(
-      ({ task, approved, used }) =>
-        approved > 0 || used > 0 || (task.basis === "replay" && task.folded.state.plan?.gpuHours),
-    )
-    .sort((a, b) => b.used - a.used || b.approved - a.approved);
-  const total = (field: keyof Hours): string => hours(experiments.reduce((sum, one) => sum + one[field], 0));
+  const long = longTables(view, isWhole);
   const jobs = openJobs(tasks);
+  const machines = machinesOf(tasks);
+  const hasRented = machines.length > 0;
+  const columns = usageColumns(hasRented);
   const running = jobs.filter(({ job }) => job.claim).length;
-  const isMeasured = tasks.length === 0 || tasks.some(({ basis }) => basis === "records");
-  const totals = {
-    "GPU-hours approved": total("approved"),
-    "GPU-hours used": isMeasured ? total("used") : "—",
-    "Jobs running": running,
-    "Jobs queued": jobs.length - running,
-  };
-  const long: LongTable = (id, headings, all, cellsOf) => {
-    if (all.length === 0)
-      return empty(id === "jobs" ? "No job is running or queued." : "No hours have been approved.");
-    const [first, rest] = [
-      all.slice(0, isWhole ? undefined : ROWS_SHOWN),
-      isWhole ? [] : all.slice(ROWS_SHOWN),
-    ];
-    const more = (): Html =>
-      asksServer(view)
-        ? html`<a class="more" href="?all=1#${id}">Show all ${all.length}</a>`
-        : html`<details id="more-${id}"><summary>${rest.length} more</summary>${table(`More ${id}`, headings, rest.map(cellsOf))}</details>`;
-    return [table(`The ${id}`, headings, first.map(cellsOf)), rest.length > 0 && more()];
-  };
-  const byExperiment = long(
-    "experiments",
-    ["Experiment", "Status", ">Planned", ...HOUR_COLUMNS],
-    experiments,
-    ({ task, ...own }) => {
-      const planned = task.folded.state.plan?.gpuHours;
-      return [
-        taskLink(view, task),
-        statusBadge(task.status),
-        typeof planned === "number" ? hours(planned) : "—",
-        ...hourCells(own, usedOf(task)),
-      ];
-    },
-  );
-  const byPool = long("pools", ["Pool", ...HOUR_COLUMNS], [...hoursByPool(tasks)], ([pool, own]) => [
+  const totals: Total[] = [
+    ...hourTotals(tasks),
+    ["Jobs running", String(running)],
+    ["Jobs queued", String(jobs.length - running)],
+    ...(hasRented ? rentTotals(view, tasks, machines) : []),
+  ];
+  const jobTable = long("jobs", JOB_COLUMNS, jobs, (job) => jobCells(view, job));
+  const machineTable = long("machines", ["Task", ...MACHINE_COLUMNS], machines, (machine) => [
+    taskLink(view, machine.task),
+    ...machineCells(machine),
+  ]);
+  const poolTable = long("pools", ["Pool", ...columns.headings], [...usageByPool(tasks)], ([pool, own]) => [
     pool,
-    ...hourCells(own, pool === NO_POOL ? "—" : undefined),
+    ...columns.cells(own, pool === NO_POOL ? "—" : undefined),
   ]);
   return layout(
     view,
@@ -75,37 +50,62 @@ export function computePage(view: View, isWhole: boolean): Html {
     "compute",
     html`
     <div class="heading"><h1>Compute</h1></div>
-    <dl class="totals">${Object.entries(totals).map(([name, value]) => html`<div class="panel"><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>
-    ${section(
-      "jobs",
-      "Running and queued",
-      long("jobs", JOB_COLUMNS, jobs, (job) => jobCells(view, job)),
-    )}
-    ${section("experiments", "By experiment", byExperiment, "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
+    <dl class="totals">${totals.map(([name, value, aside]) => html`<div class="panel"><dt>${name}</dt><dd>${value}${aside && html` <span class="aside">${aside}</span>`}</dd></div>`)}</dl>
+    ${section("jobs", "Running and queued", jobTable ?? empty("No job is running or queued."))}
+    ${machineTable && section("machines", "Rented machines", machineTable, "A machine's rent counts once it has stopped, and its volume's once it is deleted.")}
+    ${section("experiments", "By experiment", experiments(view, tasks, long, columns) ?? empty(NO_HOURS), "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
     <div class="halves">
-      ${section("weeks", "By week", weeks(tasks, long), "From Monday, in UTC")}
+      ${section("weeks", "By week", weeks(tasks, long, columns), "From Monday, in UTC")}
       <div>
-        ${section("pools", "By pool", byPool, "A plan for several pools counts under each")}
+        ${section("pools", "By pool", poolTable ?? empty(NO_HOURS), "A plan for several pools counts under each")}
         ${section("stays", "Time in each status", stays(view, tasks))}
       </div>
     </div>`,
   );
 }
 
-function hourCells({ approved, used }: Hours, shown = hours(used)): Content[] {
-  const share =
-    approved > 0 &&
-    shown !== "—" &&
-    html`<span class="share">${bar(used, approved, "Share used")}${Math.round((100 * used) / approved)}%</span>`;
-  return [hours(approved), shown, share];
+function usageColumns(withRent: boolean): UsageColumns {
+  return {
+    headings: [">Approved", ">Used", "Share used", ...(withRent ? [">Rent"] : [])],
+    cells: ({ approved, used, usd }, shown = hours(used)) => {
+      const share =
+        approved > 0 &&
+        shown !== "—" &&
+        html`<span class="share">${bar(used, approved, "Share used")}${Math.round((100 * used) / approved)}%</span>`;
+      return [hours(approved), shown, share, ...(withRent ? [usd > 0 && money(usd)] : [])];
+    },
+  };
 }
 
-function weeks(tasks: readonly Task[], long: LongTable): Content {
-  const all = hoursByWeek(tasks);
+function hourTotals(tasks: readonly Task[]): Total[] {
+  const all = tasks.map(usageOf);
+  const total = (field: keyof Usage): string => hours(all.reduce((sum, one) => sum + one[field], 0));
+  const isMeasured = tasks.length === 0 || tasks.some(({ basis }) => basis === "records");
+  return [
+    ["GPU-hours approved", total("approved")],
+    ["GPU-hours used", isMeasured ? total("used") : "—"],
+  ];
+}
+
+function experiments(view: View, tasks: readonly Task[], long: LongTable, columns: UsageColumns): Content {
+  const rows = tasks
+    .map((task) => ({ task, planned: task.folded.state.plan?.gpuHours ?? null, ...usageOf(task) }))
+    .filter(({ task, planned, approved, used }) => approved || used || (task.basis === "replay" && planned))
+    .sort((a, b) => b.used - a.used || b.approved - a.approved || (b.planned ?? 0) - (a.planned ?? 0));
+  return long("experiments", ["Experiment", "Status", ">Planned", ...columns.headings], rows, (row) => [
+    taskLink(view, row.task),
+    statusBadge(row.task.status),
+    row.planned === null ? "—" : hours(row.planned),
+    ...columns.cells(row, usedOf(row.task)),
+  ]);
+}
+
+function weeks(tasks: readonly Task[], long: LongTable, columns: UsageColumns): Content {
+  const all = usageByWeek(tasks);
   if (all.length === 0) return empty("No hours have a date.");
-  const rows = long("weeks", ["Week", ...HOUR_COLUMNS], all.toReversed(), ([week, own]) => [
-    new Date(week).toISOString().slice(0, 10),
-    ...hourCells(own),
+  const rows = long("weeks", ["Week", ...columns.headings], all.toReversed(), ([week, own]) => [
+    html`<span class="date">${new Date(week).toISOString().slice(0, 10)}</span>`,
+    ...columns.cells(own),
   ]);
   return html`<figure class="panel text">${raw(weekChart(all.slice(-WEEKS_DRAWN)))}
     <figcaption class="legend"><span class="faint">approved</span><span class="strong">used</span></figcaption></figure>
@@ -113,8 +113,7 @@ function weeks(tasks: readonly Task[], long: LongTable): Content {
 }
 
 function stays({ now }: View, tasks: readonly Task[]): Content {
-  const all = staysOf(tasks, now);
-  const rows = all.map((stay) => [
+  const rows = staysOf(tasks, now).map((stay) => [
     statusBadge(stay.status),
     String(stay.tasks),
     span(stay.median),

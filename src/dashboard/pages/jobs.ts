@@ -1,21 +1,28 @@
 import { count } from "../../messages/format.ts";
-import type { AnyJob } from "../../pipeline/agent-state.ts";
-import { isAgentJob } from "../../pipeline/agent-state.ts";
+import { type AnyJob, isAgentJob } from "../../pipeline/agent-state.ts";
+import type { Pod } from "../../pipeline/pod-state.ts";
+import type { Place } from "../../pipeline/queue.ts";
 import { allJobs } from "../../pipeline/state-queries.ts";
 import type { Task } from "../model/task.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
-import { type Content, taskLink, timeOf } from "./parts.ts";
+import { type Content, money, taskLink, timeOf } from "./parts.ts";
 import { progressOf } from "./run.ts";
 
 export interface OpenJob {
   readonly task: Task;
   readonly job: AnyJob;
-  /** In its pool's queue: 0 if it need not wait, and null if it is too far back to count. */
-  readonly position: number | null;
+  /** Null unless it waits for a slot, or for the month's budget. */
+  readonly place: Place | null;
 }
 
 export const JOB_COLUMNS = ["Task", "Where", "Standing", ">Since"];
+
+const RENTING: Readonly<Partial<Record<Pod["stage"], string>>> = {
+  requested: "its machine is being rented",
+  pending: "waits for capacity at the provider",
+  running: "its machine is starting up, and bills",
+};
 
 /** Those that run come first, and then the queue in its order. */
 export function openJobs(tasks: readonly Task[]): OpenJob[] {
@@ -26,10 +33,11 @@ export function openJobs(tasks: readonly Task[]): OpenJob[] {
       .map((job) => ({
         task,
         job,
-        position: !isAgentJob(job) && job.waits ? (policy.facts.place(job)?.position ?? null) : 0,
+        place: !isAgentJob(job) && job.waits ? policy.facts.place(job) : null,
       }));
   });
-  const order = ({ job, position }: OpenJob): number => (job.claim ? -1 : (position ?? jobs.length));
+  const order = ({ job, place }: OpenJob): number =>
+    job.claim ? -1 : job.waits ? (place?.position ?? jobs.length) : 0;
   return jobs.sort((a, b) => order(a) - order(b));
 }
 
@@ -37,13 +45,18 @@ export function jobCells(view: View, open: OpenJob): Content[] {
   const { task, job } = open;
   const where = isAgentJob(job)
     ? `${job.agent}, as ${job.role}`
-    : `${job.pool}, up to ${count(job.gpus, "GPU")}`;
+    : // Until a job launches, nothing says how many GPUs its machine has.
+      `${job.pool}${job.claim ? `, up to ${count(job.gpus, "GPU")}` : ""}`;
   return [taskLink(view, task), where, standingOf(open), timeOf(job.claim?.at ?? job.wantedAt)];
 }
 
-function standingOf({ task, job, position }: OpenJob): string {
+function standingOf({ task, job, place }: OpenJob): string {
   if (job.cancelledAt !== null) return "being cancelled";
-  if (job.waits) return `queued for a slot${position ? `, number ${position}` : ""}`;
+  if (place?.shortfall)
+    return `waits for the month's budget: it may cost ${money(place.shortfall.needs)}, and ${money(place.shortfall.left)} is left`;
+  if (job.waits) return `queued for a slot${place?.position ? `, number ${place.position}` : ""}`;
+  const pod = isAgentJob(job) ? null : job.pod;
+  if (!job.claim && pod?.claim) return RENTING[pod.stage] ?? "its machine was released";
   if (!job.claim) return `waits for a runner${job.isOverdue ? ", overdue" : ""}`;
   const report = isAgentJob(job) ? null : progressOf(task, job);
   const headline = report?.marker.body.split("\n\n", 2).join("\n");

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
-import { duration, hours } from "../../messages/format.ts";
+import { dollars, duration, hours } from "../../messages/format.ts";
 import type { Actor } from "../../pipeline/timeline.ts";
 import type { Status } from "../../protocol/names.ts";
 import type { Verdict } from "../../protocol/verdicts.ts";
-import { hoursOf } from "../model/compute.ts";
 import type { Task } from "../model/task.ts";
+import { usageOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 
 // `html` escapes every string that is put into it. Attributes must be quoted for that to hold.
@@ -36,6 +36,11 @@ export function span(milliseconds: number): string {
     : `${days.toLocaleString("en-US", { maximumFractionDigits: 1 })} days`;
 }
 
+/** `dollars` writes Markdown. */
+export function money(usd: number): string {
+  return dollars(usd).replace("\\", "");
+}
+
 export function titleOf({ issue }: Task): string {
   return issue.title.trim() || "(no title)";
 }
@@ -59,7 +64,7 @@ export function bar(value: number, most: number, label: string): Html {
 /** Only a job measures its hours. */
 export function usedOf(task: Task): string {
   const { jobs, plan } = task.folded.state;
-  return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(hoursOf(task).used) : "—";
+  return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(usageOf(task).used) : "—";
 }
 
 const budgets = new WeakMap<Task, string>();
@@ -72,7 +77,7 @@ export function budgetText(task: Task): string {
 }
 
 function describeBudget(task: Task): string {
-  const { approved, used } = hoursOf(task);
+  const { approved, used } = usageOf(task);
   const planned = task.folded.state.plan?.gpuHours;
   if (approved > 0 || used > 0) return `${usedOf(task)} of ${hours(approved)}`;
   return typeof planned === "number" ? `${hours(planned)} planned` : "";
@@ -83,19 +88,6 @@ export function section(id: string, title: string, content: Content, aside: Cont
     <header><h2 id="${id}-title">${title}</h2>${aside && html`<span class="aside">${aside}</span>`}</header>
     ${content}
   </section>`;
-}
-
-/** A heading that starts with ">" is that of a column of numbers. */
-export function table(
-  label: string,
-  headings: readonly string[],
-  rows: readonly (readonly Content[])[],
-): Html {
-  const kinds = headings.map((heading) => (heading.startsWith(">") ? "amount" : ""));
-  return html`<div class="scroll panel" tabindex="0" role="group" aria-label="${label}"><table class="list">
-    <thead><tr>${headings.map((heading, at) => html`<th scope="col" class="${kinds[at]}">${heading.replace(/^>/, "")}</th>`)}</tr></thead>
-    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${kinds[at]}">${cell}</td>`)}</tr>`)}</tbody>
-  </table></div>`;
 }
 
 const LONG_TEXT = 1_200;

@@ -1,23 +1,12 @@
-import { html, raw } from "hono/html";
-import { Links, paragraphs } from "../../messages/format.ts";
-import { criteriaTable, figureList, notRunTable, stageTables } from "../../messages/result-tables.ts";
+import { html } from "hono/html";
 import type { MarkerEvent } from "../../pipeline/events.ts";
-import { jobResults } from "../../pipeline/job-results.ts";
 import type { Job } from "../../pipeline/state.ts";
 import { liveJobs } from "../../pipeline/state-queries.ts";
 import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/timeline.ts";
-import { markerAt, markerIn } from "../../pipeline/whole-markers.ts";
-import { isSeed, type RunResults } from "../../protocol/run-results.ts";
-import { cellChart } from "../charts.ts";
+import { markerAt } from "../../pipeline/whole-markers.ts";
 import type { Task } from "../model/task.ts";
-import type { Html, View } from "../site.ts";
-import { type Content, clipped, section, verdictBadge } from "./parts.ts";
-import { anchorOf } from "./timeline.ts";
-
-const MOST_CHARTS = 6;
-const MOST_GROUPS = 24;
-const MOST_CURVES = 4;
-const FILE_LINES_SHOWN = 20;
+import type { View } from "../site.ts";
+import { type Content, section } from "./parts.ts";
 
 /** What a job last said of itself. */
 export function progressOf({ issue }: Task, job: Job): MarkerEvent | null {
@@ -38,90 +27,4 @@ export function runSection({ site }: View, task: Task): Content {
     ({ marker }) => html`<div class="panel text">${site.markdown(task, marker.body)}</div>`,
   );
   return panels.length > 0 && section("run", "Run", panels);
-}
-
-export function resultsSection({ site }: View, task: Task): Content {
-  const { issue, state } = task.folded;
-  const posted = markerIn(issue, state.attempt.results, "results");
-  if (!posted) return null;
-  const whole = html`<a href="#${anchorOf(posted.origin.id)}">The comment</a>`;
-  const results = jobResults(issue, state);
-  if (!results) {
-    const { body } = posted.marker;
-    const text = clipped("whole-results", body.length, site.markdown(task, body));
-    return section("results", "Results", text, "As they were posted; epm has not checked these numbers");
-  }
-  const links = new Links(issue.url);
-  const tables = paragraphs(criteriaTable(results), ...stageTables(results, links), notRunTable(results));
-  const curves = state.jobs.flatMap(
-    (job) =>
-      /^The loss of .*\n\n```mermaid\n[^`]*```/m.exec(progressOf(task, job)?.marker.body ?? "")?.[0] ?? [],
-  );
-  const pictures = [
-    ...curves.slice(-MOST_CURVES),
-    ...figureList(results, links).map((figure) => paragraphs(/^!\[(.*)\]\(/.exec(figure)?.[1], figure)),
-  ];
-  return section(
-    "results",
-    "Results",
-    html`<div class="panel text">
-    ${site.markdown(task, tables)}
-    <div class="figures">${metricCharts(task, results)}</div>
-    <div class="figures">${pictures.map((picture) => html`<figure>${site.markdown(task, picture)}</figure>`)}</div>
-  </div>`,
-    whole,
-  );
-}
-
-const drawn = new WeakMap<Task, Html[]>();
-
-/** A single value needs no chart. */
-function metricCharts(task: Task, { cells }: RunResults): Html[] {
-  const draw = (): Html[] => {
-    const metrics = new Map<string, [string, number][]>();
-    // The last stage sums a run up.
-    for (const { name: cell, stage, parameters, metrics: values } of cells.toSorted(
-      (a, b) => Number(b.stage === cells.at(-1)?.stage) - Number(a.stage === cells.at(-1)?.stage),
-    )) {
-      const shared = Object.entries(parameters).filter(
-        ([name]) => !isSeed(name) && !(stage && name === "stage"),
-      );
-      const group = shared.map((pair) => pair.join("=")).join(", ") || cell;
-      for (const [name, value] of Object.entries(values)) {
-        const title = stage ? `${stage}: ${name}` : name;
-        if (typeof value === "number") metrics.set(title, [...(metrics.get(title) ?? []), [group, value]]);
-      }
-    }
-    return [...metrics]
-      .filter(
-        ([, points]) =>
-          new Set(points.map(([, value]) => value)).size > 1 &&
-          new Set(points.map(([group]) => group)).size <= MOST_GROUPS,
-      )
-      .slice(0, MOST_CHARTS)
-      .map(
-        ([title, points]) =>
-          html`<figure><figcaption>${title}, by cell</figcaption>${raw(cellChart(points))}</figure>`,
-      );
-  };
-  const charts = drawn.get(task) ?? draw();
-  drawn.set(task, charts);
-  return charts;
-}
-
-export function filesSection({ site }: View, task: Task): Content {
-  const { issue, state } = task.folded;
-  const { verification } = state.attempt;
-  const report = markerIn(issue, verification?.comment, "upload-verification");
-  if (!verification || !report) return null;
-  const { passed, attested } = verification;
-  const word = !passed ? "Failed" : attested ? "Attested by hand" : "Verified by hash";
-  // The badge says what the report's first lines say.
-  const text = report.marker.body.replace(/^## Upload verification: \w+\n\n\*\*Verdict:\*\* \w+\n\n/, "");
-  const shown =
-    text.split("\n").length <= FILE_LINES_SHOWN ? text.replace(/^<\/?details>$|^<summary>.*/gm, "") : text;
-  const content = attested
-    ? html`<div class="panel folds"><details id="files-text"><summary>As it was posted; epm has not checked these files</summary>${site.markdown(task, text)}</details></div>`
-    : html`<div class="panel text hashes">${site.markdown(task, shown)}</div>`;
-  return section("files", "Files", content, verdictBadge({ word, passed }));
 }

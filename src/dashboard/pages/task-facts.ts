@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { timeByStatus } from "../model/compute.ts";
+import { timeByStatus } from "../model/stays.ts";
 import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, span, statusBadge, taskLink } from "./parts.ts";

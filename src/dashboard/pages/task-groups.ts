@@ -10,7 +10,6 @@ const SHOWN = { waiting: 8, column: 5, table: 15 };
 
 export interface Row extends Filterable {
   readonly task: Task;
-
   readonly isMatch: boolean;
 }
 

@@ -5,7 +5,9 @@ import { cardOf, nextOf, type Stage, turnOf } from "../model/standing.ts";
 import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
+import { filesSection } from "./files.ts";
 import { layout } from "./layout.ts";
+import { machinesSection } from "./machines.ts";
 import {
   type Content,
   clipped,
@@ -18,8 +20,9 @@ import {
   withCode,
 } from "./parts.ts";
 import { planSection } from "./plan.ts";
+import { resultsSection } from "./results.ts";
 import { reviewsSection } from "./reviews.ts";
-import { filesSection, resultsSection, runSection } from "./run.ts";
+import { runSection } from "./run.ts";
 import { family, times } from "./task-facts.ts";
 import { objectionsSection, timelineSection } from "./timeline.ts";
 
@@ -49,6 +52,7 @@ export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: 
     // What is being decided or measured comes first. A replayed issue is read from its start.
     ...(task.basis === "replay" && { Description: null }),
     Run: runSection(view, task),
+    Machines: machinesSection(task),
     Results: resultsSection(view, task),
     Files: filesSection(view, task),
     Description: description(view, task),

@@ -1,0 +1,44 @@
+import { monthStart } from "../../engine/pool-book.ts";
+import { rentedJobs } from "../../pipeline/pod-queries.ts";
+import type { Pod } from "../../pipeline/pod-state.ts";
+import { seatsOf } from "../../pipeline/queue.ts";
+import type { Task } from "./task.ts";
+
+/** A rented machine that exists, did, or has been asked for. */
+export interface Machine {
+  readonly task: Task;
+  readonly pod: Pod;
+}
+
+/** What bills by the hour comes first. */
+const ORDER: readonly Pod["stage"][] = ["running", "stopped", "pending", "requested", "gone"];
+
+/** A rental that was refused, or has yet to begin, made no machine. */
+export function machinesOf(tasks: readonly Task[]): Machine[] {
+  return tasks
+    .flatMap((task) => rentedJobs(task.folded.state).map(({ pod }) => ({ task, pod })))
+    .filter(({ pod }) => (pod.stage === "gone" ? pod.billedAt !== null : pod.stage !== "wanted"))
+    .sort(
+      ({ pod: a }, { pod: b }) =>
+        ORDER.indexOf(a.stage) - ORDER.indexOf(b.stage) || (b.since ?? 0) - (a.since ?? 0),
+    );
+}
+
+/** What the machines cost for as long as nobody releases them. */
+export function ratesOf(machines: readonly Machine[]): { hourly: number[]; monthly: number[] } {
+  const at = (stage: Pod["stage"]): Pod[] => machines.flatMap(({ pod }) => (pod.stage === stage ? pod : []));
+  return {
+    hourly: at("running").map((pod) => pod.usdPerHour ?? pod.maxUsdPerHour),
+    monthly: at("stopped").map((pod) => pod.storageUsd),
+  };
+}
+
+/** The two sums that `budget.month_usd` is held against. */
+export function monthOf(tasks: readonly Task[], now: number): { billed: number; setAside: number } {
+  const month = { billed: 0, setAside: 0 };
+  for (const { holds, usd = 0, billedAt } of tasks.flatMap(({ folded }) => seatsOf(folded.state, []))) {
+    if (holds && billedAt === undefined) month.setAside += usd;
+    else if (holds && (billedAt ?? 0) >= monthStart(now)) month.billed += usd;
+  }
+  return month;
+}

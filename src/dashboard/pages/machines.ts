@@ -1,0 +1,55 @@
+import { html } from "hono/html";
+import { count } from "../../messages/format.ts";
+import { podStanding } from "../../messages/pod-lines.ts";
+import type { Pod } from "../../pipeline/pod-state.ts";
+import { type Machine, machinesOf, monthOf, ratesOf } from "../model/machines.ts";
+import type { Task } from "../model/task.ts";
+import type { View } from "../site.ts";
+import { previewOf } from "../text/preview.ts";
+import { type Content, money, section } from "./parts.ts";
+import { table } from "./tables.ts";
+
+export const MACHINE_COLUMNS = ["Machine", "State", "Standing"];
+
+const STATES: Readonly<Record<Pod["stage"], readonly [word: string, tone: string]>> = {
+  wanted: ["wanted", ""],
+  requested: ["requested", ""],
+  pending: ["pending", ""],
+  running: ["running", "s-running"],
+  stopped: ["volume kept", "warn"],
+  gone: ["deleted", ""],
+};
+
+export function machineCells({ task, pod }: Machine): Content[] {
+  const [word, tone] = STATES[pod.stage];
+  return [
+    html`<code class="machine">${pod.name}</code> <span class="label">${pod.shape}</span>`,
+    html`<span class="status ${tone}">${word}</span>`,
+    html`<span class="sentence">${previewOf(podStanding(task.folded.state, pod), 240)}</span>`,
+  ];
+}
+
+export function machinesSection(task: Task): Content {
+  const rows = machinesOf([task]).map(machineCells);
+  return rows.length > 0 && section("machines", "Rented machines", table("Machines", MACHINE_COLUMNS, rows));
+}
+
+export type Total = readonly [name: string, value: string, aside?: string];
+
+export function rentTotals({ now }: View, tasks: readonly Task[], machines: readonly Machine[]): Total[] {
+  const sum = (amounts: readonly number[]): string => money(amounts.reduce((a, b) => a + b, 0));
+  const { hourly, monthly } = ratesOf(machines);
+  const { billed, setAside } = monthOf(tasks, now);
+  const cap = tasks[0]?.folded.policy.config.budget.month_usd;
+  const limits = [
+    setAside > 0 && `${money(setAside)} more is set aside`,
+    cap !== undefined && `cap ${money(cap)}`,
+  ];
+  const paid = machines.flatMap(({ pod }) => (pod.billedAt === null ? [] : pod.usd));
+  return [
+    ["Rent in all", sum(paid), `for ${count(paid.length, "machine")}`],
+    ["Rent this month", money(billed), limits.filter(Boolean).join("; ")],
+    ["Machines running", String(hourly.length), `${sum(hourly)} an hour`],
+    ["Volumes kept", String(monthly.length), `${sum(monthly)} a month`],
+  ];
+}
