@@ -103,10 +103,21 @@ program
   .action(async (files, options) => (await import("./validate.ts")).validate(files, options));
 
 program
+  .command("register")
+  .description("create the GitHub App, and save its secrets")
+  .argument("<url>", "the HTTPS address at which GitHub and the runners will reach the App")
+  .option("--org <login>", "the organization that owns the repositories (default: your own account)")
+  .option("--name <name>", "the name to suggest; it must be unique on GitHub")
+  .option("--board", "also ask for write access to the organization's projects")
+  .option("--figures", "also ask for write access to contents, for the figures of jobs of over 24 hours")
+  .option("--out <file>", "the file for the secrets (default: .env)")
+  .option("--port <number>", "the link's port on 127.0.0.1; 0 picks a free one", port, 0)
+  .option("--api-url <url>", "GitHub's API (default: $GITHUB_API_URL, or github.com's)")
+  .action(async (url, options) => (await import("./register.ts")).register(url, options));
+
+program
   .command("serve")
-  .description(
-    "run the GitHub App; reads APP_ID, PRIVATE_KEY_PATH and WEBHOOK_SECRET from the environment or .env",
-  )
+  .description("run the GitHub App, with the settings in the environment or .env")
   .action(async () => (await import("./serve.ts")).serve());
 
 program

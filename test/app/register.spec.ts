@@ -1,10 +1,12 @@
+import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
+import { execa } from "execa";
 import { load } from "js-yaml";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { closeServer, listenOn } from "../../src/app/http.ts";
 import { manifestFor } from "../../src/app/registration.ts";
 import { readSettings } from "../../src/app/settings.ts";
@@ -31,13 +33,14 @@ test("registering leaves a private file from which the App starts", async ({ git
     );
   });
   const apiUrl = await listenOn(conversions, "127.0.0.1", 0);
-  const printed = vi.spyOn(console, "log").mockImplementation(() => {});
-  onTestFinished(() => closeServer(conversions).then(() => printed.mockRestore()));
+  onTestFinished(() => closeServer(conversions));
   const out = scratchFile();
   writeFileSync(out, "LOG_LEVEL=debug");
-  const registering = register(`${ADDRESS}/`, { org: "lab", apiUrl, out });
+  const options = ["--org", "lab", "--api-url", apiUrl, "--out", out];
+  const registering = execa("node", ["dist/cli.js", "register", `${ADDRESS}/`, ...options], { all: true });
+  onTestFinished(() => void registering.kill());
 
-  const [link] = /http\S+/.exec(await until(() => printed.mock.calls[0]?.[0]));
+  const [link] = /http\S+/.exec(String(await once(registering.stdout, "data")));
   const page = await (await fetch(link)).text();
   const form = new URL(/action="(.*?)"/.exec(page)[1]);
   const manifest = JSON.parse(/value="(.*?)"/s.exec(page)[1].replaceAll("&quot;", '"'));
@@ -55,10 +58,10 @@ test("registering leaves a private file from which the App starts", async ({ git
     await back(`${form.search}&code=stale`),
     await back(`${form.search}&code=good`),
   ]).toEqual([403, 502, 302]);
-  await registering;
+  const { all: printed } = await registering;
 
-  expect(printed.mock.calls[1][0]).toContain(`app_url: ${ADDRESS}`);
-  expect(printed.mock.calls.join()).not.toContain(Tenant.SECRET);
+  expect(printed).toContain(`app_url: ${ADDRESS}`);
+  expect(printed).not.toContain(Tenant.SECRET);
   expect(statSync(out).mode & 0o777).toBe(0o600);
   const { appId, privateKey, webhookSecret, logLevel } = readSettings(parseEnv(readFileSync(out, "utf8")));
   expect(logLevel).toBe("debug");
