@@ -23,8 +23,8 @@ export interface Pacing {
   turn(canWait?: boolean): Promise<void>;
   /** GitHub has asked for a pause. */
   hold(milliseconds: number): Promise<void>;
-  /** Resolves when that pause is over. */
-  calm(): Promise<void>;
+  /** Waits out the pause that is known now, and resolves to whether there was one. */
+  calm(): Promise<boolean>;
 }
 
 /** Spaces the writes of one installation in one process. */
@@ -44,8 +44,10 @@ export class Pacer implements Pacing {
     this.heldUntil = Math.max(this.heldUntil, this.clock.now() + milliseconds);
   }
 
-  async calm(): Promise<void> {
-    if (this.heldUntil > this.clock.now()) await this.clock.sleep(this.heldUntil - this.clock.now());
+  async calm(): Promise<boolean> {
+    const wait = this.heldUntil - this.clock.now();
+    if (wait > 0) await this.clock.sleep(wait);
+    return wait > 0;
   }
 
   async turn(canWait = false): Promise<void> {

@@ -40,11 +40,14 @@ export function createTransport(connection: Connection): typeof fetch {
   const { token, clock, limits, fetch: send, pacing = new Pacer(limits, clock), isImpatient } = connection;
   const attempts = isImpatient ? 1 : MAX_ATTEMPTS;
   return async (url, init = {}) => {
-    const isRead = (init.method ?? "GET") === "GET" || String(url).endsWith("/graphql");
-    const isRepeatable = isRead || init.method !== "POST" || String(url).endsWith("/labels");
+    const { isRead, isRepeatable, canWait } = natureOf(String(url), init);
     for (let attempt = 1; ; attempt++) {
       if (!isImpatient) await pacing.calm();
-      if (!isRead) await pacing.turn(/\/(?:comments|comments\/\d+|reactions)$/.test(String(url)));
+      // A pause can begin while a write waits for its turn. Then it needs a new one, or all would go at once.
+      while (!isRead) {
+        await pacing.turn(canWait);
+        if (isImpatient || !(await pacing.calm())) break;
+      }
       const headers = new Headers(init.headers);
       headers.set("authorization", `Bearer ${await token()}`);
       headers.set("x-github-api-version", API_VERSION);
@@ -65,6 +68,20 @@ export function createTransport(connection: Connection): typeof fetch {
       if (response && !retries) return throttle ? asThrottled(response) : response;
       if (!throttle) await clock.sleep(250 * 2 ** attempt);
     }
+  };
+}
+
+function natureOf(
+  url: string,
+  { method = "GET", body }: RequestInit,
+): { isRead: boolean; isRepeatable: boolean; canWait: boolean } {
+  // Each of our mutations sets a value, so it may be sent twice.
+  if (url.endsWith("/graphql"))
+    return { isRead: !/^\{"query":"mutation/.test(String(body)), isRepeatable: true, canWait: false };
+  return {
+    isRead: method === "GET",
+    isRepeatable: method !== "POST" || url.endsWith("/labels"),
+    canWait: /\/(?:comments|comments\/\d+|reactions)$/.test(url),
   };
 }
 

@@ -158,3 +158,30 @@ test("comments leave the last tenth of an hour's writes to labels, dispatches an
   await pacer.turn(true);
   expect(clock.now() - start).toBe(3_601_000);
 });
+
+test("a write that waits for its turn is not sent into a pause that has begun meanwhile", async () => {
+  const pacing = new Pacer(GITHUB_WRITE_LIMITS, clock);
+  const turn = pacing.turn.bind(pacing);
+  pacing.turn = async () => {
+    await turn();
+    if (now === 0) await pacing.hold(60_000);
+  };
+  const client = createClient({ baseUrl: API, token: async () => "t", clock, pacing });
+  nock(API).post(COMMENTS).reply(201, { id: 5, created_at: AT });
+  await postComment(repositoryOf(client, "o/r"), ISSUE, BOT, "hello");
+  expect(now).toBe(60_000);
+});
+
+test("a GraphQL mutation is a write, and waits for its turn", async () => {
+  const calls = [];
+  const onCall = ({ isRead }) => calls.push([isRead, now]);
+  const limits = GITHUB_WRITE_LIMITS;
+  const { graphql } = createClient({ baseUrl: API, token: async () => "t", clock, limits, onCall });
+  nock(API).post("/graphql").times(3).reply(200, { data: {} });
+  for (const kind of ["mutation", "query", "mutation"]) await graphql(`${kind} Any { id }`, { id: 1 });
+  expect(calls).toEqual([
+    [false, 0],
+    [true, 0],
+    [false, 1_000],
+  ]);
+});

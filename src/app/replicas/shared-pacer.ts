@@ -49,10 +49,11 @@ export class SharedPacer implements Pacing {
     await this.redis.client.eval(HOLD, 1, `${this.key}:held`, Math.ceil(milliseconds)).catch(() => {});
   }
 
-  async calm(): Promise<void> {
+  async calm(): Promise<boolean> {
     const shared = await this.redis.client.pttl(`${this.key}:held`).catch(() => 0);
     const wait = Math.max(shared, this.heldUntil - Date.now());
     if (wait > 0) await sleep(wait);
+    return wait > 0;
   }
 
   private async book(reserve: number): Promise<void> {
