@@ -87,6 +87,7 @@ export class Boards {
       return null;
     }
     const found = await findItem(client, repository, number, layout);
+    if (!found) return "unchanged";
     if (found.spare < RESERVE) board.restsUntil = now + RESTS.budget;
     if (found.item?.value?.optionId === option) return "unchanged";
     if (found.spare < RESERVE) return null;

@@ -135,16 +135,23 @@ export function optionFor({ field }: Layout, column: string): string {
   );
 }
 
-/** `spare` is the share of the token's hourly GraphQL budget that is left. */
+/** Null if the issue is gone. `spare` is the share of the token's hourly GraphQL budget that is left. */
 export async function findItem(
   { graphql }: Client,
   { name }: Repository,
   number: number,
   { project, field }: Layout,
-): Promise<{ issue: string; item: Item | undefined; spare: number }> {
-  const { rateLimit, repository } = itemsReply.parse(
-    await graphql(ITEMS, { ...name, number, field: field.name }),
-  );
+): Promise<{ issue: string; item: Item | undefined; spare: number } | null> {
+  const reply = await graphql(ITEMS, { ...name, number, field: field.name }).catch((error: unknown) => {
+    // A token that may not see the repository gets no repository either.
+    const isGone =
+      error instanceof GraphqlResponseError &&
+      error.data?.repository?.issue === null &&
+      error.errors?.every(({ type }) => type === "NOT_FOUND");
+    if (!isGone) throw error;
+  });
+  if (!reply) return null;
+  const { rateLimit, repository } = itemsReply.parse(reply);
   return {
     issue: repository.issue.id,
     item: repository.issue.projectItems.nodes.find((node) => node?.project.id === project) ?? undefined,

@@ -87,3 +87,18 @@ test("the board leaves the second half of the hourly budget to the bot", async (
   for (const _ of [1, 2, 3]) await fileAndSettle(ours, app);
   expect([placed(ours), calls]).toEqual([[], 2]);
 });
+
+test("an issue that is deleted before its move keeps no other off the board", async ({ github }) => {
+  const { ours } = github;
+  createProject(ours.world, "ours", "Lab");
+  ours.config += "\nboard: { project: orgs/ours/projects/1 }";
+  ours.api.intercept = async (call, next) => {
+    if (!(await isBoardCall(call)) || !(await call.req.json()).query.includes("BoardItems")) return next();
+    if ((await call.req.json()).variables.number !== 1) return next();
+    const errors = [{ type: "NOT_FOUND", path: ["repository", "issue"], message: "Could not resolve." }];
+    return call.json({ data: { rateLimit: null, repository: { issue: null } }, errors });
+  };
+  const app = await github.app();
+  const [, second] = [await fileAndSettle(ours, app), await fileAndSettle(ours, app)];
+  expect([placed(ours), github.logged]).toEqual([[second], []]);
+});
