@@ -1,8 +1,12 @@
+import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { fullNameOf } from "../github/client.ts";
 import type { Staff } from "./crew.ts";
 import type { Installations } from "./installations.ts";
 import type { Metrics } from "./metrics.ts";
+
+/** GitHub allows an installation 100 calls at once. */
+const REPOSITORIES_AT_ONCE = 8;
 
 /** Sweeps each installation by itself, so that one which is throttled holds up only its own next sweep. */
 export class Rounds {
@@ -34,8 +38,8 @@ export class Rounds {
 
   private async visit(installation: number): Promise<void> {
     const repositories = await this.installations.repositories(installation);
-    await Promise.all(
-      repositories.map((repository) => {
+    await new PQueue({ concurrency: REPOSITORIES_AT_ONCE }).addAll(
+      repositories.map((repository) => () => {
         this.staff.engine.requestDue(repository);
         return this.staff.sweep(repository).then(
           () => this.metrics.sweeps.inc({ outcome: "done" }),

@@ -9,6 +9,7 @@ import { boardClient } from "../github/board.ts";
 import type { Clock } from "../github/clock.ts";
 import type { WriteLimits } from "../github/pacer.ts";
 import { alone, type Crew } from "./crew.ts";
+import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
 import { Metrics } from "./metrics.ts";
@@ -94,13 +95,10 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   const routes = operationsRoutes({ ...options, trouble, registry: metrics.registry });
   routes.route("/", runRoutes({ ...options, app, installations, metrics, turns: crew.turns }));
   const serveRoutes = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
-  const serveWebhook = await probot.getNodeMiddleware();
-  const server = createServer(async (request, response) => {
-    if (!(await serveWebhook(request, response))) await serveRoutes(request, response);
-    // Not in a handler: Probot builds a client for each one, which would halve the rate of deliveries.
-    else if (response.statusCode === 200)
-      metrics.webhooks.inc({ event: String(request.headers["x-github-event"]) });
-  });
+  const serveDelivery = await deliveries(probot, metrics);
+  const server = createServer((request, response) =>
+    (request.url?.startsWith(probot.webhookPath) ? serveDelivery : serveRoutes)(request, response),
+  );
   const url = await listenOn(server, options.host, options.port);
 
   const rounds = new Rounds(installations, staff, metrics, log);

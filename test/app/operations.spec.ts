@@ -74,3 +74,22 @@ test("every bad setting is named at once, without its value", () => {
     /^(?!.*hunter2).*APP_ID.*WEBHOOK_SECRET.*REDIS_URL.*EPM_LEASE_SECONDS.*PRIVATE_KEY/s,
   );
 });
+
+test("a delivery is refused if it is unsigned, or larger than any of GitHub's", async ({ github }) => {
+  const app = await github.app();
+  const headers = {
+    "content-type": "application/json",
+    "x-github-event": "issues",
+    "x-github-delivery": "1",
+    "x-hub-signature-256": "sha256=0",
+  };
+  const status = async (body, url = app.webhookUrl) =>
+    (await fetch(url, { method: "POST", headers, body })).status;
+  expect([
+    await status('{"title": "A private remark"}'),
+    await status(" ".repeat(27_000_000)),
+    await status("{}", `${app.webhookUrl}/more`),
+  ]).toEqual([400, 413, 404]);
+  expect(github.logged[0]).toMatchObject({ level: "error", msg: expect.stringContaining("signature") });
+  expect(JSON.stringify(github.logged)).not.toContain("private remark");
+});

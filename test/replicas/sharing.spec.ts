@@ -50,11 +50,19 @@ test("two replicas share the issues, and never overfill a pool", async ({ github
   const pool = limitPool(github, 2);
   const apps = await twoReplicas(github, redis);
   const numbers = await fileAll(ours, 12);
+  let listings = 0;
+  ours.api.intercept = async (call, next) => {
+    const { query = "", variables } = call.req.path === "/graphql" ? await call.req.json() : {};
+    if (query.startsWith("query Issues(") && variables.since === null) listings++;
+    return next();
+  };
   for (const number of numbers) ours.say(number, "approve");
   await until(() => numbers.every((number) => ours.status(number) === "running"));
   for (const _ of numbers) ours.finish(await until(() => pool.open()[0]));
   await quiet(github, apps);
   expect(pool.most).toBe(2);
+  // To learn who holds the slots: at most once for each replica.
+  expect(listings).toBeLessThanOrEqual(2);
   expect(ours.runs.map(({ inputs }) => Number(inputs.issue)).sort((a, b) => a - b)).toEqual(numbers);
   expect(numbers.map((number) => ours.said(number, "epm-card").length)).toEqual(numbers.map(() => 1));
   for (const app of apps) expect(await metric(app, DONE)).toBeGreaterThan(0);

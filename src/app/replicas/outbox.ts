@@ -9,11 +9,12 @@ export class Outbox {
 
   constructor(private readonly redis: SharedRedis) {}
 
-  send(name: string, message: Message): void {
+  /** `instead` is what is kept, for a message that holds much or that a newer one must not replace. */
+  send(name: string, message: Message, instead = message): void {
     const sending = message()
       .catch((error: unknown) => {
         this.redis.note(error);
-        this.sendLater(name, message);
+        this.sendLater(name, instead);
       })
       .finally(() => this.sending.delete(sending));
     this.sending.add(sending);

@@ -61,16 +61,19 @@ export class SharedEngine implements Scheduler {
   }
 
   request(repository: Repository, number: number): void {
-    this.outbox.send(keyOf(repository, number), () => this.reconciles.add(addressOf(repository, number)));
+    this.outbox.send(keyOf(repository, number), this.look(repository, number));
   }
 
   hear(...[repository, number, comment, matters]: Parameters<Scheduler["hear"]>): void {
-    this.outbox.send(`comment ${comment.id}`, async () => {
+    const look = this.look(repository, number);
+    const lookIfItMatters = async (): Promise<void> => {
       const memories = await this.memoriesOf(repository);
       if (!matters((await memories.load(number)).listening)) return;
       await memories.announce(number, comment);
-      await this.reconciles.add(addressOf(repository, number));
-    });
+      await look();
+    };
+    // However long Redis is away, an issue leaves one small request, and not each of its payloads.
+    this.outbox.send(keyOf(repository, number), lookIfItMatters, look);
   }
 
   requestAwaitingChecks(repository: Repository, commit: string): void {
@@ -104,6 +107,11 @@ export class SharedEngine implements Scheduler {
     clearInterval(this.heartbeat);
     this.outbox.retry();
     await this.outbox.flush();
+  }
+
+  private look(repository: Repository, number: number): () => Promise<void> {
+    const address = addressOf(repository, number);
+    return () => this.reconciles.add(address);
   }
 
   private requestAlarmed(

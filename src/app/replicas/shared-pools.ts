@@ -10,6 +10,9 @@ if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
 return 1`;
 
+/** Filling a book lists every issue, so this process's reconciles share one reading. */
+const readings = new Map<string, PoolBook>();
+
 /**
  * A repository's `PoolBook` in Redis, for one reconcile. Each change is made to a copy, which is stored
  * only if nobody has stored one meanwhile. So admissions happen one after another, on whatever replica.
@@ -30,10 +33,16 @@ export class SharedPools implements Pools {
   }
 
   async fill(repository: Repository, app: Actor): Promise<void> {
+    if (!this.book.pages.isWhole) await this.load();
     if (this.book.pages.isWhole) return;
-    const read = new PoolBook(() => {});
-    await read.fill(repository, app);
-    await this.change((book) => book.absorb(read.pages));
+    const read = readings.get(this.key) ?? new PoolBook(() => {});
+    readings.set(this.key, read);
+    try {
+      await read.fill(repository, app);
+      await this.change((book) => book.absorb(read.pages));
+    } finally {
+      readings.delete(this.key);
+    }
   }
 
   enter(...entry: Parameters<PoolBook["enter"]>): Promise<ReturnType<PoolBook["enter"]>> {
