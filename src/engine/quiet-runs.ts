@@ -1,6 +1,7 @@
 import { decide } from "../pipeline/decide.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
+import type { Job } from "../pipeline/state.ts";
 
 /** In case a listing goes on showing a run that has ended. */
 const LONGEST_QUIET = 60 * 60_000;
@@ -20,8 +21,7 @@ export function quietRuns(folded: Folded): QuietRuns | null {
   const pickUps = jobs.flatMap((job) =>
     job.claim || job.isOverdue ? [] : job.wantedAt + DEADLINES.pickedUp,
   );
-  const areSteady = jobs.every((job) => !job.waits && !job.reported && job.cancelledAt === null);
-  if (jobs.length === 0 || !areSteady || pickUps.some((at) => at <= policy.now)) return null;
+  if (jobs.length === 0 || !jobs.every(isSteady) || pickUps.some((at) => at <= policy.now)) return null;
   const open = jobs.map((job) => policy.facts.runs(job).filter((run) => !run.completed));
   if (open.some((runs) => runs.length === 0)) return null;
   // Whatever else the issue has to be woken for.
@@ -31,4 +31,9 @@ export function quietRuns(folded: Folded): QuietRuns | null {
     runs: open.flat().map(({ id }) => id),
     wakeAt: Math.min(wakeAt ?? Number.POSITIVE_INFINITY, policy.now + LONGEST_QUIET, ...pickUps),
   };
+}
+
+/** A rented machine that has not joined yet has a deadline, which only a reconcile notices. */
+function isSteady(job: Job): boolean {
+  return !job.waits && !job.reported && job.cancelledAt === null && (!job.pod || job.claim !== null);
 }

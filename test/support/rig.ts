@@ -4,7 +4,7 @@ import { Engine } from "../../src/engine/engine.ts";
 import { Sweeper } from "../../src/engine/sweep.ts";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
-import { Tenant } from "../support/tenant.ts";
+import { Tenant } from "./tenant.ts";
 
 const APP = { login: "epm", bot: true };
 
