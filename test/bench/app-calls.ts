@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
 import { runsEnded } from "../../src/local/participant.ts";
 import { startLocal } from "../../src/local/start.ts";
+import { Rig } from "../support/rig.ts";
 import { specBlock } from "../support/texts.ts";
-import { Rig } from "./app-rig.ts";
 
 export async function callsToDispatch() {
   const rig = new Rig();
@@ -69,8 +69,8 @@ export async function warmSweep() {
   return {
     what: `Calls of a warm sweep over 2,000 issues, ${tenant.runs.length} with open runs`,
     target: "at most 5",
-    measured: `median ${sorted[30]}; over an hour, with each open run's hourly reconcile, mean ${mean.toFixed(1)}`,
-    isMet: sorted[30] <= 5,
+    measured: `over an hour, median ${sorted[30]} and mean ${mean.toFixed(1)}; most ${sorted.at(-1)}, with each open run's hourly reconcile`,
+    isMet: sorted[30] <= 5 && mean <= 5,
   };
 }
 

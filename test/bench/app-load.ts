@@ -8,6 +8,7 @@ import { listenOn } from "../../src/app/http.ts";
 import { Tenant } from "../support/tenant.ts";
 
 const CONNECTIONS = 16;
+const ROUND = 4_000;
 /** Bundled like the product, since a TypeScript loader would count toward its memory. */
 const BUNDLE = "dist/bench/app-process.mjs";
 
@@ -36,26 +37,33 @@ async function gitHub() {
       env: { SETTINGS: JSON.stringify({ ...settings, isBare }) },
     });
     const [url] = await once(child, "message");
-    /** Answers once the App is idle. */
+    /** Answers once the App is idle, unless asked "at once". */
     const ask = async (question = "time") => child.send(question) && (await once(child, "message"))[0];
     return { url, ask, stop: () => child.disconnect() };
   };
   return { tenant, start };
 }
 
-/** The signed webhooks that `action` causes, unsent. */
+/** The webhooks that `action` causes, unsent. */
 function webhooksOf({ webhooks }, action) {
   const { route } = webhooks;
   const held = [];
-  webhooks.route = ({ event, body }) =>
-    held.push({
-      event,
-      body: Buffer.from(body),
-      signature: createHmac("sha256", Tenant.SECRET).update(body).digest("hex"),
-    });
+  webhooks.route = (webhook) => held.push(webhook);
   action();
   webhooks.route = route;
   return held;
+}
+
+function signed({ event, body }) {
+  // No two comments are alike, so that the App's memory of parsed texts spares it nothing.
+  const bytes = Buffer.from(body.replace("SERIAL", randomUUID()));
+  return { event, body: bytes, signature: createHmac("sha256", Tenant.SECRET).update(bytes).digest("hex") };
+}
+
+/** A command of 1.2 KB on each issue. */
+function commandsOn(tenant, numbers) {
+  const text = `/status\n\nSERIAL ${"Some words. ".repeat(100)}`;
+  return webhooksOf(tenant, () => numbers.map((number) => tenant.say(number, text)));
 }
 
 const agent = new Agent({ keepAlive: true });
@@ -72,17 +80,17 @@ async function deliver(url, { event, body, signature }) {
   if (response.statusCode !== 200) throw new Error(`A delivery was answered with ${response.statusCode}.`);
 }
 
-async function flood(url, webhooks, count) {
+async function flood(url, count, deliveryAt) {
   let sent = 0;
   const connection = async () => {
-    while (sent < count) await deliver(url, webhooks[sent++ % webhooks.length]);
+    while (sent < count) await deliver(url, deliveryAt(sent++));
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection));
 }
 
 async function fileAndSettle(tenant, app, count) {
   const opened = webhooksOf(tenant, () => Array.from({ length: count }, () => tenant.file()));
-  await flood(app.url, opened, opened.length);
+  await flood(app.url, opened.length, (index) => signed(opened[index]));
   await app.ask();
   return Array.from({ length: count }, (_, index) => index + 1);
 }
@@ -92,38 +100,35 @@ export async function throughput() {
   const { tenant, start } = await gitHub();
   const [app, bare] = [await start(), await start(true)];
   const numbers = await fileAndSettle(tenant, app, 50);
-  const webhooks = webhooksOf(tenant, () =>
-    numbers.map((number) => tenant.say(number, `/status\n\n${"Some words. ".repeat(100)}`)),
-  );
+  const webhooks = commandsOn(tenant, numbers);
   const round = async (server) => {
-    const { promise, resolve } = withResolvers();
-    tenant.api.intercept = (_, next) => promise.then(next);
-    const startedAt = performance.now();
-    await flood(server.url, webhooks, 4_000);
-    const rate = 4_000 / ((performance.now() - startedAt) / 1_000);
-    resolve();
+    const deliveries = Array.from({ length: ROUND }, (_, index) => signed(webhooks[index % webhooks.length]));
+    let answerAgain = () => {};
+    const silence = new Promise((end) => {
+      answerAgain = end;
+    });
+    tenant.api.intercept = (_, next) => silence.then(next);
+    const [before, startedAt] = [await server.ask(), performance.now()];
+    await flood(server.url, ROUND, (index) => deliveries[index]);
+    const rate = ROUND / ((performance.now() - startedAt) / 1_000);
+    const cpu = ((await server.ask("at once")).cpu - before.cpu) / ROUND;
+    answerAgain();
     await server.ask();
-    return rate;
+    return { rate, cpu };
   };
   const rounds = [];
   for (let count = 0; count < 6; count++) rounds.push([await round(app), await round(bare)]);
   for (const server of [app, bare]) server.stop();
   // The first round warms both up.
-  const [ours, theirs] = rounds.slice(1).sort((a, b) => a[0] / a[1] - b[0] / b[1])[2];
+  const median = (key) => rounds.slice(1).sort((a, b) => a[0][key] / a[1][key] - b[0][key] / b[1][key])[2];
+  const [ours, theirs] = median("rate").map(({ rate }) => rate);
+  const times = median("cpu").map(({ cpu }) => cpu.toFixed(2));
   return {
     what: `Webhooks of ${Math.round(webhooks[0].body.length / 1_000)} KB accepted a second, the median of five rounds`,
     target: "at least 0.8 times bare Probot",
-    measured: `${Math.round(ours)} beside ${Math.round(theirs)}, or ${(ours / theirs).toFixed(2)} times`,
+    measured: `${Math.round(ours)} beside ${Math.round(theirs)}, or ${(ours / theirs).toFixed(2)} times; ${times.join(" beside ")} ms of processor time each`,
     isMet: ours >= 0.8 * theirs,
   };
-}
-
-function withResolvers() {
-  let resolve = () => {};
-  const promise = new Promise((done) => {
-    resolve = done;
-  });
-  return { promise, resolve };
 }
 
 /** The time includes eight exchanges over loopback, less what the stand-in's routes took. */
@@ -141,7 +146,7 @@ export async function latency() {
   };
   const before = await app.ask();
   for (const number of numbers) {
-    const [webhook] = webhooksOf(tenant, () => tenant.say(number, "approve"));
+    const [webhook] = webhooksOf(tenant, () => tenant.say(number, "approve")).map(signed);
     [startedAt, atGitHub] = [performance.now(), 0];
     await deliver(app.url, webhook);
     await app.ask();
@@ -162,10 +167,10 @@ export async function memory() {
   const { tenant, start } = await gitHub();
   const app = await start();
   const numbers = await fileAndSettle(tenant, app, 2_000);
-  const webhooks = webhooksOf(tenant, () => numbers.map((number) => tenant.say(number, "/status")));
+  const webhooks = commandsOn(tenant, numbers);
   const samples = [];
   for (let quarter = 0; quarter < 4; quarter++) {
-    await flood(app.url, webhooks, 25_000);
+    await flood(app.url, 25_000, (index) => signed(webhooks[index % webhooks.length]));
     samples.push(await app.ask("memory"));
     tenant.api.requests.length = 0;
   }
@@ -176,6 +181,6 @@ export async function memory() {
     what: "Memory after each 25,000 of 100,000 deliveries over 2,000 issues",
     target: "flat, under 200 MB",
     measured: `resident ${shown("rss")} MB; live heap ${shown("heapUsed")} MB; peak ${Math.round(last.peak / 1e6)} MB`,
-    isMet: last.rss < 200e6 && last.heapUsed < 1.1 * first.heapUsed,
+    isMet: last.peak < 200e6 && last.heapUsed < 1.1 * first.heapUsed,
   };
 }

@@ -31,7 +31,7 @@ const app = isBare
     });
 process.on("disconnect", () => process.exit());
 process.on("message", async (question) => {
-  await app.engine?.queue.idle();
+  if (question !== "at once") await app.engine?.queue.idle();
   if (question === "memory") globalThis.gc();
   const { user, system } = process.cpuUsage();
   process.send({

@@ -1,25 +1,29 @@
 import { GITHUB_WRITE_LIMITS } from "../../src/github/pacer.ts";
-import { Rig } from "./app-rig.ts";
+import { Rig } from "../support/rig.ts";
 
 const MINUTE = 60_000;
 const isQuery = ({ path }) => path === "/graphql";
 const isWrite = (call) => call.method !== "GET" && !isQuery(call);
 
-/** GitHub's limits on one installation: which calls count, within how long, and how many are allowed. */
+/** GitHub's limits on one installation: what a call counts, within how long, and how much is allowed. */
 const LIMITS = {
-  "writes a minute": [isWrite, MINUTE, 80],
-  "writes an hour": [isWrite, 60 * MINUTE, 500],
-  "REST calls a minute": [(call) => !isQuery(call), MINUTE, 900],
-  "REST calls an hour": [(call) => !isQuery(call), 60 * MINUTE, 5_000],
-  "queries an hour": [isQuery, 60 * MINUTE, 5_000],
+  "writes a minute": [(call) => Number(isWrite(call)), MINUTE, 80],
+  "writes an hour": [(call) => Number(isWrite(call)), 60 * MINUTE, 500],
+  "REST points a minute": [(call) => (isQuery(call) ? 0 : isWrite(call) ? 5 : 1), MINUTE, 900],
+  "REST calls an hour": [(call) => Number(!isQuery(call)), 60 * MINUTE, 5_000],
+  "queries a minute": [(call) => Number(isQuery(call)), MINUTE, 2_000],
+  // A page of a listing costs two points and a read of an issue one. Both are counted as two.
+  "GraphQL points an hour": [(call) => (isQuery(call) ? 2 : 0), 60 * MINUTE, 5_000],
 };
 
-function peak(calls, span) {
-  let first = 0;
-  return calls.reduce((most, { at }, index) => {
-    while (calls[first].at <= at - span) first++;
-    return Math.max(most, index - first + 1);
-  }, 0);
+function peak(calls, weightOf, span) {
+  let [first, sum, most] = [0, 0, 0];
+  for (const call of calls) {
+    sum += weightOf(call);
+    while (calls[first].at <= call.at - span) sum -= weightOf(calls[first++]);
+    most = Math.max(most, sum);
+  }
+  return most;
 }
 
 /** No runner takes a job, which is the costly case: each is looked for, and then reported as overdue. */
@@ -35,10 +39,10 @@ export async function rush() {
   await rig.runFor(6 * 60);
 
   const calls = rig.calls.slice(before);
-  const peaks = Object.entries(LIMITS).map(([name, [counts, span, most]]) => ({
+  const peaks = Object.entries(LIMITS).map(([name, [weightOf, span, most]]) => ({
     name,
     most,
-    seen: peak(calls.filter(counts), span),
+    seen: peak(calls, weightOf, span),
   }));
   const dispatches = calls.filter(({ path }) => path.endsWith("/dispatches"));
   const issues = new Set(tenant.runs.map(({ inputs }) => inputs.issue)).size;

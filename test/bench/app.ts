@@ -23,7 +23,9 @@ console.log(
   `Node ${process.version}, ${cpus().length} cores of ${cpus()[0].model}, load ${loadavg()[0].toFixed(1)}`,
 );
 for (const name of names) {
+  const startedAt = performance.now();
   for (const { what, target, measured, isMet } of [await ROWS[name]()].flat())
     console.log(`${isMet ? "met   " : "MISSED"} ${what}: ${measured} (target: ${target})`);
+  console.log(`       The row "${name}" took ${Math.round((performance.now() - startedAt) / 1_000)} s.`);
 }
 process.exit(0);
