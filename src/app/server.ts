@@ -13,8 +13,8 @@ import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
 import { Metrics } from "./metrics.ts";
+import { operationsRoutes } from "./operations-routes.ts";
 import { Rounds } from "./rounds.ts";
-import { operationsRoutes } from "./routes.ts";
 import { runRoutes } from "./runs/routes.ts";
 import { listen } from "./webhooks.ts";
 

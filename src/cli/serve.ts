@@ -14,7 +14,9 @@ export async function serve(): Promise<void> {
   const settings = readSettings(process.env);
   const log = createLog(settings.logLevel, process.stdout);
   const app = await startApp({ ...settings, clock: systemClock, limits: GITHUB_WRITE_LIMITS, log }).catch(
-    (error: Error) => {
+    (error: NodeJS.ErrnoException) => {
+      if (error.syscall === "listen" || error.syscall === "getaddrinfo")
+        throw new Error(`Could not listen (${error.message}). Check HOST and PORT.`);
       if (statusOf(error) === null) throw error;
       throw new Error(
         `Could not sign in at ${settings.apiUrl} (${error.message}). Check APP_ID, the private key and GITHUB_API_URL.`,

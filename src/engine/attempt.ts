@@ -1,4 +1,4 @@
-import { fullNameOf, type Repository } from "../github/client.ts";
+import { keyOf, type Repository } from "../github/client.ts";
 import type { Clock } from "../github/clock.ts";
 import type { Boards } from "./boards.ts";
 import type { Memory } from "./memory.ts";
@@ -26,10 +26,6 @@ export interface EngineOptions extends Identity {
 /** Longer waits are left to the sweep. */
 export const LONGEST_TIMER = 10_000;
 const LONGEST_BACK_OFF = 15 * 60_000;
-
-export function keyOf(repository: Repository, number: number): string {
-  return `${fullNameOf(repository)}#${number}`;
-}
 
 /** One reconcile, which never rejects. Resolves to when the next is due: after a failure, ever later. */
 export async function attempt(

@@ -1,40 +1,33 @@
 import { LRUCache } from "lru-cache";
-import { fullNameOf, type Repository } from "../github/client.ts";
-import { attempt, type EngineOptions, keyOf, LONGEST_TIMER } from "./attempt.ts";
+import { fullNameOf, keyOf, type Repository } from "../github/client.ts";
+import { attempt, type EngineOptions, LONGEST_TIMER } from "./attempt.ts";
+import { BoardQueue } from "./board-queue.ts";
 import { IssueQueue } from "./issue-queue.ts";
-import { emptyMemory, type Memory } from "./memory.ts";
+import { emptyMemory, ISSUES_REMEMBERED, type Memory } from "./memory.ts";
 import { PoolBook } from "./pool-book.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 export type { EngineOptions, Log } from "./attempt.ts";
 
-interface Address {
+interface Alarm {
   readonly repository: Repository;
   readonly number: number;
-}
-
-interface Alarm extends Address {
   readonly at: number;
   readonly cancel?: () => void;
 }
 
-/** Not `max`, which takes the room for all of them at once. */
-const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
-
 /** The scheduler of one process. It reconciles on request, when an issue asked to be woken, and after a failure. */
 export class Engine implements Scheduler {
   readonly queue = new IssueQueue();
-  /** Apart from the reconciles, which never wait for a board. */
-  readonly boardQueue = new IssueQueue(1);
+  readonly boardQueue: BoardQueue;
   private readonly memories = new LRUCache<string, Memory>(ISSUES_REMEMBERED);
   private readonly alarms = new Map<string, Alarm>();
   private readonly poolBooks = new Map<string, PoolBook>();
-  /** Each issue's last placement that the board is known to show, as JSON. */
-  private readonly placed = new LRUCache<string, string>(ISSUES_REMEMBERED);
-  private readonly unplaced = new Map<string, Address>();
   private isStopped = false;
 
-  constructor(private readonly options: EngineOptions) {}
+  constructor(private readonly options: EngineOptions) {
+    this.boardQueue = new BoardQueue(options.boards, (...issue) => this.memoryOf(...issue).placement);
+  }
 
   memoryOf(repository: Repository, number: number): Memory {
     const key = keyOf(repository, number);
@@ -78,13 +71,11 @@ export class Engine implements Scheduler {
 
   /** Of one repository, or of all. */
   requestDue(only?: Repository): void {
-    const isAsked = ({ repository }: Address): boolean =>
-      !only || fullNameOf(only) === fullNameOf(repository);
-    for (const { repository, number, at } of [...this.alarms.values()].filter(isAsked)) {
-      if (at <= this.options.clock.now()) this.request(repository, number);
+    const isAsked = (repository: Repository): boolean => !only || fullNameOf(only) === fullNameOf(repository);
+    for (const { repository, number, at } of [...this.alarms.values()]) {
+      if (at <= this.options.clock.now() && isAsked(repository)) this.request(repository, number);
     }
-    for (const { repository, number } of [...this.unplaced.values()].filter(isAsked))
-      this.updateBoard(repository, number);
+    this.boardQueue.retry(isAsked);
   }
 
   /** The issues that are worth waiting some seconds for. */
@@ -98,7 +89,7 @@ export class Engine implements Scheduler {
 
   async stop(): Promise<void> {
     this.isStopped = true;
-    await Promise.all([this.queue.idle(), this.boardQueue.idle()]);
+    await Promise.all([this.queue.idle(), this.boardQueue.stop()]);
     for (const alarm of this.alarms.values()) alarm.cancel?.();
   }
 
@@ -120,26 +111,11 @@ export class Engine implements Scheduler {
     const options = { ...this.options, isPressed: () => this.queue.hasWaiting(repository.name.owner) };
     const at = await attempt(repository, number, options, memory, this.poolsOf(repository));
     if (memory.postponed && !postponed) this.request(repository, number);
-    if (memory.placement) this.updateBoard(repository, number);
+    if (memory.placement) this.boardQueue.request(repository, number);
     if (at === null) return;
     const wait = at - clock.now();
     const cancel =
       wait <= LONGEST_TIMER ? clock.after(wait, () => this.request(repository, number)) : undefined;
     this.alarms.set(key, { repository, number, at, cancel });
-  }
-
-  private updateBoard(repository: Repository, number: number): void {
-    const { boards } = this.options;
-    const key = keyOf(repository, number);
-    this.boardQueue.request(repository.name.owner, key, async () => {
-      const { placement } = this.memoryOf(repository, number);
-      this.unplaced.delete(key);
-      if (this.isStopped || !boards || !placement || this.placed.get(key) === JSON.stringify(placement))
-        return;
-      // A move that seems to fail may have been made.
-      this.placed.delete(key);
-      if (await boards.place(repository, number, placement)) this.placed.set(key, JSON.stringify(placement));
-      else this.unplaced.set(key, { repository, number });
-    });
   }
 }

@@ -1,6 +1,9 @@
 import type { Placement } from "../config/board.ts";
 import type { Listening } from "../pipeline/replies.ts";
 
+/** A cache's size. Not `max`, which takes the room for all of them at once. */
+export const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
+
 /** What is remembered about an issue. It only saves calls: losing it changes no outcome. */
 export interface Memory {
   /** Our newest comment, or the newest that a listing showed, which a later read must include before it is believed. */

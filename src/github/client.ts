@@ -40,3 +40,8 @@ export function repositoryOf(client: Client, fullName: string): Repository {
 export function fullNameOf({ name }: Repository): string {
   return `${name.owner}/${name.repo}`;
 }
+
+/** Names an issue among all repositories. */
+export function keyOf(repository: Repository, number: number): string {
+  return `${fullNameOf(repository)}#${number}`;
+}

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Item } from "../pipeline/timeline.ts";
-import { fullNameOf, type Repository } from "./client.ts";
+import { keyOf, type Repository } from "./client.ts";
 
 // A timeline of several pages is kept, so that the next read needs only its end and the comments last touched.
 
@@ -25,7 +25,7 @@ const MARGIN = 60_000;
 const shelves = new WeakMap<object, LRUCache<string, KeptTimeline>>();
 
 export function keptTimeline(repository: Repository, number: number): KeptTimeline | undefined {
-  return shelves.get(repository.graphql)?.get(`${fullNameOf(repository)}#${number}`);
+  return shelves.get(repository.graphql)?.get(keyOf(repository, number));
 }
 
 export function keepTimeline(
@@ -34,7 +34,7 @@ export function keepTimeline(
   items: readonly Item[] | null,
   readAt: number,
 ): void {
-  const key = `${fullNameOf(repository)}#${number}`;
+  const key = keyOf(repository, number);
   if (!items) return void shelves.get(repository.graphql)?.delete(key);
   const shelf = shelves.get(repository.graphql) ?? new LRUCache({ maxSize: CHARACTERS_KEPT });
   shelves.set(repository.graphql, shelf);

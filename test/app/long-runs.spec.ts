@@ -10,6 +10,7 @@ import { Reporter } from "../../src/runner/reporter.ts";
 import { test } from "../support/lab.ts";
 import { metric } from "../support/serve.ts";
 import { WRITE_RESULT } from "../support/texts.ts";
+import { PROGRESS } from "./progress.ts";
 
 const GRANTED = 'epm_run_requests_total{status="200"}';
 const progressBy = (issue, login) =>
@@ -74,26 +75,7 @@ test.for([
   ];
   const { won: assignment } = await claim(repository, { ...identity, app, issue: 1, attempt: 1, gpus: 1 });
   mkdirSync(jobFolder(assignment), { recursive: true });
-  writeJobFile(assignment, "progress", {
-    ...{
-      at: Date.now(),
-      phase: "running",
-      stage: null,
-      done: 0,
-      failed: 0,
-      total: 1,
-      fraction: 0,
-      secondsLeft: null,
-    },
-    ...{
-      jobHours: 1,
-      budget: { used: 1, approved: 15, forecast: null },
-      cells: [],
-      busyGpus: [],
-      fullDisks: [],
-    },
-    uploads: { waiting: 0, faulty: 0, bytesPerSecond: null },
-  });
+  writeJobFile(assignment, "progress", { ...PROGRESS, at: Date.now() });
   const [url, token] = Object.values(parked.local.credentials.oidc.variablesFor(run));
   const reporter = new Reporter(repository, assignment, identity, app, { url, token });
   const reporting = reporter.run();

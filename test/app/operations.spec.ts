@@ -2,7 +2,7 @@ import { expect } from "vitest";
 import { readSettings } from "../../src/app/settings.ts";
 import { isDispatch } from "../support/faults.ts";
 import { expectIsolation } from "../support/isolation.ts";
-import { metric, serve } from "../support/serve.ts";
+import { metric, planned, serve } from "../support/serve.ts";
 import { test, until } from "../support/tenants.ts";
 
 test("a throttled installation delays no other", async ({ github }) => {
@@ -38,10 +38,7 @@ test("with a token, /metrics needs it and /healthz does not", async ({ github })
 
 test("SIGTERM lets a running reconcile finish, and the log holds no secret", async ({ github }) => {
   const { ours } = github;
-  const unpaced = await github.app();
-  const number = ours.file();
-  await until(() => ours.status(number) === "plan-pending");
-  await unpaced.stop();
+  const number = await planned(github);
   const app = await serve(github, { LOG_LEVEL: "trace" });
   github.deliverTo(app);
   const stalled = ours.stall(isDispatch);
@@ -92,4 +89,9 @@ test("a delivery is refused if it is unsigned, or larger than any of GitHub's", 
   ]).toEqual([400, 413, 404]);
   expect(github.logged[0]).toMatchObject({ level: "error", msg: expect.stringContaining("signature") });
   expect(JSON.stringify(github.logged)).not.toContain("private remark");
+});
+
+test("a port that is taken is reported with the settings to change", async ({ github }) => {
+  const PORT = new URL(github.origin).port;
+  await expect(serve(github, { PORT })).rejects.toThrow(/EADDRINUSE.*Check HOST and PORT/);
 });

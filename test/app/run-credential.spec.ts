@@ -3,19 +3,9 @@ import { issuerOf } from "../../src/app/runs/identity-token.ts";
 import { OidcIssuer } from "../../src/local/github/oidc.ts";
 import { parseMarkers } from "../../src/protocol/markers.ts";
 import { test } from "../support/lab.ts";
+import { PROGRESS } from "./progress.ts";
 
 const AUDIENCE = "epm:epm";
-const PROGRESS = {
-  ...{ at: 0, phase: "running", stage: null, done: 0, failed: 0, total: 1, fraction: 0, secondsLeft: null },
-  ...{
-    jobHours: 1,
-    budget: { used: 1, approved: 15, forecast: null },
-    cells: [],
-    busyGpus: [],
-    fullDisks: [],
-  },
-  uploads: { waiting: 0, faulty: 0, bytesPerSecond: null },
-};
 
 async function launched(lab) {
   const issue = await lab.approve({ gpu_hours: 15 });

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
 import { isCommentPost, isDispatch } from "../support/faults.ts";
-import { metric, serve } from "../support/serve.ts";
+import { metric, planned, serve } from "../support/serve.ts";
 import { until } from "../support/tenants.ts";
 import { LEASE_SECONDS, test } from "./redis.ts";
 
@@ -10,10 +10,7 @@ const RECORD = "<!-- epm-record";
 /** An issue that waits for approval, and one process. A second joins once the first is in the middle of the approval. */
 async function stage(github, redis) {
   const { ours } = github;
-  const unpaced = await github.app();
-  const number = ours.file();
-  await until(() => ours.status(number) === "plan-pending");
-  await unpaced.stop();
+  const number = await planned(github);
   const first = await serve(github, redis.variables);
   await until(() => metric(first, 'epm_reconciles_total{outcome="done"}'));
   github.deliverTo(first);

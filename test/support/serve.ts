@@ -31,3 +31,12 @@ export async function metric({ url }, series) {
   const lines = (await (await fetch(`${url}/metrics`)).text()).split("\n");
   return Number(lines.find((line) => line.startsWith(`${series} `))?.slice(series.length) ?? 0);
 }
+
+/** An issue that waits for approval. An App without pacing takes it there, and stops. */
+export async function planned(github) {
+  const unpaced = await github.app();
+  const number = github.ours.file();
+  await until(() => github.ours.status(number) === "plan-pending");
+  await unpaced.stop();
+  return number;
+}

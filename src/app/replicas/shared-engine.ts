@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Job } from "bullmq";
 import PQueue from "p-queue";
-import { attempt, type EngineOptions, keyOf, LONGEST_TIMER } from "../../engine/attempt.ts";
+import { attempt, type EngineOptions, LONGEST_TIMER } from "../../engine/attempt.ts";
 import { ISSUES_AT_ONCE } from "../../engine/issue-queue.ts";
 import type { Memory } from "../../engine/memory.ts";
 import type { Scheduler } from "../../engine/scheduler.ts";
-import { fullNameOf, type Repository } from "../../github/client.ts";
+import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
 import { type Address, Lanes } from "./lanes.ts";
 import { Outbox } from "./outbox.ts";
 import { SharedMemory } from "./shared-memory.ts";

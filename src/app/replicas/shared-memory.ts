@@ -1,8 +1,7 @@
 import { deserialize, serialize } from "node:v8";
 import type { Redis } from "ioredis";
-import { keyOf } from "../../engine/attempt.ts";
 import { emptyMemory, type Memory } from "../../engine/memory.ts";
-import { fullNameOf, type Repository } from "../../github/client.ts";
+import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
 import type { Era } from "./shared-redis.ts";
 
 /** So that what an ended era or a removed repository leaves does not stay for ever. */
