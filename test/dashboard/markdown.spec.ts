@@ -15,6 +15,11 @@ test.each([
   ['<a href="jav&#9;ascript:alert(1)">a</a>', "<p>a</p>"],
   ["</div></details></li><b>a", "<b>a</b>"],
   ["<!-- epm:plan v1 -->\n# A", "<h3>A</h3>"],
+  [
+    "---\nsteps:\n  run: ls *.py <b>\n---\nWhy?",
+    '<pre tabindex="0"><code>steps:\n  run: ls *.py &#x3C;b>\n</code></pre>\n<p>Why?</p>',
+  ],
+  ["---\nA heading\n---", "<hr>\n<h3>A heading</h3>"],
   ["train.py `#2` #2", '<p>train.py <code>#2</code> <a href="/tasks/2">#2</a></p>'],
 ])("%s", (markdown, markup) => {
   expect(render(markdown)).toBe(markup);

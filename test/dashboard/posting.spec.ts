@@ -67,6 +67,18 @@ test("buttons take their arguments from the box, and post the markers that are a
   expect(saidBy(issue, "maintainer").slice(1)).toEqual(["approve small", "extend 2"]);
 });
 
+test("the buttons come in the card's order, so the one that is urged is the card's first", async ({
+  parked,
+}) => {
+  const issue = await parked.approve();
+  for (const [kind, attributes] of [["launch"], ["results"], ["upload-verification", "verdict=FAIL"]])
+    await issue.jobSays(kind, attributes);
+  await issue.endRun("failure");
+  const page = await Visitor.at(parked).open("/tasks/1");
+  expect(page.buttons().slice(0, 3)).toEqual(["retry", "/ready", "archive"]);
+  expect(page.text("#buttons .first")).toBe("retry [all]");
+});
+
 test("follow-ups are filed with a click, all at once or one by one", async ({ parked }) => {
   const issue = await parked.approve();
   await issue.finishJob();

@@ -54,7 +54,9 @@ export function offersOf(task: Task): Offer[] {
 function commandOffers(task: Task): Offer[] {
   const { state } = task.folded;
   const awaited = [...nextOf(task).matchAll(/`([^`]+)`/g)].map(([, said = ""]) => said);
-  return (Object.entries(COMMAND_TABLE) as [Verb, CommandRule][])
+  const placeOf = (words: string): number =>
+    awaited.findIndex((said) => `${said} `.startsWith(`${words} `) || said.startsWith(`${words}:`));
+  const offers = (Object.entries(COMMAND_TABLE) as [Verb, CommandRule][])
     .filter(([, rule]) => rule.offered(state))
     .flatMap(([verb, { usage, effect }]) =>
       formsOf(verb, usage, state).map(({ words, rest }): Offer => {
@@ -64,12 +66,16 @@ function commandOffers(task: Task): Offer[] {
           ...{ words, takes },
           effect: effect.replaceAll("`", ""),
           needsText: takes !== "" && !takes.startsWith("["),
-          isAwaited: awaited.some((said) => `${said} `.startsWith(`${lead} `)),
+          isAwaited: placeOf(words) >= 0,
           destroys: DESTRUCTIVE.includes(verb),
           compose: (text) => [`${lead}${takes ? " " : "\n\n"}${text}`.trim()],
         };
       }),
     );
+  // The card names the usual answer first, and the first button is the one that is urged.
+  return offers.sort(
+    (a, b) => Number(b.isAwaited) - Number(a.isAwaited) || placeOf(a.words) - placeOf(b.words),
+  );
 }
 
 /** Fills in what the state already settles of a usage such as `/review pass|fail [notes]`. */

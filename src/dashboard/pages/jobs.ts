@@ -60,5 +60,5 @@ function standingOf({ task, job, place }: OpenJob): string {
   if (!job.claim) return `waits for a runner${job.isOverdue ? ", overdue" : ""}`;
   const report = isAgentJob(job) ? null : progressOf(task, job);
   const headline = report?.marker.body.split("\n\n", 2).join("\n");
-  return headline ? previewOf(headline.replace(/Progress: |[█░]/g, "")) : "running";
+  return headline ? previewOf(headline.replace("Progress: ", "")) : "running";
 }

@@ -25,7 +25,7 @@ export function machineCells({ task, pod }: Machine): Content[] {
   return [
     html`<code class="machine">${pod.name}</code> <span class="label">${pod.shape}</span>`,
     html`<span class="status ${tone}">${word}</span>`,
-    html`<span class="sentence">${previewOf(podStanding(task.folded.state, pod), 240)}</span>`,
+    previewOf(podStanding(task.folded.state, pod), 240),
   ];
 }
 

@@ -3,6 +3,7 @@ import { fromHtml } from "hast-util-from-html";
 import { type Schema, sanitize } from "hast-util-sanitize";
 import { toHtml } from "hast-util-to-html";
 import MarkdownIt from "markdown-it";
+import { fence } from "../../messages/escape.ts";
 import { mermaidChart } from "../charts.ts";
 import type { Targets } from "./targets.ts";
 
@@ -44,7 +45,10 @@ for (const cell of ["th_open", "td_open"]) {
 /** Somebody's Markdown as HTML that is safe inside a page. */
 export function renderMarkdown(markdown: string, targets: Targets): string {
   try {
-    const tree = sanitize(fromHtml(parser.render(markdown), { fragment: true }), ALLOWED) as Parents;
+    const tree = sanitize(
+      fromHtml(parser.render(withFrontMatterFenced(markdown)), { fragment: true }),
+      ALLOWED,
+    ) as Parents;
     dress(tree, targets, true);
     // The only raw nodes are our own charts: the sanitiser has removed any other.
     return toHtml(tree, { allowDangerousHtml: true });
@@ -53,6 +57,15 @@ export function renderMarkdown(markdown: string, targets: Targets): string {
     if (!(error instanceof RangeError)) throw error;
     return toHtml(element("pre", { tabIndex: 0 }, text(markdown)));
   }
+}
+
+/** Markdown would read a run spec between two `---` lines as a heading, and lose its indentation. */
+function withFrontMatterFenced(markdown: string): string {
+  const text = markdown.trimStart();
+  const opening = /^---(?:ya?ml)?[ \t]*\r?\n(?=#|[\w"'-]{1,60} ?:)/i.exec(text)?.[0];
+  const end = opening ? text.search(/\n---[ \t]*$/m) : -1;
+  if (!opening || end < 0) return markdown;
+  return fence(text.slice(opening.length, end).trimEnd()) + text.slice(end + "\n---".length);
 }
 
 function text(value: string): Text {

@@ -14,7 +14,7 @@ export function previewOf(markdown: string, length = 180): string {
       line
         .replace(/^\s*(?:#{1,6}|>|[-*+])\s+/, "")
         .replace(/!?\[([^[\]]{0,300})\]\([^()\s]{0,600}\)?/g, "$1")
-        .replace(/<\/?(?:details|summary|sub|sup|b|br)\/?>|\*\*|`/g, "")
+        .replace(/<\/?(?:details|summary|sub|sup|b|br)\/?>|\*\*|`|[█░]/g, "")
         .replace(/\\([_*[\]<>|~$&])/g, "$1")
         .trim(),
     )
