@@ -33,7 +33,7 @@ async function readAll(
 ): Promise<{ text: string; results: unknown; config: Config }> {
   return {
     text: await readNamed(file),
-    results: parseResults(await readNamed(options.results), options.results),
+    results: parseResults(await readNamed(options.results, "json"), options.results),
     config: options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG,
   };
 }

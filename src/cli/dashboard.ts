@@ -36,7 +36,7 @@ export async function dashboard(targets: readonly string[], options: Options): P
     throw new UsageError("Give one repository, or exported timelines, and not both.");
   if (files.length > 0) {
     const exports = new Exports();
-    await eachInput(files, (text, file) => exports.add(text, file));
+    await eachInput(files, (text, file) => exports.add(text, file), "json");
     // A site that lacks one of them would look whole.
     if (process.exitCode) return;
     return out ? write(exports, out, options) : serve(exports, options);

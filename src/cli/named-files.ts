@@ -1,11 +1,11 @@
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
-import { readInput } from "./input.ts";
+import { type InputKind, readInput } from "./input.ts";
 import { problemLine } from "./output.ts";
 
 /** For a file that an option names: an error says which file it is about. */
-export function readNamed(path: string): Promise<string> {
-  return readInput(path).catch((error: Error) => {
+export function readNamed(path: string, kind?: InputKind): Promise<string> {
+  return readInput(path, kind).catch((error: Error) => {
     throw new Error(`${path}: ${error.message}`);
   });
 }

@@ -19,7 +19,7 @@ export async function replay(
   };
   for (const target of targets) {
     const named = existsSync(target) ? null : issueIn(target);
-    if (!named) await eachInput([target], show);
+    if (!named) await eachInput([target], show, "json");
     else
       show(
         await withRepository({ ...options, repo: named.repo ?? options.repo }, (repository) =>

@@ -115,7 +115,7 @@ async function fromStore(place: Place, job: string | null, open: Open): Promise<
 }
 
 async function fromFile(path: string): Promise<Subject> {
-  const manifests = parseManifests(await readInput(path));
+  const manifests = parseManifests(await readInput(path, "json"));
   const here = placeOf(dirname(path));
   // In a store that was copied or is mounted elsewhere, the files meant are those beside the manifest.
   const beside = (manifest: Manifest): Manifest =>

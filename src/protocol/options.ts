@@ -13,7 +13,7 @@ const schema = keys({
   options: z
     .record(
       nameSchema,
-      z.string(COMMAND_FIX).max(300, COMMAND_FIX).refine(isOneCommand, COMMAND_FIX),
+      z.string(COMMAND_FIX).max(300, "Keep the command to 300 characters.").refine(isOneCommand, COMMAND_FIX),
       "Write a map of names to commands.",
     )
     .refine((all) => Object.keys(all).length <= 10, "Offer at most 10 options.")
