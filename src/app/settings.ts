@@ -11,7 +11,7 @@ const REDIS_FIX = "give Redis's URL, as in redis://HOST:6379, or leave it unset 
 const SECONDS_FIX = "give a number of seconds, from 1 to 3600";
 const seconds = z.coerce.number(SECONDS_FIX).int(SECONDS_FIX).min(1, SECONDS_FIX).max(3_600, SECONDS_FIX);
 
-const environment = z.object({
+export const environment = z.object({
   APP_ID: z.string(ID_FIX).regex(/^\d+$/, ID_FIX),
   WEBHOOK_SECRET: z.string(SECRET_FIX).refine((secret) => secret.trim() !== "development", SECRET_FIX),
   GITHUB_API_URL: z.url("give the API's URL, as in https://HOST/api/v3").default("https://api.github.com"),

@@ -18,7 +18,7 @@ import type { Turn } from "./turn.ts";
 
 type MarkerRule = (turn: Turn, event: MarkerEvent) => Refusal | null;
 
-const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
+export const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
   clarify,
   gate,
   plan: (turn, event) => receivePlan(turn, event),

@@ -14,7 +14,7 @@ interface Syntax {
 const NAME = /^[\w-]{1,40}$/;
 const HOURS = /^\d{1,6}(?:\.\d{1,6})?(?: ?(?:gpu[- ]?)?h(?:ours?|rs?)?)?$/i;
 
-const SYNTAX = {
+export const SYNTAX = {
   approve: { aliases: ["approved"], bareArgs: NAME, markers: ["approve", "approval", "plan-approved"] },
   "approve-large": { bareArgs: NAME },
   revise: {},

@@ -1,0 +1,122 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { Writable } from "node:stream";
+import { execa } from "execa";
+import { createLog } from "../../src/app/log.ts";
+import { openIssue } from "../../src/cli/open-issue.ts";
+import { createClient, repositoryOf } from "../../src/github/client.ts";
+import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
+import { git } from "../../src/local/git-folder.ts";
+import { startLocal } from "../../src/local/start.ts";
+import { fold } from "../../src/pipeline/fold.ts";
+import { findCards } from "../../src/pipeline/history.ts";
+import { rentedJobs } from "../../src/pipeline/pod-queries.ts";
+import { decodeRecord } from "../../src/pipeline/record.ts";
+import { commentsOf } from "../../src/pipeline/timeline.ts";
+import { MachineNames } from "../../src/pods/machine-names.ts";
+import { readCommentText } from "../../src/protocol/comment-reading.ts";
+import { sourceOf } from "../../src/protocol/references.ts";
+import { hiddenResults, runResultsSchema } from "../../src/protocol/run-results.ts";
+
+/** A working copy of what one `epm local` left in a release: its data, its repository and its store. */
+export class StoredLocal {
+  readonly folder = mkdtempSync(join(tmpdir(), "epm-test-"));
+  readonly data = join(this.folder, "data");
+  readonly config = join(this.folder, "epm.yml");
+  readonly errors = [];
+  written;
+  local;
+
+  static async copyOf(source) {
+    const copy = new StoredLocal();
+    cpSync(source, copy.folder, { recursive: true });
+    copy.written = JSON.parse(readFileSync(join(source, "written.json"), "utf8"));
+    writeFileSync(
+      copy.config,
+      readFileSync(copy.config, "utf8").replaceAll(copy.written.folder, copy.folder),
+    );
+    await git(copy.data, "init", "--quiet", "-b", "main", "example");
+    const cwd = join(copy.data, "example");
+    await execa("git", ["fast-import", "--quiet"], { cwd, inputFile: join(source, "example.fast-export") });
+    await git(cwd, "reset", "--quiet", "--hard");
+    return copy;
+  }
+
+  /** With no runner, and at the moment that it was written, so that no deadline has passed. */
+  startAsWritten() {
+    let now = this.written.at;
+    const sleep = async (milliseconds) => {
+      now += milliseconds;
+    };
+    return this.start({ runner: false, clock: { now: () => now, sleep, after: () => () => {} } });
+  }
+
+  async start(options = {}) {
+    const write = (line, _, done) => done(void this.errors.push(String(line)));
+    const log = createLog("error", new Writable({ write }));
+    const { data, config, written } = this;
+    this.local = await startLocal({
+      data,
+      config,
+      log,
+      engineWorkflow: written.host === "actions",
+      ...options,
+    });
+    await this.local.idle();
+  }
+
+  async remove() {
+    await this.local?.stop();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 20 });
+  }
+
+  repository(token = this.local.world.tokens.maintainer) {
+    const { origin, clock, fullName } = this.local.world;
+    const client = createClient({
+      baseUrl: origin,
+      token: async () => token,
+      clock,
+      limits: NO_WRITE_LIMITS,
+    });
+    return repositoryOf(client, fullName);
+  }
+
+  /** What this version makes of each issue and pull request, by number. */
+  async read() {
+    const readings = {};
+    for (const { number, title, body, pull } of this.local.world.issues.all())
+      readings[number] = { title, source: sourceOf(body), ...(!pull && (await this.readIssue(number))) };
+    return JSON.parse(JSON.stringify(readings));
+  }
+
+  private async readIssue(number) {
+    const repository = this.repository();
+    const snapshot = await openIssue(repository, number);
+    const { record, state, notices } = await snapshot.facts.resolve(() => fold(snapshot));
+    if (!record) return { records: [] };
+    const comments = commentsOf(snapshot.issue);
+    const results = comments.flatMap(({ body }) => hiddenResults(body) ?? []);
+    const names = await MachineNames.of(repository);
+    return {
+      records: comments.flatMap((comment) => decodeRecord(comment) ?? []).map((one) => one.state.status),
+      cards: findCards(snapshot.issue, snapshot.app).map(({ id }) => id),
+      markers: comments.flatMap(({ body }) => readCommentText(body).markers).map(describeMarker),
+      results,
+      publishedResults: await Promise.all(
+        results.map(({ published }) => published && this.readPublished(published)),
+      ),
+      machines: rentedJobs(state).map(({ id }) => names.ofJob(number, id)),
+      unanswered: notices.map(({ type }) => type),
+      state,
+    };
+  }
+
+  private async readPublished({ commit, results }) {
+    return runResultsSchema.parse(JSON.parse(await this.local.world.git.readFile(commit, results)));
+  }
+}
+
+function describeMarker({ kind, version, verdict, gpuHours, failureClass }) {
+  return [kind, version, verdict, gpuHours, failureClass].filter((fact) => fact !== null).join(" ");
+}
