@@ -73,6 +73,9 @@ const STORIES = {
     spec: { runner: "single", steps: { run: RESUMES } },
     underActions: true,
     async play(issue) {
+      // It keeps the machine's one GPU for good.
+      const rivals = ["Published", "Agent at work"].flatMap((title) => issue.other(title) ?? []);
+      await issue.until("the GPU", () => rivals.every((rival) => rival.has("results")));
       await issue.say("approve", "running");
       await issue.until("a checkpoint", () => issue.hasOutput("checkpoint"));
       await issue.say("extend 0.5");
@@ -81,7 +84,7 @@ const STORIES = {
   "Waiting for a slot": {
     spec: { runner: "single" },
     async play(issue) {
-      await issue.until("the other job", () => issue.other(RUNNING).has("launch"));
+      await issue.until("the other job", () => issue.other("Running").has("launch"));
       await issue.say("approve");
     },
   },
@@ -157,8 +160,9 @@ class StoryIssue {
     private readonly number,
   ) {}
 
-  other(number) {
-    return new StoryIssue(this.local, number);
+  other(title) {
+    const row = this.local.world.issues.all().find((issue) => issue.title === title);
+    return row && new StoryIssue(this.local, row.number);
   }
 
   get openRuns() {

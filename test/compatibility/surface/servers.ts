@@ -1,5 +1,5 @@
 import { rmSync } from "node:fs";
-import { operationsRoutes } from "../../../src/app/routes.ts";
+import { operationsRoutes } from "../../../src/app/operations-routes.ts";
 import { runRoutes } from "../../../src/app/runs/routes.ts";
 import { localDashboard } from "../../../src/local/dashboard.ts";
 import { startLocal } from "../../../src/local/start.ts";
