@@ -102,6 +102,12 @@ describe.each(releases())("what %s stored", (version) => {
     expect(["Awaiting approval", "Running"].flatMap(scoreOf)).toEqual([2, 0.5]);
     await writer.comment(issue("Running").number, "promote");
     await reaches("Running", "done-experiment");
+    if (host === "app") {
+      const statuses = () => stored.local.rentals.runPod.pods.map(({ status }) => status).sort();
+      expect(statuses()).toEqual(["EXITED", "TERMINATED"]);
+      await writer.comment(issue("Machine kept").number, "/discard");
+      await vi.waitFor(() => expect(statuses()).toEqual(["TERMINATED", "TERMINATED"]), 150_000);
+    }
     expect(stored.errors).toEqual([]);
   });
 

@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { git } from "../../../src/local/git-folder.ts";
@@ -21,6 +21,7 @@ export async function writeLocal(host, out) {
     mkdirSync(join(out, "data"), { recursive: true });
     writeFileSync(join(out, "data/github.jsonl"), readFileSync(join(data, "github.jsonl")));
     writeJson(join(out, "written.json"), { host, at: Date.now(), folder });
+    copyPods(data, join(out, "data"));
     // The rest of the work folder is checkouts and logs, which no later job reads.
     const outputs = `data/work/${local.world.fullName}/issue-${RUNNING}/outputs`;
     for (const path of ["epm.yml", "store", outputs])
@@ -55,6 +56,18 @@ async function prepare(data) {
   const settings = new Journal(join(data, "github.jsonl")).table("settings");
   for (const login of Object.keys(PEOPLE)) settings.put(`token:${login}`, `example-${login}`);
   settings.put("dashboard-key", "example-key");
+}
+
+/** Without each pod's key, and the variables that hold its runner's secret. */
+function copyPods(from, to) {
+  const ledger = "pods/pods.json";
+  if (!existsSync(join(from, ledger))) return;
+  const pods = JSON.parse(readFileSync(join(from, ledger), "utf8"));
+  mkdirSync(join(to, "pods"));
+  writeJson(
+    join(to, ledger),
+    pods.map((pod) => ({ ...pod, key: `example-${pod.id}`, env: {} })),
+  );
 }
 
 export function writeJson(file, value) {
