@@ -61,7 +61,7 @@ export class PoolBook {
       const hasRented = labelValues(labels, "pod").length > 0;
       const mayHold =
         status === "running" || status === "blocked" || (status !== null && updatedAt > now - RECENT);
-      const mayCost = labels.includes("pod:running") || (hasRented && updatedAt >= monthStart(now));
+      const mayCost = hasRented && (!labels.includes("pod:deleted") || updatedAt >= monthStart(now));
       if (!(mayHold || mayCost) || this.seats.has(number)) continue;
       const reading = await readIssue(repository, number);
       if (!reading) continue;

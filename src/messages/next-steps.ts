@@ -149,6 +149,8 @@ function howToUnblock(block: Block, state: State): string {
     case "failure":
       return howToResume(block.failure, state);
     case "upload":
+      if (state.jobs.at(-1)?.pod)
+        return "a writer comments `retry` to train the cells that lack files on a new machine, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
       return "a writer comments `retry` to upload again and run only the cells that lack files, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
     case "agent":
     case "agent-budget":

@@ -12,8 +12,9 @@ export function rentedJobs({ jobs }: State): RentedJob[] {
 }
 
 /** Nothing remains to be done to it, unless a person says so. */
-export function isSettled({ stage, isDiscarded }: Pod): boolean {
-  return stage === "wanted" || stage === "gone" || (stage === "stopped" && !isDiscarded);
+export function isSettled({ stage, isDiscarded, holds }: Pod): boolean {
+  const isKept = stage === "stopped" && !isDiscarded && holds !== "nothing";
+  return stage === "wanted" || stage === "gone" || isKept;
 }
 
 /** When `keep-running` lets go of it. A machine that never ran its job is not worth holding. */

@@ -48,22 +48,25 @@ function rankOf(labels: readonly string[]): number {
 
 /**
  * A job holds its slot until its run has ended, which is when the next job of its issue can ask for it.
- * After that, one that rented a machine keeps a seat in no pool, for the month's sum.
+ * After that, one that rented a machine keeps a seat in no pool, for the month's sum, and so does a
+ * volume that is kept, at a whole month's cost.
  */
 export function seatsOf(state: State, labels: readonly string[]): Seat[] {
   return state.jobs.flatMap(({ id, pool, waits, wantedAt, ended, stages, pod }) => {
     const isInPool = !ended && stages.length > 0;
     const cost = pod && costOf(pod, ended);
     if (!isInPool && !cost) return [];
-    return {
+    const seat = {
       issue: state.issue,
       job: id,
       pool: isInPool ? pool : "",
       holds: !waits,
       rank: rankOf(labels),
       since: state.run.queuedAt ?? wantedAt,
-      ...cost,
     };
+    const volume =
+      pod?.stage === "stopped" ? [{ ...seat, job: `${id} volume`, pool: "", usd: pod.storageUsd }] : [];
+    return [{ ...seat, ...cost }, ...volume];
   });
 }
 

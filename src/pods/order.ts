@@ -1,5 +1,5 @@
 import type { Repository } from "../github/client.ts";
-import { registerRunner } from "../github/jit-runners.ts";
+import { RunnerTokenError, registerRunner } from "../github/jit-runners.ts";
 import type { Rental } from "../pipeline/pod-cost.ts";
 import type { JobFailure } from "../protocol/job-outcome.ts";
 import { failureOf } from "../runner/failures.ts";
@@ -24,6 +24,7 @@ export interface Ordered {
 const FIRST_BACK_OFF = 15_000;
 const LONGEST_BACK_OFF = 5 * 60_000;
 const READ_BACK_WAITS = [1_000, 4_000, 15_000, 40_000];
+const REGISTER_WAITS = [1_000, 15_000];
 const STOPPED_BY = {
   balance: "no-balance",
   order: "rental-refused",
@@ -46,7 +47,7 @@ export async function orderMachine(ordering: Ordering): Promise<Ordered | JobFai
   const deadline = clock.now() + rental.rent.wait_minutes * 60_000;
   for (let round = 0; ; round++) {
     // An unused credential is thought to last an hour, so each round has its own.
-    const bootScript = ordering.bootScript(await registerRunner(runners, name));
+    const bootScript = ordering.bootScript(await register(ordering));
     const refusals: Refused[] = [];
     for (const gpu of [rental.shape.gpu, ...rental.shape.fallbacks]) {
       const refusal = await provider
@@ -65,8 +66,22 @@ export async function orderMachine(ordering: Ordering): Promise<Ordered | JobFai
       );
     if (clock.now() >= deadline) return refusedFor("capacity", refusals);
     await clock.sleep(Math.min(deadline - clock.now(), LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** round));
-    if (!(await ordering.isWanted())) return "unwanted";
+    // A failed read does not end the wait: a job that is stopped has its run cancelled too.
+    if (!(await ordering.isWanted().catch(() => true))) return "unwanted";
   }
+}
+
+/** Registering replaces a runner of the same name, so it is safe to repeat. */
+async function register({ runners, name }: Ordering): Promise<string> {
+  for (const wait of REGISTER_WAITS) {
+    try {
+      return await registerRunner(runners, name);
+    } catch (error) {
+      if (error instanceof RunnerTokenError) throw error;
+      await runners.clock.sleep(wait);
+    }
+  }
+  return registerRunner(runners, name);
 }
 
 async function find({ provider, name }: Ordering): Promise<Machine | undefined> {

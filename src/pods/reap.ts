@@ -9,15 +9,13 @@ import type { ClaimRequest } from "../runner/claim.ts";
 import type { Landlord } from "./landlord.ts";
 import { MachineNames } from "./machine-names.ts";
 import type { Machine, Provider } from "./provider.ts";
-import { named, Settlement } from "./settle.ts";
+import { NEWBORN, named, Settlement } from "./settle.ts";
 
 export interface ReapRequest extends ClaimRequest {
   /** A machine that no record knows, and that whoever started this run has given up. */
   readonly discard: string;
 }
 
-/** A machine this young may belong to a record that a read does not show yet. */
-const NEWBORN = 15 * 60_000;
 const RECORD_WAITS = [1_000, 2_000, 4_000, 8_000];
 
 /**

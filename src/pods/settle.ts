@@ -17,8 +17,10 @@ import type { Machine, Provider } from "./provider.ts";
 const HOUR = 3_600_000;
 const MONTH = 730 * HOUR;
 const CONFIRM_WAITS = [0, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000, 60_000];
-/** A listing can lag behind an order. */
+/** One listing alone never shows that a machine is gone. */
 const SECOND_LOOK = 3_000;
+/** A machine this young may be missing from a listing, and its record from a read. */
+export const NEWBORN = 15 * 60_000;
 
 /** Carries out the fate of machines whose jobs are over, and says so on their issues. */
 export class Settlement {
@@ -47,6 +49,8 @@ export class Settlement {
     const [machine] = machines;
     const identity = { job: job.id, run: this.request.run, machine: name };
     if (!machine) {
+      if (isExpected && mayYetBeListed(job.pod, clock.now()))
+        return this.landlord.say(`${name} is not listed. The next reaper looks again.`);
       await this.forgetRunner(name);
       if (isExpected)
         await this.post(
@@ -104,13 +108,19 @@ export class Settlement {
   }
 }
 
+/** A young machine is given up only by the second reaper, which comes minutes after the first. */
+function mayYetBeListed({ stage, since, tries }: Pod, now: number): boolean {
+  return stage !== "stopped" && tries < 2 && now < (since ?? now) + NEWBORN;
+}
+
 export async function named(provider: Provider, name: string): Promise<Machine[]> {
   return (await provider.list()).filter((machine) => machine.name === name);
 }
 
 /** `machine` is as it was found. A provider's own bill comes hours later, so this is time by price. */
 function billOf(pod: Pod, machine: Machine | null, now: number): Bill {
-  if (pod.billedAt !== null) {
+  // One that was taken for gone, and has turned up, has run since that bill.
+  if (pod.billedAt !== null && !(pod.stage === "gone" && machine)) {
     const storage = pod.stage === "stopped" ? ((now - pod.billedAt) / MONTH) * pod.storageUsd : 0;
     return { hours: pod.hours, usd: pod.usd + Math.max(0, storage), isBound: false };
   }

@@ -85,3 +85,35 @@ test("every variant and written plan shows its dollars, and an unknown shape is 
     /no shape named `ft7b`. Use `ft-7b`/,
   );
 });
+
+test("a kept volume counts against every month until it is discarded", async ({ parked }) => {
+  rentPool(parked, {}, { budget: { month_usd: 45 } });
+  const first = await parked.approve();
+  const run = await provision(first);
+  await first.jobSays("launch", "", run);
+  await first.comment("abort");
+  await first.jobSays("pod-stopped", "hours=0.5 usd=1.5", run);
+  await parked.restart(() => parked.pass(32 * 24 * 60));
+  const second = await parked.approve();
+  expect([second.runs.length, second.card]).toEqual([0, expect.stringContaining("has \\$5.00 left")]);
+
+  await first.comment("/discard");
+  await first.jobSays("pod-terminated", "hours=0.5 usd=43", run);
+  await parked.sweep();
+  expect(second.runs.length).toBe(1);
+});
+
+test("a machine that was stopped although its files are verified is reaped until it is gone", async ({
+  parked,
+}) => {
+  rentPool(parked);
+  const issue = await parked.approve();
+  const run = await provision(issue);
+  await issue.finishJob();
+  await issue.jobSays("pod-stopped", "hours=0.5 usd=1.5", run);
+  for (const reaper of runsOf(issue, "reaper")) parked.world.updateRun(reaper, "failure");
+  const before = runsOf(issue, "reaper").length;
+  await parked.sweep(6);
+  expect(runsOf(issue, "reaper").length).toBe(before + 1);
+  expect(issue.card).not.toContain("/discard");
+});
