@@ -1,15 +1,9 @@
 import type { MarkerEvent } from "../pipeline/events.ts";
 import type { Folded } from "../pipeline/fold.ts";
+import { isBelieved } from "../pipeline/policy.ts";
 import { eventsOfComment } from "../pipeline/read-comment.ts";
 import { recordLine } from "../pipeline/record.ts";
-import {
-  ACTIONS_BOT,
-  type Actor,
-  type Comment,
-  commentsOf,
-  editedByAnother,
-  sameActor,
-} from "../pipeline/timeline.ts";
+import { ACTIONS_BOT, type Comment, commentsOf, editedByAnother, sameActor } from "../pipeline/timeline.ts";
 import { wholeEvents } from "../pipeline/whole-markers.ts";
 import { visibleText } from "../protocol/visible-text.ts";
 
@@ -27,21 +21,12 @@ export function shown(markdown: string, limit = 30_000): string {
   return cut(visibleText(markdown).replace(QUOTED_TITLE, "$1."), limit);
 }
 
-export function isBelievedAuthor({ policy }: Folded, actor: Actor): boolean {
-  if (!actor.bot) return policy.facts.isWriter(actor.login);
-  const trusted = policy.config.trusted_bots.map((name) => ({
-    login: name.replace(/\[bot\]$/i, ""),
-    bot: true,
-  }));
-  return [policy.app, ...trusted].some((bot) => sameActor(bot, actor));
-}
-
 /** What a writer said in a comment that holds no marker. Empty for any other comment. */
 export function believedComment(folded: Folded, id: string | null | undefined): string {
   const comment = commentsOf(folded.issue).find((found) => found.id === id);
   if (!comment || comment.actor.bot || editedByAnother(comment)) return "";
   if (eventsOfComment(comment).some(({ type }) => type === "marker")) return "";
-  return isBelievedAuthor(folded, comment.actor) ? shown(comment.body) : "";
+  return isBelieved(folded.policy, comment.actor) ? shown(comment.body) : "";
 }
 
 export function believedMarkers(folded: Folded, kinds: readonly string[], comment: Comment): MarkerEvent[] {
@@ -55,7 +40,7 @@ export function believedMarkers(folded: Folded, kinds: readonly string[], commen
       const isBuiltin =
         sameActor(origin.actor, ACTIONS_BOT) &&
         (folded.policy.config.host === "actions" || recordLine(comment.body) !== null);
-      return isJobs || isBuiltin || isBelievedAuthor(folded, origin.actor);
+      return isJobs || isBuiltin || isBelieved(folded.policy, origin.actor);
     });
 }
 

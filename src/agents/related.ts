@@ -3,9 +3,10 @@ import { fence } from "../messages/escape.ts";
 import { paragraphs } from "../messages/format.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { readHistory } from "../pipeline/history.ts";
+import { isBelieved } from "../pipeline/policy.ts";
 import { commentsOf } from "../pipeline/timeline.ts";
 import { withoutInvisible } from "../protocol/visible-text.ts";
-import { believedComment, isBelievedAuthor, shown } from "./believed-text.ts";
+import { believedComment, shown } from "./believed-text.ts";
 import type { Sources } from "./brief.ts";
 
 const MOST_ISSUES = 6;
@@ -14,9 +15,9 @@ const LONGEST_TEXT = 8_000;
 /** The parent, and the issues that writers have named, each with what it ran and what it found. */
 export function related({ folded }: Sources): string {
   const { issue, state } = folded;
-  const isBelieved = isBelievedAuthor(folded, issue.author);
+  const isTrusted = isBelieved(folded.policy, issue.author);
   const texts = [
-    isBelieved ? shown(issue.body) : "",
+    isTrusted ? shown(issue.body) : "",
     ...commentsOf(issue).map(({ id }) => believedComment(folded, id)),
   ];
   const named = [...texts.join("\n").matchAll(/(?<![\w&/])#([1-9]\d{0,8})\b/g)].map(([, digits]) =>
@@ -30,7 +31,7 @@ export function related({ folded }: Sources): string {
 function describe(folded: Folded, number: number): string {
   const { facts, app } = folded.policy;
   const other = facts.issue(number);
-  if (!other || !isBelievedAuthor(folded, other.author)) return "";
+  if (!other || !isBelieved(folded.policy, other.author)) return "";
   const theirs = readHistory(other, app).record?.state;
   const spec = theirs?.approval && theirs.plan?.spec;
   const result = theirs?.draft && facts.issue(theirs.draft.number);

@@ -7,6 +7,7 @@ import { describeShape } from "../messages/pod-lines.ts";
 import { LOOP_TITLES } from "../messages/rounds.ts";
 import type { Folded } from "../pipeline/fold.ts";
 import { jobResults } from "../pipeline/job-results.ts";
+import { isBelieved } from "../pipeline/policy.ts";
 import { eventsOfComment } from "../pipeline/read-comment.ts";
 import { LOOPS, openRound } from "../pipeline/review-loop.ts";
 import { reviewText } from "../pipeline/round-findings.ts";
@@ -21,14 +22,7 @@ import { runSpecSchema } from "../protocol/run-spec.ts";
 import { familyOf } from "../protocol/verdicts.ts";
 import { spellOutInvisible, withoutInvisible } from "../protocol/visible-text.ts";
 import { checkResult } from "../write-up/check.ts";
-import {
-  believedComment,
-  believedMarkers,
-  cut,
-  isBelievedAuthor,
-  markerText,
-  shown,
-} from "./believed-text.ts";
+import { believedComment, believedMarkers, cut, markerText, shown } from "./believed-text.ts";
 import type { Sources } from "./brief.ts";
 import type { SectionName } from "./prompts.ts";
 import { related } from "./related.ts";
@@ -55,7 +49,7 @@ const LONGEST_DIFF = 150_000;
 
 function issue({ folded }: Sources): string {
   const { title, body, author } = folded.issue;
-  if (!isBelievedAuthor(folded, author))
+  if (!isBelieved(folded.policy, author))
     return "The issue's author has no write access, so its title and text are left out. Work from what writers have said.";
   return paragraphs(`# ${withoutInvisible(title)}`, shown(body, 60_000));
 }
@@ -105,7 +99,7 @@ function planText(folded: Folded, comment: string): string {
   const event = planAt(thread, comment);
   const isBuiltin =
     event !== null && isEngine(event.origin.actor, policy.app) && !event.marker.attributes.job;
-  if (isBuiltin && !isBelievedAuthor(folded, thread.author))
+  if (isBuiltin && !isBelieved(folded.policy, thread.author))
     return "It repeats a spec by somebody without write access, so its text is left out.";
   const isAltered = state.plan && !isBuiltin && digest(event?.marker.body ?? "") !== state.plan.textDigest;
   if (!event || isAltered || event.origin.edited === "by-another")
@@ -207,7 +201,7 @@ function writeUpOf(folded: Folded): string {
   const isOutsiders =
     draft &&
     folded.issue.title.startsWith(draft.title.slice(0, 200)) &&
-    !isBelievedAuthor(folded, folded.issue.author);
+    !isBelieved(folded.policy, folded.issue.author);
   if (draft) return `# ${isOutsiders ? "Untitled" : draft.title}\n${draft.body}`;
   return markerText(folded, state.attempt.writeUp?.comment, "interpretation", "analysis");
 }

@@ -1,17 +1,12 @@
 import { z } from "zod";
 import { nameSchema } from "../protocol/run-spec.ts";
-import { complain, keys, numeric } from "../protocol/validate.ts";
+import { complain, keys, numeric, wholeNumber } from "../protocol/validate.ts";
 import { localFolderOf, type StoreConfig } from "./stores.ts";
 
 export const PROVIDERS = ["runpod", "command"] as const;
 
 function amount(fix: string, most: number): z.ZodType<number> {
   return numeric(z.number(fix).positive(fix).max(most, fix));
-}
-
-function wholeNumber(least: number, most: number): z.ZodType<number> {
-  const fix = `Give a whole number from ${least} to ${most}.`;
-  return numeric(z.number(fix).int(fix).min(least, fix).max(most, fix));
 }
 
 const GPU_FIX = "Give a GPU type, as in `H100`, or the provider's own name for one.";

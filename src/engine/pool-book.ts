@@ -1,10 +1,8 @@
-import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import type { Repository } from "../github/client.ts";
-import { FactSource } from "../github/fact-source.ts";
+import { foldReading } from "../github/fold-reading.ts";
 import { listIssues } from "../github/list-issues.ts";
 import { readIssue } from "../github/read-issue.ts";
-import { foldTimeline } from "../pipeline/fold.ts";
 import { readHistory } from "../pipeline/history.ts";
 import { lineUp, type Month, type Place, type Seat, seatsOf } from "../pipeline/queue.ts";
 import type { Actor } from "../pipeline/timeline.ts";
@@ -65,12 +63,10 @@ export class PoolBook {
       if (!(mayHold || mayCost) || this.seats.has(number)) continue;
       const reading = await readIssue(repository, number);
       if (!reading) continue;
-      const { issue, configText } = reading;
-      const facts = new FactSource(repository);
-      const snapshot = { issue, config: parseConfig(configText), app, facts, now };
+      const { issue } = reading;
       // A machine's bill often comes after the last record.
       const state = hasRented
-        ? (await facts.resolve(() => foldTimeline(snapshot, { toTheEnd: true }))).state
+        ? (await foldReading(repository, reading, app)).state
         : readHistory(issue, app).record?.state;
       if (state && !this.seats.has(number)) this.seats.set(number, seatsOf(state, issue.labels));
     }

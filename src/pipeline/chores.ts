@@ -1,6 +1,6 @@
 import type { Status } from "../protocol/names.ts";
 import type { RefFact } from "./policy.ts";
-import { shelve } from "./review-loop.ts";
+import { shelveWriteUp } from "./review-loop.ts";
 import type { State } from "./state.ts";
 import { isDraftCurrent } from "./state-queries.ts";
 import { moveTo, type Turn } from "./turn.ts";
@@ -121,6 +121,6 @@ function recordDraft(turn: Turn, { number, digest = "", keptEdits }: ChoreResult
 
 function backToWriting(turn: Turn): void {
   if (turn.state.status === "done-experiment") return;
-  for (const loop of ["interpretation", "final-review"] as const) shelve(turn.state, loop);
+  shelveWriteUp(turn.state);
   moveTo(turn, "interpreting");
 }

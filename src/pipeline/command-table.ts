@@ -1,6 +1,7 @@
 import { agentOf } from "../config/roles.ts";
 import type { Command, Verb } from "../protocol/commands.ts";
 import { isFinal } from "../protocol/names.ts";
+import { isAgentBlock, standingIn } from "./agent-blocks.ts";
 import { approve, canApprove } from "./approval.ts";
 import { canExtend, extend } from "./budget.ts";
 import { hasUncheckedEdit } from "./draft-text.ts";
@@ -13,7 +14,6 @@ import type { Refusal } from "./notices.ts";
 import { discardable } from "./pod-queries.ts";
 import { discard } from "./pod-requests.ts";
 import { awaitedJudges, judgingLoop } from "./review-loop.ts";
-import { isAgentBlock, standingIn } from "./stand-in.ts";
 import type { State } from "./state.ts";
 import { isPastApproval } from "./state-queries.ts";
 import { receiveImplementation } from "./submissions.ts";

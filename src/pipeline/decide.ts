@@ -3,9 +3,9 @@ import { claimedRun, type Dispatchable } from "./agent-state.ts";
 import { wantedAgentJobs } from "./agent-tasks.ts";
 import type { Folded } from "./fold.ts";
 import { wantedJobs } from "./jobs.ts";
+import { capOfLabel } from "./label-requests.ts";
 import { podLabel } from "./pod-queries.ts";
 import { nextReaping } from "./pod-watch.ts";
-import { capOfLabel } from "./requests.ts";
 import { DEADLINES, staleAt } from "./run-watch.ts";
 import { allJobs, sizeOf } from "./state-queries.ts";
 

@@ -1,6 +1,7 @@
 import { isFinal } from "../protocol/names.ts";
 import { familyOf, readVerdict } from "../protocol/verdicts.ts";
 import { agentJobOf, receiveAgentMarker } from "./agent-answers.ts";
+import { standingIn } from "./agent-blocks.ts";
 import { receiveAmendment, receiveHotFix } from "./amendments.ts";
 import { receiveBlocker } from "./blockers.ts";
 import type { MarkerEvent } from "./events.ts";
@@ -8,9 +9,9 @@ import { receiveFollowUps } from "./follow-ups.ts";
 import { findingsIn, receiveVerdict } from "./judging.ts";
 import type { Refusal, Request } from "./notices.ts";
 import { receivePlan, receivePlanDetail } from "./plans.ts";
-import { answer, ignoreOutsider, isWriter } from "./requests.ts";
+import { isBelieved } from "./policy.ts";
+import { answer, ignoreOutsider } from "./requests.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
-import { standingIn } from "./stand-in.ts";
 import { isExperiment } from "./state-queries.ts";
 import { receiveImplementation, receiveWriteUp } from "./submissions.ts";
 import { ACTIONS_BOT, sameActor } from "./timeline.ts";
@@ -59,24 +60,18 @@ export function onMarker(turn: Turn, event: MarkerEvent): void {
   // Where that bot is the engine, these are a built-in role's, and the record after them has them already.
   if (
     sameActor(origin.actor, ACTIONS_BOT) &&
-    (turn.policy.config.host === "actions" || !isBelieved(turn, event))
+    (turn.policy.config.host === "actions" || !isBelieved(turn.policy, event.origin.actor))
   )
     return;
   const { handRun } = turn.state.attempt;
-  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn, event)) handRun.seenAt = origin.at;
+  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn.policy, event.origin.actor))
+    handRun.seenAt = origin.at;
   if (!rule || (isFinal(turn.state.status) && marker.kind !== "follow-ups")) return;
   const request: Request = { form: "marker", name: marker.kind, origin };
-  if (!isBelieved(turn, event)) ignoreOutsider(turn, request);
+  if (!isBelieved(turn.policy, event.origin.actor)) ignoreOutsider(turn, request);
   else if (origin.edited === "by-another") answer(turn, request, () => ({ code: "void" }));
   else if (origin.actor.bot) answer(turn, request, () => rule(turn, event));
   else answer(turn, request, () => standingIn(turn, () => rule(turn, event)));
-}
-
-function isBelieved(turn: Turn, { origin }: MarkerEvent): boolean {
-  const { app, config } = turn.policy;
-  if (!origin.actor.bot) return isWriter(turn, origin);
-  const trusted = config.trusted_bots.map((name) => ({ login: name.replace(/\[bot\]$/i, ""), bot: true }));
-  return [app, ...trusted].some((bot) => sameActor(bot, origin.actor));
 }
 
 function clarify({ state }: Turn, { marker, origin }: MarkerEvent): Refusal | null {

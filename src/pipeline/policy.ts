@@ -4,7 +4,7 @@ import type { Problem } from "../protocol/problems.ts";
 import type { Dispatchable } from "./agent-state.ts";
 import type { Place } from "./queue.ts";
 import type { Job, State } from "./state.ts";
-import type { Actor, Issue } from "./timeline.ts";
+import { type Actor, type Issue, sameActor } from "./timeline.ts";
 
 export interface RefFact {
   readonly commit: string;
@@ -68,4 +68,11 @@ export function pauseOf(state: State, policy: Policy): Pause | null {
   if (state.held) return "history-damaged";
   if (policy.configProblems.length > 0) return "config-invalid";
   return state.closed ? "closed" : null;
+}
+
+/** Whose markers count: a writer's, the App's, and those of the bots that the config trusts. */
+export function isBelieved({ app, config, facts }: Policy, actor: Actor): boolean {
+  if (!actor.bot) return facts.isWriter(actor.login);
+  const trusted = config.trusted_bots.map((name) => ({ login: name.replace(/\[bot\]$/i, ""), bot: true }));
+  return [app, ...trusted].some((bot) => sameActor(bot, actor));
 }

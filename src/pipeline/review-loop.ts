@@ -72,6 +72,11 @@ export function shelve(state: State, loop: LoopName): void {
   state.loops[loop] = { ...state.loops[loop], past: roundsOf(state, loop), current: null, accepted: false };
 }
 
+export function shelveWriteUp(state: State): void {
+  shelve(state, "interpretation");
+  shelve(state, "final-review");
+}
+
 /** Opens a round on `work`, unless the loop is at its cap. */
 export function submit(turn: Turn, loop: LoopName, work: Submission): void {
   withdraw(turn, loop);

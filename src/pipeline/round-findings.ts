@@ -1,3 +1,4 @@
+import { isReconciler } from "../config/roles.ts";
 import { type RoundFindings, readFindings, readRulings } from "../protocol/findings.ts";
 import type { Judgement, Round } from "./state.ts";
 import type { Issue } from "./timeline.ts";
@@ -16,7 +17,7 @@ export function reviewText(issue: Issue, { comment, role }: Judgement): string |
 export function findingsOf(issue: Issue, { verdicts }: Pick<Round, "verdicts">): RoundFindings {
   const texts = (isRuling: boolean): string[] =>
     verdicts
-      .filter(({ role }) => role.endsWith("-reconcile") === isRuling)
+      .filter(({ role }) => isReconciler(role) === isRuling)
       .map((verdict) => reviewText(issue, verdict) ?? "");
   return { raised: texts(false).flatMap(readFindings), rulings: texts(true).flatMap(readRulings) };
 }

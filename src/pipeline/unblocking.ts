@@ -8,7 +8,7 @@ import type { Origin } from "./events.ts";
 import { cancelJobs, redoMissedStage, startAfresh } from "./jobs.ts";
 import type { Refusal } from "./notices.ts";
 import { reopenPlanning } from "./plans.ts";
-import { dispensableJudges, judgingLoop, LOOPS, openRound, shelve, withdraw } from "./review-loop.ts";
+import { dispensableJudges, judgingLoop, LOOPS, openRound, shelveWriteUp, withdraw } from "./review-loop.ts";
 import { emptyAttempt, type State } from "./state.ts";
 import { isDraftCurrent, liveJob, specToRun, stageOf, stoppedBy } from "./state-queries.ts";
 import { WRITE_UP_STAGES } from "./submissions.ts";
@@ -54,7 +54,7 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
   const lacksCheck = from === "uploading" && (reason === "upload" || reason === "abort");
   if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
     state.attempt = emptyAttempt();
-    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
+    shelveWriteUp(state);
     moveTo(turn, "running");
     return null;
   }

@@ -1,6 +1,6 @@
 import type { Status } from "../protocol/names.ts";
 import { restartCounts } from "./approval.ts";
-import { shelve } from "./review-loop.ts";
+import { shelveWriteUp } from "./review-loop.ts";
 import { emptyAttempt } from "./state.ts";
 import { isExperiment } from "./state-queries.ts";
 import { STATUS_TABLE } from "./status-table.ts";
@@ -18,7 +18,7 @@ export function waive(turn: Turn, to?: Status): void {
   if (state.block?.reason === "upload") state.attempt.verification = null;
   if (to === "running") {
     state.attempt = emptyAttempt();
-    for (const loop of ["interpretation", "final-review"] as const) shelve(state, loop);
+    shelveWriteUp(state);
   }
   const target = to ?? state.block?.from;
   if (target) {

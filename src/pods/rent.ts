@@ -21,7 +21,7 @@ import { CONFIG_PATH } from "../protocol/names.ts";
 import { legsOf } from "../protocol/stages.ts";
 import type { Assignment } from "../runner/assignment.ts";
 import { assignmentOf, type ClaimRequest, readUntil, readWithJob, takeJob } from "../runner/claim.ts";
-import { failureOf } from "../runner/failures.ts";
+import { failureOf, failureOfError } from "../runner/failures.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
 import type { Boot } from "./boot-script.ts";
 import { type Landlord, RUNNER_TOKEN } from "./landlord.ts";
@@ -65,9 +65,7 @@ export async function rent(
   const tenancy = new Tenancy(repository, request, identity, premises, taken.job, taken.folded);
   const failure = await tenancy
     .begin()
-    .catch((error: unknown) =>
-      failureOf("renting the machine", { class: "infra", log: String(error).slice(-4_000) }),
-    );
+    .catch((error: unknown) => failureOfError("renting the machine", error));
   if (failure === "unwanted") return { lost: "The job is no longer wanted." };
   return failure ? { failed: summarize(tenancy.assignment, { ...noWork(), failure }) } : { isReady: true };
 }

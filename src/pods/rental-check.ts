@@ -1,13 +1,12 @@
-import { join } from "node:path";
 import { DOOMED_STORE_FIX, diesWithMachine, NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
 import { localFolderOf } from "../config/stores.ts";
 import { count } from "../messages/format.ts";
 import type { Rental } from "../pipeline/pod-cost.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
-import { type Assignment, jobFolder } from "../runner/assignment.ts";
+import type { Assignment } from "../runner/assignment.ts";
 import { checkPaths, checkStoresAndUrls, storesInUse } from "../runner/preflight.ts";
-import { machineEnvironment } from "../runner/step-environment.ts";
 import { Store } from "../runner/store.ts";
+import { storeContextOf } from "../runner/supervision.ts";
 
 // The preflight, as far as it can be done before there is a machine. The machine does all of it again.
 
@@ -30,7 +29,7 @@ export function checkTerms(assignment: Assignment, { leg, rent, name, shape }: R
 
 /** The job's commit must be checked out. What only the machine can see is left to the machine. */
 export async function checkInputs(assignment: Assignment, pythonFolder: string): Promise<string[]> {
-  const { repository, issue, job, spec, secrets } = assignment;
+  const { job, spec, secrets } = assignment;
   const unset = secrets.filter((name) => !process.env[name]);
   if (unset.length > 0)
     return unset.map(
@@ -49,16 +48,6 @@ export async function checkInputs(assignment: Assignment, pythonFolder: string):
   );
   const stores = Object.fromEntries(remote);
   const visible = { ...assignment, stores, spec: { ...spec, needs } };
-  const scratch = join(jobFolder(assignment), "scratch");
-  const store = new Store({
-    stores,
-    repository,
-    issue,
-    job: job.id,
-    commit: job.commit,
-    pythonFolder,
-    scratch,
-    env: machineEnvironment(),
-  });
+  const store = new Store({ ...storeContextOf(assignment, pythonFolder), stores });
   return [...(spec.setup ? [] : checkPaths(visible)), ...(await checkStoresAndUrls(visible, store))];
 }

@@ -1,10 +1,10 @@
 import { explainRefusal } from "../messages/refusals.ts";
 import type { Event, TimelineEvent } from "../pipeline/events.ts";
 import { typeOf } from "../pipeline/issue-changes.ts";
+import { capOfLabel } from "../pipeline/label-requests.ts";
 import type { Refusal } from "../pipeline/notices.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { pointAtCarrier } from "../pipeline/record.ts";
-import { capOfLabel } from "../pipeline/requests.ts";
 import { roundsOf } from "../pipeline/review-loop.ts";
 import { initialState, type Round, type State } from "../pipeline/state.ts";
 import { isExperiment, stageOf } from "../pipeline/state-queries.ts";

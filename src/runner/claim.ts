@@ -1,12 +1,11 @@
-import { parseConfig } from "../config/parse-config.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { FactSource } from "../github/fact-source.ts";
+import { foldReading } from "../github/fold-reading.ts";
 import { readIssue } from "../github/read-issue.ts";
 import { editComment, postComment } from "../github/writes.ts";
 import { Links } from "../messages/format.ts";
 import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-reports.ts";
 import type { AnyJob } from "../pipeline/agent-state.ts";
-import { type Folded, foldTimeline } from "../pipeline/fold.ts";
+import type { Folded } from "../pipeline/fold.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
 import { postedMarkers } from "../pipeline/read-comment.ts";
 import { claimMayBeLost } from "../pipeline/run-evidence.ts";
@@ -157,15 +156,7 @@ export async function readUntil(
     await repository.clock.sleep(wait);
     const reading = await readIssue(repository, issue);
     if (!reading) return null;
-    const facts = new FactSource(repository);
-    const snapshot = {
-      issue: reading.issue,
-      config: parseConfig(reading.configText),
-      app,
-      facts,
-      now: repository.clock.now(),
-    };
-    const folded = await facts.resolve(() => foldTimeline(snapshot, { toTheEnd: true }));
+    const folded = await foldReading(repository, reading, app);
     if (isFresh(folded)) return folded;
   }
   return null;

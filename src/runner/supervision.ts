@@ -15,7 +15,7 @@ import { Store, type StoreContext, storeFolders } from "./store.ts";
 import type { Uploader } from "./uploader.ts";
 import { Watch } from "./watch.ts";
 
-function storeContextOf(assignment: Assignment, pythonFolder: string): StoreContext {
+export function storeContextOf(assignment: Assignment, pythonFolder: string): StoreContext {
   const { repository, issue, job, spec, stores } = assignment;
   return {
     stores: storesFor(spec, stores),

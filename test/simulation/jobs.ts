@@ -4,7 +4,7 @@ import { legsOf } from "../../src/protocol/stages.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { failureOf } from "../../src/runner/failures.ts";
 import { report } from "../../src/runner/report.ts";
-import { resultsOf } from "../support/texts.ts";
+import { outcomeOf, resultsOf } from "../support/texts.ts";
 import { leaveOut } from "./checkpoint.ts";
 import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";
@@ -107,28 +107,12 @@ export class Jobs {
         : ending === "unverified" && !isLast
           ? failureOf("the check", { stopped: "upload", ...cells })
           : null;
-    const outcome = {
-      ...{ host: { name: "box", label: null }, left: ending === "unverified" ? "files" : null },
-      ...{
-        workFolder: "work",
-        stores: ["a store"],
-        cellCount: 1,
-        staged: null,
-        part: isLast ? null : "a part",
-      },
+    const outcome = outcomeOf({
+      ...{ findings, cancelled, failure, isUntouched: training.isUntouched },
+      left: ending === "unverified" ? "files" : null,
+      part: isLast ? null : "a part",
       results: resultsOf({ treated: { accuracy: 0.75 } }, hours),
-      isUntouched: training.isUntouched,
-      cancelled,
-      failure,
-      verification: {
-        fileCount: 1,
-        bytes: 1,
-        findingCount: findings.length,
-        findings,
-        indexes: [],
-        files: [],
-      },
-    };
+    });
     training.verified = ending === "verified";
     training.isLast = isLast;
     const identity = { job: run.inputs.job, run: String(run.id) };

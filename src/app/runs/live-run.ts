@@ -1,9 +1,7 @@
-import { parseConfig } from "../../config/parse-config.ts";
 import type { Repository } from "../../github/client.ts";
-import { FactSource } from "../../github/fact-source.ts";
+import { foldReading } from "../../github/fold-reading.ts";
 import { readIssue } from "../../github/read-issue.ts";
 import { unlessStatus } from "../../github/transport.ts";
-import { foldTimeline } from "../../pipeline/fold.ts";
 import type { Job } from "../../pipeline/state.ts";
 import type { Actor, Issue } from "../../pipeline/timeline.ts";
 import { refuse } from "./refuse.ts";
@@ -19,7 +17,7 @@ export interface LiveRun {
 
 /** Refuses unless the issue shows that this very run has the job, and GitHub that it is still going. */
 export async function liveRun(repository: Repository, grant: Grant, app: Actor): Promise<LiveRun> {
-  const { rest, name, clock } = repository;
+  const { rest, name } = repository;
   const run = (await unlessStatus([404], rest.actions.getWorkflowRun({ ...name, run_id: Number(grant.run) })))
     ?.data;
   // A repository's name can pass to another, and its id cannot.
@@ -28,9 +26,7 @@ export async function liveRun(repository: Repository, grant: Grant, app: Actor):
   if (run?.status === "completed" || (run?.run_attempt ?? 1) > 1) refuse(403, "The run has ended.");
   const reading = (await readIssue(repository, grant.issue)) ?? refuse(403, "There is no such issue.");
   const { issue, defaultBranch } = reading;
-  const facts = new FactSource(repository);
-  const snapshot = { issue, config: parseConfig(reading.configText), app, facts, now: clock.now() };
-  const { state } = await facts.resolve(() => foldTimeline(snapshot, { toTheEnd: true }));
+  const { state } = await foldReading(repository, reading, app);
   const job = state.jobs.find(({ id }) => id === grant.job);
   if (job?.claim?.run !== grant.run)
     refuse(403, "The issue does not show that this run has claimed the job.");
