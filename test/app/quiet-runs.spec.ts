@@ -48,3 +48,15 @@ test("a rented machine that never joins is given up at its deadline, also after 
   await rig.sweepAfter(2);
   expect(isCancelled()).toBe(true);
 });
+
+test("a run that has been listed is read by its id, but an abort finds and cancels its double too", async () => {
+  const { rig, tenant, run } = await approved("");
+  await rig.callsDuring(() => tenant.say(1, "/status"));
+  const calls = await rig.callsDuring(() => tenant.say(1, "/status"));
+  const runCalls = calls.filter(({ path }) => path.includes("/actions/"));
+  expect(runCalls.map(({ path }) => path.split("/").at(-1))).toEqual([String(run.id)]);
+  const { workflow, actor, branch, commit, inputs } = run;
+  tenant.world.startRun({ workflow, actor, branch, commit, inputs });
+  const aborting = await rig.callsDuring(() => tenant.say(1, "abort"));
+  expect(aborting.filter(({ path }) => path.endsWith("/cancel"))).toHaveLength(2);
+});
