@@ -52,6 +52,8 @@ export interface RunningApp {
 
 /** An installation that is throttled must not keep the App from starting. */
 const FIRST_SWEEP_PATIENCE = 5_000;
+/** Longer than proxies keep a connection, or one would send a delivery down a closing one. GitHub never retries. */
+const KEEP_ALIVE = 125_000;
 /** Replicas' timers drift, so a turn at sweeping ends a little before the next is due. */
 const SWEEP_TURN = 0.9;
 
@@ -96,7 +98,7 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   routes.route("/", runRoutes({ ...options, app, installations, metrics, turns: crew.turns }));
   const serveRoutes = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
   const serveDelivery = await deliveries(probot, metrics);
-  const server = createServer((request, response) =>
+  const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, (request, response) =>
     (request.url?.startsWith(probot.webhookPath) ? serveDelivery : serveRoutes)(request, response),
   );
   const url = await listenOn(server, options.host, options.port);

@@ -66,9 +66,7 @@ function commandsOn(tenant, numbers) {
   return webhooksOf(tenant, () => numbers.map((number) => tenant.say(number, text)));
 }
 
-const agent = new Agent({ keepAlive: true });
-
-async function deliver(url, { event, body, signature }) {
+async function deliver(url, agent, { event, body, signature }) {
   const headers = {
     "content-type": "application/json",
     "x-github-event": event,
@@ -81,11 +79,14 @@ async function deliver(url, { event, body, signature }) {
 }
 
 async function flood(url, count, deliveryAt) {
+  // Its own connections: a server may close one that has been idle just as it is used again.
+  const agent = new Agent({ keepAlive: true });
   let sent = 0;
   const connection = async () => {
-    while (sent < count) await deliver(url, deliveryAt(sent++));
+    while (sent < count) await deliver(url, agent, deliveryAt(sent++));
   };
   await Promise.all(Array.from({ length: CONNECTIONS }, connection));
+  agent.destroy();
 }
 
 async function fileAndSettle(tenant, app, count) {
@@ -144,11 +145,12 @@ export async function latency() {
     await next();
     atGitHub += performance.now() - arrivedAt;
   };
+  const agent = new Agent({ keepAlive: true });
   const before = await app.ask();
   for (const number of numbers) {
     const [webhook] = webhooksOf(tenant, () => tenant.say(number, "approve")).map(signed);
     [startedAt, atGitHub] = [performance.now(), 0];
-    await deliver(app.url, webhook);
+    await deliver(app.url, agent, webhook);
     await app.ask();
   }
   const cpu = ((await app.ask()).cpu - before.cpu) / numbers.length;
