@@ -8,6 +8,7 @@ import { openIssue } from "../../src/cli/open-issue.ts";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
 import { git } from "../../src/local/git-folder.ts";
+import { Journal } from "../../src/local/github/journal.ts";
 import { startLocal } from "../../src/local/start.ts";
 import { fold } from "../../src/pipeline/fold.ts";
 import { findCards } from "../../src/pipeline/history.ts";
@@ -52,7 +53,15 @@ export class StoredLocal {
     return this.start({ runner: false, clock: { now: () => now, sleep, after: () => () => {} } });
   }
 
-  async start(options = {}) {
+  /** Today, with its runs ended when it was written: they would otherwise be charged for all the time since. */
+  startToday() {
+    const runs = new Journal(join(this.data, "github.jsonl")).table("runs");
+    for (const run of runs.all().filter(({ status }) => status === "in_progress"))
+      runs.put(run.id, { ...run, status: "completed", conclusion: "failure", updatedAt: this.written.at });
+    return this.start();
+  }
+
+  private async start(options = {}) {
     const write = (line, _, done) => done(void this.errors.push(String(line)));
     const log = createLog("error", new Writable({ write }));
     const { data, config, written } = this;

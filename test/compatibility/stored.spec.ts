@@ -82,7 +82,7 @@ describe.each(releases())("what %s stored", (version) => {
     vi.stubEnv("CUDA_VISIBLE_DEVICES", "none");
     onTestFinished(() => void vi.unstubAllEnvs());
     const stored = await copyOf(version, host);
-    await stored.start();
+    await stored.startToday();
     const { world } = stored.local;
     const writer = new Participant(stored.local, "writer");
     const issue = (title) => world.issues.all().find((row) => row.title === title);
