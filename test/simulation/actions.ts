@@ -53,6 +53,7 @@ export const ACTIONS = {
     5,
     (people, dice) => people.followCard(dice, true, dice.pick(["triager", "stranger", "other[bot]"])),
   ],
+  "follow the card as a bot": [1, (people, dice) => people.followCard(dice, true, "helper[bot]")],
   command: [10, (people, dice) => people.say(anyone(dice), dice.pick([...COMMANDS, ...OVERRIDES]))],
   marker: [
     4,

@@ -22,6 +22,7 @@ export const CONFIGS = [
   "roles: { gate: claude, code-review: claude, code-review-codex: codex }\nbudget: { agent_issue: { usd: 7 } }",
   "approvals: { auto_under_gpu_hours: 2 }",
   "runners: { box: { labels: [gpu], concurrency: 2 } }\ncaps: { code-review: 2, tests: 1 }",
+  "board: { project: orgs/lab/projects/1 }\ntrusted_bots: [helper]",
   BROKEN_CONFIG,
   RENTED_CONFIG,
   rented("concurrency: 1, "),

@@ -1,3 +1,4 @@
+import { isFinal, STATUSES } from "../../src/protocol/names.ts";
 import { ACTIONS, INTERRUPTIONS } from "./actions.ts";
 import { CONFIGS, POOLED_CONFIGS } from "./configs.ts";
 import { Dice } from "./dice.ts";
@@ -29,6 +30,7 @@ export function trunkOf(seed, tree) {
       config: dice.pick(isCrowded && dice.chance(0.7) ? POOLED_CONFIGS : CONFIGS),
       issues: kinds.map((kind) => ({ kind, author: dice.pick(["stranger", "stranger", "writer"]) })),
       seed: dice.below(2 ** 30),
+      oldStatus: dice.chance(0.06) ? dice.pick(STATUSES.filter((status) => !isFinal(status))) : null,
     },
     moves: Array.from({ length: SHAPE.trunkMoves }, () => randomMove(dice, mix)),
   };

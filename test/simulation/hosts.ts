@@ -1,14 +1,20 @@
 import { triggerOf } from "../../src/actions/engine-phases.ts";
 import { runEngine } from "../../src/actions/engine-run.ts";
 import { listen } from "../../src/app/webhooks.ts";
+import { Boards } from "../../src/engine/boards.ts";
 import { Engine } from "../../src/engine/engine.ts";
 import { Sweeper } from "../../src/engine/sweep.ts";
+import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { payloadOf } from "../../src/local/github/webhook-payloads.ts";
 import { APP } from "./sim.ts";
 
 /** Outside any checkpoint, like the handlers' own memory of deliveries. */
 let deliveries = 0;
+
+function boardsOf(client, log) {
+  return new Boards({ clientFor: () => client, limits: NO_WRITE_LIMITS, log });
+}
 
 /** The real webhook handlers, engine and sweep, in a process that can die. */
 class AppHost {
@@ -24,7 +30,13 @@ class AppHost {
     const life = { dead: false, kind: "the host" };
     const repository = this.sim.network.connect(this.login, life);
     const log = { error: this.sim.error };
-    const engine = new Engine({ app: APP, host: "app", clock: repository.clock, log });
+    const engine = new Engine({
+      app: APP,
+      host: "app",
+      clock: repository.clock,
+      log,
+      boards: boardsOf(repository, log),
+    });
     const handlers = new Map();
     const on = (names, handler) => [names].flat().map((name) => handlers.set(name, handler));
     listen({ on }, APP, engine, { repository: () => repository });
@@ -53,6 +65,7 @@ class AppHost {
 
   async work() {
     await this.process.engine.queue.idle();
+    await this.process.engine.boardQueue.idle();
     if (this.process.life.dead) this.restart();
   }
 
@@ -88,8 +101,11 @@ class ActionsHost {
     if (!pending) return;
     this.pending = null;
     const startedAt = world.now();
-    const repository = network.connect(JOB_LOGIN, { dead: false, kind: "the host" });
-    const failed = await runEngine(repository, pending, { error }).catch((err) => error({ err }));
+    const life = { dead: false, kind: "the host" };
+    const boards = boardsOf(network.connect("maintainer", life), { error });
+    const failed = await runEngine(network.connect(JOB_LOGIN, life), pending, { error }, boards).catch(
+      (err) => error({ err }),
+    );
     if (failed?.length === 0) world.engineSucceededAt = startedAt;
   }
 

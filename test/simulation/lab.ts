@@ -1,3 +1,4 @@
+import { createProject } from "../../src/local/github/projects.ts";
 import {
   AGENT_WORKFLOW_FILE,
   POD_WORKFLOW_FILE,
@@ -27,6 +28,7 @@ const REST_MINUTES = [16, 16, 16, 16];
 /** The longest wait for another reaper. `keep-running` holds a machine for less. */
 const LONGEST_IDLE_MINUTES = 240;
 const MOST_HOSTED_JOBS = 40;
+const DAY = 86_400_000;
 const DONE = ["done-experiment", "done-impl"];
 
 /** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
@@ -40,7 +42,7 @@ export class Lab {
   /** One for each issue that people filed, in order. Follow-ups that the bot files have none. */
   readonly witnesses;
 
-  constructor({ host, path, config, issues, seed }) {
+  constructor({ host, path, config, issues, seed, oldStatus }) {
     const sim = new Sim(host, path);
     const witnessOf = (issue) => this.witnesses[issue - 1];
     this.sim = sim;
@@ -65,9 +67,14 @@ export class Lab {
       ({ kind }, index) => new Witness(this, new People(sim, this.runs, index + 1, kind)),
     );
     sim.configure(config);
+    createProject(sim.world, "lab", "Experiments");
     sim.push("main");
     const dice = Dice.of(seed);
     for (const [index, { author }] of issues.entries()) this.witnesses[index].people.file(author, dice);
+    if (!oldStatus) return;
+    sim.world.setLabel("maintainer", 1, `status:${oldStatus}`, true);
+    sim.now += DAY;
+    sim.tell("epm is installed");
   }
 
   get isBroken() {

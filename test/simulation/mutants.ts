@@ -18,6 +18,9 @@ export const MUTANTS = {
     ["src/runner/claim.ts", "winner?.comment !== launch.id", "false"],
   ],
   "read-back": [["src/github/writes.ts", "if (posted) return", "if (false) return"]],
+  "one-order": [["src/pods/order.ts", "readBack(ordering, error)", '({ refused: "capacity", detail: "" })']],
+  "kept-volume": [["src/pipeline/pod-fate.ts", 'pod.holds === "nothing"', 'pod.holds !== "no-launch"']],
+  reaper: [["src/pipeline/pod-watch.ts", "due.length === 0", "true"]],
 };
 
 export function patched(source, [file, text, replacement]) {

@@ -28,11 +28,12 @@ export async function* playTree(seed, tree, size = SHAPE.treeSize) {
   }
 }
 
-function countHistory(lab, { host, path, issues }, { moves, finish }) {
+function countHistory(lab, { host, path, issues, oldStatus }, { moves, finish }) {
   count("totals", "moves on branches", moves.length);
   count("histories", `host: ${host}`);
   count("histories", `path: ${path}`);
   count("histories", `issues: ${issues.map(({ kind }) => kind).join(" and ")}`);
+  if (oldStatus) count("histories", "an issue is older than epm");
   if (finish) count("histories", "played to the end");
   else for (const { people } of lab.witnesses) count("statuses at rest", people.status ?? "none");
 }

@@ -5,6 +5,8 @@ import { checkMachinesAtRest } from "./machines.ts";
 
 // These hold once the faults have stopped and the host has caught up.
 
+const BEFORE_APPROVAL = ["proposed", "gate-pending", "planning", "plan-pending"];
+
 export async function checkNothingIsLeft(sim, witnesses) {
   const { writes } = sim.network;
   const before = witnesses.map(({ rows }) => rows.length);
@@ -38,9 +40,19 @@ export function checkAtRest(witness) {
     "the card says who must act",
     "The card has no next step.",
   );
+  checkBoard(witness, statuses[0]);
   checkAnswers(witness, comments);
   checkAccounts(witness, card);
   checkMachinesAtRest(witness, card);
+}
+
+function checkBoard(witness, status) {
+  const { world, git } = witness.sim;
+  if (!git.config.includes("board:")) return;
+  const item = world.projectItems.all().find(({ issue }) => issue === witness.people.number);
+  const column = world.projects.all()[0].options.find(({ id }) => id === item?.option)?.name;
+  const wanted = isFinal(status) ? "Done" : BEFORE_APPROVAL.includes(status) ? "Todo" : "In Progress";
+  witness.require(column === wanted, "the board shows the status", `It is ${status}, and in ${column}.`);
 }
 
 function checkAnswers(witness, comments) {

@@ -59,7 +59,9 @@ export class Witness {
   }
 
   private testimonyOf(row) {
-    const isByWriter = MAY_WRITE.includes(row.actor);
+    // One config trusts this bot, and that goes for its markers alone.
+    const isTrusted = row.actor === "helper[bot]" && row.body?.startsWith("<!-- epm:") === true;
+    const isByWriter = MAY_WRITE.includes(row.actor) || isTrusted;
     const isFromEngine = row.body !== undefined && isByEngine(row);
     const text = row.body ?? (row.type === "labeled" ? row.label : "");
     const mayApprove = isByWriter && /^(approve|status:approved|go-on)/.test(text);
