@@ -18,8 +18,8 @@ export interface Memory {
   listening?: Listening;
   /** The commit whose checks the issue is waiting for. */
   awaitsChecksOn?: string | null;
-  /** The issue's `updatedAt` at the last finished reconcile, and when it was read. */
-  settled?: { readonly updatedAt: number; readonly readAt: number };
+  /** The issue's `updatedAt` and the config's digest at the last finished reconcile, and when they were read. */
+  settled?: { readonly updatedAt: number; readonly config: string; readonly readAt: number };
   /** How many reconciles in a row have failed. */
   failures?: number;
   /** The runs that the sweep watches for the issue. */

@@ -64,10 +64,10 @@ export class PoolBook {
       const reading = await readIssue(repository, number);
       if (!reading) continue;
       const { issue } = reading;
-      // A machine's bill often comes after the last record.
-      const state = hasRented
-        ? (await foldReading(repository, reading, app)).state
-        : readHistory(issue, app).record?.state;
+      const { record, damage } = readHistory(issue, app);
+      // A machine's bill often comes after the last record, and a job outlives a record that is deleted.
+      const state =
+        hasRented || damage.length > 0 ? (await foldReading(repository, reading, app)).state : record?.state;
       if (state && !this.seats.has(number)) this.seats.set(number, seatsOf(state, issue.labels));
     }
     this.isWhole = true;

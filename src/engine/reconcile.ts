@@ -29,6 +29,7 @@ import { seatsOf } from "../pipeline/queue.ts";
 import { listeningOf } from "../pipeline/replies.ts";
 import { DEADLINES } from "../pipeline/run-watch.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
+import { digest } from "../protocol/digest.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { playBuiltin } from "../roles/builtins.ts";
 import { Chores } from "./chores.ts";
@@ -66,7 +67,7 @@ export async function reconcile(
     return null;
   }
   const wakeAt = await new Reconciliation(repository, reading, identity, memory, pools).run();
-  memory.settled = { updatedAt: reading.issue.updatedAt, readAt };
+  memory.settled = { updatedAt: reading.issue.updatedAt, config: digest(reading.configText), readAt };
   const now = repository.clock.now();
   return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
 }

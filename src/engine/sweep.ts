@@ -2,6 +2,7 @@ import { fullNameOf, type Repository } from "../github/client.ts";
 import { type IssueSummary, listIssues } from "../github/list-issues.ts";
 import { missingRuns } from "../github/open-runs.ts";
 import { looksManaged } from "../pipeline/fold.ts";
+import { digest } from "../protocol/digest.ts";
 import { CLEAN_RESULT_LABELS, isFinal, labelledStatus } from "../protocol/names.ts";
 import { sourceOf } from "../protocol/references.ts";
 import type { Engine } from "./engine.ts";
@@ -40,6 +41,7 @@ export class Sweeper {
     // No webhook announces a config change, and it can release any waiting issue.
     const configChanged = last !== undefined && last.configText !== changed.configText;
     const { issues } = configChanged ? await listIssues(repository, null) : changed;
+    const config = digest(changed.configText);
     for (const issue of issues) {
       if (!isActive(issue, at)) continue;
       const source = sourceOfResult(issue);
@@ -51,7 +53,11 @@ export class Sweeper {
         engine.request(repository, source);
       }
       const { settled, written } = await engine.recall(repository, issue.number);
-      const isSeen = settled?.updatedAt === issue.updatedAt && settled.readAt >= issue.updatedAt + SETTLING;
+      // The config may have changed and changed back since the last sweep.
+      const isSeen =
+        settled?.config === config &&
+        settled.updatedAt === issue.updatedAt &&
+        settled.readAt >= issue.updatedAt + SETTLING;
       const isOurs = written !== undefined || looksManaged(issue.labels, issue.body);
       if (isOurs && (configChanged || !isSeen)) engine.request(repository, issue.number);
     }

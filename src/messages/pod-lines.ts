@@ -139,5 +139,5 @@ export function describeRenting({ pod }: RentedJob, links: Links): string {
 }
 
 export function describeShortfall({ left, needs }: NonNullable<Place["shortfall"]>): string {
-  return `a writer raises \`budget.month_usd\` in \`${CONFIG_PATH}\`, or the job waits until there is room, which next month has. It may cost ${dollars(needs)}, and this month has ${dollars(left)} left.`;
+  return `a writer raises \`budget.month_usd\` in \`${CONFIG_PATH}\`, or the job waits until there is room. It may cost ${dollars(needs)}, and this month has ${dollars(left)} left.`;
 }

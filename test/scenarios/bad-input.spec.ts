@@ -100,3 +100,16 @@ test("the largest allowed spec still gets its plan and its job", async ({ parked
   expect(issue.reply).toContain("takes effect when");
   expect(Math.max(...issue.comments.map(({ body }) => Buffer.byteLength(body)))).toBeLessThan(60_000);
 });
+
+test("a config that breaks and is put back between two sweeps leaves no stale card", async ({ parked }) => {
+  const issue = await parked.file();
+  await parked.sweep();
+  parked.configure("caps: nonsense");
+  await issue.comment("/status");
+  parked.pass(1);
+  await issue.label("prio:high");
+  expect(issue.card).toContain("fixes `.github/epm.yml`");
+  parked.configure({});
+  await parked.sweep();
+  expect(issue.card).toContain("`approve`");
+});

@@ -87,3 +87,16 @@ test("a long backlog of commands is answered once each, across pages", async ({ 
   );
   expect(answers).toEqual(ids);
 });
+
+test("a job whose record is deleted keeps its slot for a process that has not seen it", async ({
+  parked,
+}) => {
+  parked.configure({ runners: { box: { labels: ["gpu"], concurrency: 1 } } });
+  const [first, second] = [await parked.approve(), await parked.file()];
+  const record = first.replies.at(-1).id;
+  await first.jobSays("launch");
+  await parked.restart();
+  await parked.withoutWebhooks(() => first.deleteComment(record));
+  await second.comment("approve");
+  expect(second.runs).toEqual([]);
+});
