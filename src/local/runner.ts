@@ -29,7 +29,7 @@ export class LocalRunner {
     for (const run of world.runs.all()) {
       if (run.status === "queued") this.take(run);
       // Its runner went down with the last server.
-      if (run.status === "in_progress") world.updateRun(run, "failure");
+      if (run.status === "in_progress") world.updateRun(run, "failure", this.lastSignOf(run));
     }
     world.on("happened", (happening) => {
       if (happening.event === "workflow_run" && happening.action === "requested") this.take(happening.run);
@@ -43,6 +43,14 @@ export class LocalRunner {
     for (const queue of queues) queue.pause();
     for (const run of this.active.values()) run.shutDown();
     await Promise.all(queues.map((queue) => queue.onPendingZero()));
+  }
+
+  /** A lost run is charged until its end, and nothing ran while the server was down. */
+  private lastSignOf({ inputs, updatedAt }: RunRow): number {
+    const own = this.world
+      .comments(Number(inputs.issue))
+      .filter(({ body }) => body.includes(`job=${inputs.job} `));
+    return Math.max(updatedAt, ...own.map(({ edit, createdAt }) => edit?.at ?? createdAt));
   }
 
   private take(row: RunRow): void {

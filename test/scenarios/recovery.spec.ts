@@ -124,3 +124,19 @@ test("correcting a pattern in delivers costs no training", async ({ lab }) => {
   for (const comment of [marker("plan", specBlock({ steps })), "approve"]) await issue.comment(comment);
   expect([await issue.runsEnded(), lab.lines("ran")]).toEqual(["awaiting-promotion", ["default"]]);
 });
+
+test("a job that went down with epm local is not charged for the time that it was off", async ({
+  parked,
+}) => {
+  const issue = await parked.approve();
+  await issue.jobSays("launch");
+  parked.world.updateRun(issue.runs[0], null);
+  await issue.comment("abort");
+  await parked.restart(() => {
+    parked.pass(24 * 60);
+    parked.runner = true;
+  });
+  expect(issue.runs[0].conclusion).toBe("failure");
+  await parked.sweep();
+  expect(issue.card).toMatch(/ 0(\.0\d+)? used/);
+});

@@ -302,9 +302,9 @@ export class World extends EventEmitter<{
   }
 
   /** A run with a conclusion is completed; one without is in progress. */
-  updateRun(before: RunRow, conclusion: string | null): void {
+  updateRun(before: RunRow, conclusion: string | null, at = this.now()): void {
     const status = conclusion === null ? "in_progress" : "completed";
-    const run = this.runs.put(before.id, { ...before, status, conclusion, updatedAt: this.now() });
+    const run = this.runs.put(before.id, { ...before, status, conclusion, updatedAt: at });
     this.emit("happened", { event: "workflow_run", action: status, sender: run.actor, run });
   }
 
