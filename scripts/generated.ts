@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { z } from "zod";
+import type { z } from "zod";
 import { promptNames, readPrompt } from "../src/agents/prompts.ts";
 import { program } from "../src/cli/program.ts";
 import { agentSchema } from "../src/config/agents.ts";
@@ -12,6 +12,7 @@ import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
 import { runSpecSchema } from "../src/protocol/run-spec.ts";
 import { quoted } from "../src/protocol/validate.ts";
 import { VOCABULARIES } from "../src/protocol/verdicts.ts";
+import { jsonSchemaOf } from "./json-schema.ts";
 
 function keyTable(schema: z.ZodObject): string {
   const rows = Object.entries(schema.shape).map(([key, value]) => {
@@ -83,7 +84,7 @@ const TABLES: Readonly<Record<string, string>> = {
 };
 
 function jsonSchema(schema: z.ZodType, title: string): string {
-  return `${JSON.stringify({ title, ...z.toJSONSchema(schema, { io: "input" }) }, null, 2)}\n`;
+  return `${JSON.stringify({ title, ...jsonSchemaOf(schema) }, null, 2)}\n`;
 }
 
 /** What each generated file, and each doc with generated tables, should hold. */

@@ -33,3 +33,7 @@ test.each([
   expect(problem.line).toBe(2);
   expect(`${problem.message} ${problem.fix}`).toMatch(advice);
 });
+
+test("a config that was pasted with its fence is told so", () => {
+  expect(parseConfig("```yaml\ncaps: { plan: 2 }\n```").problems[0].fix).toContain("backticks");
+});

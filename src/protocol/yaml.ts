@@ -82,11 +82,14 @@ export function loadYaml(source: string, firstLine = 1): Parsed<YamlDocument> {
     return failed({
       line: firstLine + Math.min(error.mark?.line ?? 0, lastLine),
       message: `This is not valid YAML: ${shorten(error.reason, 120)}.`,
-      fix: SYNTAX_FIXES.find(([cause]) => cause.test(error.reason))?.[1] ?? GENERAL_FIX,
+      fix: /^```/m.test(source)
+        ? FENCE_FIX
+        : (SYNTAX_FIXES.find(([cause]) => cause.test(error.reason))?.[1] ?? GENERAL_FIX),
     });
   }
 }
 
+const FENCE_FIX = "Remove the lines of backticks: they are Markdown, and not part of the YAML.";
 const GENERAL_FIX =
   "Check this line and the one above: close every bracket and quote, indent with spaces, and quote a value that holds `: `.";
 const SYNTAX_FIXES: readonly (readonly [RegExp, string])[] = [

@@ -1,11 +1,12 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "js-yaml";
+import { jsonSchemaOf } from "../../scripts/json-schema.ts";
 import { parseConfig } from "../../src/config/parse-config.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { findSpec } from "../../src/protocol/find-spec.ts";
 import { runSpecSchema } from "../../src/protocol/run-spec.ts";
-import { jsonSchemaOf, placesIn } from "./surface/schemas.ts";
+import { placesIn } from "./surface/schemas.ts";
 
 export const SAMPLES = "test/compatibility/samples";
 

@@ -1,12 +1,4 @@
-import { z } from "zod";
-
-export function jsonSchemaOf(schema) {
-  // Zod leaves out the default of a value that it converts, as it does every number.
-  const override = ({ zodSchema, jsonSchema }) => {
-    if (zodSchema.def.type === "default") jsonSchema.default = zodSchema.def.defaultValue;
-  };
-  return z.toJSONSchema(schema, { io: "input", unrepresentable: "any", override });
-}
+import { jsonSchemaOf } from "../../../scripts/json-schema.ts";
 
 /** Every place in a JSON Schema, with its path. `*` is a name of the user's, and `[]` an item of a list. */
 export function placesIn(schema, path = "") {
