@@ -182,8 +182,11 @@ export const ACTIONS = {
   ],
   permission: [
     1,
-    ({ sim }, dice) =>
-      sim.tell(`writer's role becomes ${sim.world.roles.put("writer", dice.pick(["read", "write"]))}`),
+    ({ sim }, dice) => {
+      const role = dice.pick(["read", "write"]);
+      sim.hasNewWriter ||= role === "write" && sim.world.roles.get("writer") === "read";
+      sim.tell(`writer's role becomes ${sim.world.roles.put("writer", role)}`);
+    },
   ],
   config: [2, ({ sim }, dice) => sim.configure(dice.pick(CONFIGS))],
   "dispatch a job again by hand": [

@@ -134,6 +134,7 @@ export class Cloud {
     sim.tell(`${pod.name} is ${fate}`);
     sim.require(machine !== undefined, "no one else's machine is touched", `${pod.name} is ${fate}.`);
     if (!machine) return;
+    machine.isStoppedByItself = isWatchdog;
     machine.haltedAt ??= isWatchdog ? machine.stopsAt : sim.now;
     this.dismissRunner(pod.name);
     this.judge.released(machine);

@@ -14,7 +14,7 @@ import { Jobs } from "./jobs.ts";
 import { People } from "./people.ts";
 import { checkFiledOnce, checkNewRows } from "./promises/always.ts";
 import { checkAtRest, checkNothingIsLeft } from "./promises/at-rest.ts";
-import { checkRelease, checkRenting, idleMachines } from "./promises/machines.ts";
+import { checkRelease, checkRenting, idleMachines, mayStillBeHeld } from "./promises/machines.ts";
 import { checkAgentCall } from "./promises/on-agent-call.ts";
 import { checkTraining } from "./promises/on-training.ts";
 import { Witness } from "./promises/witness.ts";
@@ -109,6 +109,8 @@ export class Lab {
     // An issue that was closed or finished before the bot ever answered it is left alone.
     for (const { people } of this.witnesses)
       if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record"))) people.reopen();
+    // Nothing announces new access, and a comment that was ignored in silence counts at the next look.
+    if (sim.hasNewWriter) sim.host.restart();
     // A late webhook would take the place of the scheduled run that the first wait stands for.
     await sim.settle();
     await this.waitForQuiet();
@@ -179,7 +181,11 @@ export class Lab {
 
   private async checkAtRest() {
     await this.cloud.catchUp();
-    if (this.witnesses.some((witness) => idleMachines(witness).length > 0)) {
+    if (
+      this.witnesses.some(
+        (witness) => idleMachines(witness).length > 0 || witness.machines.some(mayStillBeHeld),
+      )
+    ) {
       await this.sim.wait(LONGEST_IDLE_MINUTES);
       await this.waitForQuiet();
     }

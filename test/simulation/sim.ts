@@ -30,6 +30,7 @@ export class Sim {
   /** Runs once, between two of somebody's API calls. */
   interruption = null;
   isSettling = false;
+  hasNewWriter = false;
   private webhooks = [];
   private timers = [];
 

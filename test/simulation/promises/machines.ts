@@ -37,6 +37,11 @@ export function idleMachines({ machines, sim }) {
   );
 }
 
+/** A `keep-running` that came too late for the watchdog puts the bill off until the hold ends. */
+export function mayStillBeHeld({ isStoppedByItself }) {
+  return isStoppedByItself;
+}
+
 /** Holds after a rest that outlasts `keep-running`, and the longest wait for another reaper. */
 export function checkMachinesAtRest(witness, card) {
   for (const { pod } of idleMachines(witness))
