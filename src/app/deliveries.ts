@@ -12,7 +12,6 @@ export async function deliveries(probot: Probot, metrics: Metrics): Promise<Requ
     const body = await bodyOf(request);
     if (body === null) response.writeHead(413).end();
     else if (!(await receive(Object.assign(request, { body }), response))) response.writeHead(404).end();
-    // Not in a handler: Probot builds a client for each one, which would halve the rate of deliveries.
     else if (response.statusCode === 200)
       metrics.webhooks.inc({ event: String(request.headers["x-github-event"]) });
   };

@@ -133,8 +133,10 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
 }
 
 function createProbot({ appId, privateKey, webhookSecret, apiUrl, log }: AppOptions): Probot {
+  // Probot calls `auth` to build a new client for each handler of each delivery, and ours use none.
+  const withOneClient = ProbotOctokit.plugin((octokit) => ({ auth: async () => octokit }));
   // Probot's own client repeats failed POSTs and shares one throttle among all installations.
-  const Octokit = ProbotOctokit.defaults((given: object) => ({
+  const Octokit = withOneClient.defaults((given: object) => ({
     ...given,
     throttle: { enabled: false },
     retry: { enabled: false },
