@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { collectDefaultMetrics } from "prom-client";
+import { keepHeapSmall } from "../app/heap.ts";
 import { createLog } from "../app/log.ts";
 import { startApp } from "../app/server.ts";
 import { readSettings } from "../app/settings.ts";
@@ -12,6 +13,7 @@ import { stopOnSignal } from "./signals.ts";
 export async function serve(): Promise<void> {
   if (existsSync(".env")) process.loadEnvFile(".env");
   const settings = readSettings(process.env);
+  keepHeapSmall();
   const log = createLog(settings.logLevel, process.stdout);
   const app = await startApp({ ...settings, clock: systemClock, limits: GITHUB_WRITE_LIMITS, log }).catch(
     (error: NodeJS.ErrnoException) => {

@@ -175,6 +175,9 @@ export async function memory() {
     await flood(app.url, 25_000, (index) => signed(webhooks[index % webhooks.length]));
     samples.push(await app.ask("memory"));
     tenant.api.requests.length = 0;
+    console.error(
+      `       ${25 * samples.length},000 deliveries, peak ${Math.round(samples.at(-1).peak / 1e6)} MB`,
+    );
   }
   app.stop();
   const shown = (key) => samples.map((sample) => Math.round(sample[key] / 1e6)).join(", ");

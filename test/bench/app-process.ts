@@ -1,5 +1,6 @@
 import { createServer } from "node:http";
 import { Probot } from "probot";
+import { keepHeapSmall } from "../../src/app/heap.ts";
 import { listenOn } from "../../src/app/http.ts";
 import { createLog } from "../../src/app/log.ts";
 import { startApp } from "../../src/app/server.ts";
@@ -9,6 +10,7 @@ import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
 // The server under load: the App without pacing, or Probot with a handler that does nothing.
 const { isBare, ...settings } = JSON.parse(process.env.SETTINGS);
 const log = createLog("error", process.stderr);
+if (!isBare) keepHeapSmall();
 
 async function bareProbot() {
   const { appId, privateKey, webhookSecret: secret, apiUrl: baseUrl } = settings;
