@@ -16,7 +16,7 @@ WORKDIR /epm
 COPY --from=build /epm/node_modules node_modules
 COPY --from=build /epm/dist dist
 COPY package.json app.yml ./
-ENV NODE_ENV=production HOST=0.0.0.0 PORT=3000
+ENV NODE_OPTIONS=--max-semi-space-size=8 NODE_ENV=production HOST=0.0.0.0 PORT=3000
 USER 1000
 EXPOSE 3000
 HEALTHCHECK --start-period=30s CMD ["node", "-e", "fetch('http://127.0.0.1:' + process.env.PORT + '/healthz').then(({ ok }) => process.exit(ok ? 0 : 1))"]

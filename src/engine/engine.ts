@@ -56,7 +56,8 @@ export class Engine implements Scheduler {
 
   hear(...[repository, number, comment, matters]: Parameters<Scheduler["hear"]>): void {
     const memory = this.memoryOf(repository, number);
-    if (!matters(memory.listening)) return;
+    // Judging a comment costs as much as accepting it, and an issue that waits will be read anyway.
+    if (!this.queue.isPending(keyOf(repository, number)) && !matters(memory.listening)) return;
     memory.announced = comment;
     this.request(repository, number);
   }

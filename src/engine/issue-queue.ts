@@ -26,6 +26,11 @@ export class IssueQueue {
     });
   }
 
+  /** Whether a run for the key has yet to begin. */
+  isPending(key: string): boolean {
+    return (this.phases.get(key) ?? "running") !== "running";
+  }
+
   hasWaiting(lane: string): boolean {
     return (this.lanes.get(lane)?.size ?? 0) > 0;
   }

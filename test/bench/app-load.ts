@@ -33,7 +33,8 @@ async function gitHub() {
   };
   const start = async (isBare = false) => {
     const child = fork(BUNDLE, {
-      execArgv: ["--expose-gc"],
+      // As `npm start` and the image launch it.
+      execArgv: ["--expose-gc", ...(isBare ? [] : ["--max-semi-space-size=8"])],
       env: { SETTINGS: JSON.stringify({ ...settings, isBare }) },
     });
     const [url] = await once(child, "message");
