@@ -14,7 +14,7 @@ export const MUTANTS = {
     ["src/pipeline/plans.ts", "textDigest === state.plan.textDigest", "true"],
   ],
   claim: [
-    ["src/runner/claim.ts", "if (job.claim) return", "if (false) return"],
+    ["src/runner/claim.ts", "if (earlier) return", "if (false) return"],
     ["src/runner/claim.ts", "winner?.comment !== launch.id", "false"],
   ],
   "read-back": [["src/github/writes.ts", "if (posted) return", "if (false) return"]],
