@@ -1,5 +1,6 @@
 import { rm } from "node:fs/promises";
-import { build } from "esbuild";
+import { join } from "node:path";
+import { build, type Plugin } from "esbuild";
 
 const common = {
   bundle: true,
@@ -8,6 +9,17 @@ const common = {
   target: "node20",
   logLevel: "warning",
 } as const;
+
+// Each phase of a job parses the whole bundle. @actions/core's OIDC client, which brings undici, would
+// be a third of it. This lets esbuild drop the client for as long as nothing calls it.
+const dropUnusedOidcClient: Plugin = {
+  name: "drop-unused-oidc-client",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^\.\/oidc-utils\.js$/ }, ({ path, resolveDir }) => ({
+      path: join(resolveDir, path),
+      sideEffects: false,
+    })),
+};
 
 // Chunks are named by their content, so old ones would pile up.
 await rm("dist", { recursive: true, force: true });
@@ -37,6 +49,7 @@ await Promise.all([
     outfile: "action/bundle/main.mjs",
     minifyWhitespace: true,
     minifySyntax: true,
+    plugins: [dropUnusedOidcClient],
     banner: {
       js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
     },

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import type { z } from "zod";
+import type * as z from "zod";
 import { promptNames, readPrompt } from "../src/agents/prompts.ts";
 import { program } from "../src/cli/program.ts";
 import { agentSchema } from "../src/config/agents.ts";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as core from "@actions/core";
-import { z } from "zod";
+import * as z from "zod";
 import { parseConfig } from "../config/parse-config.ts";
 import { wakeEngine } from "../github/engine-runs.ts";
 import { GITHUB_WRITE_LIMITS } from "../github/pacer.ts";

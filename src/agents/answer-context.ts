@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 /** What checking and writing out an answer needs to know about the issue. */
 export const answerContextSchema = z.object({

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { MOST_FINDINGS, RULINGS, SEVERITIES } from "../protocol/findings.ts";
 import { verdictWords } from "../protocol/verdicts.ts";
 

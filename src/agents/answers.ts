@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
 import { inert } from "../messages/inert.ts";
 import { type MarkerDraft, parseMarkers } from "../protocol/markers.ts";

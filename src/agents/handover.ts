@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentSchema } from "../config/agents.ts";
 import { commit } from "../pipeline/run-state.ts";
 import { AGENT_FAILURES } from "../protocol/names.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { failed, type Parsed } from "../protocol/problems.ts";

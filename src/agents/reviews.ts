@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
 import { bullets, indent, paragraphs, table } from "../messages/format.ts";
 import { inert, inertLine } from "../messages/inert.ts";

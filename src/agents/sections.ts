@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
 import { fence } from "../messages/escape.ts";
 import { bullets, Links, paragraphs } from "../messages/format.ts";

@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import type * as z from "zod";
 import { fence } from "../messages/escape.ts";
 import { hours, paragraphs } from "../messages/format.ts";
 import { inert, inertLine } from "../messages/inert.ts";

@@ -6,7 +6,7 @@ import { Octokit } from "@octokit/rest";
 import { Hono } from "hono";
 import { html } from "hono/html";
 import { load } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { packagePath } from "../install/package-root.ts";
 import { closeServer, listenOn } from "./http.ts";
 

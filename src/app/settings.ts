@@ -1,6 +1,6 @@
 import { createPrivateKey } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { z } from "zod";
+import * as z from "zod";
 import type { AppOptions } from "./server.ts";
 
 const SECRET_FIX = "set it to the App's webhook secret; Probot's default, `development`, is public";

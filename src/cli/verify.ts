@@ -1,7 +1,7 @@
 import { mkdtemp, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import { describeStore } from "../config/stores.ts";
 import { packagePath } from "../install/package-root.ts";

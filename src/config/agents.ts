@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { complain, keys, numeric } from "../protocol/validate.ts";
 
 export const PROGRAMS = ["claude", "codex"] as const;

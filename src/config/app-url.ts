@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const FIX = "Give the App's address, as in `https://epm.example.org`. Only 127.0.0.1 may use `http`.";
 

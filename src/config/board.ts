@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isFinal, STATUSES, type Status } from "../protocol/names.ts";
 import { keys } from "../protocol/validate.ts";
 

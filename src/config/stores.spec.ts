@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { z } from "zod";
+import * as z from "zod";
 import { validate } from "../protocol/validate.ts";
 import { loadYaml } from "../protocol/yaml.ts";
 import { describeStore, storeSchema, storeSecrets } from "./stores.ts";

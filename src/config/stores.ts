@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RunSpec } from "../protocol/run-spec.ts";
 import { stagesOf } from "../protocol/stages.ts";
 import { complain, keys, quoted, trueOrFalse } from "../protocol/validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseConfig } from "../config/parse-config.ts";
 import { CARD_TAG } from "../pipeline/history.ts";
 import { ACTIONS_BOT, type Actor, commentsOf, type Issue } from "../pipeline/timeline.ts";

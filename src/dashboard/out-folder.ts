@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 
 /** Lists what epm wrote in a folder, which is all that it will ever replace or remove there. A stored format. */
 const RECEIPT = ".epm-site.json";

@@ -1,5 +1,5 @@
 import { GraphqlResponseError } from "@octokit/graphql";
-import { z } from "zod";
+import * as z from "zod";
 import { type Project, projectName } from "../config/board.ts";
 import { type Client, createClient, type Repository } from "./client.ts";
 import { NO_WRITE_LIMITS } from "./pacer.ts";

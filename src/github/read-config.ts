@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Repository } from "./client.ts";
 import { CONFIG_FIELD, configText } from "./graphql-fields.ts";
 

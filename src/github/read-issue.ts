@@ -1,5 +1,5 @@
 import { GraphqlResponseError } from "@octokit/graphql";
-import { z } from "zod";
+import * as z from "zod";
 import type { Issue, Item } from "../pipeline/timeline.ts";
 import type { Repository } from "./client.ts";
 import { actor, CONFIG_FIELD, configText, labels, pageInfo, time } from "./graphql-fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { RefFact } from "../pipeline/policy.ts";
 import type { Repository } from "./client.ts";
 import { time } from "./graphql-fields.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Actor } from "../pipeline/timeline.ts";
 import type { Client } from "./client.ts";
 

@@ -1,5 +1,5 @@
 import { load } from "js-yaml";
-import { z } from "zod";
+import * as z from "zod";
 import { NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
 import type { Config } from "../config/schema.ts";
 import { localFolderOf, storeSecrets } from "../config/stores.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Hosting } from "../config/hosting.ts";
 import { normalizeText } from "../protocol/markdown.ts";
 import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../protocol/names.ts";

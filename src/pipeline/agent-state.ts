@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import {
   AGENT_FAILURES,
   AGENT_WORKFLOW_FILE,

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { PROVIDERS } from "../config/rentals.ts";
 
 // The parts of the state that follow rented machines. Like the rest, a new field needs a default.

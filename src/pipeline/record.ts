@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LOOP_NAMES } from "../protocol/names.ts";
 import { pack, unpack } from "../protocol/packed.ts";
 import { plainCopy } from "../protocol/plain-copy.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FAILURE_CLASSES, STOP_CAUSES } from "../protocol/names.ts";
 import { podSchema } from "./pod-state.ts";
 

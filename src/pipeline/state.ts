@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../protocol/names.ts";
 import { runSpecSchema } from "../protocol/run-spec.ts";
 import { agentFailureSchema, agentsSchema } from "./agent-state.ts";

@@ -1,7 +1,7 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Rent } from "../config/rentals.ts";
 import type { Machine, Order, Provider, Refused } from "./provider.ts";
 import { runToExit } from "./run-to-exit.ts";

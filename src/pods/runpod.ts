@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Rent } from "../config/rentals.ts";
 import type { Clock } from "../github/clock.ts";
 import type { Machine, Order, Provider, Refused } from "./provider.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { FAILURE_CLASSES, STOP_CAUSES } from "./names.ts";
 import { runResultsSchema } from "./run-results.ts";
 

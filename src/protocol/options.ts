@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseCommands } from "./commands.ts";
 import { fencedBlocks } from "./find-spec.ts";
 import type { Parsed } from "./problems.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { meets } from "./criteria.ts";
 import { pack, unpack } from "./packed.ts";
 import { subjectOf } from "./stages.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { countCells, MAX_CELLS } from "./cells.ts";
 import { comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
 import { stagesOf, subjectOf } from "./stages.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type CellGrid, countCells, MAX_CELLS, variableOf } from "./cells.ts";
 import { CRITERION } from "./criteria.ts";
 import { complain, keys, numeric, wholeNumber } from "./validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Parsed, type Problem, shorten } from "./problems.ts";
 import type { Path, YamlDocument } from "./yaml.ts";
 

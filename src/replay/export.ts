@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Comment, Issue } from "../pipeline/timeline.ts";
 
 const author = z.object({ login: z.string() }).nullish();

@@ -1,6 +1,6 @@
 import { openAsBlob } from "node:fs";
 import { join } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import type { Actor } from "../pipeline/timeline.ts";
 import type { Progress } from "../protocol/progress.ts";
 import type { Assignment } from "./assignment.ts";

@@ -3,7 +3,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { execa } from "execa";
-import { z } from "zod";
+import * as z from "zod";
 import { localFolderOf, type StoreConfig, storeSchema } from "../config/stores.ts";
 import { findingSchema } from "../protocol/job-outcome.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Progress } from "../../protocol/progress.ts";
 
 // The App's words carry more weight than a job's, so a job sends numbers and names, and never a comment.

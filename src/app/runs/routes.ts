@@ -1,7 +1,7 @@
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { HTTPException } from "hono/http-exception";
-import { z } from "zod";
+import * as z from "zod";
 import { fullNameOf } from "../../github/client.ts";
 import { unlessStatus } from "../../github/transport.ts";
 import { workflowOf } from "../../pipeline/agent-state.ts";

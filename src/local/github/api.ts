@@ -1,7 +1,7 @@
 import { Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { getPath } from "hono/utils/url";
-import { z } from "zod";
+import * as z from "zod";
 import { APP_JWT, type Credentials } from "./credentials.ts";
 import { runQuery } from "./graphql.ts";
 import { ISSUER_PATH } from "./oidc.ts";

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { z } from "zod";
+import * as z from "zod";
 import { type Adapter, type Call, type Environment, jsonLines } from "./adapter.ts";
 
 /** Codex reports tokens and no dollars. These are an assumption, which an agent's `prices` replace. */

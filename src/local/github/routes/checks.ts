@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { checkRunShape, statusShape } from "../code-shapes.ts";
 import type { CheckRow } from "../rows.ts";
 import type { World } from "../world.ts";

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { LONGEST_BODY } from "../../../protocol/github-limits.ts";
 import type { CommentRow, IssueRow } from "../rows.ts";
 import { commentShape, issueShape, labelShape, REACTIONS, reactionShape, timelineShape } from "../shapes.ts";

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { pullShape } from "../code-shapes.ts";
 import type { World } from "../world.ts";
 import { bodyOf, type Env, found, pageOf, type Routes, refuse, requireRole } from "./common.ts";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { commitShape } from "../code-shapes.ts";
 import type { Role } from "../rows.ts";
 import { each, repositoryShape, userShape } from "../shapes.ts";

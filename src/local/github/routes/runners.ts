@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { parseConfig } from "../../../config/parse-config.ts";
 import { CONFIG_PATH } from "../../../protocol/names.ts";
 import type { JitRunnerRow } from "../jit-runners.ts";

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
 import { labelShape, workflowShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
