@@ -1,6 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 const common = { testTimeout: 180_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
+// Scenarios start thousands of processes that reach only loopback, and each would load these certificates.
+const NO_EXTRA_CERTIFICATES = { NODE_EXTRA_CA_CERTS: "" };
 
 export default defineConfig({
   test: {
@@ -20,6 +22,7 @@ export default defineConfig({
             "test/browser/**",
             "test/replicas/**",
           ],
+          env: NO_EXTRA_CERTIFICATES,
         },
       },
       {
@@ -29,7 +32,7 @@ export default defineConfig({
           include: ["test/scenarios/*.spec.ts"],
           // What a webhook costs the App has no meaning where there are none.
           exclude: ["test/scenarios/api-cost.spec.ts"],
-          env: { EPM_TEST_HOST: "actions" },
+          env: { ...NO_EXTRA_CERTIFICATES, EPM_TEST_HOST: "actions" },
         },
       },
       { test: { ...common, name: "package", include: ["test/package/*.spec.ts"], testTimeout: 900_000 } },
