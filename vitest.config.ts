@@ -35,7 +35,16 @@ export default defineConfig({
           env: { ...NO_EXTRA_CERTIFICATES, EPM_TEST_HOST: "actions" },
         },
       },
-      { test: { ...common, name: "package", include: ["test/package/*.spec.ts"], testTimeout: 900_000 } },
+      {
+        test: {
+          ...common,
+          name: "package",
+          include: ["test/package/*.spec.ts"],
+          testTimeout: 900_000,
+          // Cleaning up removes three trees of node_modules.
+          hookTimeout: 900_000,
+        },
+      },
       { test: { ...common, name: "workflow", include: ["test/workflow/*.spec.ts"] } },
       { test: { ...common, name: "contract", include: ["test/contract/*.spec.ts"] } },
       { test: { ...common, name: "agents", include: ["test/agents/*.spec.ts"] } },
