@@ -23,6 +23,17 @@ export const MUTANTS = {
   reaper: [["src/pipeline/pod-watch.ts", "due.length === 0", "true"]],
 };
 
+/** The history that first caught each, from seed 1. It is tried first; if it no longer fails, the search runs. */
+export const LIKELY_HISTORIES = {
+  cap: 325,
+  digest: 2217,
+  claim: 6,
+  "read-back": 33,
+  "one-order": 1380,
+  "kept-volume": 951,
+  reaper: 914,
+};
+
 export function patched(source, [file, text, replacement]) {
   const times = source.split(text).length - 1;
   if (times !== 1)

@@ -2,7 +2,7 @@ import { availableParallelism } from "node:os";
 import { Command, InvalidArgumentError } from "commander";
 import { bundle } from "./bundle.ts";
 import { addCounts, takeCounts } from "./coverage.ts";
-import { MUTANTS } from "./mutants.ts";
+import { LIKELY_HISTORIES, MUTANTS } from "./mutants.ts";
 import { describeCoverage, describeHistories, describeReplay, figure, groupFailures } from "./report.ts";
 import { Workers } from "./workers.ts";
 
@@ -84,19 +84,27 @@ async function simulate(workers) {
   return failed === 0;
 }
 
+async function findFailure(workers, likely) {
+  if (likely < count) {
+    const [breach] = (await workers.ask({ do: "replay", seed, index: likely, shrinks: false })).breaches;
+    if (breach) return { index: likely, ...breach };
+  }
+  return (await workers.play({ seed, count, stopsAtFailure: true }))[0];
+}
+
 /** A mutant is caught by a history that fails with it, and passes on the real source. */
 async function huntMutants(real) {
   let allCaught = true;
   for (const guard of Object.keys(MUTANTS)) {
     const catches = async ({ index }) =>
       (await real.ask({ do: "replay", seed, index, shrinks: false })).breaches.length === 0;
-    const [first] = await withWorkers(guard, options.workers, (workers) =>
-      workers.play({ seed, count, stopsAtFailure: true }),
+    const first = await withWorkers(guard, options.workers, (workers) =>
+      findFailure(workers, LIKELY_HISTORIES[guard]),
     );
     const isCaught = first !== undefined && (await catches(first));
     allCaught &&= isCaught;
     if (isCaught) {
-      console.log(`${guard}: caught after ${figure(first.index + 1)} histories, by "${first.promise}".`);
+      console.log(`${guard}: caught in history ${first.index}, by "${first.promise}".`);
       console.log(`  ${first.detail}\n  ${commandToShow(first.index, guard)}`);
     } else if (first)
       console.log(`${guard}: NOT JUDGED. The real source fails too: ${commandToShow(first.index)}`);
