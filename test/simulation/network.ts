@@ -10,6 +10,8 @@ import { WirePath } from "./wire-path.ts";
 const LONGEST_LAG = 20_000;
 const LABEL_EVENT_LAG = 5_000;
 const RUN_LISTING_LAG = 30_000;
+/** Far more than any one move takes. Without a limit, an engine that loops would hang the run. */
+const MOST_CALLS_IN_A_ROW = 3_000;
 const PATHS = { wire: WirePath, direct: DirectPath };
 
 function injected(status, headers = {}) {
@@ -20,6 +22,7 @@ function injected(status, headers = {}) {
 export class Network {
   writes = 0;
   lastWrite = "";
+  callsInARow = 0;
   private pastReads = [];
   private readonly carrier;
 
@@ -30,13 +33,14 @@ export class Network {
     this.carrier = leaveOut(new PATHS[path](sim.world, new Credentials(sim.world, "")));
   }
 
-  /** A `life` with a `kind` can die. Then nothing that it sends arrives, and no time passes for it. */
+  /** A `life` with a `kind` can die. Then nothing that it sends arrives, and its waits pass for it alone. */
   connect(login, life = { dead: false }) {
     const { sim, carrier } = this;
     const clock = {
-      now: () => sim.now,
+      now: () => sim.now + (life.sleptDead ?? 0),
       sleep: async (milliseconds) => {
-        if (!life.dead) sim.now += milliseconds;
+        if (life.dead) life.sleptDead = (life.sleptDead ?? 0) + milliseconds;
+        else sim.now += milliseconds;
         await life.slept?.(milliseconds);
       },
       after: (milliseconds, callback) => sim.after(milliseconds, () => life.dead || callback()),
@@ -53,6 +57,9 @@ export class Network {
     if (!life.dead && sim.interruption) await sim.meanwhile();
     if (life.kind && !life.dead && sim.fault(0.015, `${life.kind} dies before a call`, call))
       life.dead = true;
+    if (++this.callsInARow === MOST_CALLS_IN_A_ROW)
+      sim.require(false, "nothing loops", `Calls such as ${call} go on without end.`);
+    if (this.callsInARow >= MOST_CALLS_IN_A_ROW) life.dead = true;
     if (life.dead) throw new Error("Injected: the process is dead");
   }
 

@@ -117,6 +117,7 @@ export class Sim {
   async settle() {
     const held = [];
     this.isSettling = true;
+    this.network.callsInARow = 0;
     await this.world.noticePushes();
     do {
       const due = this.timers.filter(({ at }) => at <= this.now);
