@@ -26,6 +26,8 @@ export interface Memory {
   watched?: readonly string[];
   /** Its card has been left until other issues have had their answers, and so have the reactions to these comments. */
   postponed?: readonly string[];
+  /** The sequence number of the last record whose freed slots the waiting issues were woken for. */
+  freedSince?: number;
   /** Where the issue belongs on the board. */
   placement?: Placement | null;
 }

@@ -150,12 +150,14 @@ class Reconciliation {
   }
 
   private async takeSlots(folded: Folded): Promise<Folded> {
-    const { issue, state, policy } = folded;
+    const { issue, state, policy, record } = folded;
     const seats = seatsOf(state, issue.labels);
     // The defaults stand in for an invalid config, and they have no limits.
     if (policy.configProblems.length > 0) return folded;
     // A host that has just started knows of nobody who waits for the slot that is being freed.
-    const held = this.host === "actions" && folded.record ? seatsOf(folded.record.state, []) : [];
+    // It wakes them once: a job can end without a new record, and this issue may be one of those that wait.
+    const isNews = this.host === "actions" && record && record.sequence !== this.memory.freedSince;
+    const held = isNews ? seatsOf(record.state, []) : [];
     const freesSlot = held.some(
       ({ job, pool }) =>
         policy.config.runners[pool]?.concurrency &&
@@ -165,7 +167,10 @@ class Reconciliation {
     const { month_usd } = policy.config.budget;
     const month = month_usd === undefined ? undefined : { usd: month_usd, start: monthStart(policy.now) };
     const admitted = await this.pools.enter(issue.number, seats, policy.config.runners, month);
-    if (freesSlot) await this.pools.wakeWaiting();
+    if (freesSlot) {
+      await this.pools.wakeWaiting();
+      this.memory.freedSince = record?.sequence;
+    }
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),
     );

@@ -33,6 +33,19 @@ test("approvals that arrive together never overfill a pool", async ({ parked }) 
   expect(dispatched(parked).sort()).toEqual([1, 2, 3, 4, 5]);
 });
 
+test("a slot that one machine frees can go to another issue, while the next machine waits", async ({
+  parked,
+}) => {
+  parked.configure(ONE_AT_A_TIME);
+  const shared = await parked.approve({ cells: { seed: [1, 2] }, machines: 2 });
+  await parked.approve({}, { labels: ["type:experiment", "prio:high"] });
+  await shared.jobSays("launch");
+  await shared.jobSays("step-completed", "gpu_hours=0.1");
+  await shared.endRun("success");
+  expect(dispatched(parked)).toEqual([1, 2]);
+  expect(shared.card).toContain("number 1 in the queue");
+});
+
 test("a cancelled job holds its slot until its run has ended", async ({ parked }) => {
   parked.configure(ONE_AT_A_TIME);
   const [first] = [await parked.approve(), await parked.approve()];
