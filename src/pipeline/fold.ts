@@ -1,7 +1,7 @@
 import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { findSpec } from "../protocol/find-spec.ts";
-import { isFinal, labelledStatus, labelValue, labelValues } from "../protocol/names.ts";
+import { isFinal, labelledStatus, labelValue, labelValues, POD_KINDS } from "../protocol/names.ts";
 import type { Parsed } from "../protocol/problems.ts";
 import { proofOf } from "./approval-proof.ts";
 import type { Event } from "./events.ts";
@@ -54,6 +54,7 @@ export function isManaged({ issue, app, now }: Snapshot): boolean {
 
 /** A status label this old on an issue with no record was set before the bot was there. */
 const ADOPTION_AGE = 10 * 60_000;
+const SIGNS_OF_A_JOB = ["launch", POD_KINDS.requested, POD_KINDS.provisioned];
 const NOTICES_PER_RECORD = 24;
 const WATCHES: readonly Event[] = [{ type: "branch" }, { type: "checks" }, { type: "silence" }];
 
@@ -173,15 +174,15 @@ function observeTexts(before: Folded): Folded {
 }
 
 /**
- * A job that launched proves that the event in its id was carried out, even if the record of it is
- * gone. Replaying that far keeps the job followed and its hours counted.
+ * A job that launched, or began to rent, proves that the event in its id was carried out, even if the
+ * record of it is gone. Replaying that far keeps the job followed, its hours counted and its machine reaped.
  */
 function lastProvenItem({ issue, app }: Snapshot, { record, damage }: History): Item | undefined {
   if (damage.length === 0) return undefined;
   const fresh = issue.timeline.filter((item) => !isCovered(item, record?.covers ?? NOTHING_COVERED));
   const launched = fresh.flatMap((item) =>
     item.type === "comment" && isEngine(item.actor, app)
-      ? (markerAt(issue, item, "launch")?.marker.attributes.job ?? [])
+      ? (markerAt(issue, item, ...SIGNS_OF_A_JOB)?.marker.attributes.job ?? [])
       : [],
   );
   return fresh.findLast((item) => launched.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));

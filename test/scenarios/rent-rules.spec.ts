@@ -61,6 +61,22 @@ test("the reaper is sent for an archived issue under a broken config", async ({ 
   expect(runsOf(issue, "reaper").length).toBe(2);
 });
 
+test.for(["pod-requested", "pod-requested and pod-provisioned"])(
+  "the reaper is sent for a job whose record is deleted after %s",
+  async (said, { parked }) => {
+    rentPool(parked);
+    const issue = await parked.approve();
+    const [run] = runsOf(issue, "pod");
+    for (const kind of said.split(" and "))
+      await issue.jobSays(kind, `machine=epm-0123456789-1-${run.id}`, run);
+    await issue.deleteComment(issue.replies.at(-1).id);
+    expect(issue.card).toContain("comments `retry`");
+    expect(issue.labels).toContain("pod:running");
+    await issue.endRun("failure");
+    expect([runsOf(issue, "pod").length, runsOf(issue, "reaper").length]).toEqual([1, 1]);
+  },
+);
+
 test("nobody but the job says what became of a machine", async ({ parked }) => {
   rentPool(parked);
   const issue = await parked.approve();
