@@ -39,6 +39,8 @@ function describe(action: NextAction, links: Links, state: State): string {
       return "a writer checks that the status above is right and comments `retry`.";
     case "reopen":
       return "a writer reopens the issue. Nothing new starts while it is closed.";
+    case "label-type":
+      return `a writer gives the issue exactly one \`type:\` label, as ${links.comment(action.question, "the clarifier")} asks.`;
     case "answer":
       return `${action.hearsOnlyWriters ? "a writer" : "the author"} answers ${links.comment(action.question, "the clarifier")} in a comment or by editing the issue. A writer can go on without that by adding the label \`status:planning\`.`;
     case "override-gate":

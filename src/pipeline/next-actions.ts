@@ -21,6 +21,7 @@ export type NextAction =
       readonly do: "lift-hold" | "reopen" | "override-gate" | "promote" | "wait-for-old-run" | "edit-or-plan";
     }
   | { readonly do: "answer"; readonly question: string | null; readonly hearsOnlyWriters: boolean }
+  | { readonly do: "label-type"; readonly question: string | null }
   | { readonly do: "post"; readonly kind: string }
   | {
       readonly do: "judge";
@@ -128,6 +129,13 @@ function awaitedWork(state: State, policy: Policy): NextAction {
   switch (state.status) {
     case "proposed":
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
+      // No reply can settle this question of the built-in clarifier's.
+      if (
+        state.clarify.verdict === "blocking" &&
+        state.type === null &&
+        modeOf(policy.config.roles, "clarify") === "builtin"
+      )
+        return { do: "label-type", question: state.clarify.comment };
       if (state.clarify.verdict === "blocking")
         return {
           do: "answer",

@@ -93,3 +93,12 @@ test("an issue that predates the bot is adopted where it is, and starts no job",
   await pending.comment("approve");
   expect(pending.runs).toHaveLength(1);
 });
+
+test("the card of an issue without a type asks for the label, which no reply can stand in for", async ({
+  parked,
+}) => {
+  const issue = await parked.file("Speed the loader up.", { labels: ["status:proposed"] });
+  expect(issue.card).toContain("a writer gives the issue exactly one `type:` label");
+  await issue.label("type:infra");
+  expect(issue.status).toBe("planning");
+});

@@ -41,9 +41,12 @@ export class People {
     return this.sim.world.issues.get(/Clean result \| #(\d+), a draft/.exec(this.card)?.[1] ?? 0);
   }
 
+  get typeLabel() {
+    return this.kind === "infra" ? "type:infra" : "type:experiment";
+  }
+
   file(author, dice) {
-    const label = this.kind === "infra" ? "type:infra" : "type:experiment";
-    this.sim.world.openIssue(author, "Some work", this.newSpec(dice), [label]);
+    this.sim.world.openIssue(author, "Some work", this.newSpec(dice), [this.typeLabel]);
   }
 
   /** No two specs of an issue are alike, so a job shows which one it runs. */
@@ -85,6 +88,7 @@ export class People {
     else if (run) await runs.advance(run, picky && dice.chance(0.6) ? dice.pick(ENDINGS) : "verified");
     else if (next.includes("fixes `.github")) sim.configure("");
     else if (next.includes("raises `budget.month_usd`")) sim.configure(RENTED_CONFIG);
+    else if (next.includes("`type:` label")) sim.world.setLabel("maintainer", number, this.typeLabel, true);
     else if (next.includes("the clarifier")) this.say(by, "The small model.");
     else if (next.includes("reopens")) sim.world.setClosed("maintainer", number, false);
     else if (/edits the (issue|plan)/.test(next)) this.rewrite("maintainer", this.newSpec(dice));
