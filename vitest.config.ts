@@ -30,9 +30,8 @@ export default defineConfig({
           ...common,
           name: "actions-host",
           include: ["test/scenarios/*.spec.ts"],
-          // What a webhook costs has no meaning where there are none, and what a job does with its GPUs
-          // does not depend on who dispatched it.
-          exclude: ["test/scenarios/api-cost.spec.ts", "test/scenarios/gpus.spec.ts"],
+          // What a webhook costs the App has no meaning where there are none.
+          exclude: ["test/scenarios/api-cost.spec.ts"],
           env: { ...NO_EXTRA_CERTIFICATES, EPM_TEST_HOST: "actions" },
         },
       },
