@@ -27,7 +27,7 @@ export interface Memory {
   /** Its card has been left until other issues have had their answers, and so have the reactions to these comments. */
   postponed?: readonly string[];
   /** The sequence number of the last record whose freed slots the waiting issues were woken for. */
-  freedSince?: number;
+  wokeQueueFor?: number;
   /** Where the issue belongs on the board. */
   placement?: Placement | null;
 }

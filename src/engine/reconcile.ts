@@ -156,7 +156,7 @@ class Reconciliation {
     if (policy.configProblems.length > 0) return folded;
     // A host that has just started knows of nobody who waits for the slot that is being freed.
     // It wakes them once: a job can end without a new record, and this issue may be one of those that wait.
-    const isNews = this.host === "actions" && record && record.sequence !== this.memory.freedSince;
+    const isNews = this.host === "actions" && record && record.sequence !== this.memory.wokeQueueFor;
     const held = isNews ? seatsOf(record.state, []) : [];
     const freesSlot = held.some(
       ({ job, pool }) =>
@@ -169,7 +169,7 @@ class Reconciliation {
     const admitted = await this.pools.enter(issue.number, seats, policy.config.runners, month);
     if (freesSlot) {
       await this.pools.wakeWaiting();
-      this.memory.freedSince = record?.sequence;
+      this.memory.wokeQueueFor = record?.sequence;
     }
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),

@@ -180,10 +180,10 @@ function observeTexts(before: Folded): Folded {
 function lastProvenItem({ issue, app }: Snapshot, { record, damage }: History): Item | undefined {
   if (damage.length === 0) return undefined;
   const fresh = issue.timeline.filter((item) => !isCovered(item, record?.covers ?? NOTHING_COVERED));
-  const launched = fresh.flatMap((item) =>
+  const provenJobs = fresh.flatMap((item) =>
     item.type === "comment" && isEngine(item.actor, app)
       ? (markerAt(issue, item, ...SIGNS_OF_A_JOB)?.marker.attributes.job ?? [])
       : [],
   );
-  return fresh.findLast((item) => launched.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));
+  return fresh.findLast((item) => provenJobs.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));
 }

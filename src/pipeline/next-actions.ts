@@ -125,24 +125,21 @@ function awaitedReviews(state: State, policy: Policy): NextAction[] {
   }));
 }
 
+function awaitedAnswer(state: State, policy: Policy): NextAction {
+  const question = state.clarify.comment;
+  const mode = modeOf(policy.config.roles, "clarify");
+  // The built-in clarifier asks for a type, which no reply can give.
+  if (mode === "builtin" && state.type === null) return { do: "label-type", question };
+  return { do: "answer", question, hearsOnlyWriters: mode === "agent" };
+}
+
 function awaitedWork(state: State, policy: Policy): NextAction {
   switch (state.status) {
     case "proposed":
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
-      // No reply can settle this question of the built-in clarifier's.
-      if (
-        state.clarify.verdict === "blocking" &&
-        state.type === null &&
-        modeOf(policy.config.roles, "clarify") === "builtin"
-      )
-        return { do: "label-type", question: state.clarify.comment };
-      if (state.clarify.verdict === "blocking")
-        return {
-          do: "answer",
-          question: state.clarify.comment,
-          hearsOnlyWriters: modeOf(policy.config.roles, "clarify") === "agent",
-        };
-      return { do: "post", kind: "clarify" };
+      return state.clarify.verdict === "blocking"
+        ? awaitedAnswer(state, policy)
+        : { do: "post", kind: "clarify" };
     case "gate-pending":
       return state.gate ? { do: "override-gate" } : { do: "post", kind: "gate" };
     case "planning":
