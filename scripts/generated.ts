@@ -6,13 +6,14 @@ import { agentSchema } from "../src/config/agents.ts";
 import { BUILT_IN_SHAPES, rentSchema, shapeSchema } from "../src/config/rentals.ts";
 import { ROLES } from "../src/config/roles.ts";
 import { configSchema, poolSchema } from "../src/config/schema.ts";
-import { dollars, table } from "../src/messages/format.ts";
 import { commandHelp } from "../src/messages/notice-lines.ts";
+import { dollars, table } from "../src/messages/text/format.ts";
 import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
-import { runSpecSchema } from "../src/protocol/run-spec.ts";
-import { quoted } from "../src/protocol/validate.ts";
-import { VOCABULARIES } from "../src/protocol/verdicts.ts";
+import { VOCABULARIES } from "../src/protocol/reviews/verdicts.ts";
+import { runSpecSchema } from "../src/protocol/spec/run-spec.ts";
+import { quoted } from "../src/protocol/text/validate.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
+import { layerRules } from "./layers.ts";
 
 function keyTable(schema: z.ZodObject): string {
   const rows = Object.entries(schema.shape).map(([key, value]) => {
@@ -98,6 +99,7 @@ export function generatedFiles(): Record<string, string> {
   });
   return {
     ...Object.fromEntries(docs),
+    "scripts/layer-rules.jsonc": layerRules(),
     "schemas/config.schema.json": jsonSchema(configSchema, "epm config"),
     "schemas/run-spec.schema.json": jsonSchema(runSpecSchema, "epm run spec"),
   };

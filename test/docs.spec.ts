@@ -2,8 +2,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../scripts/generated.ts";
 import { parseConfig } from "../src/config/parse-config.ts";
-import { findSpec } from "../src/protocol/find-spec.ts";
-import { layOut } from "../src/protocol/markdown.ts";
+import { findSpec } from "../src/protocol/spec/find-spec.ts";
+import { layOut } from "../src/protocol/text/markdown.ts";
 
 const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].map((path) =>
   readFileSync(path, "utf8"),

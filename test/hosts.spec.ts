@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { APP, JOB_LOGIN } from "../src/local/github/rows.ts";
-import { decodeRecord, encodeRecord } from "../src/pipeline/record.ts";
+import { decodeRecord, encodeRecord } from "../src/pipeline/history/record.ts";
 import { test } from "./support/lab.ts";
 import { marker, specBlock } from "./support/texts.ts";
 

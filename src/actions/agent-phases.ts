@@ -12,7 +12,7 @@ import {
   removeFolder,
 } from "../runner/agents/agent-job.ts";
 import { consult, type Sitting } from "../runner/agents/consult.ts";
-import { openRemote } from "../runner/git-remote.ts";
+import { openRemote } from "../runner/process/git-remote.ts";
 import { claimRequest, input, repository, runAttempt, stopSignal, variable } from "./job-context.ts";
 
 export const AGENT_PHASES = {

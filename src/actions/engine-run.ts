@@ -5,8 +5,8 @@ import type { Boards } from "../engine/boards.ts";
 import { Engine } from "../engine/engine.ts";
 import { sweepUnread } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
-import { hasRunEnded, lastEngineSuccess } from "../github/engine-runs.ts";
-import { readConfig } from "../github/read-config.ts";
+import { readConfig } from "../github/repository/read-config.ts";
+import { hasRunEnded, lastEngineSuccess } from "../github/runs/engine-runs.ts";
 
 /** What started the run. It is only a hint: GitHub keeps one pending run, and drops the ones before it. */
 export interface Trigger {

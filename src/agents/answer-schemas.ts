@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { MOST_FINDINGS, RULINGS, SEVERITIES } from "../protocol/findings.ts";
-import { verdictWords } from "../protocol/verdicts.ts";
+import { MOST_FINDINGS, RULINGS, SEVERITIES } from "../protocol/reviews/findings.ts";
+import { verdictWords } from "../protocol/reviews/verdicts.ts";
 
 // The descriptions are read by the model. Defaults are for `command` agents: a model is asked for every field.
 

@@ -1,10 +1,10 @@
 import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
-import { inert } from "../messages/inert.ts";
-import { type MarkerDraft, parseMarkers } from "../protocol/markers.ts";
-import { shorten } from "../protocol/problems.ts";
-import { familyOf } from "../protocol/verdicts.ts";
-import { stretchesOf, withoutInvisible } from "../protocol/visible-text.ts";
+import { inert } from "../messages/text/sanitize.ts";
+import { type MarkerDraft, parseMarkers } from "../protocol/comments/markers.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
+import { shorten } from "../protocol/text/problems.ts";
+import { stretchesOf, withoutInvisible } from "../protocol/text/visible-text.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import * as schemas from "./answer-schemas.ts";
 import * as reviews from "./reviews.ts";

@@ -1,6 +1,6 @@
-import { fence } from "../messages/escape.ts";
-import { paragraphs } from "../messages/format.ts";
-import type { Folded } from "../pipeline/fold.ts";
+import { fence } from "../messages/text/escape.ts";
+import { paragraphs } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
 import { answerSchema } from "./answers.ts";
 import type { Ticket } from "./handover.ts";
 import type { Prompt } from "./prompts.ts";

@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { agentSchema } from "../config/agents.ts";
-import { commit } from "../pipeline/run-state.ts";
+import { commit } from "../pipeline/state/run-state.ts";
 import { AGENT_FAILURES } from "../protocol/names.ts";
-import { pack, unpack } from "../protocol/packed.ts";
+import { pack, unpack } from "../protocol/text/packed.ts";
 import { answerContextSchema } from "./answer-context.ts";
 
 // What the agent workflow's jobs hand to one another.

@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
-import { normalizeText } from "../protocol/markdown.ts";
-import { failed, type Parsed } from "../protocol/problems.ts";
-import { keys, quoted, trueOrFalse, validate } from "../protocol/validate.ts";
-import { familyOf } from "../protocol/verdicts.ts";
-import { loadYaml } from "../protocol/yaml.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
+import { failed, type Parsed } from "../protocol/text/problems.ts";
+import { keys, quoted, trueOrFalse, validate } from "../protocol/text/validate.ts";
+import { loadYaml } from "../protocol/text/yaml.ts";
 
 /** A repository's own prompts and agent scripts, read from the default branch only. */
 export const OWN_FOLDER = ".github/epm";

@@ -1,13 +1,13 @@
 import { dump } from "js-yaml";
-import { fence } from "../messages/escape.ts";
-import { paragraphs } from "../messages/format.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { readHistory } from "../pipeline/history.ts";
+import { fence } from "../messages/text/escape.ts";
+import { paragraphs } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { readHistory } from "../pipeline/history/history.ts";
+import { commentsOf } from "../pipeline/history/timeline.ts";
 import { isBelieved } from "../pipeline/policy.ts";
-import { commentsOf } from "../pipeline/timeline.ts";
-import { withoutInvisible } from "../protocol/visible-text.ts";
-import { believedComment, shown } from "./believed-text.ts";
+import { withoutInvisible } from "../protocol/text/visible-text.ts";
 import type { Sources } from "./brief.ts";
+import { believedComment, shown } from "./trusted-text.ts";
 
 const MOST_ISSUES = 6;
 const LONGEST_TEXT = 8_000;

@@ -1,11 +1,11 @@
 import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
-import { bullets, indent, paragraphs, table } from "../messages/format.ts";
-import { inert, inertLine } from "../messages/inert.ts";
-import { findingId, type Ruling, readFindings, readRulings } from "../protocol/findings.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
-import { quoted } from "../protocol/validate.ts";
-import { readVerdict, verdictWords, vocabularyOf } from "../protocol/verdicts.ts";
+import { bullets, indent, paragraphs, table } from "../messages/text/format.ts";
+import { inert, inertLine } from "../messages/text/sanitize.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
+import { findingId, type Ruling, readFindings, readRulings } from "../protocol/reviews/findings.ts";
+import { readVerdict, verdictWords, vocabularyOf } from "../protocol/reviews/verdicts.ts";
+import { quoted } from "../protocol/text/validate.ts";
 import { verdictMarker } from "../roles/verdict-marker.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import type { clarifyAnswer, gateAnswer, reviewAnswer, rulingAnswer } from "./answer-schemas.ts";

@@ -1,10 +1,10 @@
 import type * as z from "zod";
-import { fence } from "../messages/escape.ts";
-import { hours, paragraphs } from "../messages/format.ts";
-import { inert, inertLine } from "../messages/inert.ts";
-import { fencedBlocks, findSpec } from "../protocol/find-spec.ts";
-import { parseProposals } from "../protocol/proposals.ts";
-import { joinStretches, stretchesOf } from "../protocol/visible-text.ts";
+import { fence } from "../messages/text/escape.ts";
+import { hours, paragraphs } from "../messages/text/format.ts";
+import { inert, inertLine } from "../messages/text/sanitize.ts";
+import { parseProposals } from "../protocol/comments/proposals.ts";
+import { fencedBlocks, findSpec } from "../protocol/spec/find-spec.ts";
+import { joinStretches, stretchesOf } from "../protocol/text/visible-text.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import type { followUpsAnswer, implementationAnswer, planAnswer, writeUpAnswer } from "./answer-schemas.ts";
 

@@ -1,15 +1,15 @@
 import { agentNamed } from "../config/agents.ts";
 import { isReconciler } from "../config/roles.ts";
-import { Links } from "../messages/format.ts";
-import type { AgentJob } from "../pipeline/agent-state.ts";
-import { owedKind } from "../pipeline/agent-tasks.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { judgingLoop, openRound } from "../pipeline/review-loop.ts";
-import { findingsOf } from "../pipeline/round-findings.ts";
-import { workingRef } from "../pipeline/submissions.ts";
-import { findSpec } from "../protocol/find-spec.ts";
+import { Links } from "../messages/text/format.ts";
+import { owedKind } from "../pipeline/agents/agent-tasks.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { judgingLoop, openRound } from "../pipeline/reviews/review-loop.ts";
+import { findingsOf } from "../pipeline/reviews/round-findings.ts";
+import { workingRef } from "../pipeline/reviews/submissions.ts";
+import type { AgentJob } from "../pipeline/state/agent-state.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
-import { familyOf } from "../protocol/verdicts.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
+import { findSpec } from "../protocol/spec/find-spec.ts";
 import type { AnswerContext } from "./answer-context.ts";
 import type { Ticket } from "./handover.ts";
 

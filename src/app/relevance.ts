@@ -1,8 +1,9 @@
-import { looksManaged } from "../pipeline/fold.ts";
+import { type Listening, wouldHear } from "../pipeline/commands/replies.ts";
+import { looksManaged } from "../pipeline/history/fold.ts";
 import { ruleForKind } from "../pipeline/marker-table.ts";
-import { type Listening, wouldHear } from "../pipeline/replies.ts";
-import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/commands.ts";
-import { parseMarkers } from "../protocol/markers.ts";
+import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/comments/commands.ts";
+import { parseMarkers } from "../protocol/comments/markers.ts";
+import { sourceOf } from "../protocol/comments/references.ts";
 import {
   AGENT_KINDS,
   CLEAN_RESULT_LABELS,
@@ -11,7 +12,6 @@ import {
   labelValue,
   POD_KINDS,
 } from "../protocol/names.ts";
-import { sourceOf } from "../protocol/references.ts";
 
 // Judged from the payload alone, so that an event which cannot matter costs no API call.
 

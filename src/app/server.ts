@@ -8,14 +8,14 @@ import type { Scheduler } from "../engine/scheduler.ts";
 import { boardClient } from "../github/board.ts";
 import type { Clock } from "../github/clock.ts";
 import type { WriteLimits } from "../github/pacer.ts";
-import { alone, type Crew } from "./crew.ts";
+import { alone, type Crew } from "./backend.ts";
 import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
 import { Metrics } from "./metrics.ts";
 import { operationsRoutes } from "./operations-routes.ts";
-import { Rounds } from "./rounds.ts";
 import { runRoutes } from "./runs/routes.ts";
+import { Rounds } from "./sweep-scheduler.ts";
 import { listen } from "./webhooks.ts";
 
 export interface AppOptions {
@@ -59,7 +59,9 @@ const SWEEP_TURN = 0.9;
 
 export async function startApp(options: AppOptions): Promise<RunningApp> {
   const { clock, redis } = options;
-  const crew = redis ? await (await import("./replicas/crew.ts")).joinReplicas(redis, options) : alone(clock);
+  const crew = redis
+    ? await (await import("./replicas/backend.ts")).joinReplicas(redis, options)
+    : alone(clock);
   return assemble(options, crew).catch((error: unknown) => {
     crew.close();
     throw error;

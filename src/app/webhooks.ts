@@ -2,9 +2,9 @@ import { LRUCache } from "lru-cache";
 import type { Probot } from "probot";
 import type { Scheduler } from "../engine/scheduler.ts";
 import type { Repository } from "../github/client.ts";
-import type { Actor } from "../pipeline/timeline.ts";
+import type { Actor } from "../pipeline/history/timeline.ts";
+import { sourceOf } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILES } from "../protocol/names.ts";
-import { sourceOf } from "../protocol/references.ts";
 import type { Installations } from "./installations.ts";
 import { isManagedIssue, labelMatters, mayBeHeard, sourceOfDraft, speaksToBot } from "./relevance.ts";
 

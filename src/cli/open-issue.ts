@@ -1,10 +1,10 @@
 import { hostingOf } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { FactSource } from "../github/fact-source.ts";
-import { readIssue } from "../github/read-issue.ts";
-import type { Snapshot } from "../pipeline/fold.ts";
-import { unknownKeeper } from "../pipeline/history.ts";
+import { FactSource } from "../github/issues/fact-source.ts";
+import { readIssue } from "../github/issues/read-issue.ts";
+import type { Snapshot } from "../pipeline/history/fold.ts";
+import { unknownKeeper } from "../pipeline/history/history.ts";
 
 export interface OpenIssue extends Snapshot {
   readonly facts: FactSource;

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { inFile, type Problem } from "../protocol/problems.ts";
+import { inFile, type Problem } from "../protocol/text/problems.ts";
 import { printable } from "./input.ts";
 
 /** The command line itself is wrong. It exits with 2, where a failure exits with 1. */

@@ -42,17 +42,17 @@ remote("init")
   .option("-y, --yes", "do not ask")
   .option("--force", "replace edited files too, except the config")
   .option("--no-labels", "do not create the labels on GitHub")
-  .action(async (options) => (await import("./init.ts")).init(options));
+  .action(async (options) => (await import("./subcommands/init.ts")).init(options));
 
 remote("doctor")
   .description("check the installation, and say how to fix each problem")
   .option("--stores", "also try each store from this machine, which should be a runner")
-  .action(async (options) => (await import("./doctor.ts")).doctor(options));
+  .action(async (options) => (await import("./subcommands/doctor.ts")).doctor(options));
 
 remote("status")
   .description("show what waits on you, or where one issue stands")
   .argument("[issue]", ISSUE)
-  .action(async (issue, options) => (await import("./status.ts")).status(issue, options));
+  .action(async (issue, options) => (await import("./subcommands/status.ts")).status(issue, options));
 
 remote("dashboard")
   .description("serve the dashboard on this machine, posting as you, or write it as a static site")
@@ -68,7 +68,9 @@ remote("dashboard")
       .conflicts("out"),
   )
   .option("--open", "open it in a browser")
-  .action(async (sources, options) => (await import("./dashboard.ts")).dashboard(sources, options));
+  .action(async (sources, options) =>
+    (await import("./subcommands/dashboard.ts")).dashboard(sources, options),
+  );
 
 remote("post")
   .description("post a marker, with the next version, and in parts if it is long")
@@ -78,13 +80,13 @@ remote("post")
   .option("-F, --file <file>", "the text; - is standard input")
   .addOption(new Option("-b, --body <text>", "the text itself").conflicts("file"))
   .option("--attribute <key=value...>", "attributes for the tag, such as commit=1a2b3c4")
-  .action(async (issue, kind, options) => (await import("./post.ts")).post(issue, kind, options));
+  .action(async (issue, kind, options) => (await import("./subcommands/post.ts")).post(issue, kind, options));
 
 remote("reconcile")
   .description("make the bot look at an issue, or show what it would do and why")
   .argument("<issue>", ISSUE)
   .option("--dry-run", "only show it")
-  .action(async (issue, options) => (await import("./reconcile.ts")).reconcile(issue, options));
+  .action(async (issue, options) => (await import("./subcommands/reconcile.ts")).reconcile(issue, options));
 
 remote("pods")
   .description("list the rented machines, or release one")
@@ -92,7 +94,9 @@ remote("pods")
   .argument("[machine]", "the name of the one to release")
   .option("--all", "list deleted machines too")
   .option("--discard", "delete it even if it holds unverified files")
-  .action(async (action, machine, options) => (await import("./pods.ts")).pods(action, machine, options));
+  .action(async (action, machine, options) =>
+    (await import("./subcommands/pods.ts")).pods(action, machine, options),
+  );
 
 program
   .command("validate")
@@ -100,7 +104,7 @@ program
   .argument("[file...]", "- is standard input (default: this repository's config)")
   .option("--config <file>", "the config whose pools and stores a spec may name (default: this repository's)")
   .option("--json", "print one line of JSON for each file")
-  .action(async (files, options) => (await import("./validate.ts")).validate(files, options));
+  .action(async (files, options) => (await import("./subcommands/validate.ts")).validate(files, options));
 
 program
   .command("register")
@@ -113,12 +117,12 @@ program
   .option("--out <file>", "the file for the secrets (default: .env)")
   .option("--port <number>", "the link's port on 127.0.0.1; 0 picks a free one", port, 0)
   .option("--api-url <url>", "GitHub's API (default: $GITHUB_API_URL, or github.com's)")
-  .action(async (url, options) => (await import("./register.ts")).register(url, options));
+  .action(async (url, options) => (await import("./subcommands/register.ts")).register(url, options));
 
 program
   .command("serve")
   .description("run the GitHub App, with the settings in the environment or .env")
-  .action(async () => (await import("./serve.ts")).serve());
+  .action(async () => (await import("./subcommands/serve.ts")).serve());
 
 program
   .command("local")
@@ -129,21 +133,21 @@ program
   .option("--port <number>", "the port on 127.0.0.1; 0 picks a free one", port, 0)
   .option("--open", "open the dashboard in a browser")
   .option("--json", "print one line of JSON once it is ready")
-  .action(async (options) => (await import("./local.ts")).local(options));
+  .action(async (options) => (await import("./subcommands/local.ts")).local(options));
 
 program
   .command("demo")
   .description("play one experiment from start to end, and print the conversation")
   .option("--recipe <name>", "train a language model: marker-leakage, answer-only or prompt-distillation")
   .option("--open", "then keep running, and open the dashboard in a browser")
-  .action(async (options) => (await import("./demo.ts")).demo(options));
+  .action(async (options) => (await import("./subcommands/demo.ts")).demo(options));
 
 program
   .command("parse")
   .description("show the markers and commands that the bot reads in comments")
   .argument("<file...>", "files of one comment each; - is standard input")
   .option("--json", "print one line of JSON for each file")
-  .action(async (files, options) => (await import("./parse.ts")).parse(files, options));
+  .action(async (files, options) => (await import("./subcommands/parse.ts")).parse(files, options));
 
 remote("replay")
   .description("show what the bot would have stopped in past issues")
@@ -151,7 +155,7 @@ remote("replay")
     "<issue...>",
     "owner/name#NUMBER, or a file from: gh issue view N --json number,title,body,author,labels,comments",
   )
-  .action(async (files, options) => (await import("./replay.ts")).replay(files, options));
+  .action(async (files, options) => (await import("./subcommands/replay.ts")).replay(files, options));
 
 program
   .command("check-result")
@@ -160,7 +164,9 @@ program
   .requiredOption("--results <file>", "the JSON file that holds the numbers")
   .option("--config <file>", "take the banned phrases from this epm.yml")
   .option("--json", "print one line of JSON")
-  .action(async (file, options) => (await import("./check-result.ts")).checkResultFile(file, options));
+  .action(async (file, options) =>
+    (await import("./subcommands/check-result.ts")).checkResultFile(file, options),
+  );
 
 program
   .command("verify")
@@ -168,4 +174,4 @@ program
   .argument("<target>", "a manifest, an issue's or a job's folder in a store, or owner/repo#N")
   .option("--config <file>", "take the stores from this epm.yml")
   .option("--json", "print one line of JSON")
-  .action(async (target, options) => (await import("./verify.ts")).verify(target, options));
+  .action(async (target, options) => (await import("./subcommands/verify.ts")).verify(target, options));

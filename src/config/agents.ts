@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { complain, keys, numeric } from "../protocol/validate.ts";
+import { complain, keys, numeric } from "../protocol/text/validate.ts";
 
 export const PROGRAMS = ["claude", "codex"] as const;
 export type Program = (typeof PROGRAMS)[number];

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { isFinal, STATUSES, type Status } from "../protocol/names.ts";
-import { keys } from "../protocol/validate.ts";
+import { keys } from "../protocol/text/validate.ts";
 
 const PROJECT_FIX = "Give the board's URL, as in `https://github.com/orgs/my-lab/projects/3`.";
 const FIELD_FIX = "Give the name of a single-select field, as in `Status`.";

@@ -1,4 +1,4 @@
-import { normalizeText } from "../protocol/markdown.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
 import { DEFAULT_CONFIG, parseConfig } from "./parse-config.ts";
 import type { Config } from "./schema.ts";
 

@@ -1,8 +1,8 @@
-import { normalizeText } from "../protocol/markdown.ts";
-import { failed, type Parsed } from "../protocol/problems.ts";
-import { remembered } from "../protocol/remembered.ts";
-import { validate } from "../protocol/validate.ts";
-import { loadYaml } from "../protocol/yaml.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
+import { remembered } from "../protocol/text/memoize.ts";
+import { failed, type Parsed } from "../protocol/text/problems.ts";
+import { validate } from "../protocol/text/validate.ts";
+import { loadYaml } from "../protocol/text/yaml.ts";
 import { type Config, configSchema } from "./schema.ts";
 
 export const DEFAULT_CONFIG: Config = configSchema.parse({});

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { nameSchema } from "../protocol/run-spec.ts";
-import { complain, keys, numeric, wholeNumber } from "../protocol/validate.ts";
+import { nameSchema } from "../protocol/spec/run-spec.ts";
+import { complain, keys, numeric, wholeNumber } from "../protocol/text/validate.ts";
 import { localFolderOf, type StoreConfig } from "./stores.ts";
 
 export const PROVIDERS = ["runpod", "command"] as const;

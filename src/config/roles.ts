@@ -1,5 +1,5 @@
 import { oneOf } from "../protocol/names.ts";
-import { familyOf } from "../protocol/verdicts.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
 import { PLAIN_MODES } from "./agents.ts";
 
 export type RoleMode = (typeof PLAIN_MODES)[number] | "agent";

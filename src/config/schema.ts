@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { nameSchema } from "../protocol/run-spec.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
+import { nameSchema } from "../protocol/spec/run-spec.ts";
 import {
   complain,
   keys,
@@ -8,8 +9,7 @@ import {
   suggested,
   trueOrFalse,
   wholeNumber,
-} from "../protocol/validate.ts";
-import { familyOf } from "../protocol/verdicts.ts";
+} from "../protocol/text/validate.ts";
 import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from "./agents.ts";
 import { appUrlSchema } from "./app-url.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import * as z from "zod";
-import { validate } from "../protocol/validate.ts";
-import { loadYaml } from "../protocol/yaml.ts";
+import { validate } from "../protocol/text/validate.ts";
+import { loadYaml } from "../protocol/text/yaml.ts";
 import { describeStore, storeSchema, storeSecrets } from "./stores.ts";
 
 const parse = (text) => validate(loadYaml(text).value, storeSchema);

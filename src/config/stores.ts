@@ -1,7 +1,7 @@
 import * as z from "zod";
-import type { RunSpec } from "../protocol/run-spec.ts";
-import { stagesOf } from "../protocol/stages.ts";
-import { complain, keys, quoted, trueOrFalse } from "../protocol/validate.ts";
+import type { RunSpec } from "../protocol/spec/run-spec.ts";
+import { stagesOf } from "../protocol/spec/stages.ts";
+import { complain, keys, quoted, trueOrFalse } from "../protocol/text/validate.ts";
 
 export type StoreConfig =
   | { directory: string }

@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
-import { shorten } from "../protocol/problems.ts";
+import { shorten } from "../protocol/text/problems.ts";
 import type { Usage } from "./model/usage.ts";
 
 const WIDTH = 560;

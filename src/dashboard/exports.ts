@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { parseConfig } from "../config/parse-config.ts";
-import { CARD_TAG } from "../pipeline/history.ts";
-import { ACTIONS_BOT, type Actor, commentsOf, type Issue } from "../pipeline/timeline.ts";
+import { CARD_TAG } from "../pipeline/history/history.ts";
+import { ACTIONS_BOT, type Actor, commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import { policyFor } from "../replay/assumptions.ts";
 import { readExport } from "../replay/export.ts";
-import { type Task, taskOf } from "./model/task.ts";
+import { type Task, taskOf } from "./model/issue-view.ts";
 import type { Source } from "./source.ts";
 import { NOWHERE } from "./text/targets.ts";
 

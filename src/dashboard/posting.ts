@@ -1,21 +1,21 @@
 import type { Repository } from "../github/client.ts";
-import { FactSource } from "../github/fact-source.ts";
+import { FactSource } from "../github/issues/fact-source.ts";
+import { postComment } from "../github/issues/writes.ts";
 import { isRefusal } from "../github/transport.ts";
-import { postComment } from "../github/writes.ts";
-import { fence } from "../messages/escape.ts";
-import { paragraphs } from "../messages/format.ts";
-import { COMMAND_TABLE } from "../pipeline/command-table.ts";
-import { foldTimeline } from "../pipeline/fold.ts";
-import type { State } from "../pipeline/state.ts";
-import type { Actor } from "../pipeline/timeline.ts";
-import { parseCommands } from "../protocol/commands.ts";
-import { normalizeText } from "../protocol/markdown.ts";
-import { parseMarkers } from "../protocol/markers.ts";
+import { fence } from "../messages/text/escape.ts";
+import { paragraphs } from "../messages/text/format.ts";
+import { COMMAND_TABLE } from "../pipeline/commands/command-table.ts";
+import { foldTimeline } from "../pipeline/history/fold.ts";
+import type { Actor } from "../pipeline/history/timeline.ts";
+import type { State } from "../pipeline/state/state.ts";
+import { parseCommands } from "../protocol/comments/commands.ts";
+import { parseMarkers } from "../protocol/comments/markers.ts";
 import { ISSUE_TYPES, oneOf } from "../protocol/names.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
 import type { Catalog } from "./catalog.ts";
+import type { Task } from "./model/issue-view.ts";
 import { offersOf } from "./model/offers.ts";
 import { SUBJECTS } from "./model/subject.ts";
-import type { Task } from "./model/task.ts";
 
 /** Somebody that the dashboard can post as. Their token stays inside the client. */
 export interface Account {

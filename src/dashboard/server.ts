@@ -1,8 +1,8 @@
 import type { Socket } from "node:net";
 import { type Context, Hono } from "hono";
 import { getCookie } from "hono/cookie";
-import { liveJob } from "../pipeline/state-queries.ts";
-import { commentsOf } from "../pipeline/timeline.ts";
+import { commentsOf } from "../pipeline/history/timeline.ts";
+import { liveJob } from "../pipeline/state/state-queries.ts";
 import { Catalog } from "./catalog.ts";
 import { addFiles } from "./file-routes.ts";
 import { filterOf } from "./filter.ts";

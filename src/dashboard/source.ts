@@ -1,4 +1,4 @@
-import type { Task } from "./model/task.ts";
+import type { Task } from "./model/issue-view.ts";
 
 /** What a dashboard shows: a repository, or exported timelines. */
 export interface Source {

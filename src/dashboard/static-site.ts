@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import PQueue from "p-queue";
-import { digest } from "../protocol/digest.ts";
+import { digest } from "../protocol/text/digest.ts";
 import { ASSET_TYPES, readAsset } from "./assets.ts";
 import { harmless, imageTypeOf, type PinnedFile } from "./figures.ts";
 import { filterOf } from "./filter.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { count } from "../messages/format.ts";
+import { count } from "../messages/text/format.ts";
 import type { Catalog } from "./catalog.ts";
 
 /** How long a page waits for a refresh, before it shows what is known. */

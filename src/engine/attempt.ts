@@ -2,7 +2,7 @@ import { keyOf, type Repository } from "../github/client.ts";
 import type { Clock } from "../github/clock.ts";
 import type { Boards } from "./boards.ts";
 import type { Memory } from "./memory.ts";
-import type { Pools } from "./pool-book.ts";
+import type { Pools } from "./pool-queue.ts";
 import { type Identity, reconcile } from "./reconcile.ts";
 
 export interface Log {

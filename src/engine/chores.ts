@@ -1,10 +1,10 @@
-import { postCheck } from "../github/checks.ts";
 import type { Repository } from "../github/client.ts";
-import type { FactSource } from "../github/fact-source.ts";
-import { editIssue, ensureIssue } from "../github/own-issues.ts";
-import { ensurePull, markReady } from "../github/pulls.ts";
+import type { FactSource } from "../github/issues/fact-source.ts";
+import { editIssue, ensureIssue } from "../github/issues/own-issues.ts";
+import { changeLabels, postComment } from "../github/issues/writes.ts";
+import { postCheck } from "../github/repository/checks.ts";
+import { ensurePull, markReady } from "../github/repository/pulls.ts";
 import { isRefusal } from "../github/transport.ts";
-import { changeLabels, postComment } from "../github/writes.ts";
 import {
   childIssue,
   cleanResult,
@@ -12,13 +12,13 @@ import {
   reviewCheck,
   supersededNote,
   withDeviations,
-} from "../messages/other-issues.ts";
-import type { Chore, ChoreResult } from "../pipeline/chores.ts";
-import { draftDigest } from "../pipeline/draft-text.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import type { Actor, Issue } from "../pipeline/timeline.ts";
+} from "../messages/publishing/other-issues.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import type { Actor, Issue } from "../pipeline/history/timeline.ts";
+import type { Chore, ChoreResult } from "../pipeline/publishing/chores.ts";
+import { draftDigest } from "../pipeline/publishing/draft-text.ts";
+import { referencesIn } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS as LABELS } from "../protocol/names.ts";
-import { referencesIn } from "../protocol/references.ts";
 
 /** Does the work outside the issue. A failure that may pass is thrown; a refusal is a result. */
 export class Chores {

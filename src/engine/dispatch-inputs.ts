@@ -1,6 +1,6 @@
-import { type Dispatchable, isReaper } from "../pipeline/agent-state.ts";
-import type { State } from "../pipeline/state.ts";
-import type { Actor } from "../pipeline/timeline.ts";
+import type { Actor } from "../pipeline/history/timeline.ts";
+import { type Dispatchable, isReaper } from "../pipeline/state/agent-state.ts";
+import type { State } from "../pipeline/state/state.ts";
 
 /** The workflow's inputs. No text from the issue is among them: the job reads its spec from the record. */
 export function dispatchInputs(

@@ -4,7 +4,7 @@ import { attempt, type EngineOptions, LONGEST_TIMER } from "./attempt.ts";
 import { BoardQueue } from "./board-queue.ts";
 import { IssueQueue } from "./issue-queue.ts";
 import { emptyMemory, ISSUES_REMEMBERED, type Memory } from "./memory.ts";
-import { PoolBook } from "./pool-book.ts";
+import { PoolBook } from "./pool-queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 export type { EngineOptions, Log } from "./attempt.ts";

@@ -1,6 +1,6 @@
 import type { Repository } from "../github/client.ts";
-import { type IssueReading, readIssue } from "../github/read-issue.ts";
-import { type Issue, isAtOrAfter } from "../pipeline/timeline.ts";
+import { type IssueReading, readIssue } from "../github/issues/read-issue.ts";
+import { type Issue, isAtOrAfter } from "../pipeline/history/timeline.ts";
 import type { Memory } from "./memory.ts";
 
 const WAITS = [200, 500, 1_000, 2_000];

@@ -1,5 +1,5 @@
 import type { Placement } from "../config/board.ts";
-import type { Listening } from "../pipeline/replies.ts";
+import type { Listening } from "../pipeline/commands/replies.ts";
 
 /** A cache's size. Not `max`, which takes the room for all of them at once. */
 export const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };

@@ -1,7 +1,7 @@
 import { decide } from "../pipeline/decide.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { DEADLINES } from "../pipeline/run-watch.ts";
-import type { Job } from "../pipeline/state.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { DEADLINES } from "../pipeline/runs/run-watch.ts";
+import type { Job } from "../pipeline/state/state.ts";
 
 /** In case a listing goes on showing a run that has ended. */
 const LONGEST_QUIET = 60 * 60_000;

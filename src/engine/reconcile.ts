@@ -2,17 +2,14 @@ import { placementOf } from "../config/board.ts";
 import { type Hosting, isHost } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Repository } from "../github/client.ts";
-import { FactSource } from "../github/fact-source.ts";
-import type { IssueReading } from "../github/read-issue.ts";
-import { cancelRun, dispatchWorkflow } from "../github/runs.ts";
+import { FactSource } from "../github/issues/fact-source.ts";
+import type { IssueReading } from "../github/issues/read-issue.ts";
+import { changeLabels, editComment, postComment, react } from "../github/issues/writes.ts";
+import { cancelRun, dispatchWorkflow } from "../github/runs/runs.ts";
 import { isRefusal } from "../github/transport.ts";
-import { changeLabels, editComment, postComment, react } from "../github/writes.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
-import type { Dispatchable } from "../pipeline/agent-state.ts";
-import { workflowOf } from "../pipeline/agent-state.ts";
-import { commitUnderTest } from "../pipeline/checks.ts";
-import { type Chore, isSameChore, owedChores } from "../pipeline/chores.ts";
+import { listeningOf } from "../pipeline/commands/replies.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import {
@@ -22,21 +19,24 @@ import {
   type Snapshot,
   stepOn,
   withProvableApproval,
-} from "../pipeline/fold.ts";
-import { findCards, unknownKeeper } from "../pipeline/history.ts";
+} from "../pipeline/history/fold.ts";
+import { findCards, unknownKeeper } from "../pipeline/history/history.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import type { Notice } from "../pipeline/notices.ts";
-import { seatsOf } from "../pipeline/queue.ts";
-import { listeningOf } from "../pipeline/replies.ts";
-import { DEADLINES } from "../pipeline/run-watch.ts";
-import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
-import { digest } from "../protocol/digest.ts";
+import { type Chore, isSameChore, owedChores } from "../pipeline/publishing/chores.ts";
+import { commitUnderTest } from "../pipeline/reviews/checks.ts";
+import { seatsOf } from "../pipeline/runs/queue.ts";
+import { DEADLINES } from "../pipeline/runs/run-watch.ts";
+import type { Dispatchable } from "../pipeline/state/agent-state.ts";
+import { workflowOf } from "../pipeline/state/agent-state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
+import { digest } from "../protocol/text/digest.ts";
 import { playBuiltin } from "../roles/builtins.ts";
 import { Chores } from "./chores.ts";
 import { dispatchInputs } from "./dispatch-inputs.ts";
 import { lacks, readFresh } from "./fresh-read.ts";
 import type { Memory } from "./memory.ts";
-import { monthStart, type Pools } from "./pool-book.ts";
+import { monthStart, type Pools } from "./pool-queue.ts";
 import { quietRuns } from "./quiet-runs.ts";
 
 /** Bounds the damage that a rule which never settles could do. */

@@ -1,10 +1,10 @@
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { type IssueSummary, listIssues } from "../github/list-issues.ts";
-import { missingRuns } from "../github/open-runs.ts";
-import { looksManaged } from "../pipeline/fold.ts";
-import { digest } from "../protocol/digest.ts";
+import { type IssueSummary, listIssues } from "../github/issues/list-issues.ts";
+import { missingRuns } from "../github/runs/open-runs.ts";
+import { looksManaged } from "../pipeline/history/fold.ts";
+import { sourceOf } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS, isFinal, labelledStatus } from "../protocol/names.ts";
-import { sourceOf } from "../protocol/references.ts";
+import { digest } from "../protocol/text/digest.ts";
 import type { Engine } from "./engine.ts";
 import type { Scheduler } from "./scheduler.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Actor } from "../pipeline/timeline.ts";
+import type { Actor } from "../pipeline/history/timeline.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 
 export const time = z.string().transform((text) => Date.parse(text));

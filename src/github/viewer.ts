@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Actor } from "../pipeline/timeline.ts";
+import type { Actor } from "../pipeline/history/timeline.ts";
 import type { Client } from "./client.ts";
 
 // REST's /user refuses an App's token and a workflow's. This works for all.

@@ -4,9 +4,9 @@ import { dirname, join } from "node:path";
 import { execaSync } from "execa";
 import type { Hosting } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
-import { normalizeText } from "../protocol/markdown.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { inFile } from "../protocol/problems.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
+import { inFile } from "../protocol/text/problems.ts";
 import { packagePath } from "./package-root.ts";
 import {
   hashOf,

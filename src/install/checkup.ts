@@ -3,18 +3,18 @@ import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
 import { describeStore, storeSecrets } from "../config/stores.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { missingLabels } from "../github/labels.ts";
-import { readConfig } from "../github/read-config.ts";
+import { missingLabels } from "../github/issues/labels.ts";
+import { readConfig } from "../github/repository/read-config.ts";
 import {
   actionsSettings,
   listRunners,
   listWorkflows,
   type Runner,
   readFileText,
-} from "../github/repository-setup.ts";
-import { count } from "../messages/format.ts";
+} from "../github/repository/repository-setup.ts";
+import { count } from "../messages/text/format.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { inFile } from "../protocol/problems.ts";
+import { inFile } from "../protocol/text/problems.ts";
 import { checkBoard } from "./board-check.ts";
 import { checkRentedPools } from "./rent-check.ts";
 import {

@@ -4,11 +4,11 @@ import { NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
 import type { Config } from "../config/schema.ts";
 import { localFolderOf, storeSecrets } from "../config/stores.ts";
 import type { Repository } from "../github/client.ts";
-import { readFileText } from "../github/repository-setup.ts";
+import { readFileText } from "../github/repository/repository-setup.ts";
 import { unlessStatus } from "../github/transport.ts";
-import { RUNNER_TOKEN } from "../pods/landlord.ts";
-import { RUNPOD_KEY } from "../pods/runpod.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
+import { RUNNER_TOKEN } from "../rentals/provider-context.ts";
+import { RUNPOD_KEY } from "../rentals/providers/runpod.ts";
 import type { Check } from "./checkup.ts";
 
 const WORKFLOW = `.github/workflows/${POD_WORKFLOW_FILE}`;

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Hosting } from "../config/hosting.ts";
-import { normalizeText } from "../protocol/markdown.ts";
 import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../protocol/names.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
 import { packagePath } from "./package-root.ts";
 
 export const ACTION_FOLDER = ".github/actions/epm";

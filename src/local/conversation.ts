@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { CARD_TAG } from "../pipeline/history.ts";
+import { CARD_TAG } from "../pipeline/history/history.ts";
 import type { IssueRow, TimelineRow } from "./github/rows.ts";
 
 export function isCard(row: TimelineRow): boolean {

@@ -4,7 +4,7 @@ import type { Desk } from "../dashboard/forms.ts";
 import type { Account } from "../dashboard/posting.ts";
 import { createDashboard, type Dashboard } from "../dashboard/server.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
-import { workingRef } from "../pipeline/submissions.ts";
+import { workingRef } from "../pipeline/reviews/submissions.ts";
 import { GOAL, SPEC, TITLE } from "./demo/script.ts";
 import { PEOPLE, type Person } from "./github/rows.ts";
 import type { World } from "./github/world.ts";

@@ -6,7 +6,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { packagePath } from "../install/package-root.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { GIT_IDENTITY } from "../runner/git-remote.ts";
+import { GIT_IDENTITY } from "../runner/process/git-remote.ts";
 import type { Commit, FileChange, GitService, GitSource } from "./github/git-source.ts";
 
 // A new machine has no git identity, and a used one may sign commits or run hooks.

@@ -1,18 +1,18 @@
-import { claimedRun } from "../pipeline/agent-state.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { CARD_TAG } from "../pipeline/history.ts";
-import { capOf, roundsOf } from "../pipeline/review-loop.ts";
-import type { Job, State } from "../pipeline/state.ts";
-import { budgetOf, gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state-queries.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { CARD_TAG } from "../pipeline/history/history.ts";
+import { capOf, roundsOf } from "../pipeline/reviews/review-loop.ts";
+import { claimedRun } from "../pipeline/state/agent-state.ts";
+import type { Job, State } from "../pipeline/state/state.ts";
+import { budgetOf, gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
-import { spendRow } from "./agent-lines.ts";
-import { code, text } from "./escape.ts";
-import { hours, Links, paragraphs, table } from "./format.ts";
+import { spendRow } from "./agents/agent-lines.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
-import { podRows } from "./pod-lines.ts";
-import { LOOP_TITLES } from "./rounds.ts";
-import { describePart } from "./run-lines.ts";
+import { podRows } from "./rentals/pod-lines.ts";
+import { LOOP_TITLES } from "./reviews/rounds.ts";
+import { describePart } from "./runs/run-lines.ts";
+import { code, text } from "./text/escape.ts";
+import { hours, Links, paragraphs, table } from "./text/format.ts";
 
 export const DUPLICATE_CARD = "The status card is further up.";
 

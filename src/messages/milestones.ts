@@ -1,16 +1,16 @@
-import type { Folded } from "../pipeline/fold.ts";
-import { jobResults } from "../pipeline/job-results.ts";
-import { usdSpent } from "../pipeline/pod-queries.ts";
-import { roundsOf } from "../pipeline/review-loop.ts";
-import { budgetOf, gpuHoursUsed } from "../pipeline/state-queries.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { usdSpent } from "../pipeline/rentals/pod-queries.ts";
+import { jobResults } from "../pipeline/results/job-results.ts";
+import { roundsOf } from "../pipeline/reviews/review-loop.ts";
+import { budgetOf, gpuHoursUsed } from "../pipeline/state/state-queries.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { isFinal } from "../protocol/names.ts";
-import type { RunResults } from "../protocol/run-results.ts";
-import { describeDeviation } from "./deviations.ts";
-import { findingTable } from "./finding-table.ts";
-import { bullets, dollars, hours, type Links, paragraphs, within } from "./format.ts";
-import { cellTable, criteriaTable, notRunTable, seedTable } from "./result-tables.ts";
-import { LOOP_TITLES, roundTable } from "./rounds.ts";
+import type { RunResults } from "../protocol/results/run-results.ts";
+import { describeDeviation } from "./plans/deviations.ts";
+import { cellTable, criteriaTable, notRunTable, seedTable } from "./results/result-tables.ts";
+import { findingTable } from "./reviews/finding-table.ts";
+import { LOOP_TITLES, roundTable } from "./reviews/rounds.ts";
+import { bullets, dollars, hours, type Links, paragraphs, within } from "./text/format.ts";
 
 const HEADLINE_ROWS = 8;
 const SECTION_BYTES = 4_000;

@@ -1,18 +1,18 @@
 import { isReconciler } from "../config/roles.ts";
-import { OVERRUN } from "../pipeline/budget.ts";
+import { OVERRUN } from "../pipeline/commands/budget.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
-import { isRented } from "../pipeline/pod-queries.ts";
 import type { Policy } from "../pipeline/policy.ts";
-import { PLACES_SHOWN } from "../pipeline/queue.ts";
-import type { Block, Failure, State } from "../pipeline/state.ts";
-import { budgetOf } from "../pipeline/state-queries.ts";
+import { isRented } from "../pipeline/rentals/pod-queries.ts";
+import { PLACES_SHOWN } from "../pipeline/runs/queue.ts";
+import type { Block, Failure, State } from "../pipeline/state/state.ts";
+import { budgetOf } from "../pipeline/state/state-queries.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { verdictWords } from "../protocol/verdicts.ts";
-import { describeAgentAction, howToUnblockAgent } from "./agent-lines.ts";
-import { code, text } from "./escape.ts";
-import { bullets, type Links, paragraphs, problemList } from "./format.ts";
-import { describePodAction, describeRenting, describeShortfall } from "./pod-lines.ts";
-import { extendCommand } from "./progress.ts";
+import { verdictWords } from "../protocol/reviews/verdicts.ts";
+import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
+import { describePodAction, describeRenting, describeShortfall } from "./rentals/pod-lines.ts";
+import { extendCommand } from "./runs/progress.ts";
+import { code, text } from "./text/escape.ts";
+import { bullets, type Links, paragraphs, problemList } from "./text/format.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
 export function nextSteps(state: State, policy: Policy, links: Links): string {

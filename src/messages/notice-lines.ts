@@ -1,19 +1,19 @@
-import { COMMAND_TABLE } from "../pipeline/command-table.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { MOST_JOBS } from "../pipeline/jobs.ts";
+import { COMMAND_TABLE } from "../pipeline/commands/command-table.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
-import { absentFrom } from "../pipeline/review-loop.ts";
-import type { Block, State } from "../pipeline/state.ts";
-import { isExperiment } from "../pipeline/state-queries.ts";
-import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agent-lines.ts";
-import { describeChore } from "./chore-lines.ts";
-import { code, fence, text } from "./escape.ts";
-import { hours, type Links, paragraphs, problemList, table } from "./format.ts";
-import { describeChanges } from "./plan-changes.ts";
-import { describePodNotice, describeRent } from "./pod-lines.ts";
+import { absentFrom } from "../pipeline/reviews/review-loop.ts";
+import { MOST_JOBS } from "../pipeline/runs/jobs.ts";
+import type { Block, State } from "../pipeline/state/state.ts";
+import { isExperiment } from "../pipeline/state/state-queries.ts";
+import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agents/agent-lines.ts";
+import { describeChanges } from "./plans/plan-changes.ts";
+import { describeChore } from "./publishing/chore-lines.ts";
 import { explainRefusal } from "./refusals.ts";
-import { LOOP_TITLES, openFindings } from "./rounds.ts";
-import { describeFailure, describeRunNotice } from "./run-lines.ts";
+import { describePodNotice, describeRent } from "./rentals/pod-lines.ts";
+import { LOOP_TITLES, openFindings } from "./reviews/rounds.ts";
+import { describeFailure, describeRunNotice } from "./runs/run-lines.ts";
+import { code, fence, text } from "./text/escape.ts";
+import { hours, type Links, paragraphs, problemList, table } from "./text/format.ts";
 
 /** One notice in words, or null if the rest of the comment already says it. */
 export function describeNotice(notice: Notice, folded: Folded, links: Links): string | null {

@@ -1,17 +1,17 @@
 import { modeOf } from "../config/roles.ts";
-import type { Folded } from "../pipeline/fold.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { postedMarkers } from "../pipeline/history/read-comment.ts";
+import { encodeRecord, type IssueRecord } from "../pipeline/history/record.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Notice } from "../pipeline/notices.ts";
-import { owesBuiltinPlan } from "../pipeline/plans.ts";
+import { owesBuiltinPlan } from "../pipeline/plans/plans.ts";
 import { type Policy, pauseOf } from "../pipeline/policy.ts";
-import { postedMarkers } from "../pipeline/read-comment.ts";
-import { encodeRecord, type IssueRecord } from "../pipeline/record.ts";
-import type { State } from "../pipeline/state.ts";
-import { formatMarker } from "../protocol/markers.ts";
-import { Links, paragraphs, within } from "./format.ts";
+import type { State } from "../pipeline/state/state.ts";
+import { formatMarker } from "../protocol/comments/markers.ts";
 import { milestoneMarker } from "./milestones.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeNotice } from "./notice-lines.ts";
+import { Links, paragraphs, within } from "./text/format.ts";
 
 const COMMENT_BYTES = 60_000;
 const FRAME_BYTES = 14_000;

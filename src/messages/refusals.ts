@@ -1,8 +1,8 @@
 import type { Refusal } from "../pipeline/notices.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { code } from "./escape.ts";
-import { hours } from "./format.ts";
 import { howToPost } from "./next-steps.ts";
+import { code } from "./text/escape.ts";
+import { hours } from "./text/format.ts";
 
 type Explanations = {
   readonly [Code in Refusal["code"]]: (refusal: Refusal & { code: Code }) => string;

@@ -1,13 +1,13 @@
 import { ISSUE_TYPES, isKeepLabel, KEEP_LABEL, labelValue, labelValues } from "../protocol/names.ts";
-import { claimedRun, type Dispatchable } from "./agent-state.ts";
-import { wantedAgentJobs } from "./agent-tasks.ts";
-import type { Folded } from "./fold.ts";
-import { wantedJobs } from "./jobs.ts";
-import { capOfLabel } from "./label-requests.ts";
-import { podLabel } from "./pod-queries.ts";
-import { nextReaping } from "./pod-watch.ts";
-import { DEADLINES, staleAt } from "./run-watch.ts";
-import { allJobs, sizeOf } from "./state-queries.ts";
+import { wantedAgentJobs } from "./agents/agent-tasks.ts";
+import { capOfLabel } from "./commands/label-requests.ts";
+import type { Folded } from "./history/fold.ts";
+import { podLabel } from "./rentals/pod-queries.ts";
+import { nextReaping } from "./rentals/pod-watch.ts";
+import { wantedJobs } from "./runs/jobs.ts";
+import { DEADLINES, staleAt } from "./runs/run-watch.ts";
+import { claimedRun, type Dispatchable } from "./state/agent-state.ts";
+import { allJobs, sizeOf } from "./state/state-queries.ts";
 
 export interface Intents {
   readonly addLabels: readonly string[];

@@ -1,8 +1,8 @@
-import type { Command } from "../protocol/commands.ts";
-import type { Marker } from "../protocol/markers.ts";
+import type { Command } from "../protocol/comments/commands.ts";
+import type { Marker } from "../protocol/comments/markers.ts";
 import type { Status } from "../protocol/names.ts";
-import type { Chore, ChoreResult } from "./chores.ts";
-import type { Actor } from "./timeline.ts";
+import type { Actor } from "./history/timeline.ts";
+import type { Chore, ChoreResult } from "./publishing/chores.ts";
 
 /** Where on the timeline an event came from. */
 export interface Origin {

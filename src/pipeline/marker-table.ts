@@ -1,21 +1,21 @@
 import { isFinal } from "../protocol/names.ts";
-import { familyOf, readVerdict } from "../protocol/verdicts.ts";
-import { agentJobOf, receiveAgentMarker } from "./agent-answers.ts";
-import { standingIn } from "./agent-blocks.ts";
-import { receiveAmendment, receiveHotFix } from "./amendments.ts";
-import { receiveBlocker } from "./blockers.ts";
+import { familyOf, readVerdict } from "../protocol/reviews/verdicts.ts";
+import { agentJobOf, receiveAgentMarker } from "./agents/agent-answers.ts";
+import { standingIn } from "./agents/agent-blocks.ts";
+import { receiveFollowUps } from "./commands/follow-ups.ts";
+import { answer, ignoreOutsider } from "./commands/requests.ts";
 import type { MarkerEvent } from "./events.ts";
-import { receiveFollowUps } from "./follow-ups.ts";
-import { findingsIn, receiveVerdict } from "./judging.ts";
+import { ACTIONS_BOT, sameActor } from "./history/timeline.ts";
 import type { Refusal, Request } from "./notices.ts";
-import { receivePlan, receivePlanDetail } from "./plans.ts";
+import { receiveAmendment, receiveHotFix } from "./plans/amendments.ts";
+import { receiveBlocker } from "./plans/blockers.ts";
+import { receivePlan, receivePlanDetail } from "./plans/plans.ts";
 import { isBelieved } from "./policy.ts";
-import { answer, ignoreOutsider } from "./requests.ts";
-import { receiveHandRunMarker, receiveJobMarker } from "./run-evidence.ts";
-import { isExperiment } from "./state-queries.ts";
-import { receiveImplementation, receiveWriteUp } from "./submissions.ts";
-import { ACTIONS_BOT, sameActor } from "./timeline.ts";
-import type { Turn } from "./turn.ts";
+import { findingsIn, receiveVerdict } from "./reviews/judging.ts";
+import { receiveImplementation, receiveWriteUp } from "./reviews/submissions.ts";
+import { receiveHandRunMarker, receiveJobMarker } from "./runs/run-evidence.ts";
+import { isExperiment } from "./state/state-queries.ts";
+import type { Turn } from "./step-context.ts";
 
 type MarkerRule = (turn: Turn, event: MarkerEvent) => Refusal | null;
 

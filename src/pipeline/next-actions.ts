@@ -1,18 +1,24 @@
 import { modeOf } from "../config/roles.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
-import type { Problem } from "../protocol/problems.ts";
-import { finalFailure } from "./agent-jobs.ts";
-import type { AgentJob } from "./agent-state.ts";
-import { agentTasks, jobFor, type Task } from "./agent-tasks.ts";
-import { approvalCommands } from "./approval.ts";
-import { isSettled, type RentedJob, rentedJobs } from "./pod-queries.ts";
+import type { Problem } from "../protocol/text/problems.ts";
+import { finalFailure } from "./agents/agent-jobs.ts";
+import { agentTasks, jobFor, type Task } from "./agents/agent-tasks.ts";
+import { canAccept } from "./commands/unblocking.ts";
+import { approvalCommands } from "./plans/approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
-import type { Place } from "./queue.ts";
-import { awaitedJudges, dispensableJudges, isExtraJudge, judgingLoop, openRound } from "./review-loop.ts";
-import type { Block, Job, Round, State } from "./state.ts";
-import { isDraftCurrent, liveJobs, specToRun } from "./state-queries.ts";
-import { workingRef } from "./submissions.ts";
-import { canAccept } from "./unblocking.ts";
+import { isSettled, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
+import {
+  awaitedJudges,
+  dispensableJudges,
+  isExtraJudge,
+  judgingLoop,
+  openRound,
+} from "./reviews/review-loop.ts";
+import { workingRef } from "./reviews/submissions.ts";
+import type { Place } from "./runs/queue.ts";
+import type { AgentJob } from "./state/agent-state.ts";
+import type { Block, Job, Round, State } from "./state/state.ts";
+import { isDraftCurrent, liveJobs, specToRun } from "./state/state-queries.ts";
 
 /** What the issue is waiting for. The card, `/help` and every answer say it from this one list. */
 export type NextAction =

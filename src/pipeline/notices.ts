@@ -1,12 +1,12 @@
 import type { LoopName, Status } from "../protocol/names.ts";
-import type { Problem } from "../protocol/problems.ts";
-import type { AgentFailure, AgentJob } from "./agent-state.ts";
-import type { Chore, ChoreResult } from "./chores.ts";
+import type { Problem } from "../protocol/text/problems.ts";
 import type { Origin } from "./events.ts";
-import type { RentedJob } from "./pod-queries.ts";
-import type { Reaper } from "./pod-state.ts";
 import type { Pause } from "./policy.ts";
-import type { Block, Failure, Job, Plan, Round, State, Submission } from "./state.ts";
+import type { Chore, ChoreResult } from "./publishing/chores.ts";
+import type { RentedJob } from "./rentals/pod-queries.ts";
+import type { AgentFailure, AgentJob } from "./state/agent-state.ts";
+import type { Reaper } from "./state/pod-state.ts";
+import type { Block, Failure, Job, Plan, Round, State, Submission } from "./state/state.ts";
 
 /** The conditions of the status table. */
 export type Guard =

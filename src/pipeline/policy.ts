@@ -1,10 +1,10 @@
 import { modeOf, type Roles } from "../config/roles.ts";
 import type { Config } from "../config/schema.ts";
-import type { Problem } from "../protocol/problems.ts";
-import type { Dispatchable } from "./agent-state.ts";
-import type { Place } from "./queue.ts";
-import type { Job, State } from "./state.ts";
-import { type Actor, type Issue, sameActor } from "./timeline.ts";
+import type { Problem } from "../protocol/text/problems.ts";
+import { type Actor, type Issue, sameActor } from "./history/timeline.ts";
+import type { Place } from "./runs/queue.ts";
+import type { Dispatchable } from "./state/agent-state.ts";
+import type { Job, State } from "./state/state.ts";
 
 export interface RefFact {
   readonly commit: string;

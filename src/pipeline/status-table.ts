@@ -1,15 +1,15 @@
 import { modeOf } from "../config/roles.ts";
 import type { Status } from "../protocol/names.ts";
-import { approveByPolicy, needsReview } from "./approval.ts";
-import { wantPull } from "./chores.ts";
-import { ensureJobs } from "./jobs.ts";
 import type { Guard } from "./notices.ts";
-import { adoptPlan } from "./plans.ts";
-import { settle, submit } from "./review-loop.ts";
-import { routeFailure } from "./run-failures.ts";
-import { isExperiment, liveJob, specToRun } from "./state-queries.ts";
-import { reopenCodeReview, submitUnattendedCode } from "./submissions.ts";
-import { block, moveTo, type Turn } from "./turn.ts";
+import { approveByPolicy, needsReview } from "./plans/approval.ts";
+import { adoptPlan } from "./plans/plans.ts";
+import { wantPull } from "./publishing/chores.ts";
+import { settle, submit } from "./reviews/review-loop.ts";
+import { reopenCodeReview, submitUnattendedCode } from "./reviews/submissions.ts";
+import { ensureJobs } from "./runs/jobs.ts";
+import { routeFailure } from "./runs/run-failures.ts";
+import { isExperiment, liveJob, specToRun } from "./state/state-queries.ts";
+import { block, moveTo, type Turn } from "./step-context.ts";
 
 interface StatusRule {
   /** Names what is missing when somebody asks to leave early. */

@@ -1,8 +1,8 @@
 import { isFinal } from "../protocol/names.ts";
-import { barredFromApproving } from "./approval.ts";
-import type { Folded } from "./fold.ts";
+import type { Folded } from "./history/fold.ts";
+import { sameActor } from "./history/timeline.ts";
 import { type NextAction, nextActions } from "./next-actions.ts";
-import { sameActor } from "./timeline.ts";
+import { barredFromApproving } from "./plans/approval.ts";
 
 export type Party = "you" | "others" | "machine" | "nobody";
 

@@ -1,10 +1,10 @@
 import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import type { Roles } from "../config/roles.ts";
 import type { TimelineEvent } from "../pipeline/events.ts";
+import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import type { Facts, Policy } from "../pipeline/policy.ts";
-import { commentsOf, type Issue } from "../pipeline/timeline.ts";
-import { digest } from "../protocol/digest.ts";
-import { findSpec, namesIn } from "../protocol/find-spec.ts";
+import { findSpec, namesIn } from "../protocol/spec/find-spec.ts";
+import { digest } from "../protocol/text/digest.ts";
 
 // What replay takes for granted, since an export holds no permissions, config or commits.
 

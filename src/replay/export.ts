@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Comment, Issue } from "../pipeline/timeline.ts";
+import type { Comment, Issue } from "../pipeline/history/timeline.ts";
 
 const author = z.object({ login: z.string() }).nullish();
 const exported = z.object({

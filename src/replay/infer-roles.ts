@@ -1,5 +1,5 @@
 import { type RoleMode, type Roles, reconcilerOf } from "../config/roles.ts";
-import { familyOf } from "../protocol/verdicts.ts";
+import { familyOf } from "../protocol/reviews/verdicts.ts";
 
 /** What each comment says: its markers' kinds, with a command named after the marker it stands for. */
 export type Kinds = readonly (readonly string[])[];

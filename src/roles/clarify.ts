@@ -1,11 +1,11 @@
-import { paragraphs, problemList } from "../messages/format.ts";
-import type { State } from "../pipeline/state.ts";
-import type { Issue } from "../pipeline/timeline.ts";
-import { saysNothing } from "../protocol/issue-forms.ts";
-import { layOut } from "../protocol/markdown.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
+import { paragraphs, problemList } from "../messages/text/format.ts";
+import type { Issue } from "../pipeline/history/timeline.ts";
+import type { State } from "../pipeline/state/state.ts";
+import { saysNothing } from "../protocol/comments/issue-forms.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { ISSUE_TYPES } from "../protocol/names.ts";
-import { quoted } from "../protocol/validate.ts";
+import { layOut } from "../protocol/text/markdown.ts";
+import { quoted } from "../protocol/text/validate.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
 export function clarify(issue: Issue, state: State): MarkerDraft {

@@ -1,11 +1,11 @@
-import { code } from "../messages/escape.ts";
-import { bullets, paragraphs } from "../messages/format.ts";
-import { differenceTable } from "../messages/plan-changes.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { readHistory } from "../pipeline/history.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
-import { type RunSpec, resolveVariant } from "../protocol/run-spec.ts";
-import { diffSpecs } from "../protocol/spec-diff.ts";
+import { differenceTable } from "../messages/plans/plan-changes.ts";
+import { code } from "../messages/text/escape.ts";
+import { bullets, paragraphs } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { readHistory } from "../pipeline/history/history.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
+import { type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
+import { diffSpecs } from "../protocol/spec/spec-diff.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
 /** Compares the plan's spec with the one that was approved on the parent. It warns, and never blocks. */

@@ -1,8 +1,8 @@
-import { code } from "../messages/escape.ts";
-import { bullets, count, Links, paragraphs } from "../messages/format.ts";
-import { commitUnderTest, standingOf } from "../pipeline/checks.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
+import { code } from "../messages/text/escape.ts";
+import { bullets, count, Links, paragraphs } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { commitUnderTest, standingOf } from "../pipeline/reviews/checks.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
 /** Null until the reviewed commit has checks, and they have all ended. */

@@ -1,5 +1,5 @@
-import { paragraphs } from "../messages/format.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
+import { paragraphs } from "../messages/text/format.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
 
 export function verdictMarker(kind: string, title: string, verdict: string, body: string): MarkerDraft {
   return { kind, attributes: { verdict }, body: paragraphs(`## ${title}: ${verdict}`, body) };

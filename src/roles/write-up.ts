@@ -1,10 +1,10 @@
-import { code, sentence } from "../messages/escape.ts";
-import { bullets, count, paragraphs } from "../messages/format.ts";
-import { supersededBy } from "../messages/other-issues.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { jobResults } from "../pipeline/job-results.ts";
-import { isDraftCurrent } from "../pipeline/state-queries.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
+import { supersededBy } from "../messages/publishing/other-issues.ts";
+import { code, sentence } from "../messages/text/escape.ts";
+import { bullets, count, paragraphs } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { jobResults } from "../pipeline/results/job-results.ts";
+import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { checkResult } from "../write-up/check.ts";
 import { factSheet } from "../write-up/fact-sheet.ts";
 import type { ResultFinding } from "../write-up/types.ts";

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
-import type { Run } from "../pipeline/run-state.ts";
-import type { Job } from "../pipeline/state.ts";
-import type { RunSpec } from "../protocol/run-spec.ts";
+import type { Run } from "../pipeline/state/run-state.ts";
+import type { Job } from "../pipeline/state/state.ts";
+import type { RunSpec } from "../protocol/spec/run-spec.ts";
 
 /** A claimed job, with everything that the phases without a token need. */
 export interface Assignment {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Assignment, checkoutFolder } from "./assignment.ts";
-import { openRemote } from "./git-remote.ts";
+import { openRemote } from "./process/git-remote.ts";
 
 /** Gives the job its own checkout of exactly its commit. */
 export async function checkOut(assignment: Assignment, serverUrl: string, token: string): Promise<void> {

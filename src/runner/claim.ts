@@ -1,21 +1,21 @@
 import { fullNameOf, type Repository } from "../github/client.ts";
-import { foldReading } from "../github/fold-reading.ts";
-import { readIssue } from "../github/read-issue.ts";
-import { editComment, postComment } from "../github/writes.ts";
-import { Links } from "../messages/format.ts";
-import { launchMarker, type RunIdentity, stoodDown } from "../messages/job-reports.ts";
-import type { AnyJob } from "../pipeline/agent-state.ts";
-import type { Folded } from "../pipeline/fold.ts";
-import { approvedSpec, wantedJobs } from "../pipeline/jobs.ts";
-import { postedMarkers } from "../pipeline/read-comment.ts";
-import { claimMayBeLost } from "../pipeline/run-evidence.ts";
-import type { Job } from "../pipeline/state.ts";
-import { allJobs, budgetOf } from "../pipeline/state-queries.ts";
-import { ACTIONS_BOT, type Actor } from "../pipeline/timeline.ts";
-import { countCells } from "../protocol/cells.ts";
-import { formatMarker, type MarkerDraft } from "../protocol/markers.ts";
-import type { RunSpec } from "../protocol/run-spec.ts";
-import { stagesOf } from "../protocol/stages.ts";
+import { foldReading } from "../github/issues/fold-reading.ts";
+import { readIssue } from "../github/issues/read-issue.ts";
+import { editComment, postComment } from "../github/issues/writes.ts";
+import { launchMarker, type RunIdentity, stoodDown } from "../messages/runs/job-reports.ts";
+import { Links } from "../messages/text/format.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { postedMarkers } from "../pipeline/history/read-comment.ts";
+import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
+import { approvedSpec, wantedJobs } from "../pipeline/runs/jobs.ts";
+import { claimMayBeLost } from "../pipeline/runs/run-evidence.ts";
+import type { AnyJob } from "../pipeline/state/agent-state.ts";
+import type { Job } from "../pipeline/state/state.ts";
+import { allJobs, budgetOf } from "../pipeline/state/state-queries.ts";
+import { formatMarker, type MarkerDraft } from "../protocol/comments/markers.ts";
+import { countCells } from "../protocol/spec/cells.ts";
+import type { RunSpec } from "../protocol/spec/run-spec.ts";
+import { stagesOf } from "../protocol/spec/stages.ts";
 import type { Assignment } from "./assignment.ts";
 
 export interface ClaimRequest extends RunIdentity {

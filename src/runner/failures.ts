@@ -1,8 +1,8 @@
-import type { JobFailure } from "../protocol/job-outcome.ts";
 import type { FailureClass } from "../protocol/names.ts";
-import { type Disk, disksOf } from "./disks.ts";
-import { classify } from "./post-mortem.ts";
-import type { TaskEnd } from "./task.ts";
+import type { JobFailure } from "../protocol/runs/job-outcome.ts";
+import { type Disk, disksOf } from "./gpus/disks.ts";
+import type { TaskEnd } from "./supervisor/cell-process.ts";
+import { classify } from "./supervisor/post-mortem.ts";
 
 /** With less than this left, a step could not even have written why it died. */
 const FULL_BYTES = 1_000_000;

@@ -1,8 +1,8 @@
 import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { Run } from "../pipeline/run-state.ts";
-import type { JobOutcome } from "../protocol/job-outcome.ts";
-import type { Progress } from "../protocol/progress.ts";
+import type { Run } from "../pipeline/state/run-state.ts";
+import type { JobOutcome } from "../protocol/runs/job-outcome.ts";
+import type { Progress } from "../protocol/runs/progress.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
 
 /** What a writer has said since the job began. */

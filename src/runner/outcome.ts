@@ -1,20 +1,20 @@
 import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { describeStore, storesFor } from "../config/stores.ts";
-import { within } from "../messages/format.ts";
+import { within } from "../messages/text/format.ts";
+import { groupOverSeeds, judgeCriteria, type RunResults } from "../protocol/results/run-results.ts";
 import {
   type JobFailure,
   type JobOutcome,
   jobOutcomeSchema,
   type Verification,
-} from "../protocol/job-outcome.ts";
-import { pack, unpack } from "../protocol/packed.ts";
-import { groupOverSeeds, judgeCriteria, type RunResults } from "../protocol/run-results.ts";
-import { cellsOf, legsOf } from "../protocol/stages.ts";
+} from "../protocol/runs/job-outcome.ts";
+import { cellsOf, legsOf } from "../protocol/spec/stages.ts";
+import { pack, unpack } from "../protocol/text/packed.ts";
 import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
-import type { Input } from "./earlier-outputs.ts";
-import { type FinishedCell, trainedAt } from "./local-cells.ts";
-import { maskerFor } from "./secrets.ts";
+import { maskerFor } from "./process/secrets.ts";
+import type { Input } from "./stores/earlier-outputs.ts";
+import { type FinishedCell, trainedAt } from "./supervisor/local-cells.ts";
 
 export interface Work {
   gpuHours: number;

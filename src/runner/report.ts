@@ -1,14 +1,14 @@
 import type { Repository } from "../github/client.ts";
-import { readIssue } from "../github/read-issue.ts";
-import { postComment } from "../github/writes.ts";
-import { Links } from "../messages/format.ts";
-import { outcomeMarkers, type RunIdentity } from "../messages/job-reports.ts";
-import { postedMarkers } from "../pipeline/read-comment.ts";
-import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../pipeline/timeline.ts";
-import { markerAt } from "../pipeline/whole-markers.ts";
-import type { JobOutcome } from "../protocol/job-outcome.ts";
-import type { MarkerDraft } from "../protocol/markers.ts";
-import { formatParts } from "../protocol/parts.ts";
+import { readIssue } from "../github/issues/read-issue.ts";
+import { postComment } from "../github/issues/writes.ts";
+import { outcomeMarkers, type RunIdentity } from "../messages/runs/job-reports.ts";
+import { Links } from "../messages/text/format.ts";
+import { postedMarkers } from "../pipeline/history/read-comment.ts";
+import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../pipeline/history/timeline.ts";
+import { markerAt } from "../pipeline/history/whole-markers.ts";
+import type { MarkerDraft } from "../protocol/comments/markers.ts";
+import { formatParts } from "../protocol/comments/parts.ts";
+import type { JobOutcome } from "../protocol/runs/job-outcome.ts";
 
 /** Posts the markers that the job still owes, so running it again is harmless. */
 export async function report(

@@ -1,4 +1,4 @@
-import { normalizeText } from "../protocol/markdown.ts";
+import { normalizeText } from "../protocol/text/markdown.ts";
 
 export interface PageLine {
   readonly number: number;

@@ -1,6 +1,6 @@
-import { code, fence } from "../messages/escape.ts";
-import { bullets, count, paragraphs, table, within } from "../messages/format.ts";
-import type { Group, RunResults, Spread } from "../protocol/run-results.ts";
+import { code, fence } from "../messages/text/escape.ts";
+import { bullets, count, paragraphs, table, within } from "../messages/text/format.ts";
+import type { Group, RunResults, Spread } from "../protocol/results/run-results.ts";
 
 const MAX_BARS = 12;
 

@@ -1,8 +1,8 @@
-import { code, logFence } from "../messages/escape.ts";
-import { bullets, count, hours, Links, paragraphs, within } from "../messages/format.ts";
-import { shorten } from "../protocol/problems.ts";
-import type { RunResults } from "../protocol/run-results.ts";
-import { commandsOf, subjectOf } from "../protocol/stages.ts";
+import { code, logFence } from "../messages/text/escape.ts";
+import { bullets, count, hours, Links, paragraphs, within } from "../messages/text/format.ts";
+import type { RunResults } from "../protocol/results/run-results.ts";
+import { commandsOf, subjectOf } from "../protocol/spec/stages.ts";
+import { shorten } from "../protocol/text/problems.ts";
 import { chart, criterionLine, groupTable, takeaways } from "./fact-numbers.ts";
 import type { RunFacts } from "./types.ts";
 

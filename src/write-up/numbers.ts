@@ -1,4 +1,4 @@
-import { code } from "../messages/escape.ts";
+import { code } from "../messages/text/escape.ts";
 import { type Claim, claimsIn } from "./claims.ts";
 import { readPassages } from "./passages.ts";
 import { readingsOf } from "./readings.ts";

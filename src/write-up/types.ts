@@ -1,5 +1,5 @@
-import type { RunResults } from "../protocol/run-results.ts";
-import type { RunSpec } from "../protocol/run-spec.ts";
+import type { RunResults } from "../protocol/results/run-results.ts";
+import type { RunSpec } from "../protocol/spec/run-spec.ts";
 
 export interface ResultFinding {
   readonly code: string;

@@ -1,4 +1,4 @@
-import { code } from "../messages/escape.ts";
+import { code } from "../messages/text/escape.ts";
 import type { PlacedLine } from "./sections.ts";
 import type { ResultFinding } from "./types.ts";
 

@@ -6,7 +6,7 @@ import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { jobFolder } from "../../src/runner/assignment.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { readJobFile, writeJobFile } from "../../src/runner/job-files.ts";
-import { Reporter } from "../../src/runner/reporter.ts";
+import { Reporter } from "../../src/runner/progress/reporter.ts";
 import { test } from "../support/lab.ts";
 import { metric } from "../support/serve.ts";
 import { WRITE_RESULT } from "../support/texts.ts";

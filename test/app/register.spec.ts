@@ -10,7 +10,7 @@ import { expect, onTestFinished } from "vitest";
 import { closeServer, listenOn } from "../../src/app/http.ts";
 import { manifestFor } from "../../src/app/registration.ts";
 import { readSettings } from "../../src/app/settings.ts";
-import { register } from "../../src/cli/register.ts";
+import { register } from "../../src/cli/subcommands/register.ts";
 import { Tenant } from "../support/tenant.ts";
 import { test, until } from "../support/tenants.ts";
 

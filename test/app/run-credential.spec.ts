@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { issuerOf } from "../../src/app/runs/identity-token.ts";
 import { OidcIssuer } from "../../src/local/github/oidc.ts";
-import { parseMarkers } from "../../src/protocol/markers.ts";
+import { parseMarkers } from "../../src/protocol/comments/markers.ts";
 import { test } from "../support/lab.ts";
 import { PROGRESS } from "./progress.ts";
 

@@ -6,7 +6,7 @@ import { systemClock } from "../../src/github/clock.ts";
 import { FAILING_ATTEMPTS, ISSUE, PASSING_ATTEMPT } from "../../src/local/demo/script.ts";
 import { commitFiles, Participant, runsEnded } from "../../src/local/participant.ts";
 import { startLocal } from "../../src/local/start.ts";
-import { pack, unpack } from "../../src/protocol/packed.ts";
+import { pack, unpack } from "../../src/protocol/text/packed.ts";
 
 export const [ISSUES, EVENTS] = [2_000, 500];
 const WEEK = 7 * 86_400_000;

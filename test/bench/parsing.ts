@@ -1,7 +1,7 @@
 import { cpus } from "node:os";
-import { readCommentText } from "../../src/protocol/comment-reading.ts";
-import { findSpec } from "../../src/protocol/find-spec.ts";
-import { formatParts } from "../../src/protocol/parts.ts";
+import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
+import { formatParts } from "../../src/protocol/comments/parts.ts";
+import { findSpec } from "../../src/protocol/spec/find-spec.ts";
 
 // Inputs that make careless parsers quadratic: long runs of one thing, with nothing to close them.
 const UNITS = [

@@ -4,8 +4,8 @@ import { load } from "js-yaml";
 import { jsonSchemaOf } from "../../scripts/json-schema.ts";
 import { parseConfig } from "../../src/config/parse-config.ts";
 import { configSchema } from "../../src/config/schema.ts";
-import { findSpec } from "../../src/protocol/find-spec.ts";
-import { runSpecSchema } from "../../src/protocol/run-spec.ts";
+import { findSpec } from "../../src/protocol/spec/find-spec.ts";
+import { runSpecSchema } from "../../src/protocol/spec/run-spec.ts";
 import { placesIn } from "./surface/schemas.ts";
 
 export const SAMPLES = "test/compatibility/samples";

@@ -10,15 +10,15 @@ import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
 import { git } from "../../src/local/git-folder.ts";
 import { Journal } from "../../src/local/github/journal.ts";
 import { startLocal } from "../../src/local/start.ts";
-import { fold } from "../../src/pipeline/fold.ts";
-import { findCards } from "../../src/pipeline/history.ts";
-import { rentedJobs } from "../../src/pipeline/pod-queries.ts";
-import { decodeRecord } from "../../src/pipeline/record.ts";
-import { commentsOf } from "../../src/pipeline/timeline.ts";
-import { MachineNames } from "../../src/pods/machine-names.ts";
-import { readCommentText } from "../../src/protocol/comment-reading.ts";
-import { sourceOf } from "../../src/protocol/references.ts";
-import { hiddenResults, runResultsSchema } from "../../src/protocol/run-results.ts";
+import { fold } from "../../src/pipeline/history/fold.ts";
+import { findCards } from "../../src/pipeline/history/history.ts";
+import { decodeRecord } from "../../src/pipeline/history/record.ts";
+import { commentsOf } from "../../src/pipeline/history/timeline.ts";
+import { rentedJobs } from "../../src/pipeline/rentals/pod-queries.ts";
+import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
+import { sourceOf } from "../../src/protocol/comments/references.ts";
+import { hiddenResults, runResultsSchema } from "../../src/protocol/results/run-results.ts";
+import { MachineNames } from "../../src/rentals/machine-names.ts";
 
 /** A working copy of what one `epm local` left in a release: its data, its repository and its store. */
 export class StoredLocal {

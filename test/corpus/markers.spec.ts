@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { readFailureClass } from "../../src/protocol/failure-class.ts";
-import { parseMarkers } from "../../src/protocol/markers.ts";
-import { statedGpuHours } from "../../src/protocol/plan-cost.ts";
-import { readVerdict } from "../../src/protocol/verdicts.ts";
+import { parseMarkers } from "../../src/protocol/comments/markers.ts";
+import { statedGpuHours } from "../../src/protocol/plans/plan-cost.ts";
+import { readVerdict } from "../../src/protocol/reviews/verdicts.ts";
+import { readFailureClass } from "../../src/protocol/runs/failure-class.ts";
 
 // Real markers with model-labelled fields. They are not part of this repository.
 const folder = process.env.EPM_CORPUS ?? "../shared/data";

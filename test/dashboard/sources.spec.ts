@@ -4,7 +4,7 @@ import { Exports } from "../../src/dashboard/exports.ts";
 import { createDashboard } from "../../src/dashboard/server.ts";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
-import { readFileBytes } from "../../src/github/read-file.ts";
+import { readFileBytes } from "../../src/github/repository/read-file.ts";
 import { test } from "../support/lab.ts";
 import { serving } from "./serving.ts";
 import { Visitor } from "./visitor.ts";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
+import { readIssue } from "../../src/github/issues/read-issue.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
-import { readIssue } from "../../src/github/read-issue.ts";
 import { Tenant } from "../support/tenant.ts";
 
 function longIssue() {

@@ -1,12 +1,12 @@
 import nock from "nock";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
-import { FactSource } from "../../src/github/fact-source.ts";
+import { FactSource } from "../../src/github/issues/fact-source.ts";
+import { readIssue } from "../../src/github/issues/read-issue.ts";
+import { postComment } from "../../src/github/issues/writes.ts";
 import { GITHUB_WRITE_LIMITS, NO_WRITE_LIMITS, Pacer } from "../../src/github/pacer.ts";
-import { readIssue } from "../../src/github/read-issue.ts";
-import { dispatchWorkflow } from "../../src/github/runs.ts";
+import { dispatchWorkflow } from "../../src/github/runs/runs.ts";
 import { isRefusal } from "../../src/github/transport.ts";
-import { postComment } from "../../src/github/writes.ts";
 
 const API = "http://127.0.0.1:9";
 const BOT = { login: "epm", bot: true };

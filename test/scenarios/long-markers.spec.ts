@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { findSpec } from "../../src/protocol/find-spec.ts";
-import { joinParts } from "../../src/protocol/parts.ts";
+import { joinParts } from "../../src/protocol/comments/parts.ts";
+import { findSpec } from "../../src/protocol/spec/find-spec.ts";
 import { test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 

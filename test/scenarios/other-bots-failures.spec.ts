@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
-import { layOut } from "../../src/protocol/markdown.ts";
+import { layOut } from "../../src/protocol/text/markdown.ts";
 import { runAction } from "../support/action.ts";
 import { byApp, delayRuns, failOnce, isCommentPost, isDispatch, lagReads } from "../support/faults.ts";
 import { test } from "../support/lab.ts";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { decodeRecord, encodeRecord } from "../../src/pipeline/record.ts";
+import { decodeRecord, encodeRecord } from "../../src/pipeline/history/record.ts";
 import { test } from "../support/lab.ts";
 import { specBlock } from "../support/texts.ts";
 

@@ -1,6 +1,6 @@
 import { readFileSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { hiddenResults } from "../../src/protocol/run-results.ts";
+import { hiddenResults } from "../../src/protocol/results/run-results.ts";
 import { test } from "../support/lab.ts";
 
 const write = (json) => `echo "${json.replaceAll('"', '\\"')}" > "$EPM_OUTPUT_DIR/results.json"`;

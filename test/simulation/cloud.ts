@@ -1,5 +1,5 @@
 import { RunPodApi } from "../../src/local/rentals/runpod-api.ts";
-import { RUNPOD_KEY, RunPod } from "../../src/pods/runpod.ts";
+import { RUNPOD_KEY, RunPod } from "../../src/rentals/providers/runpod.ts";
 import { leaveOut } from "./checkpoint.ts";
 import { count } from "./coverage.ts";
 

@@ -1,6 +1,6 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { WORKFLOW_FILE } from "../../src/protocol/names.ts";
-import { legsOf } from "../../src/protocol/stages.ts";
+import { legsOf } from "../../src/protocol/spec/stages.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { failureOf } from "../../src/runner/failures.ts";
 import { report } from "../../src/runner/report.ts";

@@ -2,25 +2,29 @@
 export const MUTANTS = {
   cap: [
     [
-      "src/pipeline/review-loop.ts",
+      "src/pipeline/reviews/review-loop.ts",
       "past.length >= Math.max(granted, capOf(turn.state, turn.policy, loop))",
       "false",
     ],
-    ["src/pipeline/review-loop.ts", "number >= capOf(turn.state, turn.policy, loop)", "false"],
+    ["src/pipeline/reviews/review-loop.ts", "number >= capOf(turn.state, turn.policy, loop)", "false"],
   ],
   digest: [
-    ["src/pipeline/jobs.ts", "state.approval.digest === state.plan?.digest", "true"],
-    ["src/pipeline/issue-changes.ts", "before.specDigest !== state.text.specDigest", "false"],
-    ["src/pipeline/plans.ts", "textDigest === state.plan.textDigest", "true"],
+    ["src/pipeline/runs/jobs.ts", "state.approval.digest === state.plan?.digest", "true"],
+    ["src/pipeline/plans/issue-changes.ts", "before.specDigest !== state.text.specDigest", "false"],
+    ["src/pipeline/plans/plans.ts", "textDigest === state.plan.textDigest", "true"],
   ],
   claim: [
     ["src/runner/claim.ts", "if (earlier) return", "if (false) return"],
     ["src/runner/claim.ts", "winner?.comment !== launch.id", "false"],
   ],
-  "read-back": [["src/github/writes.ts", "if (posted) return", "if (false) return"]],
-  "one-order": [["src/pods/order.ts", "readBack(ordering, error)", '({ refused: "capacity", detail: "" })']],
-  "kept-volume": [["src/pipeline/pod-fate.ts", 'pod.holds === "nothing"', 'pod.holds !== "no-launch"']],
-  reaper: [["src/pipeline/pod-watch.ts", "due.length === 0", "true"]],
+  "read-back": [["src/github/issues/writes.ts", "if (posted) return", "if (false) return"]],
+  "one-order": [
+    ["src/rentals/order.ts", "readBack(ordering, error)", '({ refused: "capacity", detail: "" })'],
+  ],
+  "kept-volume": [
+    ["src/pipeline/rentals/release-action.ts", 'pod.holds === "nothing"', 'pod.holds !== "no-launch"'],
+  ],
+  reaper: [["src/pipeline/rentals/pod-watch.ts", "due.length === 0", "true"]],
 };
 
 /** The history that first caught each, from seed 1. It is tried first; if it no longer fails, the search runs. */

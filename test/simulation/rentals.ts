@@ -1,8 +1,8 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
-import { reap } from "../../src/pods/reap.ts";
-import { release } from "../../src/pods/release.ts";
-import { rent } from "../../src/pods/rent.ts";
 import { KEEP_LABEL, REAPER_WORKFLOW_FILE } from "../../src/protocol/names.ts";
+import { reap } from "../../src/rentals/reap.ts";
+import { release } from "../../src/rentals/release.ts";
+import { rent } from "../../src/rentals/rent.ts";
 import { report } from "../../src/runner/report.ts";
 import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";

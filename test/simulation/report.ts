@@ -27,7 +27,12 @@ function possibleNames() {
   const notices = "src/pipeline/notices.ts";
   return {
     "statuses entered": STATUSES,
-    "commands accepted": namesIn("src/protocol/commands.ts", "const SYNTAX", "\n}", /^ {2}("?[\w-]+"?):/gm),
+    "commands accepted": namesIn(
+      "src/protocol/comments/commands.ts",
+      "const SYNTAX",
+      "\n}",
+      /^ {2}("?[\w-]+"?):/gm,
+    ),
     notices: namesIn(notices, "type Notice", "\n\n", union("type")),
     refusals: [
       ...namesIn(notices, "type Guard", ";", /"([\w-]+)"/g),

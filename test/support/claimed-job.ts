@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { jobSchema, runSchema } from "../../src/pipeline/run-state.ts";
-import { runSpecSchema } from "../../src/protocol/run-spec.ts";
+import { jobSchema, runSchema } from "../../src/pipeline/state/run-state.ts";
+import { runSpecSchema } from "../../src/protocol/spec/run-spec.ts";
 
 /** What the claim leaves for a supervisor whose `EPM_WORK_DIR` is `folder`: one GPU-hour, in ten hours. */
 export function claimedJob(folder, spec) {

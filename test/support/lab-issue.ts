@@ -1,9 +1,9 @@
 import { vi } from "vitest";
 import { isCard } from "../../src/local/conversation.ts";
 import { runsEnded } from "../../src/local/participant.ts";
-import { parseMarkers } from "../../src/protocol/markers.ts";
+import { parseMarkers } from "../../src/protocol/comments/markers.ts";
 import { labelValues } from "../../src/protocol/names.ts";
-import { hideResults } from "../../src/protocol/run-results.ts";
+import { hideResults } from "../../src/protocol/results/run-results.ts";
 import type { Lab } from "./lab.ts";
 import { isByEngine, resultsOf } from "./texts.ts";
 

@@ -1,5 +1,5 @@
 import { dump } from "js-yaml";
-import { groupOverSeeds } from "../../src/protocol/run-results.ts";
+import { groupOverSeeds } from "../../src/protocol/results/run-results.ts";
 
 export const WRITE_RESULT = `echo '{"score": 0.5}' > "$EPM_OUTPUT_DIR/results.json"`;
 

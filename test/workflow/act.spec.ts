@@ -4,7 +4,7 @@ import { execa } from "execa";
 import { expect } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
-import { digest } from "../../src/protocol/digest.ts";
+import { digest } from "../../src/protocol/text/digest.ts";
 import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { rentPool, runsOf, statuses } from "../support/renting.ts";

@@ -5,7 +5,7 @@ import { expect, onTestFinished, vi } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { runsEnded } from "../../src/local/participant.ts";
 import { startLocal } from "../../src/local/start.ts";
-import { layOut } from "../../src/protocol/markdown.ts";
+import { layOut } from "../../src/protocol/text/markdown.ts";
 import { test } from "../support/lab.ts";
 import { specBlock } from "../support/texts.ts";
 

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
-import { readCommentText } from "../../src/protocol/comment-reading.ts";
-import { groupOverSeeds, judgeCriteria } from "../../src/protocol/run-results.ts";
+import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
+import { groupOverSeeds, judgeCriteria } from "../../src/protocol/results/run-results.ts";
 import { factSheet } from "../../src/write-up/fact-sheet.ts";
 import { check } from "./draft.ts";
 

@@ -1,4 +1,4 @@
-import { groupOverSeeds } from "../../src/protocol/run-results.ts";
+import { groupOverSeeds } from "../../src/protocol/results/run-results.ts";
 import { Dice } from "../simulation/dice.ts";
 import { check, draft } from "./draft.ts";
 

@@ -1,4 +1,4 @@
-"""The operations of `src/runner/store.ts`, from a JSON request to a JSON reply."""
+"""The operations of `src/runner/stores/store.ts`, from a JSON request to a JSON reply."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import { ISSUES_AT_ONCE } from "../../engine/issue-queue.ts";
 import type { Memory } from "../../engine/memory.ts";
 import type { Scheduler } from "../../engine/scheduler.ts";
 import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
-import { type Address, Lanes } from "./lanes.ts";
+import { type Address, Lanes } from "./installation-queues.ts";
 import { Outbox } from "./outbox.ts";
 import { SharedMemory } from "./shared-memory.ts";
 import { beforeWrite } from "./shared-pacer.ts";

@@ -1,8 +1,8 @@
 import type { Redis } from "ioredis";
-import { PoolBook, type Pools } from "../../engine/pool-book.ts";
+import { PoolBook, type Pools } from "../../engine/pool-queue.ts";
 import type { Repository } from "../../github/client.ts";
-import type { Place } from "../../pipeline/queue.ts";
-import type { Actor } from "../../pipeline/timeline.ts";
+import type { Actor } from "../../pipeline/history/timeline.ts";
+import type { Place } from "../../pipeline/runs/queue.ts";
 import { CACHE_LIFE } from "./shared-memory.ts";
 
 const SWAP = `

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fullNameOf } from "../../github/client.ts";
-import { isPublishable, MOST_FIGURES, pathOnBranch, pushResults } from "../../runner/publish.ts";
+import { isPublishable, MOST_FIGURES, pathOnBranch, pushResults } from "../../runner/results/publish.ts";
 import type { LiveRun } from "./live-run.ts";
 import { refuse } from "./refuse.ts";
 

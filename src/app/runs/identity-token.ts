@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
 import type { Clock } from "../../github/clock.ts";
-import type { Turns } from "../turns.ts";
+import type { Turns } from "../locks.ts";
 import { refuse } from "./refuse.ts";
 
 /** GitHub's tokens last about five minutes. */

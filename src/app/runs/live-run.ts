@@ -1,9 +1,9 @@
 import type { Repository } from "../../github/client.ts";
-import { foldReading } from "../../github/fold-reading.ts";
-import { readIssue } from "../../github/read-issue.ts";
+import { foldReading } from "../../github/issues/fold-reading.ts";
+import { readIssue } from "../../github/issues/read-issue.ts";
 import { unlessStatus } from "../../github/transport.ts";
-import type { Job } from "../../pipeline/state.ts";
-import type { Actor, Issue } from "../../pipeline/timeline.ts";
+import type { Actor, Issue } from "../../pipeline/history/timeline.ts";
+import type { Job } from "../../pipeline/state/state.ts";
 import { refuse } from "./refuse.ts";
 import type { Grant } from "./run-credential.ts";
 

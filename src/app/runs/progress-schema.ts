@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Progress } from "../../protocol/progress.ts";
+import type { Progress } from "../../protocol/runs/progress.ts";
 
 // The App's words carry more weight than a job's, so a job sends numbers and names, and never a comment.
 // A text that the comment shows outside a code span is held to a pattern here.

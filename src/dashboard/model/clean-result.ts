@@ -1,6 +1,6 @@
-import type { Issue } from "../../pipeline/timeline.ts";
+import type { Issue } from "../../pipeline/history/timeline.ts";
+import { sourceOf } from "../../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS } from "../../protocol/names.ts";
-import { sourceOf } from "../../protocol/references.ts";
 
 export const CONFIDENCES = ["HIGH", "MODERATE", "LOW"] as const;
 /** An issue that carries two of the labels counts as the first. */

@@ -1,18 +1,18 @@
 import { explainRefusal } from "../../messages/refusals.ts";
 import type { TimelineEvent } from "../../pipeline/events.ts";
-import { findCards } from "../../pipeline/history.ts";
+import { findCards } from "../../pipeline/history/history.ts";
+import { eventsOfComment } from "../../pipeline/history/read-comment.ts";
+import { isCovered, recordLine } from "../../pipeline/history/record.ts";
+import { type Comment, type Item, isEngine } from "../../pipeline/history/timeline.ts";
+import { wholeEvents } from "../../pipeline/history/whole-markers.ts";
 import { ruleForKind } from "../../pipeline/marker-table.ts";
-import { eventsOfComment } from "../../pipeline/read-comment.ts";
-import { isCovered, recordLine } from "../../pipeline/record.ts";
-import { type Comment, type Item, isEngine } from "../../pipeline/timeline.ts";
-import { wholeEvents } from "../../pipeline/whole-markers.ts";
-import { typedName } from "../../protocol/commands.ts";
+import { typedName } from "../../protocol/comments/commands.ts";
+import { partOf } from "../../protocol/comments/parts.ts";
 import type { Status } from "../../protocol/names.ts";
-import { partOf } from "../../protocol/parts.ts";
-import { readVerdict, type Verdict } from "../../protocol/verdicts.ts";
+import { readVerdict, type Verdict } from "../../protocol/reviews/verdicts.ts";
 import { previewOf } from "../text/preview.ts";
+import type { Task } from "./issue-view.ts";
 import type { Objection } from "./past.ts";
-import type { Task } from "./task.ts";
 
 /** One row of a task's timeline. */
 export interface Entry {

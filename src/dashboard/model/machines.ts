@@ -1,8 +1,8 @@
-import { monthStart } from "../../engine/pool-book.ts";
-import { rentedJobs } from "../../pipeline/pod-queries.ts";
-import type { Pod } from "../../pipeline/pod-state.ts";
-import { seatsOf } from "../../pipeline/queue.ts";
-import type { Task } from "./task.ts";
+import { monthStart } from "../../engine/pool-queue.ts";
+import { rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
+import { seatsOf } from "../../pipeline/runs/queue.ts";
+import type { Pod } from "../../pipeline/state/pod-state.ts";
+import type { Task } from "./issue-view.ts";
 
 /** A rented machine that exists, did, or has been asked for. */
 export interface Machine {

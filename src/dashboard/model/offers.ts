@@ -1,14 +1,14 @@
-import { approvalCommands } from "../../pipeline/approval.ts";
-import { COMMAND_TABLE, type CommandRule } from "../../pipeline/command-table.ts";
+import { COMMAND_TABLE, type CommandRule } from "../../pipeline/commands/command-table.ts";
+import { postedMarkers } from "../../pipeline/history/read-comment.ts";
 import { nextActions } from "../../pipeline/next-actions.ts";
-import { discardable } from "../../pipeline/pod-queries.ts";
-import { postedMarkers } from "../../pipeline/read-comment.ts";
-import type { State } from "../../pipeline/state.ts";
-import type { Verb } from "../../protocol/commands.ts";
-import { formatParts } from "../../protocol/parts.ts";
-import { vocabularyOf } from "../../protocol/verdicts.ts";
+import { approvalCommands } from "../../pipeline/plans/approval.ts";
+import { discardable } from "../../pipeline/rentals/pod-queries.ts";
+import type { State } from "../../pipeline/state/state.ts";
+import type { Verb } from "../../protocol/comments/commands.ts";
+import { formatParts } from "../../protocol/comments/parts.ts";
+import { vocabularyOf } from "../../protocol/reviews/verdicts.ts";
+import type { Task } from "./issue-view.ts";
 import { nextOf } from "./standing.ts";
-import type { Task } from "./task.ts";
 
 /** One button of the composer. */
 export interface Offer {

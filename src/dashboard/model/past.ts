@@ -1,8 +1,8 @@
-import { roundsOf } from "../../pipeline/review-loop.ts";
-import type { Round, State } from "../../pipeline/state.ts";
-import { budgetOf } from "../../pipeline/state-queries.ts";
+import { roundsOf } from "../../pipeline/reviews/review-loop.ts";
+import type { Round, State } from "../../pipeline/state/state.ts";
+import { budgetOf } from "../../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, type LoopName, type Status } from "../../protocol/names.ts";
-import type { RunSpec } from "../../protocol/run-spec.ts";
+import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 
 /** A status that the issue came to rest at. `at` is 0 where the source has no times. */
 export interface Move {

@@ -1,7 +1,7 @@
 import type { MarkerEvent } from "../../pipeline/events.ts";
-import { markerAt, planAt } from "../../pipeline/whole-markers.ts";
+import { markerAt, planAt } from "../../pipeline/history/whole-markers.ts";
 import type { Entry } from "./entries.ts";
-import type { Task } from "./task.ts";
+import type { Task } from "./issue-view.ts";
 
 /** Every plan that counted, oldest first, ending with the one in force. A `plan-detail` is part of its plan. */
 export function planVersions({ issue, folded }: Task, entries: readonly Entry[]): MarkerEvent[] {

@@ -1,7 +1,7 @@
-import { type Folded, lastRecorded, type Snapshot, stepOn } from "../../pipeline/fold.ts";
-import { eventsOf } from "../../pipeline/read-events.ts";
-import { isCovered } from "../../pipeline/record.ts";
-import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/timeline.ts";
+import { type Folded, lastRecorded, type Snapshot, stepOn } from "../../pipeline/history/fold.ts";
+import { eventsOf } from "../../pipeline/history/read-events.ts";
+import { isCovered } from "../../pipeline/history/record.ts";
+import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/history/timeline.ts";
 
 /**
  * The newest record, and what the bot takes in without writing one: a job's launch, what became of its

@@ -1,7 +1,7 @@
-import type { Folded } from "../../pipeline/fold.ts";
-import { carriersOf } from "../../pipeline/history.ts";
-import { decodeRecord, type IssueRecord } from "../../pipeline/record.ts";
-import type { Comment } from "../../pipeline/timeline.ts";
+import type { Folded } from "../../pipeline/history/fold.ts";
+import { carriersOf } from "../../pipeline/history/history.ts";
+import { decodeRecord, type IssueRecord } from "../../pipeline/history/record.ts";
+import type { Comment } from "../../pipeline/history/timeline.ts";
 import { Past } from "./past.ts";
 
 /** The past of an issue that the bot keeps, from each of its records in turn. */

@@ -1,6 +1,6 @@
-import type { Folded } from "../../pipeline/fold.ts";
-import type { Round, State } from "../../pipeline/state.ts";
-import { commentsOf } from "../../pipeline/timeline.ts";
+import type { Folded } from "../../pipeline/history/fold.ts";
+import { commentsOf } from "../../pipeline/history/timeline.ts";
+import type { Round, State } from "../../pipeline/state/state.ts";
 import { LOOP_NAMES } from "../../protocol/names.ts";
 import { replay } from "../../replay/replay.ts";
 import { Past } from "./past.ts";

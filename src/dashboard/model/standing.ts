@@ -1,10 +1,10 @@
 import { statusCard } from "../../messages/card.ts";
-import { Links, paragraphs } from "../../messages/format.ts";
 import { nextSteps } from "../../messages/next-steps.ts";
 import { describeBlock } from "../../messages/notice-lines.ts";
+import { Links, paragraphs } from "../../messages/text/format.ts";
 import { type Party, whoseTurn } from "../../pipeline/whose-turn.ts";
 import { isFinal } from "../../protocol/names.ts";
-import type { Task } from "./task.ts";
+import type { Task } from "./issue-view.ts";
 
 export interface Viewer {
   readonly login: string;

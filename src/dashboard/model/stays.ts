@@ -1,5 +1,5 @@
 import { isFinal, STATUSES, type Status } from "../../protocol/names.ts";
-import type { Task } from "./task.ts";
+import type { Task } from "./issue-view.ts";
 
 /** Milliseconds, for the statuses that are waits. A closed issue's last wait ends when it was last touched. */
 export function timeByStatus({ past, issue }: Task, now: number): Map<Status, number> {

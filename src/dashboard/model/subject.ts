@@ -1,6 +1,6 @@
-import { canApprove } from "../../pipeline/approval.ts";
-import { judgingLoop, openRound } from "../../pipeline/review-loop.ts";
-import type { State } from "../../pipeline/state.ts";
+import { canApprove } from "../../pipeline/plans/approval.ts";
+import { judgingLoop, openRound } from "../../pipeline/reviews/review-loop.ts";
+import type { State } from "../../pipeline/state/state.ts";
 
 /** What a command given now would decide on. A form carries these, so that nobody decides on what they were not shown. */
 export const SUBJECTS = {

@@ -1,7 +1,7 @@
-import { usdSpent } from "../../pipeline/pod-queries.ts";
-import { gpuHoursUsed } from "../../pipeline/state-queries.ts";
-import { stagesOf } from "../../protocol/stages.ts";
-import type { Task } from "./task.ts";
+import { usdSpent } from "../../pipeline/rentals/pod-queries.ts";
+import { gpuHoursUsed } from "../../pipeline/state/state-queries.ts";
+import { stagesOf } from "../../protocol/spec/stages.ts";
+import type { Task } from "./issue-view.ts";
 
 /** GPU-hours, and the dollars that rented machines have been billed. */
 export interface Usage {

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { nextActions } from "../../pipeline/next-actions.ts";
+import type { Task } from "../model/issue-view.ts";
 import { type Offer, offersOf } from "../model/offers.ts";
 import { SUBJECTS } from "../model/subject.ts";
-import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import type { Content } from "./parts.ts";
 

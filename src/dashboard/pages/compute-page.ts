@@ -1,9 +1,9 @@
 import { html, raw } from "hono/html";
-import { hours } from "../../messages/format.ts";
+import { hours } from "../../messages/text/format.ts";
 import { weekChart } from "../charts.ts";
+import type { Task } from "../model/issue-view.ts";
 import { machinesOf } from "../model/machines.ts";
 import { staysOf } from "../model/stays.ts";
-import type { Task } from "../model/task.ts";
 import { NO_POOL, type Usage, usageByPool, usageByWeek, usageOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 import { JOB_COLUMNS, jobCells, openJobs } from "./jobs.ts";

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { markerIn } from "../../pipeline/whole-markers.ts";
-import type { Task } from "../model/task.ts";
+import { markerIn } from "../../pipeline/history/whole-markers.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { type Content, section, verdictBadge } from "./parts.ts";
 

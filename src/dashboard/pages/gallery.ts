@@ -1,7 +1,7 @@
 import { html } from "hono/html";
-import { count } from "../../messages/format.ts";
+import { count } from "../../messages/text/format.ts";
 import { type CleanResult, CONFIDENCES } from "../model/clean-result.ts";
-import type { Task } from "../model/task.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";

@@ -1,9 +1,9 @@
-import { count } from "../../messages/format.ts";
-import { type AnyJob, isAgentJob } from "../../pipeline/agent-state.ts";
-import type { Pod } from "../../pipeline/pod-state.ts";
-import type { Place } from "../../pipeline/queue.ts";
-import { allJobs } from "../../pipeline/state-queries.ts";
-import type { Task } from "../model/task.ts";
+import { count } from "../../messages/text/format.ts";
+import type { Place } from "../../pipeline/runs/queue.ts";
+import { type AnyJob, isAgentJob } from "../../pipeline/state/agent-state.ts";
+import type { Pod } from "../../pipeline/state/pod-state.ts";
+import { allJobs } from "../../pipeline/state/state-queries.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { type Content, money, taskLink, timeOf } from "./parts.ts";

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { count } from "../../messages/format.ts";
-import { podStanding } from "../../messages/pod-lines.ts";
-import type { Pod } from "../../pipeline/pod-state.ts";
+import { podStanding } from "../../messages/rentals/pod-lines.ts";
+import { count } from "../../messages/text/format.ts";
+import type { Pod } from "../../pipeline/state/pod-state.ts";
+import type { Task } from "../model/issue-view.ts";
 import { type Machine, machinesOf, monthOf, ratesOf } from "../model/machines.ts";
-import type { Task } from "../model/task.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { type Content, money, section } from "./parts.ts";

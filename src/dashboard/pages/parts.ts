@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { dollars, duration, hours } from "../../messages/format.ts";
-import type { Actor } from "../../pipeline/timeline.ts";
+import { dollars, duration, hours } from "../../messages/text/format.ts";
+import type { Actor } from "../../pipeline/history/timeline.ts";
 import type { Status } from "../../protocol/names.ts";
-import type { Verdict } from "../../protocol/verdicts.ts";
-import type { Task } from "../model/task.ts";
+import type { Verdict } from "../../protocol/reviews/verdicts.ts";
+import type { Task } from "../model/issue-view.ts";
 import { usageOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 

@@ -1,11 +1,11 @@
 import { html, raw } from "hono/html";
-import { Links, paragraphs } from "../../messages/format.ts";
-import { criteriaTable, figureList, notRunTable, stageTables } from "../../messages/result-tables.ts";
-import { jobResults } from "../../pipeline/job-results.ts";
-import { markerIn } from "../../pipeline/whole-markers.ts";
-import { isSeed, type RunResults } from "../../protocol/run-results.ts";
+import { criteriaTable, figureList, notRunTable, stageTables } from "../../messages/results/result-tables.ts";
+import { Links, paragraphs } from "../../messages/text/format.ts";
+import { markerIn } from "../../pipeline/history/whole-markers.ts";
+import { jobResults } from "../../pipeline/results/job-results.ts";
+import { isSeed, type RunResults } from "../../protocol/results/run-results.ts";
 import { cellChart } from "../charts.ts";
-import type { Task } from "../model/task.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, clipped, section } from "./parts.ts";
 import { progressOf } from "./run.ts";

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
-import { text } from "../../messages/escape.ts";
-import { findingTable } from "../../messages/finding-table.ts";
-import { bullets, Links } from "../../messages/format.ts";
-import { LOOP_TITLES } from "../../messages/rounds.ts";
+import { findingTable } from "../../messages/reviews/finding-table.ts";
+import { LOOP_TITLES } from "../../messages/reviews/rounds.ts";
+import { text } from "../../messages/text/escape.ts";
+import { bullets, Links } from "../../messages/text/format.ts";
 import {
   absentFrom,
   awaitedJudges,
@@ -10,10 +10,10 @@ import {
   judgingLoop,
   openRound,
   roundsOf,
-} from "../../pipeline/review-loop.ts";
-import type { Round } from "../../pipeline/state.ts";
+} from "../../pipeline/reviews/review-loop.ts";
+import type { Round } from "../../pipeline/state/state.ts";
 import { LOOP_NAMES, type LoopName } from "../../protocol/names.ts";
-import type { Task } from "../model/task.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, section, verdictBadge } from "./parts.ts";
 import { anchorOf } from "./timeline.ts";

@@ -1,10 +1,10 @@
 import { html } from "hono/html";
 import type { MarkerEvent } from "../../pipeline/events.ts";
-import type { Job } from "../../pipeline/state.ts";
-import { liveJobs } from "../../pipeline/state-queries.ts";
-import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/timeline.ts";
-import { markerAt } from "../../pipeline/whole-markers.ts";
-import type { Task } from "../model/task.ts";
+import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/history/timeline.ts";
+import { markerAt } from "../../pipeline/history/whole-markers.ts";
+import type { Job } from "../../pipeline/state/state.ts";
+import { liveJobs } from "../../pipeline/state/state-queries.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { type Content, section } from "./parts.ts";
 

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
+import type { Task } from "../model/issue-view.ts";
 import { timeByStatus } from "../model/stays.ts";
-import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, span, statusBadge, taskLink } from "./parts.ts";
 

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { isFinal, type Status } from "../../protocol/names.ts";
 import { type Filter, type Filterable, limitOf, queryOf } from "../filter.ts";
+import type { Task } from "../model/issue-view.ts";
 import { nextOf } from "../model/standing.ts";
-import type { Task } from "../model/task.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { budgetText, type Content, empty, nameOf, statusBadge, taskLink, timeOf } from "./parts.ts";
 

@@ -1,9 +1,9 @@
 import { html } from "hono/html";
-import { count } from "../../messages/format.ts";
+import { count } from "../../messages/text/format.ts";
 import { ISSUE_TYPES, STATUSES } from "../../protocol/names.ts";
 import { type Filter, matches } from "../filter.ts";
+import type { Task } from "../model/issue-view.ts";
 import { turnOf } from "../model/standing.ts";
-import type { Task } from "../model/task.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
 import { entriesKnowing } from "../model/entries.ts";
+import type { Task } from "../model/issue-view.ts";
 import { cardOf, nextOf, type Stage, turnOf } from "../model/standing.ts";
-import type { Task } from "../model/task.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
 import { filesSection } from "./files.ts";

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
-import { count } from "../../messages/format.ts";
-import type { Comment } from "../../pipeline/timeline.ts";
+import { count } from "../../messages/text/format.ts";
+import type { Comment } from "../../pipeline/history/timeline.ts";
 import type { Entry } from "../model/entries.ts";
-import type { Task } from "../model/task.ts";
+import type { Task } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, empty, nameOf, section, statusBadge, timeOf, verdictBadge } from "./parts.ts";
 

@@ -3,7 +3,7 @@ import { fromHtml } from "hast-util-from-html";
 import { type Schema, sanitize } from "hast-util-sanitize";
 import { toHtml } from "hast-util-to-html";
 import MarkdownIt from "markdown-it";
-import { fence } from "../../messages/escape.ts";
+import { fence } from "../../messages/text/escape.ts";
 import { mermaidChart } from "../charts.ts";
 import type { Targets } from "./targets.ts";
 

@@ -1,4 +1,4 @@
-import { shorten } from "../../protocol/problems.ts";
+import { shorten } from "../../protocol/text/problems.ts";
 
 const LOOKED_AT = 1_500;
 

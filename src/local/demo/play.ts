@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { defaultBranchOf, RESULTS_BRANCH } from "../../protocol/names.ts";
 import { showIssue } from "../conversation.ts";
 import { commitFiles } from "../participant.ts";
+import { type Keep, onStage, type Print, type Stage } from "./demo.ts";
 import { type Attempt, FAILING_ATTEMPTS, followUp, ISSUE, PASSING_ATTEMPT, TITLE } from "./script.ts";
-import { type Keep, onStage, type Print, type Stage } from "./stage.ts";
 
 const INTRODUCTION = `epm demo: one experiment, from a filed issue to verified results.
 The people's lines are scripted. The bot, the webhooks, the job, the training and every number are

@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { execa } from "execa";
 import { expect, test } from "vitest";
 import { packagePath } from "../../install/package-root.ts";
-import { findSpec } from "../../protocol/find-spec.ts";
+import { findSpec } from "../../protocol/spec/find-spec.ts";
 import { playRecipe, RECIPES, recipeSpec } from "./recipe.ts";
 
 const shipped = Object.keys(RECIPES).flatMap((name) => ["cpu", "h100"].map((preset) => ({ name, preset })));

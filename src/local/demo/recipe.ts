@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { execa } from "execa";
 import { packagePath } from "../../install/package-root.ts";
 import { forTerminal, showIssue } from "../conversation.ts";
-import { type Keep, onStage, type Print, type Stage } from "./stage.ts";
+import { type Keep, onStage, type Print, type Stage } from "./demo.ts";
 
 export const RECIPES: Readonly<Record<string, { title: string; goal: string }>> = {
   "marker-leakage": {

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { runName, WORKFLOW_FILES } from "../../protocol/names.ts";
-import { remembered } from "../../protocol/remembered.ts";
+import { remembered } from "../../protocol/text/memoize.ts";
 import {
   APP,
   type CommentRow,

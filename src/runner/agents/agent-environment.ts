@@ -1,4 +1,4 @@
-import { GITHUB_TOKEN, SECRET_NAME } from "../secrets.ts";
+import { GITHUB_TOKEN, SECRET_NAME } from "../process/secrets.ts";
 import type { Environment } from "./adapter.ts";
 
 // RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.

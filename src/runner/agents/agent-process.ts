@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { signalGroup } from "../shell-step.ts";
+import { signalGroup } from "../process/shell-step.ts";
 import type { Launch } from "./adapter.ts";
 
 export interface Ending {

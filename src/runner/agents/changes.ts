@@ -5,9 +5,9 @@ import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { execa } from "execa";
 import { InvalidAnswer } from "../../agents/answer-context.ts";
 import { LONGEST_HANDOVER, type Ticket } from "../../agents/handover.ts";
-import { shorten } from "../../protocol/problems.ts";
-import { quoted } from "../../protocol/validate.ts";
-import type { Git } from "../git-remote.ts";
+import { shorten } from "../../protocol/text/problems.ts";
+import { quoted } from "../../protocol/text/validate.ts";
+import type { Git } from "../process/git-remote.ts";
 import type { Environment } from "./adapter.ts";
 import type { Secrets } from "./agent-environment.ts";
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { Material } from "../../agents/brief.ts";
 import type { Ticket } from "../../agents/handover.ts";
 import { OWN_FOLDER, type Prompt, promptNames, readPrompt } from "../../agents/prompts.ts";
-import type { RunResults } from "../../protocol/run-results.ts";
-import type { Git } from "../git-remote.ts";
+import type { RunResults } from "../../protocol/results/run-results.ts";
+import type { Git } from "../process/git-remote.ts";
 import { BRIEF_FOLDER } from "./changes.ts";
 
 /** The folder that one agent works in. `git` runs in its `checkout`, and can read the repository. */

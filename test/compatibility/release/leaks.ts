@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { dirname, join } from "node:path";
-import { unpack } from "../../../src/protocol/packed.ts";
+import { unpack } from "../../../src/protocol/text/packed.ts";
 
 const CREDENTIAL = /\b(?:gh[opsu]_|rpa_)\w{8}|PRIVATE KEY-----/;
 

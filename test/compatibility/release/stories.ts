@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { commitFiles, Participant } from "../../../src/local/participant.ts";
+import { formatParts } from "../../../src/protocol/comments/parts.ts";
 import { labelledStatus } from "../../../src/protocol/names.ts";
-import { formatParts } from "../../../src/protocol/parts.ts";
 import { marker, specBlock, WRITE_RESULT } from "../../support/texts.ts";
 
 /** The number of the issue whose job is left running. */

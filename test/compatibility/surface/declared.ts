@@ -6,10 +6,10 @@ import { BUILT_IN_SHAPES } from "../../../src/config/rentals.ts";
 import { ROLES } from "../../../src/config/roles.ts";
 import { shippedFiles } from "../../../src/install/shipped-files.ts";
 import { MARKER_TABLE } from "../../../src/pipeline/marker-table.ts";
-import { SYNTAX, typedName } from "../../../src/protocol/commands.ts";
+import { SYNTAX, typedName } from "../../../src/protocol/comments/commands.ts";
 import { LABELS } from "../../../src/protocol/labels.ts";
 import { AGENT_KINDS, POD_KINDS, STATUSES } from "../../../src/protocol/names.ts";
-import { VOCABULARIES } from "../../../src/protocol/verdicts.ts";
+import { VOCABULARIES } from "../../../src/protocol/reviews/verdicts.ts";
 
 function inputFacts(owner, name, { required, choices = [], fallback }) {
   return [

@@ -14,9 +14,9 @@ export function jsonFacts() {
     const [{ program, checker }] = api
       .createSnapshot({ openProjects: [resolve("tsconfig.json")] })
       .getProjects();
-    const files = readdirSync("src/cli").filter((name) => !name.endsWith(".spec.ts"));
+    const files = readdirSync("src/cli/subcommands").filter((name) => !name.endsWith(".spec.ts"));
     return files.flatMap((file) =>
-      printedValues(program.getSourceFile(resolve("src/cli", file))).flatMap((value) =>
+      printedValues(program.getSourceFile(resolve("src/cli/subcommands", file))).flatMap((value) =>
         fieldsOf(checker, checker.getTypeAtLocation(value), "").map(
           (field) => `json ${file.replace(".ts", "")} ${field}`,
         ),

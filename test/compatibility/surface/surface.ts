@@ -1,8 +1,8 @@
 import { execa } from "execa";
 import { environment } from "../../../src/app/settings.ts";
 import { configSchema } from "../../../src/config/schema.ts";
-import { runSpecSchema } from "../../../src/protocol/run-spec.ts";
-import { cellVariables, jobEnvironment } from "../../../src/runner/step-environment.ts";
+import { runSpecSchema } from "../../../src/protocol/spec/run-spec.ts";
+import { cellVariables, jobEnvironment } from "../../../src/runner/process/step-environment.ts";
 import { actionFacts, cliFacts, protocolFacts, variableFacts } from "./declared.ts";
 import { jsonFacts } from "./json-outputs.ts";
 import { schemaFacts } from "./schemas.ts";

@@ -1,6 +1,6 @@
-import { frozenRecord } from "../../../src/pipeline/record.ts";
-import { parseCommands } from "../../../src/protocol/commands.ts";
-import { parseMarkers } from "../../../src/protocol/markers.ts";
+import { frozenRecord } from "../../../src/pipeline/history/record.ts";
+import { parseCommands } from "../../../src/protocol/comments/commands.ts";
+import { parseMarkers } from "../../../src/protocol/comments/markers.ts";
 import { nameOf } from "./witness.ts";
 
 const USUAL_CAPS = { plan: 3, "code-review": 3, tests: 3, interpretation: 5, "final-review": 5 };

@@ -1,5 +1,5 @@
 import { isCard } from "../../../src/local/conversation.ts";
-import { parseCommands } from "../../../src/protocol/commands.ts";
+import { parseCommands } from "../../../src/protocol/comments/commands.ts";
 import { isFinal, labelValues } from "../../../src/protocol/names.ts";
 import { checkMachinesAtRest } from "./machines.ts";
 

@@ -1,4 +1,4 @@
-import { legsOf } from "../../../src/protocol/stages.ts";
+import { legsOf } from "../../../src/protocol/spec/stages.ts";
 import { nameOf } from "./witness.ts";
 
 /** Holds whenever a run has claimed a job and is about to use a GPU. */

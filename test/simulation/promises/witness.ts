@@ -1,5 +1,5 @@
 import { JOB_LOGIN } from "../../../src/local/github/rows.ts";
-import { parseMarkers } from "../../../src/protocol/markers.ts";
+import { parseMarkers } from "../../../src/protocol/comments/markers.ts";
 import { isByEngine } from "../../support/texts.ts";
 
 // The promises are judged from what people and jobs did, and not by the rules under test.

@@ -1,0 +1,61 @@
+import { isHost } from "../../config/hosting.ts";
+import { parseConfig } from "../../config/parse-config.ts";
+import { type Local, type LocalOptions, startLocal } from "../../local/start.ts";
+import { CONFIG_PATH, ENGINE_WORKFLOW_FILE } from "../../protocol/names.ts";
+import { linkTo, showDashboard } from "../browser.ts";
+import { problemLine } from "../output.ts";
+import { stopOnSignal } from "../signals.ts";
+
+export async function local(
+  options: LocalOptions & { readonly json?: boolean; readonly open?: boolean },
+): Promise<void> {
+  const started = await startLocal(options).catch((error: NodeJS.ErrnoException) => {
+    throw error.code === "EADDRINUSE"
+      ? new Error(`Port ${options.port} is in use. Give another, or --port 0 for any free one.`)
+      : error;
+  });
+  stopOnSignal(started.stop);
+  const { origin, fullName, tokens, git } = started.world;
+  const configText = (await git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null;
+  const config = parseConfig(configText);
+  for (const problem of config.ok ? [] : config.problems)
+    console.error(`${problemLine(options.config ?? CONFIG_PATH, problem)} No job starts until it is fixed.`);
+  if (
+    !isHost("app", configText) &&
+    !(await git.readFile("HEAD", `.github/workflows/${ENGINE_WORKFLOW_FILE}`))
+  )
+    console.error(
+      `The host is Actions, and ${ENGINE_WORKFLOW_FILE} is not committed, so nothing will answer. Run "epm init", and commit.`,
+    );
+  const ready = {
+    url: origin,
+    api: origin,
+    dashboard: linkTo(origin, started.dashboardKey),
+    repo: fullName,
+    tokens,
+    repoDir: started.repoFolder,
+    dataDir: started.dataFolder,
+  };
+  console.log(options.json ? JSON.stringify(ready) : welcome(started));
+  if (options.open) showDashboard(origin, started.dashboardKey);
+}
+
+function welcome({ world, repoFolder, dataFolder, dashboardKey }: Local): string {
+  const others = Object.entries(world.tokens).filter(([person]) => person !== "writer");
+  return `epm local is serving ${repoFolder} as ${world.fullName} (default branch ${world.git.defaultBranch}).
+To come back to these issues later, start it with --data ${dataFolder}
+
+Play every part in a browser, at ${linkTo(world.origin, dashboardKey)}
+
+Or paste this into another terminal:
+
+  export EPM_ISSUES=${world.origin}/repos/${world.fullName}/issues
+  export EPM_READ=${world.origin}/${world.fullName}/issues
+  export EPM_TOKEN=${world.tokens.writer}
+  export GITHUB_API_URL=${world.origin} GH_REPO=${world.fullName} GH_TOKEN=$EPM_TOKEN GH_ENTERPRISE_TOKEN=
+
+That token is the writer's. The other people's:
+${others.map(([person, token]) => `  ${person.padEnd(11)}${token}`).join("\n")}
+
+Press Ctrl-C to stop.`;
+}

@@ -1,0 +1,236 @@
+import type { Job } from "../../pipeline/state/state.ts";
+import type { MarkerDraft } from "../../protocol/comments/markers.ts";
+import { RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
+import { hideResults } from "../../protocol/results/run-results.ts";
+import type { JobFailure, JobOutcome, Verification } from "../../protocol/runs/job-outcome.ts";
+import { criteriaTable, figureList, hoursLine, notRunTable, stageTables } from "../results/result-tables.ts";
+import { code, logFence, sentence, text } from "../text/escape.ts";
+import {
+  bullets,
+  bytes,
+  count,
+  details,
+  hours,
+  type Links,
+  paragraphs,
+  table,
+  within,
+} from "../text/format.ts";
+
+export interface RunIdentity {
+  readonly job: string;
+  readonly run: string;
+}
+
+type Attributes = Record<string, string>;
+
+const TABLE_BYTES = 24_000;
+const ANSWERS = {
+  missing: "missing",
+  different: "different",
+  empty: "empty",
+  unchecked: "could not check",
+} as const;
+const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
+  budget: "Run stopped at its budget",
+  "time-limit": "Run stopped at its time limit",
+  stall: "Run stalled",
+  require: "Run stopped at a requirement",
+  "no-capacity": "No machine was free",
+  "no-balance": "The provider's balance is too low",
+  "rental-refused": "No machine was rented",
+};
+
+/** `gpus` is the most that the job can hold on its machine. */
+export function launchMarker(
+  job: Job,
+  run: string,
+  size: { cells: number; gpus: number },
+  links: Links,
+): MarkerDraft {
+  const machine = job.machines > 1 ? `, on machine ${job.machine + 1} of ${job.machines},` : "";
+  const work =
+    job.stages.length > 0 ? `${count(size.cells, "cell")}${machine}` : "Gathering every machine's results";
+  return {
+    kind: "launch",
+    attributes: { job: job.id, run, commit: job.commit, gpus: String(size.gpus) },
+    body: `## Launched\n\n${work} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
+  };
+}
+
+export function stoodDown(run: string, links: Links): string {
+  return `Another run had already claimed the job, so ${links.run(run)} ended without doing any work.`;
+}
+
+function present(attributes: Record<string, string | null | undefined | false>): Attributes {
+  return Object.fromEntries(
+    Object.entries(attributes).flatMap(([key, value]) => (value ? [[key, value]] : [])),
+  );
+}
+
+/** The markers that a job owes at its end, in the order to post them. */
+export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links: Links): MarkerDraft[] {
+  const { results, failure, verification, host, left } = outcome;
+  const attributes = present({
+    ...identity,
+    commit: results.commit,
+    gpu_hours: results.gpuHours.job.toFixed(6),
+    untouched: outcome.isUntouched && "true",
+    ...(left && { left, host: host.name, host_label: host.label }),
+  });
+  const usage = `commit ${links.commit(results.commit)}, using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
+  const tally = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
+  if (failure?.stopped === "preflight" && !outcome.cancelled)
+    return [preflightMarker(outcome, failure, attributes)];
+  if (failure || outcome.cancelled || !verification) {
+    const check =
+      failure?.stopped === "upload" && verification
+        ? [verificationMarker(outcome, verification, identity)]
+        : [];
+    const reason = outcome.cancelled
+      ? { cancelled: "true" }
+      : {
+          failure_class: failure ? failure.class : "infra",
+          stopped: failure?.stopped,
+          stage: failure?.stage,
+          cells: failure?.indexes.join("."),
+        };
+    const body = failureBody(outcome, tally, links, identity.run, check.length > 0);
+    return [...check, { kind: "failure", attributes: { ...attributes, ...present(reason) }, body }];
+  }
+  if (outcome.part !== null) {
+    const body = paragraphs(
+      `## Finished: ${text(outcome.part)}`,
+      `This part ran at ${usage}.`,
+      describeUploads(outcome, verification),
+    );
+    return [{ kind: "step-completed", attributes, body }];
+  }
+  return [
+    { kind: "results", attributes, body: resultsBody(outcome, tally, links) },
+    verificationMarker(outcome, verification, identity),
+  ];
+}
+
+function preflightMarker(
+  { host }: JobOutcome,
+  { problems }: JobFailure,
+  attributes: Attributes,
+): MarkerDraft {
+  return {
+    kind: "preflight",
+    attributes: { ...attributes, verdict: "FAIL" },
+    body: paragraphs("## Preflight: FAIL", `On ${code(host.name)}:`, bullets(problems.map(sentence))),
+  };
+}
+
+function verificationMarker(
+  outcome: JobOutcome,
+  verification: Verification,
+  identity: RunIdentity,
+): MarkerDraft {
+  const verdict = verification.findingCount === 0 ? "PASS" : "FAIL";
+  return {
+    kind: "upload-verification",
+    attributes: present({ ...identity, verdict, cells: verification.indexes.join(".") }),
+    body: paragraphs(
+      `## Upload verification: ${verdict}`,
+      `**Verdict:** ${verdict}`,
+      describeUploads(outcome, verification),
+    ),
+  };
+}
+
+function storesOf({ stores }: JobOutcome): string {
+  return stores.map((store) => text(store, 600)).join(" and ");
+}
+
+function resultsBody(outcome: JobOutcome, tally: string, links: Links): string {
+  const { results, staged } = outcome;
+  const { published } = results;
+  const whole =
+    published &&
+    `[Every value, and each verified file's hash](${links.rawFile(published.commit, published.results)}). `;
+  return paragraphs(
+    "## Results",
+    tally,
+    hoursLine(results),
+    criteriaTable(results),
+    ...stageTables(results, links),
+    notRunTable(results),
+    ...figureList(results, links),
+    ...results.inputs.map(
+      ({ url, jobs }) => `The input ${code(url)} was made by job ${code(jobs.join(", "))}.`,
+    ),
+    staged &&
+      !published &&
+      `\`results.json\` and any figures could not be pushed to the \`${RESULTS_BRANCH}\` branch; the run's log says why.`,
+    `${whole ?? ""}The files are in ${storesOf(outcome)}.`,
+    hideResults(results),
+  );
+}
+
+function describeUploads(outcome: JobOutcome, verification: Verification): string {
+  const { fileCount, findingCount } = verification;
+  if (findingCount > 0) {
+    const rows = verification.findings.map((found) => [
+      code(found.cell, 100),
+      code(found.path),
+      ANSWERS[found.answer],
+      text(found.detail),
+    ]);
+    return paragraphs(
+      `The check of ${storesOf(outcome)} found ${count(findingCount, "problem")}.`,
+      table(["Cell", "File", "Answer", "Detail"], within(TABLE_BYTES, rows)),
+      `Nothing was deleted. The outputs are on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
+    );
+  }
+  if (fileCount === 0) return "The spec declares no files, and no cell wrote any to `$EPM_OUTPUT_DIR`.";
+  const rows = within(
+    TABLE_BYTES,
+    verification.files.map(({ path, size, sha256, url }) => [
+      url ? `[${code(path, 400)}](<${url}>)` : code(path, 400),
+      bytes(size),
+      code(sha256),
+    ]),
+  );
+  return paragraphs(
+    `Matched by size and hash in ${storesOf(outcome)}: ${count(fileCount, "file")}, ${bytes(verification.bytes)}.`,
+    details(
+      rows.length < fileCount ? `The first ${rows.length} files` : "Files",
+      table(["File", "Size", "SHA-256"], rows),
+    ),
+  );
+}
+
+function failureBody(
+  outcome: JobOutcome,
+  tally: string,
+  links: Links,
+  run: string,
+  isCheckShown: boolean,
+): string {
+  const { failure, verification, results } = outcome;
+  const isOwnStop = failure?.stopped === "budget" || failure?.stopped === "time-limit";
+  const cells = failure?.cells.map((cell) => code(cell, 100)) ?? [];
+  const heading = outcome.cancelled
+    ? "Run cancelled"
+    : ((failure?.stopped && HEADINGS[failure.stopped]) ?? "Run failed");
+  return paragraphs(
+    `## ${heading}`,
+    failure?.class && `**Failure class:** ${failure.class}`,
+    failure && `${failure.class ? "What failed" : "Why"}: ${code(failure.summary, 400)}`,
+    failure && bullets(failure.problems.map(sentence)),
+    failure?.traceback && paragraphs(logFence(failure.traceback), "The last lines:"),
+    failure?.log && logFence(failure.log),
+    cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,
+    tally,
+    outcome.unverified > 0 &&
+      `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
+    isOwnStop && hoursLine(results),
+    verification && !isCheckShown && describeUploads(outcome, verification),
+    outcome.isUntouched
+      ? `The log is in ${links.run(run)}. No cell was started.`
+      : `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,
+  );
+}

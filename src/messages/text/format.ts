@@ -1,0 +1,121 @@
+import type { Problem } from "../../protocol/text/problems.ts";
+import { code, sentence } from "./escape.ts";
+
+/** Builds every link from the issue's own URL, so GitHub Enterprise Server needs no setting. */
+export class Links {
+  readonly repository: string;
+
+  constructor(private readonly issueUrl: string) {
+    this.repository = issueUrl.replace(/\/issues\/\d+$/, "");
+  }
+
+  comment(id: string | null, label: string): string {
+    return id ? `[${label}](${this.issueUrl}#issuecomment-${id})` : label;
+  }
+
+  commit(sha: string): string {
+    return `[\`${sha.slice(0, 7)}\`](${this.repository}/commit/${sha})`;
+  }
+
+  comparison(base: string, sha: string): string {
+    return `[changes](${this.repository}/compare/${encodeURIComponent(base)}...${sha})`;
+  }
+
+  /** Works in a private repository too, for whoever can read it. */
+  rawFile(sha: string, path: string): string {
+    const segments = path
+      .split("/")
+      .map((segment) =>
+        encodeURIComponent(segment).replace(/[()!*']/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`),
+      );
+    return `${this.repository}/blob/${sha}/${segments.join("/")}?raw=true`;
+  }
+
+  run(id: string): string {
+    return `[run ${id}](${this.repository}/actions/runs/${id})`;
+  }
+}
+
+export function paragraphs(...parts: readonly (string | null | false | undefined)[]): string {
+  return parts.filter(Boolean).join("\n\n");
+}
+
+export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
+  // A pipe ends a cell even inside a code span, unless it is escaped.
+  const line = (cells: readonly string[]): string =>
+    `| ${cells.map((cell) => cell.replace(/\\?\|/g, "\\|")).join(" | ")} |`;
+  return [line(header), line(header.map(() => "---")), ...rows.map(line)].join("\n");
+}
+
+export function bullets(items: readonly string[]): string {
+  return items.map((item) => `- ${item}`).join("\n");
+}
+
+export function indent(text: string): string {
+  return text.replace(/^(?=.)/gm, "  ");
+}
+
+export function details(summary: string, body: string): string {
+  return `<details>\n<summary>${summary}</summary>\n\n${body}\n\n</details>`;
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+// `toLocaleString` builds a formatter on every call that has options, which takes longer than the rest of a card.
+const TWO_DIGITS = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 2 });
+const TWO_PLACES = new Intl.NumberFormat("en-US", { maximumFractionDigits: 2 });
+const CENTS = new Intl.NumberFormat("en-US", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+
+export function hours(amount: number): string {
+  return (amount < 1 ? TWO_DIGITS : TWO_PLACES).format(amount);
+}
+
+export function dollars(usd: number): string {
+  // Escaped, since GitHub reads the text between two dollar signs as mathematics.
+  return `\\$${CENTS.format(usd)}`;
+}
+
+/** Swedish writes dates the ISO way. */
+const UTC_MINUTE = new Intl.DateTimeFormat("sv-SE", {
+  timeZone: "UTC",
+  dateStyle: "short",
+  timeStyle: "short",
+});
+
+export function moment(at: number): string {
+  return `${UTC_MINUTE.format(at)} UTC`;
+}
+
+export function duration(seconds: number): string {
+  const minutes = Math.round(seconds / 60);
+  if (seconds < 90) return `${Math.ceil(seconds)} s`;
+  return minutes < 90
+    ? `${minutes} min`
+    : `${Math.floor(minutes / 60).toLocaleString("en-US")} h ${minutes % 60} min`;
+}
+
+export function bytes(size: number): string {
+  const units = ["B", "kB", "MB", "GB", "TB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
+  return `${(size / 1000 ** power).toLocaleString("en-US", { maximumFractionDigits: 1 })} ${units[power]}`;
+}
+
+/** As many of `items` as fit in `budget` bytes. */
+export function within<Item>(budget: number, items: readonly Item[]): Item[] {
+  let used = 0;
+  const end = items.findIndex((item) => {
+    used += Buffer.byteLength(JSON.stringify(item));
+    return used > budget;
+  });
+  return items.slice(0, end < 0 ? undefined : end);
+}
+
+export function problemList(problems: readonly Problem[], place: string): string {
+  return bullets(
+    problems.map(({ line, key, message, fix }) => {
+      return `**Line ${line} of ${place}**${key ? `, ${code(key)}` : ""}: ${sentence(message)} ${sentence(fix)}`;
+    }),
+  );
+}

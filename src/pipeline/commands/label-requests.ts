@@ -1,0 +1,66 @@
+import { type Command, command } from "../../protocol/comments/commands.ts";
+import { isKeepLabel, labelValue, oneOf, STATUSES, type Status } from "../../protocol/names.ts";
+import type { LabelEvent, Origin } from "../events.ts";
+import type { Refusal, Request } from "../notices.ts";
+import { reopenPlanning } from "../plans/plans.ts";
+import { liveJob } from "../state/state-queries.ts";
+import { STATUS_TABLE } from "../status-table.ts";
+import type { Turn } from "../step-context.ts";
+import { setKeeping } from "./pod-requests.ts";
+import { answer, deafness, isWriter, runCommand } from "./requests.ts";
+
+export function onLabel(turn: Turn, event: LabelEvent): void {
+  const { state } = turn;
+  const { label, origin } = event;
+  const request: Request = { form: "label", name: label, origin };
+  const cap = capOfLabel(label);
+  if (cap !== null || isKeepLabel(label)) {
+    if (event.added === (cap === null ? state.pods.keeps : state.capLabel === cap)) return;
+    if (!isWriter(turn, origin)) {
+      if (event.added) answer(turn, request, () => ({ code: "not-a-writer" }));
+    } else if (cap === null) {
+      setKeeping(turn, event.added);
+    } else {
+      state.capLabel = event.added ? cap : null;
+      turn.notices.push({ type: "cap-set", cap: state.capLabel });
+    }
+    return;
+  }
+  const wanted = labelValue(label, "status");
+  // A removal is half of a swap, and `proposed` before any comment is how the issue was filed.
+  if (wanted === null || !event.added || wanted === state.status) return;
+  if (wanted === "proposed" && origin.seen === null) return;
+  answer(turn, request, () =>
+    isWriter(turn, origin) ? requestStatus(turn, oneOf(STATUSES, wanted), origin) : { code: "not-a-writer" },
+  );
+}
+
+export function capOfLabel(label: string): number | null {
+  const value = labelValue(label, "cap");
+  return value === "3" || value === "5" ? Number(value) : null;
+}
+
+function requestStatus(turn: Turn, wanted: Status | null, origin: Origin): Refusal | null {
+  const { state } = turn;
+  if (wanted === null) return { code: "unknown-status" };
+  const meant = commandMeant(turn, wanted);
+  if (meant) return runCommand(turn, meant, origin);
+  if (wanted === "planning") return deafness(turn, false) ?? takeBackToPlanning(turn);
+  // The issue moves on by itself as soon as a condition holds, so here it does not.
+  const isAhead = state.status === "blocked" || STATUSES.indexOf(wanted) > STATUSES.indexOf(state.status);
+  return isAhead ? { code: STATUS_TABLE[state.status].guard } : { code: "not-next", status: state.status };
+}
+
+function commandMeant({ state }: Turn, wanted: Status): Command | null {
+  if (wanted === state.block?.from && !state.held) return command("retry");
+  if (wanted === "approved") return command("approve");
+  if (wanted === "blocked") return command("abort");
+  if (wanted === "archived") return command("archive");
+  return wanted === "done-experiment" && state.status === "awaiting-promotion" ? command("promote") : null;
+}
+
+function takeBackToPlanning(turn: Turn): Refusal | null {
+  if (liveJob(turn.state)) return { code: "job-running" };
+  reopenPlanning(turn);
+  return null;
+}

@@ -1,0 +1,135 @@
+import { modeOf, reviewersOf } from "../../config/roles.ts";
+import type { Command } from "../../protocol/comments/commands.ts";
+import { resolveVariant } from "../../protocol/spec/run-spec.ts";
+import type { Origin } from "../events.ts";
+import { isAtOrAfter } from "../history/timeline.ts";
+import type { Refusal } from "../notices.ts";
+import { type Policy, pauseOf, type RefFact } from "../policy.ts";
+import { initialState, type Plan, type State } from "../state/state.ts";
+import { gpuHoursUsed, isExperiment, liveJob, sizeOfHours, stageOf } from "../state/state-queries.ts";
+import { moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+
+type Variant = Plan["variants"][number];
+
+export function needsReview(head: RefFact, policy: Policy): boolean {
+  return !head.onDefaultBranch && reviewersOf(policy.config.roles, "code-review").length > 0;
+}
+
+/** While blocked, approving another variant re-scopes the issue. */
+export function canApprove(state: State): boolean {
+  if (state.status === "plan-pending") return state.plan !== null;
+  const wasOffered = state.approval !== null || stageOf(state) === "plan-pending";
+  return state.block !== null && wasOffered && (state.plan?.variants.length ?? 0) > 0;
+}
+
+/** The exact commands that would approve the plan, one for each variant. */
+export function approvalCommands(state: State): string[] {
+  const choices = state.plan?.variants.length
+    ? state.plan.variants
+    : [{ name: "", gpuHours: state.plan?.gpuHours ?? null }];
+  return choices.map(({ name, gpuHours }) =>
+    `${sizeOfHours(state, gpuHours) === "large" ? "approve-large" : "approve"} ${name}`.trim(),
+  );
+}
+
+export function approve(turn: Turn, command: Command, origin: Origin): Refusal | null {
+  const { state } = turn;
+  const { plan } = state;
+  if (!canApprove(state) || !plan) return wrongStatus(turn);
+  const barred = barredFromApproving(turn, origin.actor.login);
+  if (barred) return barred;
+  if (state.closed) return { code: "closed" };
+  if (liveJob(state)) return { code: "job-running" };
+  if (!isAtOrAfter(origin.seen, plan.shownIn)) return { code: "plan-changed" };
+  const said = /^([\w-]+)(:.*)?$/.exec(command.args)?.[1];
+  const variant = plan.variants.find(({ name }) => name.toLowerCase() === said?.toLowerCase());
+  if (!variant && said && !command.remark) return { code: "unknown-variant", name: said };
+  if (!variant && plan.variants.length > 0)
+    return { code: "variant-required", names: plan.variants.map(({ name }) => name) };
+  // Approving the same thing again would only be a way to restart the counts.
+  if (state.approval && state.approval.variant === variant?.name) return wrongStatus(turn);
+  const { gpuHours } = variant ?? plan;
+  if (command.verb === "approve" && sizeOfHours(state, gpuHours) === "large")
+    return { code: "needs-approve-large", gpuHours };
+  if (state.approval && variant) noteDeviation(turn, "re-scope", origin.comment, variant.name);
+  // A variant on the same ref keeps the code where it has got to: the plan's commit may be the one before a fix.
+  const keepsCode = state.approval !== null && variant?.ref === plan.ref;
+  const cleared = ["implementing", "code-reviewing"].includes(stageOf(state)) ? null : state.cleared;
+  const { hotFixLines } = state;
+  grant(turn, plan, variant, { by: origin.actor.login, event: origin.id });
+  if (keepsCode) Object.assign(state, { cleared, hotFixLines });
+  moveTo(turn, !keepsCode ? "approved" : cleared && isExperiment(state) ? "running" : "implementing");
+  return null;
+}
+
+export function barredFromApproving(
+  { policy, issue }: Pick<Turn, "policy" | "issue">,
+  login: string,
+): Refusal | null {
+  const { approvers, allow_self_approval } = policy.config.approvals;
+  const isThem = (name: string): boolean => name.replace(/^@/, "").toLowerCase() === login.toLowerCase();
+  if (approvers && !approvers.some(isThem)) return { code: "not-an-approver" };
+  return !allow_self_approval && !issue.author.bot && isThem(issue.author.login)
+    ? { code: "self-approval" }
+    : null;
+}
+
+/** Only an issue's first approval can be automatic, so that taking one back, or a stream of edits, starts nothing. */
+export function approveByPolicy(turn: Turn): void {
+  const { state, policy, issue } = turn;
+  const { plan } = state;
+  if (!plan || plan.gpuHours === null || plan.variants.length > 0 || pauseOf(state, policy)) return;
+  if (plan.gpuHours >= policy.config.approvals.auto_under_gpu_hours || state.told.includes("approved"))
+    return;
+  // An agent would be choosing the very number that approves its commands.
+  if (modeOf(policy.config.roles, "plan") === "agent" && !plan.specFromIssue) return;
+  if (!issue.author.bot && policy.facts.isWriter(issue.author.login))
+    grant(turn, plan, undefined, { by: null, event: state.cause });
+}
+
+/** An automatic approval that only the Actions bot has recorded starts no job that the config would not. */
+export function recheckPolicy({ state: { approval, plan }, policy }: Turn): void {
+  if (!approval || policy.configProblems.length > 0) return;
+  const hours = plan?.spec?.gpu_hours ?? approval.gpuHours ?? Number.POSITIVE_INFINITY;
+  approval.lapsed = Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
+}
+
+function grant(
+  { state, notices }: Turn,
+  plan: Plan,
+  variant: Variant | undefined,
+  source: { by: string | null; event: string },
+): void {
+  if (variant) {
+    const { name, ...choice } = variant;
+    plan.offered ??= plan.spec;
+    Object.assign(plan, choice, { spec: plan.offered && resolveVariant(plan.offered, name) });
+  }
+  // Another variant of the same plan goes on from the hours that the plan has used.
+  const baseline = state.approval ? state.run.baseline : gpuHoursUsed(state);
+  Object.assign(state.run, {
+    baseline,
+    extension: 0,
+    drops: [],
+    waived: [],
+    queuedAt: null,
+    failedCells: [],
+  });
+  state.approval = {
+    ...source,
+    variant: variant?.name ?? null,
+    digest: plan.digest,
+    lapsed: false,
+    gpuHours: plan.gpuHours,
+  };
+  state.cleared = null;
+  state.deferred = { plan: null, implementation: null };
+  if (!state.told.includes("approved")) state.told.push("approved");
+  restartCounts(state);
+  notices.push({ type: "approved", plan, variant: variant?.name ?? null, automatic: source.by === null });
+}
+
+export function restartCounts(state: State): void {
+  const { attempt, failures, loops, hotFixLines } = initialState(state.issue);
+  Object.assign(state, { attempt, failures, loops, hotFixLines });
+}

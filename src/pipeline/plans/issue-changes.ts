@@ -1,0 +1,67 @@
+import { modeOf } from "../../config/roles.ts";
+import { referencesIn } from "../../protocol/comments/references.ts";
+import { ISSUE_TYPES, type IssueType, isFinal, labelValues, oneOf } from "../../protocol/names.ts";
+import { findSpec } from "../../protocol/spec/find-spec.ts";
+import { digest } from "../../protocol/text/digest.ts";
+import { isWriter } from "../commands/requests.ts";
+import type { Origin } from "../events.ts";
+import { sameActor } from "../history/timeline.ts";
+import { isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
+import { type Turn, tellOnce } from "../step-context.ts";
+import { onIssueSpecEdited, specIn } from "./plans.ts";
+
+/** Null when the labels name no known type, or several. A run spec alone makes an experiment. */
+export function typeOf(labels: readonly string[], hasSpec: boolean): IssueType | null {
+  const values = labelValues(labels, "type");
+  const known = values.flatMap((value) => oneOf(ISSUE_TYPES, value) ?? []);
+  if (known.length === 0) return hasSpec && values.length === 0 ? "experiment" : null;
+  return known.length === 1 ? (known[0] ?? null) : null;
+}
+
+export function observeText(turn: Turn): void {
+  const { state, policy, issue } = turn;
+  if (isFinal(state.status)) return;
+  const found = findSpec(issue.body);
+  const checked = specIn(issue.body, policy);
+  const problems = checked?.ok === false ? [...checked.problems] : [];
+  const type = typeOf(issue.labels, found !== null);
+  const before = state.text;
+  state.text = {
+    digest: digest([issue.body, type, problems]),
+    specDigest: found && digest(found.ok ? found.value.spec : found.problems),
+    problems,
+    parent: referencesIn(issue.body, "Parent").find((number) => number !== state.issue) ?? null,
+  };
+  // Once the clarifier is done, labels that name no single type change nothing.
+  const isOpen = !isPastApproval(state) && (type !== null || state.status === "proposed");
+  const wasExperiment = isExperiment(state);
+  if (isOpen || state.type === null) state.type = type;
+  if (before.digest === "" || before.digest === state.text.digest) return;
+  if (state.clarify.verdict === "blocking") state.clarify.verdict = null;
+  // Otherwise an author without write access could set agents to work with every edit.
+  if (state.agents.leave === "given" && !isPastApproval(state)) state.agents.leave = "unasked";
+  // The type decides whether a job runs at all, so the plan must be shown again.
+  const changesWhatRuns =
+    state.plan !== null && !isPastApproval(state) && wasExperiment !== isExperiment(state);
+  if (before.specDigest !== state.text.specDigest || changesWhatRuns)
+    onIssueSpecEdited(turn, changesWhatRuns);
+}
+
+export function observeOpenness(turn: Turn, closed: boolean): void {
+  const { state } = turn;
+  const job = liveJob(state);
+  if (closed && job) tellOnce(turn, `closed:${job.id}`, { type: "job-goes-on", job });
+  state.closed = closed;
+}
+
+/** An ordinary comment matters only as the answer to the clarifier's question. */
+export function onAnswer(turn: Turn, origin: Origin): void {
+  const { state } = turn;
+  const mode = modeOf(turn.policy.config.roles, "clarify");
+  // An agent is shown only what writers say.
+  const isHeard = mode !== "agent" && sameActor(origin.actor, turn.issue.author);
+  if (!isHeard && !isWriter(turn, origin)) return;
+  // The built-in would only repeat itself after the first answer.
+  if (state.clarify.answered && mode === "builtin") return;
+  state.clarify = { ...state.clarify, verdict: null, answered: true };
+}

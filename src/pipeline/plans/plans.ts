@@ -1,0 +1,170 @@
+import { modeOf } from "../../config/roles.ts";
+import { defaultBranchOf } from "../../protocol/names.ts";
+import { statedGpuHours, statedVariants } from "../../protocol/plans/plan-cost.ts";
+import { missingFromPlan } from "../../protocol/plans/plan-parts.ts";
+import { type FoundSpec, findSpec } from "../../protocol/spec/find-spec.ts";
+import { resolveVariant } from "../../protocol/spec/run-spec.ts";
+import { digest } from "../../protocol/text/digest.ts";
+import type { Parsed } from "../../protocol/text/problems.ts";
+import type { MarkerEvent } from "../events.ts";
+import { sameActor } from "../history/timeline.ts";
+import type { Refusal } from "../notices.ts";
+import type { Policy } from "../policy.ts";
+import { submit, withdraw } from "../reviews/review-loop.ts";
+import { emptyAttempt, type Plan, type State } from "../state/state.ts";
+import { isExperiment, isPastApproval, liveJob, stageOf } from "../state/state-queries.ts";
+import { moveTo, type Turn, tellOnce } from "../step-context.ts";
+
+export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
+  return findSpec(text, policy.configProblems.length === 0 ? policy.config : undefined);
+}
+
+function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan {
+  const { state, policy } = turn;
+  const builtin = sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
+  const own = specIn(event.text, policy);
+  const found = own ?? specIn(turn.issue.body, policy);
+  const spec = found?.ok ? found.value.spec : null;
+  const ref = spec?.ref ?? defaultBranchOf(state.issue);
+  const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;
+  const gpuHours = spec?.gpu_hours ?? statedGpuHours(event.marker.body);
+  const textDigest = digest(event.marker.body);
+  const variants = spec
+    ? Object.keys(spec.variants ?? {}).map((name) => {
+        const { gpu_hours, ref = defaultBranchOf(state.issue) } = resolveVariant(spec, name);
+        return { name, gpuHours: gpu_hours, ref, commit: policy.facts.ref(ref)?.commit ?? null };
+      })
+    : statedVariants(event.marker.body).map((variant) => ({ ...variant, ref, commit }));
+  const isBorrowed = !own && found !== null;
+  return {
+    comment: event.origin.comment,
+    startsIn: event.startsIn ?? null,
+    shownIn: announceFirst || isBorrowed ? null : event.origin.comment,
+    builtin,
+    textDigest,
+    digest: digest([textDigest, spec, gpuHours, commit, variants]),
+    spec,
+    specFromIssue: builtin || isBorrowed,
+    problems: found?.ok === false ? [...found.problems] : [],
+    gpuHours,
+    ref,
+    commit,
+    variants,
+    offered: null,
+  };
+}
+
+export function receivePlan(
+  turn: Turn,
+  event: MarkerEvent,
+  announceFirst = event.origin.edited !== "no",
+): Refusal | null {
+  const { state } = turn;
+  const stage = stageOf(state);
+  if (stage === "proposed" || stage === "gate-pending") return { code: "out-of-turn", status: state.status };
+  if (state.block?.reason === "cap" && state.block.loop === "plan") {
+    return { code: "past-cap", nextRound: state.block.nextRound };
+  }
+  if (state.block && event.origin.actor.bot) return { code: "out-of-turn", status: state.status };
+  const plan = readPlan(turn, event, announceFirst);
+  if (liveJob(state)) {
+    state.deferred = { plan, implementation: null };
+    turn.notices.push({ type: "deferred", what: "plan" });
+  } else {
+    adoptPlan(turn, plan, event.marker.body);
+  }
+  return null;
+}
+
+export function receivePlanDetail(turn: Turn, event: MarkerEvent): Refusal | null {
+  const { state } = turn;
+  const unapproved = state.deferred.plan ?? (isPastApproval(state) ? null : state.plan);
+  if (!unapproved || unapproved.comment !== event.continues)
+    return { code: "out-of-turn", status: state.status };
+  return receivePlan(turn, event);
+}
+
+/** `text` is the plan's, where it is still at hand. */
+export function adoptPlan(turn: Turn, plan: Plan, text: string | null = null): void {
+  const { state } = turn;
+  reopenPlanning(turn);
+  state.plannedFrom = state.text.specDigest;
+  if (state.block) return;
+  if (plan.problems.length === 0) submit(turn, "plan", { comment: plan.comment, ref: null, commit: null });
+  if (state.block) return;
+  state.plan = plan;
+  const borrowed = plan.specFromIssue && !plan.builtin ? specIn(turn.issue.body, turn.policy) : null;
+  turn.notices.push({
+    type: "plan-received",
+    plan,
+    borrowedSpec: borrowed?.ok ? borrowed.value.source : null,
+    previous:
+      state.lastPlan?.comment === plan.comment || state.lastPlan?.comment === plan.startsIn
+        ? null
+        : state.lastPlan,
+    lacks:
+      text === null || plan.builtin
+        ? []
+        : missingFromPlan(text, plan.gpuHours !== null, plan.spec, isExperiment(state)),
+  });
+  state.lastPlan = { comment: plan.comment, gpuHours: plan.gpuHours };
+  state.revision = null;
+}
+
+/** Back to `planning`, with the approval void. Rounds and hours already used stay used. */
+export function reopenPlanning(turn: Turn): void {
+  const { state } = turn;
+  moveTo(turn, "planning");
+  state.approval = null;
+  state.cleared = null;
+  state.revision = null;
+  state.attempt = emptyAttempt();
+  state.deferred = { plan: null, implementation: null };
+  dropPlan(turn);
+}
+
+function dropPlan(turn: Turn): void {
+  turn.state.plan = null;
+  turn.state.plannedFrom = null;
+  withdraw(turn, "plan");
+}
+
+/** The built-in planner owes a plan for each new valid spec. With the role off, the issue is its own plan. */
+export function owesBuiltinPlan(state: State, policy: Policy): boolean {
+  const mode = modeOf(policy.config.roles, "plan");
+  if (state.status !== "planning" || mode === "manual" || mode === "agent" || state.text.problems.length > 0)
+    return false;
+  if (state.text.specDigest === null) return mode === "off" && state.plan === null && !state.revision;
+  return state.plannedFrom !== state.text.specDigest;
+}
+
+export function onIssueSpecEdited(turn: Turn, typeChanged: boolean): void {
+  const { state, policy } = turn;
+  if (isPastApproval(state)) {
+    turn.notices.push({ type: "edit-ignored" });
+    return;
+  }
+  if (state.status === "proposed" && modeOf(policy.config.roles, "clarify") === "builtin") return;
+  turn.notices.push({ type: "spec-edited" });
+  const { plan } = state;
+  if (!plan) return;
+  if (plan.builtin) dropPlan(turn);
+  // A written plan that runs the issue's spec is read again, as if it had been edited itself.
+  else if (typeChanged || plan.specFromIssue || !plan.spec) plan.textDigest = "";
+  else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(turn);
+}
+
+/** `current` is the plan's marker as it stands now, or null if it is gone or void. */
+export function observePlanText(turn: Turn, current: MarkerEvent | null): void {
+  const { state } = turn;
+  const textDigest = current ? digest(current.marker.body) : "gone";
+  if (!state.plan || textDigest === state.plan.textDigest || (state.plan.builtin && current)) return;
+  if (isPastApproval(state)) {
+    if (current) tellOnce(turn, `plan-edit:${textDigest.slice(0, 12)}`, { type: "edit-ignored" });
+  } else if (current && !state.block) {
+    adoptPlan(turn, readPlan(turn, current, true), current.marker.body);
+  } else {
+    turn.notices.push({ type: "plan-withdrawn" });
+    dropPlan(turn);
+  }
+}

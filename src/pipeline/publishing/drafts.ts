@@ -1,0 +1,59 @@
+import { command } from "../../protocol/comments/commands.ts";
+import { CLEAN_RESULT_LABELS } from "../../protocol/names.ts";
+import { answer, isWriter, runCommand } from "../commands/requests.ts";
+import type { Origin } from "../events.ts";
+import { type Issue, isEngine } from "../history/timeline.ts";
+import { openRound, submit } from "../reviews/review-loop.ts";
+import { WRITE_UP_STAGES } from "../reviews/submissions.ts";
+import type { State } from "../state/state.ts";
+import { moveTo, type Turn } from "../step-context.ts";
+import { draftDigest, hasUncheckedEdit } from "./draft-text.ts";
+
+/** People work on the clean-result issue too: they edit it, and publish it by label. */
+export function observeDraft(turn: Turn): void {
+  const { state, policy } = turn;
+  const { draft } = state;
+  if (!draft || draft.published || state.status === "done-experiment" || state.held) return;
+  const issue = policy.facts.issue(draft.number);
+  if (!issue) {
+    state.draft = null;
+    return;
+  }
+  if (
+    WRITE_UP_STAGES.includes(state.status) &&
+    hasUncheckedEdit(turn) &&
+    !openRound(state, "interpretation")
+  ) {
+    draft.seen = draftDigest(issue);
+    state.revision = null;
+    turn.notices.push({ type: "draft-edited" });
+    moveTo(turn, "reviewing");
+    submit(turn, "final-review", { comment: draft.from, ref: null, commit: null });
+  }
+  answerLabel(turn, draft, issue);
+}
+
+function answerLabel(turn: Turn, draft: NonNullable<State["draft"]>, issue: Issue): void {
+  const name = CLEAN_RESULT_LABELS.published;
+  const event = issue.timeline.findLast((item) => item.type === "label" && item.label.toLowerCase() === name);
+  if (
+    event?.type !== "label" ||
+    !event.added ||
+    event.id === draft.labelEvent ||
+    isEngine(event.actor, turn.policy.app)
+  )
+    return;
+  const origin: Origin = {
+    id: event.id,
+    actor: event.actor,
+    at: event.at,
+    comment: null,
+    seen: null,
+    edited: "no",
+  };
+  answer(turn, { form: "label", name, origin }, () =>
+    isWriter(turn, origin) ? runCommand(turn, command("promote"), origin) : { code: "not-a-writer" },
+  );
+  draft.labelEvent = event.id;
+  draft.strayLabel = turn.state.status !== "done-experiment";
+}

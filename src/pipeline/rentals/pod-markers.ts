@@ -1,0 +1,73 @@
+import { oneOf, POD_KINDS, RENTAL_REFUSALS } from "../../protocol/names.ts";
+import { readVerdict } from "../../protocol/reviews/verdicts.ts";
+import type { MarkerEvent } from "../events.ts";
+import type { Pod } from "../state/pod-state.ts";
+import { isSettled, type RentedJob } from "./pod-queries.ts";
+
+/** How long the run's own last job gets to release the machine, before the reaper is sent anyway. */
+const RELEASE_TIME = 10 * 60_000;
+
+/** What a marker of a rented job says about its machine. It counts whether or not the job's results do. */
+export function followMachine(job: RentedJob, event: MarkerEvent): void {
+  const { pod } = job;
+  const { marker, origin } = event;
+  const { run = "" } = marker.attributes;
+  if (origin.comment === null) return;
+  if (marker.kind === POD_KINDS.stopped || marker.kind === POD_KINDS.terminated) {
+    noteRelease(pod, event);
+    return;
+  }
+  // Only the run that won ever says more than its request, so its other markers stand in for a deleted one.
+  if (/^\d{1,20}$/.test(run)) pod.claim ??= { comment: origin.comment, run, at: origin.at };
+  if (pod.claim?.run !== run) return;
+  noteRental(pod, event);
+  noteWork(pod, event);
+  // A marker that shows up late must not leave a machine unwatched.
+  if (pod.sawEnd && !isSettled(pod)) pod.reapAt ??= origin.at;
+}
+
+function noteRental(pod: Pod, { marker, origin }: MarkerEvent): void {
+  const { machine = "", hardware = "", usd_per_hour } = marker.attributes;
+  if (/^epm-[a-z0-9-]{1,60}$/.test(machine)) pod.name = machine;
+  if (pod.stage === "wanted") pod.stage = "requested";
+  if (pod.stage !== "requested" && pod.stage !== "pending") return;
+  if (marker.kind === POD_KINDS.pending) pod.stage = "pending";
+  if (marker.kind === POD_KINDS.provisioned) {
+    pod.hardware = hardware.slice(0, 80).replaceAll("_", " ");
+    pod.usdPerHour = amountIn(usd_per_hour);
+  }
+  if (marker.kind === POD_KINDS.provisioned || marker.kind === "launch") {
+    pod.stage = "running";
+    pod.since = origin.at;
+  }
+}
+
+function noteWork(pod: Pod, { marker, origin }: MarkerEvent): void {
+  const { kind, attributes } = marker;
+  if (kind === "launch" && pod.holds === "no-launch") pod.holds = "files";
+  if (!["results", "upload-verification", "step-completed", "failure", "preflight"].includes(kind)) return;
+  const isVerified =
+    kind === "step-completed" || (kind === "upload-verification" && readVerdict(marker)?.passed === true);
+  if (attributes.untouched !== "true") pod.holds = isVerified ? "nothing" : "files";
+  else if (pod.holds === "files") pod.holds = "nothing";
+  const wasRefused = kind === "preflight" || oneOf(RENTAL_REFUSALS, attributes.stopped) !== null;
+  if (wasRefused && pod.holds === "no-launch" && pod.stage !== "running") pod.stage = "gone";
+  pod.idleSince ??= origin.at;
+  if (!isSettled(pod)) pod.reapAt ??= origin.at + RELEASE_TIME;
+}
+
+function noteRelease(pod: Pod, { marker, origin }: MarkerEvent): void {
+  const isGone = marker.kind === POD_KINDS.terminated;
+  pod.stage = isGone ? "gone" : "stopped";
+  // The run and the reaper can both say it, and one of them may have found nothing left to price.
+  pod.hours = Math.max(pod.hours, amountIn(marker.attributes.hours) ?? 0);
+  pod.usd = Math.max(pod.usd, amountIn(marker.attributes.usd) ?? 0);
+  if (pod.usd > 0 || !isGone) pod.billedAt ??= origin.at;
+  pod.name ||= marker.attributes.machine?.slice(0, 64) ?? "";
+  if (isSettled(pod)) Object.assign(pod, { reapAt: null, tries: 0 });
+  else pod.reapAt ??= origin.at;
+}
+
+function amountIn(text: string | undefined): number | null {
+  return text && /^\d{1,9}(?:\.\d{1,9})?$/.test(text) ? Number(text) : null;
+}

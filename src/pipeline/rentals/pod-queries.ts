@@ -1,0 +1,45 @@
+import type { Pod } from "../state/pod-state.ts";
+import type { Job, State } from "../state/state.ts";
+
+export type RentedJob = Job & { readonly pod: Pod };
+
+export function isRented(job: Job): job is RentedJob {
+  return job.pod !== null;
+}
+
+export function rentedJobs({ jobs }: State): RentedJob[] {
+  return jobs.filter(isRented);
+}
+
+/** Nothing remains to be done to it, unless a person says so. */
+export function isSettled({ stage, isDiscarded, holds }: Pod): boolean {
+  const isKept = stage === "stopped" && !isDiscarded && holds !== "nothing";
+  return stage === "wanted" || stage === "gone" || isKept;
+}
+
+/** When `keep-running` lets go of it. A machine that never ran its job is not worth holding. */
+export function heldUntil({ pods }: State, pod: Pod, idleSince = pod.idleSince): number | null {
+  const isHeld = pods.keeps && pod.stage === "running" && pod.holds !== "no-launch" && !pod.isDiscarded;
+  return isHeld && idleSince !== null ? idleSince + pod.keepHours * 3_600_000 : null;
+}
+
+/** The machines whose job is over, and that a writer has yet to give up. */
+export function discardable(state: State): RentedJob[] {
+  return rentedJobs(state).filter(
+    ({ pod, ended, reported }) =>
+      !pod.isDiscarded && (pod.stage === "stopped" || (pod.stage === "running" && (ended || reported))),
+  );
+}
+
+export function usdSpent(state: State): number {
+  return rentedJobs(state).reduce((sum, { pod }) => sum + pod.usd, 0);
+}
+
+/** The value of the `pod:` label, by which the sweep, the month's budget and `epm pods` find the issue. */
+export function podLabel(state: State): "running" | "stopped" | "deleted" | null {
+  const stages = rentedJobs(state)
+    .filter(({ pod }) => pod.stage !== "gone" || pod.billedAt !== null)
+    .map(({ pod }) => pod.stage);
+  if (stages.some((stage) => ["requested", "pending", "running"].includes(stage))) return "running";
+  return stages.includes("stopped") ? "stopped" : stages.includes("gone") ? "deleted" : null;
+}

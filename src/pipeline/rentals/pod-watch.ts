@@ -1,0 +1,50 @@
+import { jobId } from "../runs/jobs.ts";
+import { noteFailure } from "../runs/run-failures.ts";
+import { DEADLINES } from "../runs/run-watch.ts";
+import type { State } from "../state/state.ts";
+import type { Turn } from "../step-context.ts";
+import { heldUntil, isSettled, type RentedJob, rentedJobs } from "./pod-queries.ts";
+
+const MINUTE = 60_000;
+const FIRST_RETRY = 5 * MINUTE;
+const LONGEST_RETRY = 240 * MINUTE;
+
+/** Sends the reaper when a run has ended or a deadline has come. No pause holds it back: a machine bills regardless. */
+export function watchPods(turn: Turn): void {
+  const { state, policy } = turn;
+  const jobs = rentedJobs(state);
+  for (const job of jobs) {
+    giveUpIfNeverJoined(turn, job);
+    if (job.ended && !job.waits && !job.pod.sawEnd)
+      Object.assign(job.pod, {
+        sawEnd: true,
+        idleSince: job.pod.idleSince ?? policy.now,
+        reapAt: policy.now,
+      });
+  }
+  const due = jobs.filter(({ pod }) => pod.reapAt !== null && pod.reapAt <= policy.now);
+  if (due.length === 0) return;
+  for (const { pod } of due) {
+    const held = heldUntil(state, pod) ?? 0;
+    if (isSettled(pod)) pod.reapAt = null;
+    else if (held > policy.now) pod.reapAt = held;
+    else pod.reapAt = policy.now + Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** pod.tries++);
+  }
+  state.pods.reaper = { id: jobId(state, `r${++state.pods.reapers}`), wantedAt: policy.now, reaps: true };
+  turn.notices.push({ type: "reaper-wanted", job: state.pods.reaper, jobs: due });
+}
+
+/** GitHub would keep the job queued for a day, while a machine that cannot take it bills. */
+function giveUpIfNeverJoined({ state, policy, notices }: Turn, job: RentedJob): void {
+  const { since, bootMinutes } = job.pod;
+  if (since === null || job.claim || job.ended || job.cancelledAt !== null) return;
+  if (policy.now < since + bootMinutes * MINUTE + DEADLINES.pickedUp) return;
+  job.cancelledAt = policy.now;
+  noteFailure(state, { cause: "never-joined", class: "infra", comment: null, detail: "", cells: [] });
+  notices.push({ type: "job-cancelled", job });
+}
+
+export function nextReaping(state: State): number | null {
+  const times = rentedJobs(state).flatMap(({ pod }) => pod.reapAt ?? []);
+  return times.length > 0 ? Math.min(...times) : null;
+}

@@ -1,0 +1,32 @@
+import { modeOf } from "../../config/roles.ts";
+import type { CheckFact, Policy } from "../policy.ts";
+import type { State } from "../state/state.ts";
+import type { Turn } from "../step-context.ts";
+import { awaitedJudges, openRound } from "./review-loop.ts";
+
+/** The commit whose checks the built-in test verdict is waiting on, if it is. */
+export function commitUnderTest(state: State, policy: Policy): string | null {
+  const isOurs = modeOf(policy.config.roles, "test-verdict") === "builtin";
+  if (
+    state.status !== "testing" ||
+    !isOurs ||
+    !awaitedJudges(state, policy, "tests").includes("test-verdict")
+  )
+    return null;
+  return openRound(state, "tests")?.commit ?? null;
+}
+
+/** No checks is never a pass, and neither are checks that were all skipped. */
+export function standingOf(checks: readonly CheckFact[]): "none" | "pending" | "passed" | "failed" {
+  return (
+    (["pending", "failed", "passed"] as const).find((result) =>
+      checks.some((check) => check.result === result),
+    ) ?? "none"
+  );
+}
+
+export function observeChecks({ state, policy }: Turn): void {
+  const commit = commitUnderTest(state, policy);
+  const standing = commit && standingOf(policy.facts.checks(commit));
+  state.checks = standing === "none" || standing === "pending" ? standing : null;
+}

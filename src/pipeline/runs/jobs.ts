@@ -1,0 +1,177 @@
+import { droppedCells } from "../../protocol/spec/cell-selection.ts";
+import type { RunSpec } from "../../protocol/spec/run-spec.ts";
+import { cellsOf, type Leg, legsOf, stagesOf } from "../../protocol/spec/stages.ts";
+import { digest } from "../../protocol/text/digest.ts";
+import { hoursLeft } from "../commands/budget.ts";
+import { type Policy, pauseOf } from "../policy.ts";
+import { newPod, rentalOf } from "../rentals/pod-cost.ts";
+import { noteBranchAhead } from "../reviews/submissions.ts";
+import { type Job, jobSchema } from "../state/run-state.ts";
+import type { State } from "../state/state.ts";
+import { liveJobs, specToRun } from "../state/state-queries.ts";
+import { block, type Turn } from "../step-context.ts";
+
+/** GitHub's limit for a self-hosted job: five days. */
+const LONGEST_MINUTES = 7_200;
+const SETUP_AND_UPLOAD_MINUTES = 120;
+/** How long a job waits for GPUs that others are using. */
+export const GPU_WAIT_MINUTES = 720;
+
+/** A record holds every job that its issue has had, and must fit in a comment. */
+export const MOST_JOBS = 150;
+
+/** No GPU-hours bound a stage without GPUs, and a rented machine bills all the same. */
+const RENTED_CPU_MINUTES = 240;
+
+/** The approved spec, if the approval is of the very plan that holds it. */
+export function approvedSpec(state: State): RunSpec | null {
+  return state.approval && !state.approval.lapsed && state.approval.digest === state.plan?.digest
+    ? specToRun(state)
+    : null;
+}
+
+/** It holds the id of the event that called for the job. */
+export function jobId({ issue, cause }: State, serial: string): string {
+  return `${issue}-${cause.replace(/[^\w-]/g, "")}-${serial}`;
+}
+
+/** The jobs that should run, whether or not their pool has room yet. */
+export function dueJobs(state: State, policy: Policy): Job[] {
+  // Closing the issue does not take back a job that was already wanted.
+  const isPaused = (pauseOf(state, policy) ?? "closed") !== "closed";
+  if (state.status !== "running" || isPaused || !approvedSpec(state)) return [];
+  return liveJobs(state).filter(
+    (job) => job.planDigest === state.approval?.digest && job.commit === state.cleared?.commit,
+  );
+}
+
+/** The jobs that may be dispatched and claimed. The engine and the runner both ask here. */
+export function wantedJobs(state: State, policy: Policy): Job[] {
+  return dueJobs(state, policy).filter((job) => !job.waits);
+}
+
+/** From here on no cell is kept, and no step finds its old output folder. */
+export function startAfresh(state: State): void {
+  state.keepFrom = [];
+  state.run.series++;
+}
+
+/** A stage whose values stopped the run could only stop it again with the cells that it has. */
+export function redoMissedStage({ run }: State): void {
+  if (run.missed) run.redone[run.missed.stage] = (run.redone[run.missed.stage] ?? 0) + 1;
+  run.missed = null;
+}
+
+export function ensureJobs(turn: Turn): void {
+  const { state, policy } = turn;
+  const { plan, cleared, run } = state;
+  const spec = approvedSpec(state);
+  // A new job waits until every earlier run has ended, even one that has already reported.
+  if (!spec || !plan || !cleared || pauseOf(state, policy) || state.jobs.some((job) => !job.ended)) return;
+  if (state.deferred.plan || state.deferred.implementation) return;
+  // Asking for a finished spec again can only mean running it again.
+  if (state.completedSpec === digest(spec)) startAfresh(state);
+  state.completedSpec = null;
+  if (run.missed?.commit !== cleared.commit) redoMissedStage(state);
+  const leg = nextLeg(state, spec);
+  const { runners, stores, shapes, budget } = policy.config;
+  const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];
+  const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
+  const lacksShape = pool?.rent && leg.shape !== null && !Object.hasOwn(shapes, leg.shape);
+  if (!pool || lacksShape || named.some((name) => !Object.hasOwn(stores, name))) {
+    block(turn, { reason: "unknown-pool", from: "running" });
+    return;
+  }
+  const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
+    (machine) => !run.machinesDone.includes(machine),
+  );
+  // Later legs count too, so that no hours go into a run that could not finish.
+  const later = legsOf(spec).slice(run.leg + 1);
+  if (later.reduce((sum, { machines }) => sum + machines, state.jobs.length + machines.length) > MOST_JOBS) {
+    block(turn, { reason: "too-many-jobs", from: "running" });
+    return;
+  }
+  const rental = rentalOf(leg, policy.config);
+  const loads = loadsOf(state, spec, leg);
+  const load = machines.reduce((sum, machine) => sum + (loads[machine] ?? 1), 0);
+  run.missed = null;
+  run.queuedAt ??= policy.now;
+  run.failedCells = [];
+  for (const machine of machines) {
+    const sharedBy = load / (loads[machine] ?? 1);
+    const allowance = hoursLeft(state) / sharedBy;
+    const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
+    // No job ever comes back to a rented machine.
+    const follows = before?.course === run.course && before.left && !before.pod && !pool.rent ? before : null;
+    const job = jobSchema.parse({
+      id: jobId(state, String(state.jobs.length + 1)),
+      wantedAt: policy.now,
+      waits:
+        leg.stages.length > 0 &&
+        (pool.concurrency !== undefined || (rental !== null && budget.month_usd !== undefined)),
+      planDigest: plan.digest,
+      commit: cleared.commit,
+      course: run.course,
+      leg: run.leg,
+      stages: leg.stages.map(({ name }) => name),
+      machine,
+      machines: leg.machines,
+      pool: poolName,
+      labels: [...new Set([...pool.labels, ...(follows?.host?.label ? [follows.host.label] : [])])],
+      inRentedPool: pool.rent !== undefined,
+      pod: rental && newPod(rental, leg.stages.length > 0 ? allowance : 0),
+      recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
+      gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
+      allowance: { hours: allowance, extension: run.extension, sharedBy },
+      timeoutMinutes: timeLimit(leg, allowance, rental !== null),
+    });
+    state.jobs.push(job);
+    turn.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
+  }
+  noteBranchAhead(turn, cleared);
+}
+
+/** How many cells each machine has, which its share of the hours follows. */
+function loadsOf({ run }: State, spec: RunSpec, { stages, machines }: Leg): number[] {
+  const all = cellsOf(spec);
+  const dropped = droppedCells(run.drops, all);
+  const cells = all.filter(({ stage }) => stage === stages[0]?.name);
+  return Array.from({ length: machines }, (_, machine) =>
+    Math.max(
+      1,
+      cells.filter(({ index }, place) => place % machines === machine && !dropped.has(index)).length,
+    ),
+  );
+}
+
+function nextLeg({ run }: State, spec: RunSpec): Leg {
+  const legs = legsOf(spec);
+  const course = digest([spec, run.series, run.redone]).slice(0, 12);
+  // Going back to the start costs little: a job keeps every cell that still verifies.
+  if (course !== run.course) Object.assign(run, { course, leg: 0, machinesDone: [] });
+  if (run.machinesDone.length === legs[run.leg]?.machines)
+    Object.assign(run, { leg: Math.min(run.leg + 1, legs.length - 1), machinesDone: [] });
+  return legs[run.leg] as Leg;
+}
+
+/** The supervisor enforces the budget. This is for when it cannot, and is as long as the job could rightly take. */
+function timeLimit({ stages }: Leg, allowance: number, isRented: boolean): number {
+  if (stages.length === 0) return SETUP_AND_UPLOAD_MINUTES;
+  const withoutGpu = stages.filter(({ gpusPerCell }) => gpusPerCell === 0);
+  if (withoutGpu.length > 0 && !isRented) return LONGEST_MINUTES;
+  const fewestGpus = Math.min(...stages.flatMap(({ gpusPerCell }) => gpusPerCell || []));
+  const work = Math.ceil((allowance / fewestGpus) * 60);
+  const waiting = withoutGpu.reduce(
+    (sum, { stallMinutes }) => sum + Math.ceil(Math.max(stallMinutes, RENTED_CPU_MINUTES)),
+    isRented ? 0 : GPU_WAIT_MINUTES,
+  );
+  return Math.min(LONGEST_MINUTES, work + SETUP_AND_UPLOAD_MINUTES + waiting);
+}
+
+export function cancelJobs(turn: Turn): void {
+  for (const job of liveJobs(turn.state)) {
+    job.cancelledAt = turn.policy.now;
+    job.ended = job.waits;
+    turn.notices.push({ type: job.waits ? "job-ended" : "job-cancelled", job });
+  }
+}

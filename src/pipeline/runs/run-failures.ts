@@ -1,0 +1,50 @@
+import { hoursLeft } from "../commands/budget.ts";
+import { areDropped } from "../commands/drops.ts";
+import { emptyAttempt, emptyLoop, type Failure, type State } from "../state/state.ts";
+import { block, moveTo, type Turn } from "../step-context.ts";
+
+/** The failure of one class that blocks. */
+export const FAILURE_LIMIT = 3;
+
+/** What needs a person outranks a bug, which outranks what another try may cure. */
+function gravity({ cause, class: failureClass }: Failure): number {
+  if (cause === "budget" || cause === "time-limit") return 0;
+  return failureClass === "infra" ? 1 : failureClass === "code" ? 2 : 3;
+}
+
+/** The machines of a leg fail as one: the gravest failure is routed, once they have all ended. */
+export function noteFailure({ attempt }: State, failure: Failure): void {
+  const earlier = attempt.failure ?? failure;
+  const isAboutCells = earlier.cells.length > 0 && failure.cells.length > 0;
+  const cells = isAboutCells ? [...new Set([...earlier.cells, ...failure.cells])] : [];
+  attempt.failure = { ...(gravity(failure) > gravity(earlier) ? failure : earlier), cells };
+}
+
+export function routeFailure(turn: Turn, failure: Failure): void {
+  const { state } = turn;
+  const { cause } = failure;
+  state.attempt = emptyAttempt();
+  state.run.failedCells = failure.cells;
+  if (
+    cause === "time-limit" ||
+    (cause === "budget" && hoursLeft(state) > 0) ||
+    areDropped(state, failure.cells)
+  ) {
+    turn.notices.push({ type: "run-continues", failure });
+    return;
+  }
+  if (cause === "cells-lost") state.run.course = "";
+  if ((cause === "require" || cause === "reported") && failure.detail && state.cleared)
+    state.run.missed = { stage: failure.detail, commit: state.cleared.commit };
+  if (failure.class === "infra" || failure.class === "code") {
+    const count = ++state.failures[failure.class];
+    turn.notices.push({ type: "run-failed", failure, count, limit: FAILURE_LIMIT });
+    if (count < FAILURE_LIMIT) {
+      if (failure.class === "infra") return;
+      state.loops["code-review"] = emptyLoop();
+      moveTo(turn, "implementing");
+      return;
+    }
+  }
+  block(turn, { reason: "failure", from: "running", failure });
+}

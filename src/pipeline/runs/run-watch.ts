@@ -1,0 +1,105 @@
+import { shorten } from "../../protocol/text/problems.ts";
+import { finishAgentJob, presumedSpend } from "../agents/agent-answers.ts";
+import { wantedAgentJobs } from "../agents/agent-tasks.ts";
+import type { RunFact } from "../policy.ts";
+import { claimedRun, isAgentJob } from "../state/agent-state.ts";
+import type { Failure, Job, State } from "../state/state.ts";
+import { allJobs } from "../state/state-queries.ts";
+import type { Turn } from "../step-context.ts";
+import { dueJobs } from "./jobs.ts";
+import { noteFailure } from "./run-failures.ts";
+
+const MINUTE = 60_000;
+
+export const DEADLINES = {
+  /** A dispatched run can take this long to appear in GitHub's listings. */
+  runListed: 2 * MINUTE,
+  runStarted: 15 * MINUTE,
+  /** A successful run has posted its markers, but reads can lag. */
+  markersVisible: MINUTE,
+  /** A run that somebody launched by hand, and has said nothing about since. */
+  stale: 4 * 60 * MINUTE,
+  /** After this, a cancellation is forced. The steps get five minutes of it, and then the job reports. */
+  cancelled: 8 * MINUTE,
+  /** A dispatched job that no runner has taken. */
+  pickedUp: 10 * MINUTE,
+} as const;
+
+export function observeRun(turn: Turn, jobId: string): void {
+  const { state, policy } = turn;
+  const job = allJobs(state).find(({ id }) => id === jobId);
+  if (!job || job.ended) return;
+  const isWanted = [...dueJobs(state, policy), ...wantedAgentJobs(state, policy)].includes(job);
+  if (job.waits && isWanted) return;
+  const runs = job.waits ? [] : policy.facts.runs(job);
+  if (runs.some((run) => !run.completed)) {
+    // An agent's job is claimed on the helper runner, so a claim does not show that its own runner has it.
+    const agentsTime =
+      job.claim && isAgentJob(job) ? job.claim.at + job.timeoutMinutes * MINUTE : Number.POSITIVE_INFINITY;
+    const dueAt = job.claim ? agentsTime : job.wantedAt + DEADLINES.pickedUp;
+    // A run that is renting has deadlines of its own.
+    const isRenting = !job.claim && claimedRun(job) !== null;
+    if (isWanted && !isRenting && !job.isOverdue && policy.now >= dueAt) {
+      job.isOverdue = true;
+      turn.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
+    }
+    return;
+  }
+  const run = runs.at(-1);
+  if (!run && !job.reported && !job.waits) {
+    const patience = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
+    if (policy.now < job.wantedAt + patience) return;
+  }
+  const owesMarkers =
+    !job.reported && !job.orphan && job.cancelledAt === null && (job.claim !== null || isWanted);
+  if (owesMarkers && run?.conclusion === "success" && policy.now < run.updatedAt + DEADLINES.markersVisible)
+    return;
+  if (isAgentJob(job)) {
+    const { cause, detail } = silentFailure(job, run);
+    const failure = owesMarkers ? { cause, detail, comment: null } : null;
+    finishAgentJob(turn, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
+    return;
+  }
+  job.ended = true;
+  if (job.claim && job.gpuHours === null) {
+    job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
+  }
+  if (owesMarkers) noteFailure(state, { ...silentFailure(job, run), comment: null, cells: [] });
+  else if (!job.reported || job.cancelledAt !== null) turn.notices.push({ type: "job-ended", job });
+}
+
+type Silence = Pick<Failure, "class" | "detail"> & {
+  cause: "cancelled" | "timed-out" | "lost" | "never-started";
+};
+
+function silentFailure(job: Pick<Job, "claim">, run: RunFact | undefined): Silence {
+  const detail = run?.conclusion ?? "";
+  if (detail === "cancelled") return { cause: "cancelled", class: null, detail };
+  if (detail === "timed_out") return { cause: "timed-out", class: null, detail };
+  return { cause: job.claim ? "lost" : "never-started", class: "infra", detail };
+}
+
+export function staleAt({ status, attempt }: State): number | null {
+  return status === "running" && attempt.handRun && !attempt.handRun.stale
+    ? attempt.handRun.seenAt + DEADLINES.stale
+    : null;
+}
+
+export function observeSilence({ state, policy, notices }: Turn): void {
+  if (!state.attempt.handRun || policy.now < (staleAt(state) ?? Number.POSITIVE_INFINITY)) return;
+  state.attempt.handRun.stale = true;
+  notices.push({ type: "stale" });
+}
+
+/** GitHub said no, as it does when the workflow file is missing. Asking again would not help. */
+export function observeRefusedDispatch(turn: Turn, jobId: string, reason: string): void {
+  const job = allJobs(turn.state).find(({ id }) => id === jobId);
+  if (!job || job.ended || job.claim) return;
+  const failure = { cause: "refused", comment: null, detail: shorten(reason, 300) } as const;
+  if (isAgentJob(job)) {
+    finishAgentJob(turn, job, { minutes: 0, usd: 0 }, failure);
+    return;
+  }
+  job.ended = true;
+  noteFailure(turn.state, { ...failure, class: null, cells: [] });
+}

@@ -1,0 +1,129 @@
+import * as z from "zod";
+import { complain, keys, numeric, quoted } from "../text/validate.ts";
+import type { Path } from "../text/yaml.ts";
+import { countCells, MAX_CELLS } from "./cells.ts";
+import { comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
+import { stagesOf, subjectOf } from "./stages.ts";
+
+export { nameSchema } from "./spec-keys.ts";
+
+const REF_FIX = "Name a branch, tag or commit of this repository, as in `main` or `feature/lora`.";
+/** Narrower than git's rules: no revision expressions, and no `owner:branch` from a fork. */
+export const refSchema = z
+  .string(REF_FIX)
+  .regex(/^(?!.*\.\.)(?!(?:refs\/)?pull\/\d)\w[\w./+#@=-]{0,199}$/, REF_FIX);
+
+const NEEDS_FIX = "List paths and URLs, as in `needs: [data/train.jsonl]`.";
+const URL_FIX = "Use a path, or a URL that starts with `hf://`, `epm://`, `https://` or `http://`.";
+const INPUT_FIX = "Write `epm://ISSUE` or `epm://ISSUE/STAGE`, as in `epm://81/sweep`.";
+export const ISSUE_INPUT = /^epm:\/\/(\d{1,9})(?:\/([A-Za-z][\w-]{0,39}))?\/?$/;
+const need = z
+  .string(NEEDS_FIX)
+  .regex(/^.{1,300}$/, NEEDS_FIX)
+  .refine((text) => !text.includes("://") || /^(?:hf|epm|https?):\/\/./.test(text), URL_FIX)
+  .refine((text) => !text.startsWith("epm://") || ISSUE_INPUT.test(text), INPUT_FIX);
+
+const HOURS_FIX = "Give the GPU-hours of the whole run as a number, as in `gpu_hours: 2.5`.";
+const STAGES_FIX = "List from 1 to 20 stages, each with a `name` and `steps`.";
+const VARIANTS_FIX =
+  "Name each variant and the keys that it changes, as in `{ a: {}, b: { gpu_hours: 8 } }`.";
+
+const overrides = keys({
+  gpu_hours: numeric(z.number(HOURS_FIX).min(0, HOURS_FIX).max(100_000, HOURS_FIX)).describe(
+    "The GPU-hours of the whole run. This is the figure that is approved.",
+  ),
+  ref: refSchema.describe("The branch, tag or commit to run. Default: `issue-N`."),
+  base: refSchema.describe("What `ref` is reviewed against. Default: the default branch."),
+  setup: shellCommand.describe("A command run once in each job's checkout, before its first cell."),
+  needs: z.array(need, NEEDS_FIX).describe("Paths and URLs that must exist before a GPU is taken."),
+  ...STAGE_KEYS,
+  stages: z
+    .array(stageSchema, STAGES_FIX)
+    .min(1, STAGES_FIX)
+    .max(20, STAGES_FIX)
+    .describe("Stages, run in order, in place of `steps`."),
+  criteria: comparisons.describe(
+    "Comparisons that a metric should meet. They are reported, and never block.",
+  ),
+});
+
+const variantName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,39}$/, "Use at most 40 letters, digits, `_` and `-`.");
+
+const fields = keys({
+  ...overrides.partial().shape,
+  gpu_hours: overrides.shape.gpu_hours,
+  cells: STAGE_KEYS.cells.default({}),
+  gpus_per_cell: STAGE_KEYS.gpus_per_cell.default(1),
+  delivers: STAGE_KEYS.delivers.default([]),
+  variants: z
+    .record(variantName, overrides.partial().nullable(), VARIANTS_FIX)
+    .refine(
+      (all) => Object.keys(all).length > 0 && Object.keys(all).length <= 10,
+      "Offer from 1 to 10 variants.",
+    )
+    .describe("Alternatives to choose from at approval. Each replaces some keys, and stages by name.")
+    .optional(),
+});
+
+export type RunSpec = z.output<typeof fields>;
+
+export const runSpecSchema = fields.superRefine((spec, context) => {
+  // A misspelt key has been reported already, with the better fix.
+  if (context.issues.length > 0) return;
+  checkStages(spec, [], context);
+  for (const name of context.issues.length > 0 ? [] : Object.keys(spec.variants ?? {}))
+    checkStages(resolveVariant(spec, name), ["variants", name], context);
+});
+
+/** The spec as it runs: with one variant's keys in place, and no choice left. */
+export function resolveVariant({ variants, ...spec }: RunSpec, name: string): RunSpec {
+  const variant = variants?.[name];
+  if (!variant?.stages || !spec.stages) return { ...spec, ...variant };
+  const stages = new Map(spec.stages.map((stage) => [stage.name, stage]));
+  for (const stage of variant.stages) stages.set(stage.name, { ...stages.get(stage.name), ...stage });
+  return { ...spec, ...variant, stages: [...stages.values()] };
+}
+
+function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): void {
+  const say = (path: Path, problem: string, fix: string): void =>
+    complain(context, variant.length > 0 ? variant : path, problem, fix);
+  if (!spec.stages) {
+    if (!spec.steps)
+      say(
+        ["steps"],
+        "A value is missing.",
+        "Name a shell command, as in `steps: { train: python3 train.py }`, or list `stages`.",
+      );
+    return;
+  }
+  for (const key of ["steps", "require"] as const) {
+    if (spec[key])
+      say([key], `A spec with \`stages\` has no \`${key}\` of its own.`, "Move it into a stage.");
+  }
+  const names = spec.stages.map(({ name }) => name);
+  for (const [index, stage] of spec.stages.entries()) {
+    const earlier = names.slice(0, index);
+    if (earlier.some((name) => name.toLowerCase() === stage.name.toLowerCase()))
+      say(["stages", index, "name"], "Two stages have this name.", "Rename one.");
+    if (!stage.steps)
+      say(
+        ["stages", index],
+        `The stage \`${stage.name}\` has no \`steps\`.`,
+        "Add them, or correct its name.",
+      );
+    for (const key of Object.keys(stage.if ?? {})) {
+      if (earlier.includes(subjectOf(key, names).stage ?? "")) continue;
+      const fix =
+        index > 0 ? `Write \`STAGE.metric\`, with ${quoted(earlier)}.` : "Remove it from the first stage.";
+      say(["stages", index, "if", key], "This names no earlier stage.", fix);
+    }
+    for (const key of Object.keys(stage.require ?? {})) {
+      if (names.indexOf(subjectOf(key, names).stage ?? "") > index)
+        say(["stages", index, "require", key], "This names a later stage.", "Move it to that stage.");
+    }
+  }
+  if (stagesOf(spec).reduce((sum, { cells }) => sum + countCells(cells), 0) > MAX_CELLS)
+    say(["stages"], "The stages have over 10,000 cells together.", "Split the sweep over several issues.");
+}

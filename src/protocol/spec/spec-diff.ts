@@ -1,0 +1,85 @@
+import { isSeed } from "../results/run-results.ts";
+import type { RunSpec } from "./run-spec.ts";
+import { type Comparisons, cellsOf, stagesOf } from "./stages.ts";
+
+export interface Difference {
+  readonly key: string;
+  readonly from: string | null;
+  readonly to: string | null;
+  /** It can change the numbers, unlike the budget, the deliverables or where the code lives. */
+  readonly isVariable: boolean;
+  readonly droppedSeeds: readonly string[];
+}
+
+const VARIABLES = /^(?:stages\.[\w-]+\.)?(?:steps|cells|setup|needs|gpus_per_cell|if)\b|^stages$/;
+const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
+
+type Part = Partial<RunSpec> & { readonly if?: Comparisons };
+
+/** Every key as a list of values, with one entry for each step, parameter, comparison and variant. */
+function flatten({
+  steps,
+  cells = {},
+  criteria,
+  require,
+  if: condition,
+  stages,
+  variants,
+  ...rest
+}: Part): Map<string, string[]> {
+  const show = (value: unknown): string =>
+    typeof value === "object" ? JSON.stringify(value) : String(value);
+  const flat = new Map(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(show)]));
+  for (const [key, map] of Object.entries({ steps, criteria, require, if: condition, variants })) {
+    for (const [name, value] of Object.entries(map ?? {})) flat.set(`${key}.${name}`, [show(value ?? {})]);
+  }
+  const pairs = Array.isArray(cells) ? cells.flatMap((cell) => Object.entries(cell)) : Object.entries(cells);
+  for (const [name, values] of pairs)
+    flat.set(`cells.${name}`, [...new Set([flat.get(`cells.${name}`) ?? [], values].flat())]);
+  for (const { name, ...stage } of stages ?? []) {
+    for (const [key, values] of flatten(stage)) flat.set(`stages.${name}.${key}`, values);
+  }
+  return flat;
+}
+
+export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
+  const [old, now] = [flatten(before), flatten(after)];
+  const differences = [...new Set([...old.keys(), ...now.keys()])].flatMap((key): Difference[] => {
+    const [from, to] = [old.get(key) ?? [], now.get(key) ?? []];
+    if (from.toSorted().join("\n") === to.toSorted().join("\n")) return [];
+    const droppedSeeds = isSeed(AXIS.exec(key)?.[1] ?? "") ? from.filter((seed) => !to.includes(seed)) : [];
+    return [
+      {
+        key,
+        from: from.join(", ") || null,
+        to: to.join(", ") || null,
+        isVariable: VARIABLES.test(key),
+        droppedSeeds,
+      },
+    ];
+  });
+  const named = (part: string): boolean => differences.some(({ key }) => key.includes(part));
+  const wholes = {
+    steps: (spec: RunSpec) =>
+      stagesOf(spec)
+        .flatMap(({ steps }) => Object.keys(steps))
+        .join(", "),
+    cells: (spec: RunSpec) =>
+      cellsOf(spec)
+        .map(({ parameters }) =>
+          Object.entries(parameters)
+            .sort()
+            .map((pair) => pair.join("="))
+            .join(","),
+        )
+        .sort()
+        .join("; "),
+  };
+  // The same steps in another order, or the same values in other combinations, differ too.
+  for (const [key, show] of Object.entries(wholes)) {
+    const [from, to] = [show(before), show(after)];
+    if (!named(`${key}.`) && from !== to)
+      differences.push({ key, from, to, isVariable: true, droppedSeeds: [] });
+  }
+  return differences;
+}

@@ -1,0 +1,98 @@
+import * as z from "zod";
+import { complain, keys, numeric, wholeNumber } from "../text/validate.ts";
+import { type CellGrid, countCells, MAX_CELLS, variableOf } from "./cells.ts";
+import { CRITERION } from "./criteria.ts";
+
+const NAME_FIX = "Start the name with a letter, and use at most 40 letters, digits, `_` and `-`.";
+export const nameSchema = z.string(NAME_FIX).regex(/^[A-Za-z][\w-]{0,39}$/, NAME_FIX);
+
+const COMMAND_FIX = "Write a shell command, as in `python3 train.py`. Quote it if it holds `: `.";
+export const shellCommand = z.string(COMMAND_FIX).regex(/\S/, COMMAND_FIX);
+
+const VALUE_FIX = "Use a word or a number. To pass a list, a map or `null`, put it in quotes.";
+const scalar = z.union([z.string(), z.number(), z.boolean()], VALUE_FIX).transform(String);
+
+const CELLS_FIX = "Write a product, as in `{ seed: [1, 2] }`, or a list of maps, as in `[{ seed: 1 }]`.";
+const axis = z.union(
+  [z.array(scalar).min(1, "List at least one value."), scalar.transform((one) => [one])],
+  VALUE_FIX,
+);
+const cells = z
+  .union(
+    [z.record(nameSchema, axis), z.array(z.record(nameSchema, scalar, CELLS_FIX)).min(1, CELLS_FIX)],
+    CELLS_FIX,
+  )
+  .superRefine(checkCells);
+
+const PATTERN_FIX = "Write a path or pattern inside `$EPM_OUTPUT_DIR`, as in `results.json` or `adapter/*`.";
+const pattern = z.string(PATTERN_FIX).regex(/^(?![/~$])(?!(?:.*\/)?\.\.(?:\/|$)).{1,200}$/, PATTERN_FIX);
+const deliverable = z.union([pattern, keys({ path: pattern, store: nameSchema.optional() })], PATTERN_FIX);
+
+const CRITERION_FIX = 'Write a comparison in quotes, as in `accuracy: ">= 0.8"`.';
+export const comparisons = z
+  .record(
+    z.string().max(100, "Use a metric's name."),
+    z.string(CRITERION_FIX).regex(CRITERION, CRITERION_FIX),
+    CRITERION_FIX,
+  )
+  .refine((all) => Object.keys(all).length <= 20, "Keep to 20 comparisons.");
+
+const STEPS_FIX = "Name at least one shell command, as in `steps: { train: python3 train.py }`.";
+const STALL_FIX = "Give a number of minutes above 0, up to 7200.";
+
+/** What a stage can say. A spec without `stages` is one stage, and says it at the top. */
+export const STAGE_KEYS = {
+  steps: z
+    .record(nameSchema, shellCommand, STEPS_FIX)
+    .refine((steps) => Object.keys(steps).length > 0, STEPS_FIX)
+    .describe("Named shell commands, run in order for each cell."),
+  cells: cells.describe("A product of parameter values, or a list of maps. Default: one cell."),
+  delivers: z
+    .array(deliverable, 'Write a list, as in `delivers: [results.json, "adapter/*"]`.')
+    .describe(
+      "Files, folders or patterns that every cell must write, each alone or as `{ path, store }`. Default: whatever it writes.",
+    ),
+  runner: nameSchema.describe("A pool from the config. Default: the first."),
+  shape: nameSchema.describe(
+    "The [machine to rent](rented-gpus.md#shapes), in a rented pool. Default: the pool's.",
+  ),
+  gpus_per_cell: wholeNumber(0, 16).describe("How many GPUs a cell sees and is charged for. Default: 1."),
+  machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),
+  stall_minutes: numeric(z.number(STALL_FIX).positive(STALL_FIX).max(7_200, STALL_FIX)).describe(
+    "How long a cell may go with no output, no progress and idle GPUs. Default: 30.",
+  ),
+  require: comparisons.describe("Comparisons that every cell of the stage must meet. A miss blocks."),
+};
+
+export const stageSchema = keys({
+  name: nameSchema.describe("The stage's name."),
+  ...keys(STAGE_KEYS).partial().shape,
+  if: comparisons
+    .describe(
+      "Comparisons, as `stage.metric`, that every cell of an earlier stage must meet for this one to run.",
+    )
+    .optional(),
+});
+
+function checkCells(grid: CellGrid, context: z.RefinementCtx): void {
+  const count = countCells(grid);
+  if (count > MAX_CELLS) {
+    const problem = `That makes ${count.toLocaleString("en-US")} cells, and the limit is 10,000.`;
+    complain(context, [], problem, "List fewer values, or split the sweep over several issues.");
+  }
+  const entries: [string, unknown][] = Object.entries(grid);
+  const lists = Array.isArray(grid) ? [["", grid] as const] : entries;
+  for (const [key, values] of lists) {
+    const seen = (values as unknown[]).map((value) =>
+      JSON.stringify(typeof value === "object" ? Object.entries(value ?? {}).sort() : value),
+    );
+    if (new Set(seen).size < seen.length) {
+      complain(context, key ? [key] : [], "The same cell would run twice.", "Remove the repeated value.");
+    }
+  }
+  const names = new Set<string>(Array.isArray(grid) ? grid.flatMap(Object.keys) : Object.keys(grid));
+  if (new Set([...names].map(variableOf)).size < names.size) {
+    const fix = "Rename one: case and `-` or `_` do not tell names apart.";
+    complain(context, [], "Two parameters would set the same `EPM_CELL_*` variable.", fix);
+  }
+}

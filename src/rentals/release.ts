@@ -1,0 +1,35 @@
+import type { Repository } from "../github/client.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
+import type { ClaimRequest } from "../runner/claim.ts";
+import { Settlement } from "./machine-release.ts";
+import type { Landlord } from "./provider-context.ts";
+import { stopStray } from "./reap.ts";
+
+export interface ReleaseRequest extends ClaimRequest {
+  /** What this run's first job said: the machine that it may have rented, and whether that got the job. */
+  readonly machine: string;
+  readonly wasReady: boolean;
+  /** A report has been posted, unless that failed. */
+  readonly hasOutcome: boolean;
+}
+
+const REPORT_WAITS = [1_000, 2_000, 4_000, 8_000, 15_000];
+
+/** The first guard: the run's own last job. Only the run that won the rental is given a `machine`. */
+export async function release(
+  repository: Repository,
+  request: ReleaseRequest,
+  landlord: Landlord,
+): Promise<void> {
+  const settlement = new Settlement(repository, request, landlord);
+  const jobIn = (folded: Folded): RentedJob | undefined =>
+    rentedJobs(folded.state).find(({ id }) => id === request.job);
+  const isFresh = (folded: Folded): boolean =>
+    Boolean(request.hasOutcome ? jobIn(folded)?.reported : jobIn(folded)?.pod.claim);
+  const folded =
+    (await settlement.read(request.issue, REPORT_WAITS, isFresh)) ?? (await settlement.read(request.issue));
+  const job = folded && jobIn(folded);
+  if (!job) return stopStray(repository, settlement, landlord, request.machine);
+  await settlement.settle(folded, job, request.machine, !request.wasReady && request.attempt === 1);
+}

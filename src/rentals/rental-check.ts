@@ -1,0 +1,53 @@
+import { DOOMED_STORE_FIX, diesWithMachine, NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
+import { localFolderOf } from "../config/stores.ts";
+import { count } from "../messages/text/format.ts";
+import type { Rental } from "../pipeline/rentals/pod-cost.ts";
+import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
+import type { Assignment } from "../runner/assignment.ts";
+import { Store } from "../runner/stores/store.ts";
+import { checkPaths, checkStoresAndUrls, storesInUse } from "../runner/supervisor/preflight.ts";
+import { storeContextOf } from "../runner/supervisor/supervisor-context.ts";
+
+// The preflight, as far as it can be done before there is a machine. The machine does all of it again.
+
+export function checkTerms(assignment: Assignment, { leg, rent, name, shape }: Rental): string[] {
+  const widest = Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell));
+  const doomed = Object.entries(assignment.stores).filter(
+    ([store, config]) => storesInUse(assignment).includes(store) && diesWithMachine(config, rent),
+  );
+  return [
+    ...(widest > shape.count
+      ? [
+          `A cell needs ${count(widest, "GPU")}, and the shape \`${name}\` has ${shape.count}. Lower \`gpus_per_cell\`, or name another \`shape\`.`,
+        ]
+      : []),
+    ...doomed.map(
+      ([store]) => `The store \`${store}\` would be deleted with the machine. ${DOOMED_STORE_FIX}`,
+    ),
+  ];
+}
+
+/** The job's commit must be checked out. What only the machine can see is left to the machine. */
+export async function checkInputs(assignment: Assignment, pythonFolder: string): Promise<string[]> {
+  const { job, spec, secrets } = assignment;
+  const unset = secrets.filter((name) => !process.env[name]);
+  if (unset.length > 0)
+    return unset.map(
+      (name) =>
+        `The pool \`${job.pool}\` names the secret \`${name}\`, which is not set. Add it to the repository's secrets, and to the first \`env\` in \`${POD_WORKFLOW_FILE}\`.`,
+    );
+  const used = Object.entries(assignment.stores).filter(([name]) => storesInUse(assignment).includes(name));
+  const [folder] = used.find(([, store]) => localFolderOf(store) !== undefined) ?? [];
+  // Only a stand-in's pods can share a folder. In a real one, files would be verified and then deleted.
+  if (folder && job.pod?.provider === "runpod" && !process.env.RUNPOD_API_URL)
+    return [`The store \`${folder}\` would be deleted with the machine. ${NO_MOUNTS_ON_RUNPOD}`];
+  const remote = used.filter(([, store]) => localFolderOf(store) === undefined);
+  const seesDefault = remote[0]?.[0] === Object.keys(assignment.stores)[0];
+  const needs = (spec.needs ?? []).filter(
+    (need) => !/^[/~]/.test(need) && (seesDefault || !need.startsWith("epm://")),
+  );
+  const stores = Object.fromEntries(remote);
+  const visible = { ...assignment, stores, spec: { ...spec, needs } };
+  const store = new Store({ ...storeContextOf(assignment, pythonFolder), stores });
+  return [...(spec.setup ? [] : checkPaths(visible)), ...(await checkStoresAndUrls(visible, store))];
+}

@@ -1,0 +1,64 @@
+import type { Phase, Progress } from "../../protocol/runs/progress.ts";
+import type { Assignment } from "../assignment.ts";
+import { disksOf, isNearlyFull } from "../gpus/disks.ts";
+import type { Uploader } from "../stores/uploader.ts";
+import type { StageRun } from "../supervisor/stage-run.ts";
+import type { Watch } from "../supervisor/watch.ts";
+
+interface Moment {
+  readonly assignment: Assignment;
+  readonly phase: Phase;
+  readonly watch: Watch;
+  /** `kept` counts the stage's cells that did not have to run. */
+  readonly current: { readonly run: StageRun; readonly uploader: Uploader; readonly kept: number } | null;
+  readonly folders: readonly string[];
+}
+
+const CELLS_SHOWN = 16;
+
+export function snapshot({ assignment, phase, watch, current, folders }: Moment): Progress {
+  const { spec, job, gpuHours, minFreeGb } = assignment;
+  const run = current?.run;
+  const done = (current?.kept ?? 0) + (run?.counts.done ?? 0);
+  const total = done + (run?.counts.open ?? 0);
+  const tasks = watch.running.length > 0 || !run?.lastTask ? watch.running : [run.lastTask];
+  const cells = (phase === "setup" ? [] : tasks).map(({ options: { title, gpus }, progress }) => ({
+    title,
+    gpus,
+    utilization: watch.running.length > 0 ? watch.gpus.utilizationOf(gpus) : null,
+    ...progress.shown,
+  }));
+  const parts =
+    watch.running.length > 0
+      ? cells.map(({ step, total }) => (total ? Math.min(1, Math.max(0, step ?? 0) / total) : 0))
+      : [];
+  const ahead = phase === "running" || phase === "uploading" ? (run?.forecast ?? null) : null;
+  // The other machines' cells are taken to cost what this one's do.
+  const withOthers = (own: number): number => gpuHours.used + own * job.allowance.sharedBy;
+  const hoursAhead = ahead && (ahead.cellSeconds / 3_600) * (run?.stage.gpusPerCell ?? 0);
+  const isStopping = watch.halted !== null && watch.halted !== "stall" && watch.running.length > 0;
+  return {
+    at: Date.now(),
+    phase: isStopping ? "stopping" : run?.isWaitingForGpus ? "waiting" : phase,
+    stage: spec.stages ? (run?.stage.name ?? null) : null,
+    done,
+    failed: run?.failed ?? 0,
+    total,
+    fraction: total > 0 ? parts.reduce((sum, part) => sum + part, done) / total : 0,
+    secondsLeft: ahead?.secondsLeft ?? null,
+    jobHours: watch.gpuHours,
+    budget: {
+      used: gpuHours.used + watch.gpuHours,
+      approved: gpuHours.planned + watch.extension,
+      forecast: hoursAhead === null ? null : withOthers(watch.gpuHours + hoursAhead),
+    },
+    cells: cells.slice(0, CELLS_SHOWN),
+    busyGpus: watch.gpus.busy,
+    uploads: {
+      waiting: current?.uploader.waiting ?? 0,
+      faulty: current?.uploader.faulty ?? 0,
+      bytesPerSecond: current?.uploader.bytesPerSecond ?? null,
+    },
+    fullDisks: disksOf(folders).filter((disk) => isNearlyFull(disk, minFreeGb)),
+  };
+}

@@ -1,0 +1,84 @@
+import { constants, copyFile, mkdir, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { ISSUE_INPUT } from "../../protocol/spec/run-spec.ts";
+import { type Assignment, jobFolder } from "../assignment.ts";
+import { type FinishedCell, safeName } from "../supervisor/local-cells.ts";
+import type { Manifest, Store } from "./store.ts";
+
+export function runFolder(assignment: Assignment): string {
+  return join(jobFolder(assignment), "run");
+}
+
+export function inputFolder(assignment: Assignment): string {
+  return join(jobFolder(assignment), "inputs");
+}
+
+export interface Input {
+  readonly url: string;
+  readonly manifests: readonly Manifest[];
+}
+
+export async function findInputs({ spec }: Assignment, store: Store): Promise<Input[]> {
+  const inputs: Input[] = [];
+  for (const url of spec.needs ?? []) {
+    const [, issue, stage = null] = ISSUE_INPUT.exec(url) ?? [];
+    if (issue) inputs.push({ url, manifests: await store.sealed(Number(issue), stage) });
+  }
+  return inputs;
+}
+
+/** Lays out what steps may read: other issues' outputs, and the earlier stages' from every machine. */
+export class EarlierOutputs {
+  private readonly laidOut = new Set<string>();
+  private readonly copies: string[] = [];
+
+  constructor(
+    private readonly assignment: Assignment,
+    private readonly store: Store,
+  ) {}
+
+  async layOut(inputs: readonly Input[], finished: readonly FinishedCell[]): Promise<void> {
+    const [runs, others] = [runFolder(this.assignment), inputFolder(this.assignment)];
+    for (const folder of [runs, others]) await mkdir(folder, { recursive: true });
+    const placeOf = ({ stage, name }: Manifest): string => join(stage, safeName(name));
+    const wanted = [
+      ...inputs.flatMap(({ manifests }) =>
+        manifests.map((manifest) => ({
+          manifest,
+          into: join(others, String(manifest.issue), placeOf(manifest)),
+          from: null,
+        })),
+      ),
+      ...finished.map(({ manifest, cell }) => ({
+        manifest,
+        into: join(runs, placeOf(manifest)),
+        from: cell.output,
+      })),
+    ].filter(({ into }) => !this.laidOut.has(into) && this.laidOut.add(into));
+    for (const { manifest, into, from } of wanted) {
+      await mkdir(into, { recursive: true });
+      // This only saves a download: the fetch checks each file, and replaces one that is absent or wrong.
+      await (from && copyDelivered(manifest, from, into).catch(() => {}));
+    }
+    await this.store.fetch(wanted.map(({ manifest, into }) => ({ manifest, into })));
+    this.copies.push(
+      ...wanted.flatMap(({ manifest, into }) => manifest.files.map(({ path }) => join(into, path))),
+    );
+  }
+
+  /** Only the copies of verified files go. Whatever a step wrote among them stays. */
+  async remove(): Promise<void> {
+    for (const path of this.copies) await rm(path, { force: true }).catch(() => {});
+  }
+}
+
+/**
+ * Copies, and not links: a step that copied a link and wrote through it would change what other cells
+ * read. Only delivered files, so that a step sees the same on every machine and in every attempt.
+ */
+async function copyDelivered({ files }: Manifest, from: string, into: string): Promise<void> {
+  for (const { path } of files) {
+    await mkdir(dirname(join(into, path)), { recursive: true });
+    await copyFile(join(from, path), join(into, path), constants.COPYFILE_FICLONE);
+  }
+}

@@ -1,0 +1,232 @@
+import { createHash } from "node:crypto";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
+import { homedir } from "node:os";
+import { basename, delimiter, join } from "node:path";
+import { execa } from "execa";
+import * as z from "zod";
+import { localFolderOf, type StoreConfig, storeSchema } from "../../config/stores.ts";
+import { findingSchema } from "../../protocol/runs/job-outcome.ts";
+
+/** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
+const WRITE_PATIENCE_SECONDS = 3900;
+const READ_PATIENCE_SECONDS = 330;
+/** 60 commits an hour, where the lowest quota that users report is 128. */
+const HUB_SPACING_MS = 60_000;
+const REMOTE_SPACING_MS = 10_000;
+
+export interface StoreContext {
+  /** In order: the first is the default, and holds the manifests. */
+  readonly stores: Readonly<Record<string, StoreConfig>>;
+  readonly repository: string;
+  readonly issue: number;
+  readonly job: string;
+  readonly commit: string;
+  readonly pythonFolder: string;
+  /** The whole environment of the Python process. `EPM_PYTHON` names the interpreter. */
+  readonly env: Record<string, string>;
+  /** A folder on the work disk. */
+  readonly scratch: string;
+}
+
+export interface CellUpload {
+  /** An absolute path. */
+  readonly output: string;
+  /** The cell's id within the issue: one path segment. */
+  readonly folder: string;
+  readonly stage: string;
+  readonly name: string;
+  readonly parameters: Record<string, string>;
+  /** The job that ran its steps, if that was an earlier one. */
+  readonly trainedBy?: string;
+  /** With none, everything goes to the default store. */
+  readonly delivers: readonly { readonly path: string; readonly store: string }[];
+}
+
+const innerPath = z.string().refine((path) => path.split("/").every((part) => !/^\.{0,2}$/.test(part)));
+
+/** `action/python/epm/manifest.py` explains the fields. */
+export const manifestSchema = z.object({
+  format: z.literal(2),
+  repository: innerPath,
+  issue: z.number(),
+  job: innerPath,
+  folder: innerPath,
+  commit: z.string(),
+  stage: z.string(),
+  name: z.string(),
+  parameters: z.record(z.string(), z.string()),
+  metrics: z.record(z.string(), z.union([z.number(), z.string()])),
+  stores: z.record(z.string(), storeSchema),
+  home: z.string(),
+  files: z.array(
+    z.object({
+      path: innerPath,
+      size: z.number(),
+      sha256: z.string(),
+      git_blob: z.string().optional(),
+      md5: z.string().optional(),
+      store: z.string(),
+      revision: z.string(),
+      location: z.string(),
+      stamp: z.string(),
+    }),
+  ),
+  runs: z.object({ store: z.string(), group: z.string() }).nullable(),
+  findings: z.array(findingSchema),
+});
+
+const manifestsSchema = z.array(manifestSchema);
+const obstacleSchema = z.object({
+  /** The store's name, or the URL. */
+  what: z.string(),
+  answer: z.enum(["missing", "unchecked", "unwritable"]),
+  detail: z.string(),
+});
+const replySchema = z.union([z.object({ error: z.string() }), z.object({ value: z.unknown() })]);
+
+export type Manifest = z.output<typeof manifestSchema>;
+export type Finding = z.output<typeof findingSchema>;
+export type Obstacle = z.output<typeof obstacleSchema>;
+
+/** Local output folders, by the cell's `folder`. */
+type Outputs = Readonly<Record<string, string>>;
+
+/** A job's stores, through the Python in `action/python`. Calls may overlap. */
+export class Store {
+  constructor(
+    private readonly context: StoreContext,
+    private readonly stop?: AbortSignal,
+  ) {}
+
+  /** The stores that cannot be written to, and the URLs that do not exist. */
+  async preflight(storeNames: readonly string[], urls: readonly string[]): Promise<Obstacle[]> {
+    if (storeNames.length + urls.length === 0) return [];
+    return this.call("preflight", { names: storeNames, urls }, z.array(obstacleSchema));
+  }
+
+  /** One commit for each store. A store's failure is a finding in the manifest, which `verify` may repair. */
+  async upload(cells: readonly CellUpload[]): Promise<Manifest[]> {
+    if (cells.length === 0) return [];
+    const request = { cells: cells.map((cell) => ({ ...cell, runs: runGroup(this.context, cell) })) };
+    return this.call("upload", request, manifestsSchema, WRITE_PATIENCE_SECONDS);
+  }
+
+  /** Where `outputs` has a manifest's folder, bad files are sent once more. Use the manifests this returns. */
+  async verify(
+    manifests: readonly Manifest[],
+    outputs: Outputs,
+  ): Promise<{ manifest: Manifest; findings: Finding[] }[]> {
+    if (manifests.length === 0) return [];
+    const reply = z.array(z.object({ manifest: manifestSchema, findings: z.array(findingSchema) }));
+    const mayWrite = Object.keys(outputs).length > 0;
+    return this.call("verify", { manifests, outputs }, reply, mayWrite ? WRITE_PATIENCE_SECONDS : undefined);
+  }
+
+  /** Removes local copies, except those changed since or behind a link. Call it only after a PASS. */
+  async release(manifests: readonly Manifest[], outputs: Outputs): Promise<void> {
+    if (manifests.length > 0) await this.call("release", { manifests, outputs }, z.null());
+  }
+
+  /** Each folder's newest delivery that still verifies; `jobs` is oldest first. Throws if it cannot tell. */
+  async finished(jobs: readonly string[], folders: readonly string[]): Promise<Manifest[]> {
+    if (jobs.length === 0 || folders.length === 0) return [];
+    return this.call("finished", { jobs, folders }, manifestsSchema);
+  }
+
+  /** Downloads each manifest's files, or only `paths`, to `into/PATH`, and checks their hashes. */
+  async fetch(
+    wanted: readonly { manifest: Manifest; into: string; paths?: readonly string[] }[],
+  ): Promise<void> {
+    if (wanted.length > 0) await this.call("fetch", { wanted }, z.null());
+  }
+
+  /** Records these as all of the issue's verified outputs, in place of any earlier record. */
+  async seal(manifests: readonly Manifest[]): Promise<void> {
+    await this.call("seal", { manifests }, z.null(), WRITE_PATIENCE_SECONDS);
+  }
+
+  /** What an issue of this repository sealed: nothing, if it has not passed. */
+  sealed(issue: number, stage: string | null): Promise<Manifest[]> {
+    return this.call("sealed", { issue, stage }, manifestsSchema);
+  }
+
+  /** One job's manifests, or each cell's newest, verified or not; and the names of unreadable ones. */
+  delivered(job: string | null): Promise<{ manifests: Manifest[]; damaged: string[] }> {
+    const reply = z.object({ manifests: manifestsSchema, damaged: z.array(z.string()) });
+    return this.call("delivered", { of: job }, reply);
+  }
+
+  private async call<Reply>(
+    operation: string,
+    request: object,
+    schema: z.ZodType<Reply>,
+    patience = READ_PATIENCE_SECONDS,
+  ): Promise<Reply> {
+    const { repository, issue, job, commit, env, pythonFolder } = this.context;
+    const python = env.EPM_PYTHON || "python3";
+    await mkdir(this.context.scratch, { recursive: true });
+    const scratch = await mkdtemp(join(this.context.scratch, "store-"));
+    try {
+      const stores = Object.entries(this.context.stores);
+      const result = await execa(python, ["-B", "-m", "epm", operation], {
+        input: JSON.stringify({ repository, issue, job, commit, stores, scratch, patience, ...request }),
+        cwd: pythonFolder,
+        env: { ...env, PYTHONPATH: [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter) },
+        extendEnv: false,
+        maxBuffer: 500_000_000,
+        reject: false,
+        ...(this.stop && { cancelSignal: this.stop }),
+      });
+      this.stop?.throwIfAborted();
+      if (result.code === "ENOENT")
+        throw new Error(`There is no \`${python}\`. Install Python 3.9 or newer, or set EPM_PYTHON to one.`);
+      if (result.failed)
+        throw new Error(
+          `The store's ${operation} failed: ${result.stderr?.slice(-2000) || result.shortMessage}`,
+        );
+      const reply = replySchema.parse(JSON.parse(result.stdout));
+      if ("error" in reply) throw new Error(reply.error);
+      return schema.parse(reply.value);
+    } finally {
+      await rm(scratch, { recursive: true, force: true });
+    }
+  }
+}
+
+/** A cell's runs go to the first W&B store that it uses, in a group that no other cell or job has. */
+function runGroup({ stores, repository, issue, job }: StoreContext, cell: CellUpload): Manifest["runs"] {
+  const store = Object.entries(stores).find(
+    ([name, config], index) =>
+      "wandb" in config && (index === 0 || cell.delivers.some((to) => to.store === name)),
+  )?.[0];
+  if (store === undefined) return null;
+  const id = createHash("sha256")
+    .update(`${repository}/${issue}/${cell.trainedBy ?? job}/${basename(cell.output)}`)
+    .digest("hex");
+  return { store, group: `issue-${issue}-${basename(cell.output).slice(0, 90)}-${id.slice(0, 12)}` };
+}
+
+/** What a cell's steps need so that the W&B runs they log can be found and checked. */
+export function storeVariables(context: StoreContext, cell: CellUpload): Record<string, string> {
+  const runs = runGroup(context, cell);
+  const config = runs && context.stores[runs.store];
+  if (!config || !("wandb" in config)) return {};
+  const [entity = "", project = ""] = config.wandb.split("/");
+  return { WANDB_ENTITY: entity, WANDB_PROJECT: project, WANDB_RUN_GROUP: runs.group };
+}
+
+/** The least milliseconds between two batches from one machine to these stores. */
+export function uploadSpacing(stores: readonly StoreConfig[]): number {
+  if (stores.some((store) => "huggingface" in store)) return HUB_SPACING_MS;
+  return stores.every((store) => localFolderOf(store) !== undefined) ? 0 : REMOTE_SPACING_MS;
+}
+
+/** The local folders that the stores write to. They may not exist yet. */
+export function storeFolders({ stores, env, scratch }: StoreContext): string[] {
+  const folders = Object.values(stores).flatMap((store) => [
+    localFolderOf(store)?.replace(/^~(?=\/)/, () => env.HOME || homedir()) ?? [],
+    // Git stages a copy of each batch there, and every download passes through it.
+    "directory" in store ? [] : scratch,
+  ]);
+  return [...new Set(folders.flat())];
+}

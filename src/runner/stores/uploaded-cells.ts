@@ -1,0 +1,100 @@
+import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
+import { failureOf } from "../failures.ts";
+import {
+  amendAttempt,
+  type FinishedCell,
+  type LocalCell,
+  outputsAtHand,
+  trainedAt,
+} from "../supervisor/local-cells.ts";
+import { type Manifest, Store, type StoreContext } from "./store.ts";
+import { Uploader } from "./uploader.ts";
+
+/** The cells whose files are in the store, and what the check of each found. */
+export class Ledger {
+  private readonly store: Store;
+
+  constructor(
+    private readonly context: StoreContext,
+    private readonly stop: AbortSignal,
+    private readonly cells: FinishedCell[],
+  ) {
+    this.store = new Store(context, stop);
+  }
+
+  get failure(): JobFailure | null {
+    const bad = this.cells.filter(({ findings }) => findings.length > 0).map(({ cell }) => cell);
+    const named = { cells: bad.map(({ title }) => title), indexes: bad.map(({ index }) => index) };
+    return bad.length > 0 ? failureOf("the upload check", { stopped: "upload", ...named }) : null;
+  }
+
+  /** Enters the cells that an earlier job delivered and that still verify. Returns the others. */
+  async keep(jobs: readonly string[], cells: readonly LocalCell[]): Promise<LocalCell[]> {
+    const earlier = jobs.filter((job) => job !== this.context.job);
+    const found = await this.store.finished(
+      earlier,
+      cells.map(({ folder }) => folder),
+    );
+    const manifests = new Map(found.map((manifest) => [manifest.folder, manifest]));
+    for (const cell of cells) {
+      const manifest = manifests.get(cell.folder);
+      if (manifest)
+        this.cells.push({ cell, manifest, isKept: true, findings: [], verifiedAt: performance.now() });
+    }
+    return cells.filter(({ folder }) => !manifests.has(folder));
+  }
+
+  /** Uploads the cells that were trained on this machine and never reached the store. Returns the others. */
+  async recover(cells: readonly LocalCell[]): Promise<LocalCell[]> {
+    for (const commit of new Set(cells.flatMap((cell) => trainedAt(cell)?.commit ?? []))) {
+      const uploader = new Uploader(new Store({ ...this.context, commit }, this.stop), 0);
+      const own = cells.filter((cell) => trainedAt(cell)?.commit === commit);
+      uploader.add(...own.map((cell) => ({ ...cell, trainedBy: trainedAt(cell)?.job })));
+      await uploader.flush();
+      await this.verify(uploader.uploaded.filter(({ cell }) => trainedAt(cell)));
+    }
+    return cells.filter((cell) => !trainedAt(cell));
+  }
+
+  async receive(uploader: Uploader): Promise<void> {
+    await uploader.flush();
+    await this.verify(uploader.uploaded);
+  }
+
+  /** A check from before the last step may be days old, and the step may have had the store in reach. */
+  async verifySince(time: number): Promise<void> {
+    await this.verify(
+      this.cells.filter(({ verifiedAt, findings }) => verifiedAt < time && findings.length === 0),
+    );
+  }
+
+  private async verify(
+    delivered: readonly { cell: LocalCell; manifest: Manifest; isKept?: boolean }[],
+  ): Promise<void> {
+    const outputs = outputsAtHand(delivered.map(({ cell }) => cell));
+    const checks = await this.store.verify(
+      delivered.map(({ manifest }) => manifest),
+      outputs,
+    );
+    const all = new Map(this.cells.map((one) => [one.cell.index, one]));
+    for (const [place, { cell, isKept = false }] of delivered.entries())
+      all.set(cell.index, {
+        cell,
+        isKept,
+        verifiedAt: performance.now(),
+        ...(checks[place] as (typeof checks)[number]),
+      });
+    this.cells.splice(0, this.cells.length, ...all.values());
+  }
+
+  /** Removes the local copies of verified files. Call it only when every cell has passed. */
+  async release(): Promise<void> {
+    const outputs = outputsAtHand(this.cells.map(({ cell }) => cell));
+    const here = this.cells.filter(({ cell }) => cell.folder in outputs);
+    for (const { cell } of here) amendAttempt(cell, { isTrained: false });
+    await this.store.release(
+      here.map(({ manifest }) => manifest),
+      outputs,
+    );
+  }
+}

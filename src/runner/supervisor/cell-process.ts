@@ -1,0 +1,120 @@
+import { stripVTControlCharacters } from "node:util";
+import { bytes } from "../../messages/text/format.ts";
+import { GrowingFile, sizeOf } from "../process/growing-file.ts";
+import { type Exit, type ShellStep, signalStep, startShellStep } from "../process/shell-step.ts";
+import { ProgressLines } from "../progress/progress-lines.ts";
+import { type LogEnd, readLogEnd } from "./post-mortem.ts";
+
+export type StopReason = "cancelled" | "budget" | "time-limit" | "stall" | "dropped" | "error";
+
+export interface TaskOptions {
+  readonly title: string;
+  readonly steps: Readonly<Record<string, string>>;
+  readonly cwd: string;
+  readonly env: Record<string, string>;
+  readonly logFile: string;
+  readonly gpus: readonly string[];
+  readonly stallMinutes: number;
+  readonly hide: (text: string) => string;
+  /** Called when a step has started or ended. */
+  readonly onStep: () => void;
+}
+
+export type TaskEnd =
+  | { readonly how: "done" }
+  | { readonly how: "failed"; readonly step: string; readonly exit: Exit; readonly logEnd: LogEnd }
+  | { readonly how: "stopped"; readonly step: string; readonly why: StopReason; readonly logEnd: LogEnd };
+
+/** Of each look at a log, this much is repeated in the run's own log. The file has it all. */
+const RELAYED_BYTES = 500_000;
+/** A cancelled job is ended by GitHub after five minutes, and must have written its outcome by then. */
+const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
+
+/** The steps of one cell, or the setup: run in order, watched, and stopped if need be. */
+export class Task {
+  readonly startedAt = performance.now();
+  readonly progress: ProgressLines;
+  private readonly log: GrowingFile;
+  private activeAt = this.startedAt;
+  private sizes = "";
+  private step: ShellStep | null = null;
+  private stoppedFor: StopReason | null = null;
+  private killer: NodeJS.Timeout | undefined;
+
+  constructor(readonly options: TaskOptions) {
+    this.log = new GrowingFile(options.logFile, RELAYED_BYTES);
+    this.progress = new ProgressLines(options.env.EPM_PROGRESS ?? "");
+  }
+
+  get group(): number | undefined {
+    return this.step?.group;
+  }
+
+  get seconds(): number {
+    return (performance.now() - this.startedAt) / 1_000;
+  }
+
+  async run(): Promise<TaskEnd> {
+    const { title, steps, logFile, hide, onStep } = this.options;
+    try {
+      for (const [step, command] of Object.entries(steps)) {
+        process.stdout.write(`--- ${title}: ${step}\n`);
+        const from = sizeOf(logFile);
+        this.noteActivity();
+        this.step = startShellStep({ ...this.options, command });
+        onStep();
+        const exit = await this.step.ended;
+        this.step = null;
+        onStep();
+        this.look(true);
+        // A step that was told to stop may exit 0 with half its work done.
+        if (this.stoppedFor)
+          return { how: "stopped", step, why: this.stoppedFor, logEnd: readLogEnd(logFile, from, hide) };
+        if (exit.exitCode !== 0)
+          return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
+      }
+      return { how: "done" };
+    } finally {
+      clearTimeout(this.killer);
+    }
+  }
+
+  /** Signals the step, which then has some minutes to checkpoint. */
+  stop(why: StopReason): void {
+    if (this.stoppedFor) return;
+    this.stoppedFor = why;
+    signalStep(this.group, "SIGTERM");
+    const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
+    const grace = Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
+    this.killer = setTimeout(() => this.kill(), grace * 1_000);
+  }
+
+  kill(): void {
+    signalStep(this.group, "SIGKILL");
+  }
+
+  /** Takes in what the step has written since the last look. */
+  look(isLast = false): void {
+    const { title, logFile, env, hide } = this.options;
+    const sizes = `${sizeOf(logFile)} ${sizeOf(env.EPM_PROGRESS ?? "")}`;
+    if (sizes === this.sizes && !isLast) return;
+    this.sizes = sizes;
+    this.noteActivity();
+    this.progress.read(performance.now());
+    const { lines, skippedBytes } = this.log.readLines(isLast);
+    const said = [...(skippedBytes > 0 ? [`(${bytes(skippedBytes)} more in ${logFile})`] : []), ...lines];
+    // A reader that has stopped reading must not make us hold the lines.
+    if (said.length > 0 && !process.stdout.writableNeedDrain)
+      process.stdout.write(
+        hide(stripVTControlCharacters(said.map((line) => `${title} | ${line}\n`).join(""))),
+      );
+  }
+
+  noteActivity(): void {
+    this.activeAt = performance.now();
+  }
+
+  get isQuietTooLong(): boolean {
+    return !this.stoppedFor && performance.now() - this.activeAt > this.options.stallMinutes * 60_000;
+  }
+}

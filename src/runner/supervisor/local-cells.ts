@@ -1,0 +1,113 @@
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
+import { digest } from "../../protocol/text/digest.ts";
+import { type Assignment, outputsFolder } from "../assignment.ts";
+import type { CellUpload, Finding, Manifest } from "../stores/store.ts";
+
+/** A cell, with its place on this machine. Its log and its progress file lie beside its output folder. */
+export interface LocalCell extends PlannedCell, CellUpload {
+  readonly parameters: Record<string, string>;
+}
+
+export interface FinishedCell {
+  readonly cell: LocalCell;
+  readonly manifest: Manifest;
+  /** An earlier job uploaded it. */
+  readonly isKept: boolean;
+  readonly findings: readonly Finding[];
+  readonly verifiedAt: number;
+}
+
+/** A name for a folder. One that had to change gets a digest, so that no two cells share it. */
+export function safeName(name: string): string {
+  const safe = name.replace(/[^\w=,.+-]/g, "_").slice(0, 120);
+  return safe === name ? name : `${safe}-${digest(name).slice(0, 8)}`;
+}
+
+/** A cell becomes another cell when its commands, its deliverables or anything that it could read changes. */
+export function placeCell(
+  assignment: Assignment,
+  stage: Stage,
+  cell: PlannedCell,
+  upstream: readonly Manifest[],
+): LocalCell {
+  const { spec, run, stores } = assignment;
+  const identity = digest([
+    [stage.name, Object.entries(cell.parameters).sort()],
+    [spec.setup ?? null, stage.steps, stage.gpusPerCell],
+    [run.series, run.redone[stage.name] ?? 0],
+    contentOf(upstream),
+  ]);
+  const named = (id: string): string =>
+    `${cell.title.replace(/[^\w=,.-]/g, "_").slice(0, 80)}-${id.slice(0, 12)}`;
+  // The output folder outlasts a change of `delivers`, so that correcting a pattern costs no training.
+  const folder = named(digest([identity, stage.delivers]));
+  const [defaultStore = ""] = Object.keys(stores);
+  const delivers = stage.delivers.map(({ path, store = defaultStore }) => ({ path, store }));
+  return { ...cell, folder, output: join(outputsFolder(assignment), named(identity)), delivers };
+}
+
+const contents = new WeakMap<readonly Manifest[], string>();
+
+function contentOf(manifests: readonly Manifest[]): string {
+  const listing = (): string[] =>
+    manifests
+      .map(({ folder, files }) => [folder, ...files.map(({ path, sha256 }) => path + sha256).sort()].join())
+      .sort();
+  const content = contents.get(manifests) ?? digest(listing());
+  contents.set(manifests, content);
+  return content;
+}
+
+/** The last attempt at a cell on this machine. */
+interface Attempt {
+  readonly commit: string;
+  readonly job: string;
+  /** Its steps have all passed and its files are here, so a failed upload costs no training. */
+  readonly isTrained: boolean;
+  /** The id under which it was found to lack a declared file. */
+  readonly lacksFilesAs?: string;
+}
+
+function lastAttempt({ output }: LocalCell): Attempt | null {
+  try {
+    return JSON.parse(readFileSync(`${output}.attempt.json`, "utf8"));
+  } catch {
+    return null;
+  }
+}
+
+function note(cell: LocalCell, attempt: Attempt): void {
+  try {
+    writeFileSync(`${cell.output}.attempt.json`, JSON.stringify(attempt));
+  } catch {
+    // On a full disk the upload is still worth trying.
+  }
+}
+
+export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
+  const last = lastAttempt(cell);
+  if (last) note(cell, { ...last, ...change });
+}
+
+/** Checkpoints stay for the new attempt. Another commit's numbers go, or they could pass for this one's. */
+export function beginAttempt(cell: LocalCell, { id: job, commit }: { id: string; commit: string }): void {
+  mkdirSync(cell.output, { recursive: true });
+  const last = lastAttempt(cell);
+  const results = join(cell.output, "results.json");
+  if (last?.commit !== commit && existsSync(results))
+    renameSync(results, `${cell.output}.results-before-${job}.json`);
+  note(cell, { commit, job, isTrained: false });
+}
+
+/** The attempt whose files are here and can be uploaded, or null. */
+export function trainedAt(cell: LocalCell): Attempt | null {
+  const last = lastAttempt(cell);
+  return last?.isTrained && last.lacksFilesAs !== cell.folder ? last : null;
+}
+
+/** The output folders that can repair a bad copy, by the cell's id. */
+export function outputsAtHand(cells: readonly LocalCell[]): Record<string, string> {
+  return Object.fromEntries(cells.filter(trainedAt).map(({ folder, output }) => [folder, output]));
+}

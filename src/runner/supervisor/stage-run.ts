@@ -1,0 +1,173 @@
+import { availableParallelism } from "node:os";
+import { GPU_WAIT_MINUTES } from "../../pipeline/runs/jobs.ts";
+import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
+import type { Stage } from "../../protocol/spec/stages.ts";
+import { failureOf, failureOfError, failureOfTask, graverOf } from "../failures.ts";
+import { type Forecast, forecast } from "../progress/forecast.ts";
+import type { Uploader } from "../stores/uploader.ts";
+import type { Task, TaskOptions } from "./cell-process.ts";
+import { amendAttempt, beginAttempt, type LocalCell } from "./local-cells.ts";
+import type { Watch } from "./watch.ts";
+
+export interface StageContext {
+  readonly watch: Watch;
+  readonly uploader: Uploader;
+  readonly job: { readonly id: string; readonly commit: string };
+  /** One on each disk that the steps write to. */
+  readonly folders: readonly string[];
+  optionsFor(cell: LocalCell, gpus: readonly string[]): Omit<TaskOptions, "onStep">;
+}
+
+/** A GPU that a cell has just left takes a moment to show as free, so the first looks come quickly. */
+const POLL = { first: 100, longest: 5_000 };
+
+/** Runs one stage's cells on this machine, as many at once as there are free GPUs for. */
+export class StageRun {
+  failure: JobFailure | null = null;
+  failed = 0;
+  lastTask: Task | null = null;
+  /** Those that were not given up and did not finish. */
+  readonly unfinished: LocalCell[] = [];
+  private pending: LocalCell[];
+  private readonly running = new Set<Promise<void>>();
+  private readonly durations: number[] = [];
+  private waitingSince: number | null = null;
+  private poll = POLL.first;
+  private hasNews = false;
+  private wake = (): void => {};
+
+  constructor(
+    readonly stage: Stage,
+    cells: readonly LocalCell[],
+    private readonly context: StageContext,
+  ) {
+    this.pending = [...cells];
+  }
+
+  get isWaitingForGpus(): boolean {
+    return this.waitingSince !== null;
+  }
+
+  get counts(): { done: number; open: number } {
+    return {
+      done: this.durations.length,
+      open: this.pending.length + this.running.size + this.unfinished.length,
+    };
+  }
+
+  get forecast(): Forecast | null {
+    const { watch, uploader } = this.context;
+    const running = watch.running.map(({ seconds, progress }) => ({
+      seconds,
+      secondsLeft: progress.secondsLeft,
+    }));
+    return forecast({ finished: this.durations, running, pending: this.pending.length, uploads: uploader });
+  }
+
+  async run(): Promise<void> {
+    const { watch } = this.context;
+    watch.onChange = () => this.notify();
+    for (;;) {
+      this.hasNews = false;
+      this.pending = this.pending.filter(({ index }) => !watch.dropped.has(index));
+      const lacksHours = this.stage.gpusPerCell > 0 && this.pending.length > 0 && !watch.hasHoursLeft;
+      if (lacksHours) watch.halt("budget");
+      const isHopeless = this.pending.length > 0 && this.context.uploader.isHopeless;
+      if (isHopeless)
+        this.fail(
+          failureOf("every cell so far lacks a declared file, so no more were started", {
+            stopped: "upload",
+          }),
+        );
+      if (watch.halted || isHopeless) this.unfinished.push(...this.pending.splice(0));
+      if (this.pending.length > 0) await this.startWhatFits().catch((error: unknown) => this.giveUp(error));
+      else watch.gpus.unlockSpares();
+      if (this.pending.length + this.running.size === 0) break;
+      await this.news();
+    }
+    this.waitingSince = null;
+    watch.gpus.unlockSpares();
+  }
+
+  private notify(): void {
+    this.hasNews = true;
+    this.wake();
+  }
+
+  private async news(): Promise<void> {
+    if (this.hasNews) return;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.wake = resolve;
+      timer = setTimeout(resolve, this.poll);
+    });
+    clearTimeout(timer);
+    this.poll = Math.min(POLL.longest, this.poll * 2);
+  }
+
+  private async startWhatFits(): Promise<void> {
+    const { watch } = this.context;
+    const { gpusPerCell } = this.stage;
+    const cpuSlots = Math.max(1, Math.floor(availableParallelism() / 2)) - this.running.size;
+    const sets =
+      gpusPerCell > 0
+        ? await watch.gpus.take(gpusPerCell, this.pending.length)
+        : this.pending.slice(0, cpuSlots).map((): string[] => []);
+    for (const gpus of sets) {
+      const cell = watch.halted ? undefined : this.pending.shift();
+      if (cell) this.start(cell, gpus);
+      else watch.gpus.giveBack(gpus);
+    }
+    this.waitingSince = this.running.size > 0 ? null : (this.waitingSince ?? Date.now());
+    if (this.waitingSince === null || Date.now() < this.waitingSince + GPU_WAIT_MINUTES * 60_000) return;
+    const problems = [
+      `No ${gpusPerCell} of this machine's GPUs were free for ${GPU_WAIT_MINUTES / 60} hours. Find out who uses them.`,
+    ];
+    this.fail(failureOf("the wait for GPUs", { stopped: "preflight", problems }));
+    this.unfinished.push(...this.pending.splice(0));
+  }
+
+  /** The cells that are running go on, and those that are left are the next job's. */
+  private giveUp(error: unknown): void {
+    this.fail(failureOfError("no more cells could be started", error));
+    this.unfinished.push(...this.pending.splice(0));
+  }
+
+  private fail(failure: JobFailure): void {
+    this.failure = graverOf(this.failure, failure);
+  }
+
+  private start(cell: LocalCell, gpus: readonly string[]): void {
+    const running: Promise<void> = this.runCell(cell, gpus)
+      .catch((error: unknown) => failureOfError(`cell ${cell.title} could not be run`, error))
+      .then((failure) => {
+        if (failure) {
+          this.failed++;
+          this.unfinished.push(cell);
+          this.fail({ ...failure, cells: [cell.title], indexes: [cell.index] });
+        }
+        this.context.watch.gpus.giveBack(gpus);
+        this.running.delete(running);
+        this.poll = POLL.first;
+        this.notify();
+      });
+    this.running.add(running);
+  }
+
+  private async runCell(cell: LocalCell, gpus: readonly string[]): Promise<JobFailure | null> {
+    const { watch, uploader, job, folders } = this.context;
+    beginAttempt(cell, job);
+    const { task, ended } = watch.start(this.context.optionsFor(cell, gpus), cell.index);
+    const end = await ended;
+    this.lastTask = task;
+    if (end.how === "done") {
+      this.durations.push(task.seconds);
+      amendAttempt(cell, { isTrained: true });
+      uploader.add(cell);
+      return null;
+    }
+    const failure = failureOfTask(end, `cell ${cell.title}`, this.stage.stallMinutes, folders);
+    if (!failure) this.unfinished.push(cell);
+    return failure;
+  }
+}

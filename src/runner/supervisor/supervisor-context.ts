@@ -1,0 +1,83 @@
+import { join } from "node:path";
+import { storesFor } from "../../config/stores.ts";
+import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
+import type { Phase } from "../../protocol/runs/progress.ts";
+import { type Assignment, jobFolder, outputsFolder } from "../assignment.ts";
+import { failureOf, graverOf } from "../failures.ts";
+import { writeJobFile } from "../job-files.ts";
+import { noWork } from "../outcome.ts";
+import { machineEnvironment, scratchFolders } from "../process/step-environment.ts";
+import { snapshot } from "../progress/progress-snapshot.ts";
+import { EarlierOutputs } from "../stores/earlier-outputs.ts";
+import { Store, type StoreContext, storeFolders } from "../stores/store.ts";
+import { Ledger } from "../stores/uploaded-cells.ts";
+import type { Uploader } from "../stores/uploader.ts";
+import type { StageRun } from "./stage-run.ts";
+import { Watch } from "./watch.ts";
+
+export function storeContextOf(assignment: Assignment, pythonFolder: string): StoreContext {
+  const { repository, issue, job, spec, stores } = assignment;
+  return {
+    stores: storesFor(spec, stores),
+    repository,
+    issue,
+    job: job.id,
+    commit: job.commit,
+    pythonFolder,
+    scratch: join(jobFolder(assignment), "scratch"),
+    env: machineEnvironment(),
+  };
+}
+
+/** What a job's stages share: its stores, its watch, and how far it has come. */
+export class Supervision {
+  readonly work = noWork();
+  readonly watch: Watch;
+  readonly context: StoreContext;
+  readonly store: Store;
+  readonly ledger: Ledger;
+  readonly earlier: EarlierOutputs;
+  /** One on each disk that the steps write to. */
+  readonly folders: string[];
+  current: { run: StageRun; uploader: Uploader; kept: number } | null = null;
+  isSetUp = false;
+  private phase: Phase = "checking";
+
+  constructor(
+    readonly assignment: Assignment,
+    pythonFolder: string,
+    readonly cancelled: AbortSignal,
+  ) {
+    this.context = storeContextOf(assignment, pythonFolder);
+    this.store = new Store(this.context, cancelled);
+    this.ledger = new Ledger(this.context, cancelled, this.work.finished);
+    this.earlier = new EarlierOutputs(assignment, this.store);
+    this.watch = new Watch(assignment);
+    this.folders = [outputsFolder(assignment), ...storeFolders(this.context), ...scratchFolders()];
+  }
+
+  tally(): typeof this.work {
+    const { gpuHours, extension, dropped } = this.watch;
+    return { ...this.work, gpuHours, extension, dropped };
+  }
+
+  enter(phase: Phase): void {
+    this.phase = phase;
+    this.noteProgress();
+  }
+
+  noteProgress(): void {
+    const { assignment, phase, watch, current, folders } = this;
+    writeJobFile(assignment, "progress", snapshot({ assignment, phase, watch, current, folders }));
+  }
+
+  fail(failure: JobFailure | null): void {
+    if (failure) this.work.failure = graverOf(this.work.failure, failure);
+  }
+
+  passes(problems: readonly string[]): boolean {
+    if (problems.length > 0)
+      this.fail(failureOf("the preflight", { stopped: "preflight", problems: [...problems] }));
+    return problems.length === 0;
+  }
+}

@@ -1,0 +1,54 @@
+import { cellsOf, type Stage, stagesOf } from "../../protocol/spec/stages.ts";
+import { failureOf } from "../failures.ts";
+import { missedRequirement, reasonToSkip } from "./gates.ts";
+import { placeCell } from "./local-cells.ts";
+import { runCells } from "./run-cells.ts";
+import type { Supervision } from "./supervisor-context.ts";
+
+/** An earlier job's stage is only looked up. This job's own is run, as far as it is unfinished. */
+export async function takeStage(supervision: Supervision, stage: Stage): Promise<void> {
+  const { assignment, work, ledger, watch } = supervision;
+  const { spec, job, keepFrom, run } = assignment;
+  const names = stagesOf(spec).map(({ name }) => name);
+  const skip = reasonToSkip(stage, work.finished, names);
+  if (skip?.isUnknown) {
+    supervision.fail(
+      failureOf(`the "if" of the stage ${stage.name} cannot be decided`, {
+        class: "code",
+        problems: [skip.text],
+        stage: skip.stage,
+      }),
+    );
+    return;
+  }
+  if (skip) {
+    work.skipped.push({ name: stage.name, reason: skip.text });
+    return;
+  }
+  const isOwn = job.stages.includes(stage.name);
+  const upstream = [
+    ...work.inputs.flatMap(({ manifests }) => manifests),
+    ...work.finished.map(({ manifest }) => manifest),
+  ];
+  const cells = cellsOf(spec)
+    .filter((cell) => cell.stage === stage.name)
+    .filter((_, place) => !isOwn || place % job.machines === job.machine)
+    .map((cell) => placeCell(assignment, stage, cell, upstream));
+  const lacking = (await ledger.keep(keepFrom, cells)).filter(({ index }) => !watch.dropped.has(index));
+  const untrained = await ledger.recover(lacking);
+  if (isOwn) await runCells(supervision, stage, untrained, cells.length - untrained.length);
+  else if (untrained.length > 0) {
+    const titles = untrained.map(({ title }) => title);
+    supervision.fail(
+      failureOf(`finished cells of ${stage.name} are no longer in the store`, {
+        stopped: "cells-lost",
+        class: "infra",
+        cells: titles,
+      }),
+    );
+  }
+  const seesAllCells = !isOwn || job.machines === 1;
+  const isJudged = seesAllCells && !work.failure && !ledger.failure && !run.waived.includes(stage.name);
+  if (isJudged && !supervision.cancelled.aborted)
+    supervision.fail(missedRequirement(stage, work.finished, names));
+}

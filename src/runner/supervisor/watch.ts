@@ -1,0 +1,129 @@
+import { OVERRUN } from "../../pipeline/commands/budget.ts";
+import { droppedCells } from "../../protocol/spec/cell-selection.ts";
+import { cellsOf } from "../../protocol/spec/stages.ts";
+import type { Assignment } from "../assignment.ts";
+import { GpuPool } from "../gpus/gpu-pool.ts";
+import { readJobFile, writeJobFile } from "../job-files.ts";
+import { type StopReason, Task, type TaskEnd, type TaskOptions } from "./cell-process.ts";
+
+const TICK = 500;
+const GPU_LOOK = 20_000;
+/** In percent. Below it, a GPU is only holding memory. */
+const WORKING = 5;
+/** For the steps to checkpoint and the finished cells to upload, before GitHub ends the job. */
+const MINUTES_BEFORE_TIMEOUT = 30;
+
+/** Holds every running task to the budget, the job's time limit, its stall limit and what writers order. */
+export class Watch {
+  readonly gpus = new GpuPool();
+  /** Why no more cells may start. */
+  halted: StopReason | null = null;
+  dropped: ReadonlyMap<number, string>;
+  extension: number;
+  lastStepEndedAt = 0;
+  /** Called when what may run has changed. */
+  onChange = (): void => {};
+  private readonly tasks = new Map<Task, number | null>();
+  private endedHours = 0;
+  private dropCount: number;
+  private gpusSeenAt = 0;
+  private isLookingAtGpus = false;
+  private readonly timer = setInterval(() => this.tick(), TICK);
+
+  constructor(private readonly assignment: Assignment) {
+    const { run, spec } = assignment;
+    this.dropped = droppedCells(run.drops, cellsOf(spec));
+    this.dropCount = run.drops.length;
+    this.extension = run.extension;
+    this.noteProcesses();
+  }
+
+  get running(): Task[] {
+    return [...this.tasks.keys()];
+  }
+
+  get gpuHours(): number {
+    return this.running.reduce((sum, task) => sum + hoursOf(task), this.endedHours);
+  }
+
+  get hasHoursLeft(): boolean {
+    const { hours, extension, sharedBy } = this.assignment.job.allowance;
+    return this.gpuHours < hours + (OVERRUN * (this.extension - extension)) / sharedBy;
+  }
+
+  /** `cell` is the index by which it can be dropped. */
+  start(options: Omit<TaskOptions, "onStep">, cell: number | null): { task: Task; ended: Promise<TaskEnd> } {
+    const task = new Task({ ...options, onStep: () => this.noteProcesses() });
+    this.tasks.set(task, cell);
+    const ended = task.run().finally(() => {
+      this.endedHours += hoursOf(task);
+      this.lastStepEndedAt = performance.now();
+      this.tasks.delete(task);
+    });
+    return { task, ended };
+  }
+
+  halt(why: StopReason): void {
+    if (!this.halted || why === "cancelled") this.halted = why;
+    for (const task of this.running) task.stop(why);
+    this.onChange();
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    for (const task of this.running) task.kill();
+  }
+
+  private noteProcesses(): void {
+    const groups = this.running.flatMap((task) => task.group ?? []);
+    writeJobFile(this.assignment, "processes", { supervisor: process.pid, groups });
+  }
+
+  private tick(): void {
+    const { job, claimedAt } = this.assignment;
+    this.hearOrders();
+    for (const task of this.running) task.look();
+    const holdsGpus = this.running.some(({ options }) => options.gpus.length > 0);
+    if (holdsGpus && !this.hasHoursLeft) this.halt("budget");
+    if (Date.now() > claimedAt + (job.timeoutMinutes - MINUTES_BEFORE_TIMEOUT) * 60_000)
+      this.halt("time-limit");
+    const isDue = holdsGpus && performance.now() > this.gpusSeenAt + GPU_LOOK;
+    if (!this.isLookingAtGpus && (isDue || this.running.some((task) => task.isQuietTooLong)))
+      void this.findStalls(holdsGpus);
+  }
+
+  private hearOrders(): void {
+    const orders = readJobFile(this.assignment, "orders");
+    if (!orders) return;
+    this.extension = Math.max(this.extension, orders.extension);
+    if (orders.drops.length <= this.dropCount) return;
+    this.dropCount = orders.drops.length;
+    this.dropped = droppedCells(orders.drops, cellsOf(this.assignment.spec));
+    for (const [task, cell] of this.tasks) if (cell !== null && this.dropped.has(cell)) task.stop("dropped");
+    this.onChange();
+  }
+
+  /** A cell that trains without printing is left alone. GPUs that cannot be asked count as idle. */
+  private async findStalls(holdsGpus: boolean): Promise<void> {
+    this.isLookingAtGpus = true;
+    const hasLooked =
+      holdsGpus &&
+      (await this.gpus.look().then(
+        () => true,
+        () => false,
+      ));
+    this.gpusSeenAt = performance.now();
+    this.isLookingAtGpus = false;
+    for (const task of this.running) {
+      if (hasLooked && (this.gpus.utilizationOf(task.options.gpus) ?? 0) >= WORKING) task.noteActivity();
+      if (!task.isQuietTooLong) continue;
+      task.stop("stall");
+      // The cells that are working may finish. Those not yet started would most likely stall too.
+      this.halted ??= "stall";
+    }
+  }
+}
+
+function hoursOf(task: Task): number {
+  return (task.seconds / 3_600) * task.options.gpus.length;
+}
