@@ -79,8 +79,8 @@ test("another workflow cannot pass a plan off as automatically approved", async 
   await onActions(parked, { approvals: { auto_under_gpu_hours: 2 } });
   const [small, large] = [await parked.file(), await parked.file(specBlock({ gpu_hours: 9 }))];
   expect([small.status, large.status]).toEqual(["running", "plan-pending"]);
-  const carrier = large.replies.at(-1);
-  const record = decodeRecord({ ...carrier, id: String(carrier.id) });
+  const recordedIn = large.replies.at(-1);
+  const record = decodeRecord({ ...recordedIn, id: String(recordedIn.id) });
   const approval = { by: null, event: "1", digest: record.state.plan.digest, gpuHours: 0.1 };
   const forged = {
     ...record,

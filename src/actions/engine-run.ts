@@ -21,7 +21,7 @@ export interface Trigger {
 /** A run costs minutes, so it waits only for what is seconds away. The rest is left to the schedule. */
 const WAITS = [1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
 /** The next run cannot start until this one ends. What the board still lacks is left to the schedule. */
-const BOARD_PATIENCE = 20_000;
+const BOARD_TIMEOUT = 20_000;
 
 /** One run of the engine in Actions, with no memory of the last. Resolves to the issues that it failed on. */
 export async function runEngine(
@@ -68,7 +68,7 @@ export async function runEngine(
     await clock.sleep(wait);
     for (const { number } of soon) engine.request(repository, number);
   }
-  await Promise.race([engine.boardQueue.idle(), sleep(BOARD_PATIENCE, null, { ref: false })]);
+  await Promise.race([engine.boardQueue.idle(), sleep(BOARD_TIMEOUT, null, { ref: false })]);
   await engine.stop();
   return engine.dueSoon().flatMap(({ number, hasFailed }) => (hasFailed ? number : []));
 }

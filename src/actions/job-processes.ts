@@ -35,7 +35,7 @@ interface ReporterRequest {
 
 const ENTRY = fileURLToPath(import.meta.url);
 /** Longer where it has figures to send to the App. */
-const REPORTER_PATIENCE = { usual: 15_000, relayed: 300_000 };
+const REPORTER_TIMEOUT = { usual: 15_000, relayed: 300_000 };
 const POLL = 25;
 
 export const PROCESSES: Readonly<Record<string, (argument: string) => Promise<void>>> = {
@@ -131,9 +131,9 @@ async function wrapUp(
   const outcome = sent ?? readJobFile(assignment, "outcome") ?? afterDeath(assignment, cancelled);
   const reporter = readJobFile(assignment, "reporter")?.pid;
   // Its last edit needs the token, which ends with the job.
-  const patience = (): number =>
-    REPORTER_PATIENCE[outcome.staged && isRelayed(assignment) ? "relayed" : "usual"];
-  for (let waited = 0; waited < patience() && isAlive(reporter); waited += POLL) await sleep(POLL);
+  const timeout = (): number =>
+    REPORTER_TIMEOUT[outcome.staged && isRelayed(assignment) ? "relayed" : "usual"];
+  for (let waited = 0; waited < timeout() && isAlive(reporter); waited += POLL) await sleep(POLL);
   if (isAlive(reporter)) signalGroup(reporter, "SIGKILL");
   return outcome;
 }

@@ -6,7 +6,7 @@ import * as core from "@actions/core";
 import { systemClock } from "../github/clock.ts";
 import { readConfig } from "../github/repository/read-config.ts";
 import { bootScript } from "../rentals/boot-script.ts";
-import { type Landlord, RUNNER_TOKEN } from "../rentals/provider-context.ts";
+import { type ProviderContext, RUNNER_TOKEN } from "../rentals/provider-context.ts";
 import { CommandProvider } from "../rentals/providers/command.ts";
 import { RunPod } from "../rentals/providers/runpod.ts";
 import { reap } from "../rentals/reap.ts";
@@ -24,7 +24,7 @@ import { claimRequest, input, PYTHON_FOLDER, repository, variable } from "./job-
 
 export const POD_PHASES = { rent: rentPhase, hold: holdPhase, release: releasePhase, reap: reapPhase };
 
-function landlord(): Landlord {
+function providerContext(): ProviderContext {
   const token = process.env[RUNNER_TOKEN]?.trim();
   const { [RUNNER_TOKEN]: _, ...env } = machineEnvironment();
   let folder: Promise<string> | undefined;
@@ -63,7 +63,7 @@ async function commandsFolder(): Promise<string> {
 
 async function rentPhase(): Promise<void> {
   const renting = await rent(repository(), claimRequest(), {
-    ...landlord(),
+    ...providerContext(),
     async checkInputs(assignment) {
       await checkOut(assignment, variable("GITHUB_SERVER_URL"), input("token"));
       return checkInputs(assignment, PYTHON_FOLDER);
@@ -93,14 +93,14 @@ function releasePhase(): Promise<void> {
     wasReady: core.getInput("ready") !== "",
     hasOutcome: core.getInput("outcome") !== "",
   };
-  return release(repository(), { ...claimRequest(), ...told }, landlord());
+  return release(repository(), { ...claimRequest(), ...told }, providerContext());
 }
 
 async function reapPhase(): Promise<void> {
   const errors = await reap(
     repository(),
     { ...claimRequest(), discard: core.getInput("machine") },
-    landlord(),
+    providerContext(),
   );
   if (errors.length > 0) core.setFailed([...new Set(errors.map(String))].join("\n"));
 }

@@ -1,6 +1,6 @@
 import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
-import { inert } from "../messages/text/sanitize.ts";
+import { sanitize } from "../messages/text/sanitize.ts";
 import { type MarkerDraft, parseMarkers } from "../protocol/comments/markers.ts";
 import { familyOf } from "../protocol/reviews/verdicts.ts";
 import { shorten } from "../protocol/text/problems.ts";
@@ -29,7 +29,7 @@ function parse<Value>(schema: z.ZodType<Value>, data: unknown): Value {
 function judging<Value>(
   title: string,
   schema: z.ZodType<Value>,
-  write: (answer: Value, context: AnswerContext) => reviews.Verdicted,
+  write: (answer: Value, context: AnswerContext) => reviews.WithVerdict,
 ): Form {
   return {
     schema,
@@ -42,7 +42,7 @@ function judging<Value>(
 function submitting<Value>(
   schema: z.ZodType<Value>,
   write: (answer: Value, context: AnswerContext) => string,
-  written = (text: string, context: AnswerContext): string => inert(text, context.repositoryUrl),
+  written = (text: string, context: AnswerContext): string => sanitize(text, context.repositoryUrl),
 ): Form {
   return {
     schema,

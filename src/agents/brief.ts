@@ -7,7 +7,7 @@ import type { Prompt } from "./prompts.ts";
 import { SECTIONS } from "./sections.ts";
 
 /** What the runner has fetched with git. Paths are relative to the checkout. */
-export interface Material {
+export interface BriefSources {
   readonly diff: { readonly text: string; readonly stat: string; readonly file: string } | null;
   readonly resultsFolder: string | null;
 }
@@ -15,7 +15,7 @@ export interface Material {
 export interface Sources {
   readonly folded: Folded;
   readonly ticket: Ticket;
-  readonly material: Material;
+  readonly material: BriefSources;
 }
 
 /** The whole text that an agent is given: the ground rules, its role, the brief and the form of its answer. */

@@ -4,10 +4,10 @@ import { paragraphs } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { readHistory } from "../pipeline/history/history.ts";
 import { commentsOf } from "../pipeline/history/timeline.ts";
-import { isBelieved } from "../pipeline/policy.ts";
+import { isTrusted } from "../pipeline/policy.ts";
 import { withoutInvisible } from "../protocol/text/visible-text.ts";
 import type { Sources } from "./brief.ts";
-import { believedComment, shown } from "./trusted-text.ts";
+import { shown, trustedComment } from "./trusted-text.ts";
 
 const MOST_ISSUES = 6;
 const LONGEST_TEXT = 8_000;
@@ -15,10 +15,10 @@ const LONGEST_TEXT = 8_000;
 /** The parent, and the issues that writers have named, each with what it ran and what it found. */
 export function related({ folded }: Sources): string {
   const { issue, state } = folded;
-  const isTrusted = isBelieved(folded.policy, issue.author);
+  const isAuthorTrusted = isTrusted(folded.policy, issue.author);
   const texts = [
-    isTrusted ? shown(issue.body) : "",
-    ...commentsOf(issue).map(({ id }) => believedComment(folded, id)),
+    isAuthorTrusted ? shown(issue.body) : "",
+    ...commentsOf(issue).map(({ id }) => trustedComment(folded, id)),
   ];
   const named = [...texts.join("\n").matchAll(/(?<![\w&/])#([1-9]\d{0,8})\b/g)].map(([, digits]) =>
     Number(digits),
@@ -31,7 +31,7 @@ export function related({ folded }: Sources): string {
 function describe(folded: Folded, number: number): string {
   const { facts, app } = folded.policy;
   const other = facts.issue(number);
-  if (!other || !isBelieved(folded.policy, other.author)) return "";
+  if (!other || !isTrusted(folded.policy, other.author)) return "";
   const theirs = readHistory(other, app).record?.state;
   const spec = theirs?.approval && theirs.plan?.spec;
   const result = theirs?.draft && facts.issue(theirs.draft.number);

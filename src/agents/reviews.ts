@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { isReconciler } from "../config/roles.ts";
 import { bullets, indent, paragraphs, table } from "../messages/text/format.ts";
-import { inert, inertLine } from "../messages/text/sanitize.ts";
+import { sanitize, sanitizeLine } from "../messages/text/sanitize.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { findingId, type Ruling, readFindings, readRulings } from "../protocol/reviews/findings.ts";
 import { readVerdict, verdictWords, vocabularyOf } from "../protocol/reviews/verdicts.ts";
@@ -12,75 +12,81 @@ import type { clarifyAnswer, gateAnswer, reviewAnswer, rulingAnswer } from "./an
 
 // The answers that hold a verdict. It goes into the tag, which outranks whatever the text says.
 
-export interface Verdicted {
+export interface WithVerdict {
   readonly verdict: string;
   readonly body: string;
 }
 
 function listed(title: string, items: readonly string[]): string | false {
-  return items.length > 0 && `**${title}**\n\n${bullets(items.map((item) => inertLine(item, 1_000)))}`;
+  return items.length > 0 && `**${title}**\n\n${bullets(items.map((item) => sanitizeLine(item, 1_000)))}`;
 }
 
-export function clarification(answer: z.output<typeof clarifyAnswer>, context: AnswerContext): Verdicted {
+export function clarification(answer: z.output<typeof clarifyAnswer>, context: AnswerContext): WithVerdict {
   const { verdict, summary, questions, assumptions } = answer;
   if (verdict === "CLEAR" && questions.length > 0)
     throw new InvalidAnswer("CLEAR cannot have questions. Say BLOCKING, or turn them into assumptions.");
   const asked = questions.map(({ question, why, suggestion }, index) => {
     const parts = [question, why, suggestion && `*Suggested:* ${suggestion}`].filter(Boolean);
-    return `${index + 1}. ${parts.map((part) => inertLine(part, 1_000)).join(" ")}`;
+    return `${index + 1}. ${parts.map((part) => sanitizeLine(part, 1_000)).join(" ")}`;
   });
   const body = paragraphs(
-    inert(summary, context.repositoryUrl),
+    sanitize(summary, context.repositoryUrl),
     asked.join("\n"),
     listed("Assumed, unless you say otherwise:", assumptions),
   );
   return { verdict, body };
 }
 
-export function gateRuling(answer: z.output<typeof gateAnswer>, context: AnswerContext): Verdicted {
+export function gateRuling(answer: z.output<typeof gateAnswer>, context: AnswerContext): WithVerdict {
   const scores = Object.entries(answer.scores);
   const mean = scores.reduce((sum, [, { score }]) => sum + score, 0) / scores.length;
   const rows = scores.map(([name, { score, reason }]) => [
     name.replace("de_", "de-").replace("_", " "),
     String(score),
-    inertLine(reason, 500),
+    sanitizeLine(reason, 500),
   ]);
   const body = paragraphs(
     table(["", "Of 5", "Why"], [...rows, ["**mean**", `**${mean.toFixed(1)}**`, ""]]),
-    inert(answer.summary, context.repositoryUrl),
+    sanitize(answer.summary, context.repositoryUrl),
     listed("What to change:", answer.changes),
   );
   return { verdict: answer.verdict, body };
 }
 
-export function review(answer: z.output<ReturnType<typeof reviewAnswer>>, context: AnswerContext): Verdicted {
+export function review(
+  answer: z.output<ReturnType<typeof reviewAnswer>>,
+  context: AnswerContext,
+): WithVerdict {
   const ids: string[] = [];
   const findings = answer.findings.map(({ id, severity, place, title, detail }) => {
     const wanted = findingId(id, title);
     const repeats = ids.filter((earlier) => earlier === wanted).length;
     ids.push(wanted);
     const name = repeats === 0 ? wanted : `${wanted.slice(0, 36)}-again-${repeats}`;
-    const where = inertLine(place.replaceAll("`", ""), 100) || "?";
-    const line = `- **${severity}** \`${name}\` at \`${where}\`: ${inertLine(title, 200)}`;
-    return paragraphs(line, indent(inert(detail.replaceAll("\t", "    "), context.repositoryUrl)));
+    const where = sanitizeLine(place.replaceAll("`", ""), 100) || "?";
+    const line = `- **${severity}** \`${name}\` at \`${where}\`: ${sanitizeLine(title, 200)}`;
+    return paragraphs(line, indent(sanitize(detail.replaceAll("\t", "    "), context.repositoryUrl)));
   });
   const body = paragraphs(
-    inert(answer.summary, context.repositoryUrl),
+    sanitize(answer.summary, context.repositoryUrl),
     findings.length > 0 && "### Findings",
     ...findings,
   );
   return { verdict: answer.verdict, body };
 }
 
-export function ruling(answer: z.output<ReturnType<typeof rulingAnswer>>, context: AnswerContext): Verdicted {
+export function ruling(
+  answer: z.output<ReturnType<typeof rulingAnswer>>,
+  context: AnswerContext,
+): WithVerdict {
   const lines = answer.rulings.map(
     ({ id, ruling, reason }) =>
-      `- **${ruling}** \`${inertLine(id.replaceAll("`", ""), 80)}\`: ${inertLine(reason, 1_500)}`,
+      `- **${ruling}** \`${sanitizeLine(id.replaceAll("`", ""), 80)}\`: ${sanitizeLine(reason, 1_500)}`,
   );
   const unruled = context.raised.filter((raised) => !answer.rulings.some(({ id }) => id === raised));
   if (unruled.length > 0) throw new InvalidAnswer(`These findings have no ruling: ${quoted(unruled)}.`);
   const body = paragraphs(
-    inert(answer.summary, context.repositoryUrl),
+    sanitize(answer.summary, context.repositoryUrl),
     lines.length > 0 && "### Rulings",
     lines.join("\n"),
   );
@@ -88,10 +94,14 @@ export function ruling(answer: z.output<ReturnType<typeof rulingAnswer>>, contex
 }
 
 /** A plain Markdown answer, whose verdict is read as a person's would be. */
-export function writtenVerdict(text: string, stated: string | undefined, context: AnswerContext): Verdicted {
+export function writtenVerdict(
+  text: string,
+  stated: string | undefined,
+  context: AnswerContext,
+): WithVerdict {
   const attributes: Record<string, string> = stated ? { verdict: stated } : {};
   const said = readVerdict({ kind: context.kind, version: null, attributes, body: text });
-  if (said) return { verdict: said.word, body: inert(text, context.repositoryUrl) };
+  if (said) return { verdict: said.word, body: sanitize(text, context.repositoryUrl) };
   const lines = verdictWords(context.kind).map((word) => `Verdict: ${word}`);
   throw new InvalidAnswer(`It is neither a JSON object nor Markdown with one of the lines ${quoted(lines)}.`);
 }
@@ -99,7 +109,7 @@ export function writtenVerdict(text: string, stated: string | undefined, context
 /** Checks the text as the pipeline will read it back, whichever form the answer came in. */
 export function verdictDraft(
   title: string,
-  { verdict, body }: Verdicted,
+  { verdict, body }: WithVerdict,
   context: AnswerContext,
 ): MarkerDraft {
   const passes = vocabularyOf(context.kind)?.passes.includes(verdict) ?? false;

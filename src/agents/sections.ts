@@ -9,7 +9,7 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { eventsOfComment } from "../pipeline/history/read-comment.ts";
 import { commentsOf, isEngine } from "../pipeline/history/timeline.ts";
 import { planAt } from "../pipeline/history/whole-markers.ts";
-import { isBelieved } from "../pipeline/policy.ts";
+import { isTrusted } from "../pipeline/policy.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
 import { LOOPS, openRound } from "../pipeline/reviews/review-loop.ts";
 import { reviewText } from "../pipeline/reviews/round-findings.ts";
@@ -25,7 +25,7 @@ import { checkResult } from "../write-up/check.ts";
 import type { Sources } from "./brief.ts";
 import type { SectionName } from "./prompts.ts";
 import { related } from "./related.ts";
-import { believedComment, believedMarkers, cut, markerText, shown } from "./trusted-text.ts";
+import { cut, markerText, shown, trustedComment, trustedMarkers } from "./trusted-text.ts";
 
 /** Each gives its text, or nothing if it has none for this job. A prompt's front matter says which it wants. */
 export const SECTIONS: Readonly<Record<SectionName, (sources: Sources) => string>> = {
@@ -49,7 +49,7 @@ const LONGEST_DIFF = 150_000;
 
 function issue({ folded }: Sources): string {
   const { title, body, author } = folded.issue;
-  if (!isBelieved(folded.policy, author))
+  if (!isTrusted(folded.policy, author))
     return "The issue's author has no write access, so its title and text are left out. Work from what writers have said.";
   return paragraphs(`# ${withoutInvisible(title)}`, shown(body, 60_000));
 }
@@ -59,7 +59,7 @@ const DISCUSSED = ["clarify", "clarify-answers", "gate"];
 function discussion({ folded }: Sources): string {
   const entries = commentsOf(folded.issue).flatMap((comment) => {
     // The built-in clarifier only repeats the issue, whoever wrote that.
-    const markers = believedMarkers(folded, DISCUSSED, comment).filter(
+    const markers = trustedMarkers(folded, DISCUSSED, comment).filter(
       ({ marker, origin }) => marker.attributes.job || !isEngine(origin.actor, folded.policy.app),
     );
     if (markers.length > 0) return markers.map(({ marker }) => `[${marker.kind}]\n${shown(marker.body)}`);
@@ -67,7 +67,7 @@ function discussion({ folded }: Sources): string {
     const isReview = eventsOfComment(comment).some(
       (event) => event.type === "command" && event.command.verb === "review",
     );
-    const text = !isReview && believedComment(folded, comment.id);
+    const text = !isReview && trustedComment(folded, comment.id);
     return text ? `[${comment.actor.login}]\n${text}` : [];
   });
   return paragraphs(entries.length > 30 && "Earlier comments are left out.", ...entries.slice(-30));
@@ -99,7 +99,7 @@ function planText(folded: Folded, comment: string): string {
   const event = planAt(thread, comment);
   const isBuiltin =
     event !== null && isEngine(event.origin.actor, policy.app) && !event.marker.attributes.job;
-  if (isBuiltin && !isBelieved(folded.policy, thread.author))
+  if (isBuiltin && !isTrusted(folded.policy, thread.author))
     return "It repeats a spec by somebody without write access, so its text is left out.";
   const isAltered = state.plan && !isBuiltin && digest(event?.marker.body ?? "") !== state.plan.textDigest;
   if (!event || isAltered || event.origin.edited === "by-another")
@@ -136,14 +136,14 @@ criteria: { accuracy: ">= 0.8" }`;
 function revision({ folded }: Sources): string {
   const asked = folded.state.revision;
   return asked
-    ? `A writer asks for changes:\n\n${believedComment(folded, asked.comment) || shown(asked.notes)}`
+    ? `A writer asks for changes:\n\n${trustedComment(folded, asked.comment) || shown(asked.notes)}`
     : "";
 }
 
 function failure({ folded }: Sources): string {
   if (folded.state.failures.code === 0) return "";
   const newest = commentsOf(folded.issue)
-    .flatMap((comment) => believedMarkers(folded, ["failure"], comment))
+    .flatMap((comment) => trustedMarkers(folded, ["failure"], comment))
     .findLast(({ marker }) => readFailureClass(marker) === "code");
   return newest ? `The last run failed:\n\n${shown(newest.marker.body)}` : "";
 }
@@ -152,7 +152,7 @@ function report({ folded }: Sources): string {
   const { past, current } = folded.state.loops["code-review"];
   const comment = (current ?? past.at(-1))?.comment;
   const text =
-    markerText(folded, comment, "experiment-implementation", "results") || believedComment(folded, comment);
+    markerText(folded, comment, "experiment-implementation", "results") || trustedComment(folded, comment);
   return text && `The implementer's newest report:\n\n${text}`;
 }
 
@@ -201,7 +201,7 @@ function writeUpOf(folded: Folded): string {
   const isOutsiders =
     draft &&
     folded.issue.title.startsWith(draft.title.slice(0, 200)) &&
-    !isBelieved(folded.policy, folded.issue.author);
+    !isTrusted(folded.policy, folded.issue.author);
   if (draft) return `# ${isOutsiders ? "Untitled" : draft.title}\n${draft.body}`;
   return markerText(folded, state.attempt.writeUp?.comment, "interpretation", "analysis");
 }
@@ -226,7 +226,7 @@ function loopsOf(role: string): LoopName[] {
 
 function describeVerdict(folded: Folded, verdict: Judgement): string {
   const marked = reviewText(folded.issue, verdict);
-  const text = marked === null ? believedComment(folded, verdict.comment) : shown(marked);
+  const text = marked === null ? trustedComment(folded, verdict.comment) : shown(marked);
   return `[${verdict.role}: ${verdict.word}]\n${text || shown(verdict.findings)}`;
 }
 

@@ -1,7 +1,7 @@
 import type * as z from "zod";
 import { fence } from "../messages/text/escape.ts";
 import { hours, paragraphs } from "../messages/text/format.ts";
-import { inert, inertLine } from "../messages/text/sanitize.ts";
+import { sanitize, sanitizeLine } from "../messages/text/sanitize.ts";
 import { parseProposals } from "../protocol/comments/proposals.ts";
 import { fencedBlocks, findSpec } from "../protocol/spec/find-spec.ts";
 import { joinStretches, stretchesOf } from "../protocol/text/visible-text.ts";
@@ -29,7 +29,7 @@ function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHo
   throw new InvalidAnswer(`The run spec cannot be used. ${problems.join(" ")}`);
 }
 
-/** Takes a `yaml epm` block out of the text, where it would be made inert. */
+/** Takes a `yaml epm` block out of the text, where it would be sanitized. */
 function withoutSpec(text: string): { text: string; spec: string } {
   const [block, second] = fencedBlocks(text);
   if (second) throw new InvalidAnswer("There are two run specs. Keep one, and offer choices as `variants`.");
@@ -43,7 +43,7 @@ export function plan(answer: z.output<typeof planAnswer>, context: AnswerContext
   const gpuHours = spec?.gpuHours ?? answer.gpu_hours;
   return paragraphs(
     !/^#{1,2} /.test(written.text.trim()) && "## Plan",
-    inert(written.text, context.repositoryUrl),
+    sanitize(written.text, context.repositoryUrl),
     gpuHours !== null && `**Cost:** ${hours(gpuHours)} GPU-hours.`,
     spec?.block,
   );
@@ -62,7 +62,7 @@ export function implementation(
   return paragraphs(
     "## Implementation",
     ...Object.entries(sections).map(
-      ([title, text]) => text.trim() !== "" && `### ${title}\n\n${inert(text, context.repositoryUrl)}`,
+      ([title, text]) => text.trim() !== "" && `### ${title}\n\n${sanitize(text, context.repositoryUrl)}`,
     ),
   );
 }
@@ -70,8 +70,8 @@ export function implementation(
 export function writeUp(answer: z.output<typeof writeUpAnswer>, context: AnswerContext): string {
   const claim = answer.title.replace(/^#+ |\((?:low|moderate|high) confidence\)\s?$/gi, "");
   return paragraphs(
-    `# ${inertLine(claim, 220)} (${answer.confidence} confidence)`,
-    inert(answer.body.trim().replace(/^# .*/, ""), context.repositoryUrl),
+    `# ${sanitizeLine(claim, 220)} (${answer.confidence} confidence)`,
+    sanitize(answer.body.trim().replace(/^# .*/, ""), context.repositoryUrl),
   );
 }
 
@@ -90,9 +90,9 @@ export function followUps({ proposals }: z.output<typeof followUpsAnswer>, conte
     .toSorted((a, b) => b.rate - a.rate)
     .map(({ title, text, block, gpuHours, information }, index) =>
       paragraphs(
-        `### ${index + 1}. ${inertLine(title, 200)}`,
+        `### ${index + 1}. ${sanitizeLine(title, 200)}`,
         `Information ${information} of 10, for ${hours(gpuHours)} GPU-hours.`,
-        subordinate(inert(text, context.repositoryUrl)),
+        subordinate(sanitize(text, context.repositoryUrl)),
         block,
       ),
     );
@@ -112,8 +112,8 @@ export function writtenFollowUps(text: string, context: AnswerContext): string {
   const sections = parseProposals(text).map(({ index, title, body }) => {
     const written = withoutSpec(body);
     return paragraphs(
-      `### ${index}. ${inertLine(title, 200)}`,
-      subordinate(inert(written.text, context.repositoryUrl)),
+      `### ${index}. ${sanitizeLine(title, 200)}`,
+      subordinate(sanitize(written.text, context.repositoryUrl)),
       specBlock(written.spec, context)?.block,
     );
   });

@@ -10,7 +10,7 @@ import {
   sameActor,
 } from "../pipeline/history/timeline.ts";
 import { wholeEvents } from "../pipeline/history/whole-markers.ts";
-import { isBelieved } from "../pipeline/policy.ts";
+import { isTrusted } from "../pipeline/policy.ts";
 import { visibleText } from "../protocol/text/visible-text.ts";
 
 // Every text from GitHub reaches a brief through one of these.
@@ -28,14 +28,14 @@ export function shown(markdown: string, limit = 30_000): string {
 }
 
 /** What a writer said in a comment that holds no marker. Empty for any other comment. */
-export function believedComment(folded: Folded, id: string | null | undefined): string {
+export function trustedComment(folded: Folded, id: string | null | undefined): string {
   const comment = commentsOf(folded.issue).find((found) => found.id === id);
   if (!comment || comment.actor.bot || editedByAnother(comment)) return "";
   if (eventsOfComment(comment).some(({ type }) => type === "marker")) return "";
-  return isBelieved(folded.policy, comment.actor) ? shown(comment.body) : "";
+  return isTrusted(folded.policy, comment.actor) ? shown(comment.body) : "";
 }
 
-export function believedMarkers(folded: Folded, kinds: readonly string[], comment: Comment): MarkerEvent[] {
+export function trustedMarkers(folded: Folded, kinds: readonly string[], comment: Comment): MarkerEvent[] {
   return wholeEvents(folded.issue, comment)
     .filter((event) => event.type === "marker")
     .filter(({ marker, origin }) => {
@@ -46,12 +46,12 @@ export function believedMarkers(folded: Folded, kinds: readonly string[], commen
       const isBuiltin =
         sameActor(origin.actor, ACTIONS_BOT) &&
         (folded.policy.config.host === "actions" || recordLine(comment.body) !== null);
-      return isJobs || isBuiltin || isBelieved(folded.policy, origin.actor);
+      return isJobs || isBuiltin || isTrusted(folded.policy, origin.actor);
     });
 }
 
 export function markerText(folded: Folded, id: string | null | undefined, ...kinds: string[]): string {
   const comment = commentsOf(folded.issue).find((found) => found.id === id);
-  const event = comment && believedMarkers(folded, kinds, comment).at(-1);
+  const event = comment && trustedMarkers(folded, kinds, comment).at(-1);
   return event ? shown(event.marker.body, 60_000) : "";
 }

@@ -5,28 +5,31 @@ import { Sweeper } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
 import type { Clock } from "../github/clock.ts";
 import type { Pacing } from "../github/pacer.ts";
-import { ownTurns, type Turns } from "./locks.ts";
+import { type Locks, ownLocks } from "./locks.ts";
 
-export interface Staff {
+export interface Workers {
   readonly engine: Scheduler;
   sweep(repository: Repository): Promise<void>;
 }
 
 /** All that differs between one process and replicas. */
-export interface Crew {
-  readonly turns: Turns;
+export interface Backend {
+  readonly locks: Locks;
   readonly pacingOf?: (installation: number) => Pacing;
   /** Why no work can be done now. */
   readonly trouble: string | null;
-  hire(options: EngineOptions, repositoryOf: (installation: number, fullName: string) => Repository): Staff;
+  startWorkers(
+    options: EngineOptions,
+    repositoryOf: (installation: number, fullName: string) => Repository,
+  ): Workers;
   close(): void;
 }
 
-export function alone(clock: Clock): Crew {
+export function alone(clock: Clock): Backend {
   return {
-    turns: ownTurns(clock),
+    locks: ownLocks(clock),
     trouble: null,
-    hire(options) {
+    startWorkers(options) {
       const engine = new Engine(options);
       const sweeper = new Sweeper(engine);
       return { engine, sweep: (repository) => sweeper.sweep(repository) };

@@ -2,7 +2,7 @@ import { LRUCache } from "lru-cache";
 import type { Clock } from "../github/clock.ts";
 
 /** Names that only one caller can have at a time, among all replicas. */
-export interface Turns {
+export interface Locks {
   /** False if somebody has it. */
   take(name: string, milliseconds: number): Promise<boolean>;
   /** Changes how much longer it stays taken. */
@@ -11,7 +11,7 @@ export interface Turns {
   since(): Promise<number>;
 }
 
-export function ownTurns(clock: Clock): Turns {
+export function ownLocks(clock: Clock): Locks {
   const ends = new LRUCache<string, number>({ max: 50_000 });
   const startedAt = clock.now();
   return {

@@ -1,4 +1,4 @@
-import { type Listening, wouldHear } from "../pipeline/commands/replies.ts";
+import { type AwaitedReplies, isRelevant } from "../pipeline/commands/replies.ts";
 import { looksManaged } from "../pipeline/history/fold.ts";
 import { ruleForKind } from "../pipeline/marker-table.ts";
 import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/comments/commands.ts";
@@ -50,9 +50,13 @@ export function speaksToBot(comment: string): boolean {
 }
 
 /** After a restart nothing is remembered, so the issue's label has to say what it might be listening for. */
-export function mayBeHeard(issue: PayloadIssue, comment: string, listening: Listening | undefined): boolean {
+export function mayBeRelevant(
+  issue: PayloadIssue,
+  comment: string,
+  awaited: AwaitedReplies | undefined,
+): boolean {
   const words = firstWords(comment);
-  if (listening) return wouldHear(listening, words);
+  if (awaited) return isRelevant(awaited, words);
   const status = labelledStatus(labelsOf(issue)) ?? "proposed";
   return (
     status === "proposed" || (status === "blocked" && /^[\w-]+$/.test(words)) || nearMiss(words) !== null

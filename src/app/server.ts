@@ -8,14 +8,14 @@ import type { Scheduler } from "../engine/scheduler.ts";
 import { boardClient } from "../github/board.ts";
 import type { Clock } from "../github/clock.ts";
 import type { WriteLimits } from "../github/pacer.ts";
-import { alone, type Crew } from "./backend.ts";
+import { alone, type Backend } from "./backend.ts";
 import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
 import { Metrics } from "./metrics.ts";
 import { operationsRoutes } from "./operations-routes.ts";
 import { runRoutes } from "./runs/routes.ts";
-import { Rounds } from "./sweep-scheduler.ts";
+import { SweepScheduler } from "./sweep-scheduler.ts";
 import { listen } from "./webhooks.ts";
 
 export interface AppOptions {
@@ -51,24 +51,24 @@ export interface RunningApp {
 }
 
 /** An installation that is throttled must not keep the App from starting. */
-const FIRST_SWEEP_PATIENCE = 5_000;
+const FIRST_SWEEP_TIMEOUT = 5_000;
 /** Longer than proxies keep a connection, or one would send a delivery down a closing one. GitHub never retries. */
 const KEEP_ALIVE = 125_000;
-/** Replicas' timers drift, so a turn at sweeping ends a little before the next is due. */
-const SWEEP_TURN = 0.9;
+/** Replicas' timers drift, so the lock on a sweep ends a little before the next is due. */
+const SWEEP_LOCK_SHARE = 0.9;
 
 export async function startApp(options: AppOptions): Promise<RunningApp> {
   const { clock, redis } = options;
-  const crew = redis
+  const backend = redis
     ? await (await import("./replicas/backend.ts")).joinReplicas(redis, options)
     : alone(clock);
-  return assemble(options, crew).catch((error: unknown) => {
-    crew.close();
+  return assemble(options, backend).catch((error: unknown) => {
+    backend.close();
     throw error;
   });
 }
 
-async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
+async function assemble(options: AppOptions, backend: Backend): Promise<RunningApp> {
   const { clock, limits, log, boardToken } = options;
   const probot = await createProbot(options).ready();
   const appOctokit = await probot.auth();
@@ -76,7 +76,7 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   const app = { login: data?.slug ?? "", bot: true };
   const metrics = new Metrics(log);
   const connection = { baseUrl: options.apiUrl, clock, limits, onCall: metrics.onCall };
-  const installations = new Installations(appOctokit, connection, crew.pacingOf);
+  const installations = new Installations(appOctokit, connection, backend.pacingOf);
   const personal = boardToken ? boardClient(connection, async () => boardToken) : null;
   const boards = new Boards({
     clientFor: ({ installation = 0 }, { isPersonal }) =>
@@ -85,19 +85,19 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
     limits,
     log,
   });
-  const staff = crew.hire(
+  const workers = backend.startWorkers(
     { app, host: "app", clock, log, boards, onAttempt: metrics.onAttempt },
     (id, name) => installations.repository(id, name),
   );
-  const { engine } = staff;
+  const { engine } = workers;
   listen(probot, app, engine, installations);
   metrics.gauge("backlog_issues", "Issues that wait for a reconcile, or are in one", () => engine.backlog());
   metrics.gauge("ready", "1 while /healthz says ok", async () => (trouble() ? 0 : 1));
 
   let isStopping = false;
-  const trouble = (): string | null => (isStopping ? "draining" : crew.trouble);
+  const trouble = (): string | null => (isStopping ? "draining" : backend.trouble);
   const routes = operationsRoutes({ ...options, trouble, registry: metrics.registry });
-  routes.route("/", runRoutes({ ...options, app, installations, metrics, turns: crew.turns }));
+  routes.route("/", runRoutes({ ...options, app, installations, metrics, locks: backend.locks }));
   const serveRoutes = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
   const serveDelivery = await deliveries(probot, metrics);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, (request, response) =>
@@ -105,28 +105,28 @@ async function assemble(options: AppOptions, crew: Crew): Promise<RunningApp> {
   );
   const url = await listenOn(server, options.host, options.port);
 
-  const rounds = new Rounds(installations, staff, metrics, log);
+  const sweeps = new SweepScheduler(installations, workers, metrics, log);
   const period = options.sweepSeconds * 1000;
   let cancelTimer = (): void => {};
   const sweepPeriodically = (): Promise<void> => {
     cancelTimer = clock.after(period, sweepPeriodically);
-    return rounds.sweep((id) => crew.turns.take(`sweep:${id}`, period * SWEEP_TURN));
+    return sweeps.sweep((id) => backend.locks.take(`sweep:${id}`, period * SWEEP_LOCK_SHARE));
   };
-  await Promise.race([sweepPeriodically(), sleep(FIRST_SWEEP_PATIENCE, null, { ref: false })]);
+  await Promise.race([sweepPeriodically(), sleep(FIRST_SWEEP_TIMEOUT, null, { ref: false })]);
 
   const stopAfter = async (finish: () => Promise<void>): Promise<void> => {
     isStopping = true;
     cancelTimer();
     await finish();
     await engine.stop();
-    crew.close();
+    backend.close();
   };
   return {
     url,
     webhookUrl: `${url}${probot.webhookPath}`,
     engine,
     metrics: metrics.registry,
-    sweep: () => rounds.sweep(),
+    sweep: () => sweeps.sweep(),
     // What a replica has not begun stays in the queue, for the others.
     drain: () =>
       stopAfter(() => drainServer(server).then(() => (options.redis ? undefined : engine.queue.idle()))),

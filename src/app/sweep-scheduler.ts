@@ -1,7 +1,7 @@
 import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { fullNameOf } from "../github/client.ts";
-import type { Staff } from "./backend.ts";
+import type { Workers } from "./backend.ts";
 import type { Installations } from "./installations.ts";
 import type { Metrics } from "./metrics.ts";
 
@@ -9,12 +9,12 @@ import type { Metrics } from "./metrics.ts";
 const REPOSITORIES_AT_ONCE = 8;
 
 /** Sweeps each installation by itself, so that one which is throttled holds up only its own next sweep. */
-export class Rounds {
+export class SweepScheduler {
   private readonly running = new Map<number, Promise<void>>();
 
   constructor(
     private readonly installations: Installations,
-    private readonly staff: Staff,
+    private readonly workers: Workers,
     private readonly metrics: Metrics,
     private readonly log: Logger,
   ) {}
@@ -24,14 +24,14 @@ export class Rounds {
     const ids = await this.installations.ids().catch((error: unknown) => this.report(error));
     await Promise.all(
       (ids ?? []).map((id) => {
-        const round =
+        const sweep =
           this.running.get(id) ??
           isMine(id)
             .then((mine) => (mine ? this.visit(id) : undefined))
             .catch((error: unknown) => this.report(error, { installation: id }))
             .finally(() => this.running.delete(id));
-        this.running.set(id, round);
-        return round;
+        this.running.set(id, sweep);
+        return sweep;
       }),
     );
   }
@@ -40,8 +40,8 @@ export class Rounds {
     const repositories = await this.installations.repositories(installation);
     await new PQueue({ concurrency: REPOSITORIES_AT_ONCE }).addAll(
       repositories.map((repository) => () => {
-        this.staff.engine.requestDue(repository);
-        return this.staff.sweep(repository).then(
+        this.workers.engine.requestDue(repository);
+        return this.workers.sweep(repository).then(
           () => this.metrics.sweeps.inc({ outcome: "done" }),
           (error: unknown) => this.report(error, { repository: fullNameOf(repository) }),
         );

@@ -6,7 +6,7 @@ import type { Actor } from "../pipeline/history/timeline.ts";
 import { sourceOf } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILES } from "../protocol/names.ts";
 import type { Installations } from "./installations.ts";
-import { isManagedIssue, labelMatters, mayBeHeard, sourceOfDraft, speaksToBot } from "./relevance.ts";
+import { isManagedIssue, labelMatters, mayBeRelevant, sourceOfDraft, speaksToBot } from "./relevance.ts";
 
 interface Delivery {
   readonly id: string;
@@ -61,9 +61,9 @@ export function listen(probot: Probot, app: Actor, engine: Scheduler, installati
       repository,
       issue.number,
       announced,
-      (listening) =>
+      (awaited) =>
         speaksToBot(comment.body) ||
-        (comment.user?.type !== "Bot" && mayBeHeard(issue, comment.body, listening)),
+        (comment.user?.type !== "Bot" && mayBeRelevant(issue, comment.body, awaited)),
     );
   });
 

@@ -4,7 +4,7 @@ import { fullNameOf, type Repository } from "../github/client.ts";
 import { FactSource } from "../github/issues/fact-source.ts";
 import { readIssue } from "../github/issues/read-issue.ts";
 import type { Snapshot } from "../pipeline/history/fold.ts";
-import { unknownKeeper } from "../pipeline/history/history.ts";
+import { otherAppOnIssue } from "../pipeline/history/history.ts";
 
 export interface OpenIssue extends Snapshot {
   readonly facts: FactSource;
@@ -12,7 +12,7 @@ export interface OpenIssue extends Snapshot {
   readonly defaultBranch: string;
 }
 
-/** An issue as the bot sees it. Nothing here acts, so an App that the config does not name is believed too. */
+/** An issue as the bot sees it. Nothing here acts, so an App that the config does not name is trusted too. */
 export async function openIssue(repository: Repository, number: number): Promise<OpenIssue> {
   const reading = await readIssue(repository, number);
   if (!reading)
@@ -22,7 +22,7 @@ export async function openIssue(repository: Repository, number: number): Promise
   const { issue, configText, defaultBranch } = reading;
   const { host, app: login } = hostingOf(configText);
   const named = { login, bot: true };
-  const app = unknownKeeper(issue, named) ?? named;
+  const app = otherAppOnIssue(issue, named) ?? named;
   return {
     issue,
     config: parseConfig(configText),

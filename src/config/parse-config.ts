@@ -1,5 +1,5 @@
 import { normalizeText } from "../protocol/text/markdown.ts";
-import { remembered } from "../protocol/text/memoize.ts";
+import { memoize } from "../protocol/text/memoize.ts";
 import { failed, type Parsed } from "../protocol/text/problems.ts";
 import { validate } from "../protocol/text/validate.ts";
 import { loadYaml } from "../protocol/text/yaml.ts";
@@ -13,7 +13,7 @@ export function parseConfig(text: string | null): Parsed<Config> {
 }
 
 // Every read of an issue brings the config with it.
-const configIn = remembered((text): Parsed<Config> => {
+const configIn = memoize((text): Parsed<Config> => {
   if (text.includes("\0"))
     return failed({
       line: 1,

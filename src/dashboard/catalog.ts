@@ -8,12 +8,12 @@ import { type IssueSummary, listIssues } from "../github/issues/list-issues.ts";
 import { readIssue } from "../github/issues/read-issue.ts";
 import { readFileBytes } from "../github/repository/read-file.ts";
 import type { Snapshot } from "../pipeline/history/fold.ts";
-import { unknownKeeper } from "../pipeline/history/history.ts";
+import { otherAppOnIssue } from "../pipeline/history/history.ts";
 import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
-import { lineUp, type Place, seatsOf } from "../pipeline/runs/queue.ts";
+import { type Place, queueEntriesOf, schedule } from "../pipeline/runs/queue.ts";
 import { LARGEST_FILE } from "./figures.ts";
-import { isShown, type Task, taskOf } from "./model/issue-view.ts";
-import { Roster } from "./permissions.ts";
+import { type IssueView, isShown, issueViewOf } from "./model/issue-view.ts";
+import { Permissions } from "./permissions.ts";
 import type { Source } from "./source.ts";
 
 const READS_AT_ONCE = 8;
@@ -29,8 +29,8 @@ const SETTLING = 2_000;
 /** A repository's tasks, in memory. A refresh lists what has changed, and reads only that. */
 export class Catalog implements Source {
   readonly name: string;
-  readonly tasks = new Map<number, Task>();
-  readonly roster: Roster;
+  readonly tasks = new Map<number, IssueView>();
+  readonly permissions: Permissions;
   /** Changes whenever a task does. */
   version = 0;
   /** How many issues the present refresh has still to read. */
@@ -47,7 +47,7 @@ export class Catalog implements Source {
 
   constructor(readonly repository: Repository) {
     this.name = fullNameOf(repository);
-    this.roster = new Roster(repository);
+    this.permissions = new Permissions(repository);
     this.facts = new FactSource(repository, undefined, (job) => this.placeOf(job.id));
   }
 
@@ -70,7 +70,7 @@ export class Catalog implements Source {
   }
 
   /** Reads of one issue take turns, so that a slow one cannot put an older text back. */
-  read(number: number): Promise<Task | null> {
+  read(number: number): Promise<IssueView | null> {
     const reading = (this.issueLocks.get(number) ?? Promise.resolve()).then(() => this.readNow(number));
     this.issueLocks.set(
       number,
@@ -85,7 +85,7 @@ export class Catalog implements Source {
   }
 
   snapshotOf(issue: Issue, facts = this.facts): Snapshot {
-    const app = unknownKeeper(issue, this.app) ?? this.app;
+    const app = otherAppOnIssue(issue, this.app) ?? this.app;
     return { issue, config: this.config, app, facts, now: this.repository.clock.now() };
   }
 
@@ -94,7 +94,7 @@ export class Catalog implements Source {
   }
 
   outsidersAmong(logins: readonly string[]): Promise<string[]> {
-    return this.roster.outsidersAmong(logins);
+    return this.permissions.outsidersAmong(logins);
   }
 
   readFile(commit: string, path: string): Promise<Buffer | null> {
@@ -113,14 +113,14 @@ export class Catalog implements Source {
     if (failures.length > 0) throw failures[0];
   }
 
-  private async readNow(number: number): Promise<Task | null> {
+  private async readNow(number: number): Promise<IssueView | null> {
     const at = this.repository.clock.now();
     const reading = await readIssue(this.repository, number);
     if (reading) await this.configure(reading.configText);
     this.reads.set(number, at);
     const known = this.tasks.get(number);
     if (known && JSON.stringify(known.issue) === JSON.stringify(reading?.issue)) return known;
-    const task = reading && (await this.resolve(() => taskOf(this.snapshotOf(reading.issue))));
+    const task = reading && (await this.resolve(() => issueViewOf(this.snapshotOf(reading.issue))));
     if (task && (task.basis === "records" || isShown(task.issue.labels, task.issue.body)))
       this.tasks.set(number, task);
     else if (!this.tasks.delete(number)) return null;
@@ -131,9 +131,9 @@ export class Catalog implements Source {
   private hasChanged({ number, updatedAt, labels, body, comments }: IssueSummary): boolean {
     const known = this.tasks.get(number)?.issue;
     if (!known) return isShown(labels, body);
-    const isSettled = (this.reads.get(number) ?? 0) >= updatedAt + SETTLING;
+    const isReadAfterChange = (this.reads.get(number) ?? 0) >= updatedAt + SETTLING;
     const isSameEnd = commentsOf(known).at(-1)?.id === comments.nodes[0]?.fullDatabaseId;
-    return known.updatedAt !== updatedAt || !isSettled || !isSameEnd;
+    return known.updatedAt !== updatedAt || !isReadAfterChange || !isSameEnd;
   }
 
   private async configure(text: string | null): Promise<void> {
@@ -144,7 +144,7 @@ export class Catalog implements Source {
     for (const number of this.tasks.keys()) {
       await this.resolve(() => {
         const issue = this.tasks.get(number)?.issue;
-        if (issue) this.tasks.set(number, taskOf(this.snapshotOf(issue)));
+        if (issue) this.tasks.set(number, issueViewOf(this.snapshotOf(issue)));
       });
     }
     this.version++;
@@ -153,12 +153,12 @@ export class Catalog implements Source {
   private placeOf(job: string): Place | null {
     const start = monthStart(this.repository.clock.now());
     if (this.places?.version !== this.version || this.places.start !== start) {
-      const seats = [...this.tasks.values()].flatMap(({ folded, issue }) =>
-        seatsOf(folded.state, issue.labels),
+      const entries = [...this.tasks.values()].flatMap(({ folded, issue }) =>
+        queueEntriesOf(folded.state, issue.labels),
       );
       const { runners, budget } = this.config.ok ? this.config.value : DEFAULT_CONFIG;
       const month = budget.month_usd === undefined ? undefined : { usd: budget.month_usd, start };
-      this.places = { version: this.version, start, byJob: lineUp(seats, runners, month) };
+      this.places = { version: this.version, start, byJob: schedule(entries, runners, month) };
     }
     return this.places.byJob.get(job) ?? null;
   }

@@ -4,7 +4,7 @@ import { CARD_TAG } from "../pipeline/history/history.ts";
 import { ACTIONS_BOT, type Actor, commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import { policyFor } from "../replay/assumptions.ts";
 import { readExport } from "../replay/export.ts";
-import { type Task, taskOf } from "./model/issue-view.ts";
+import { type IssueView, issueViewOf } from "./model/issue-view.ts";
 import type { Source } from "./source.ts";
 import { NOWHERE } from "./text/targets.ts";
 
@@ -22,7 +22,7 @@ const extras = z.object({
 /** Exported timelines. They never change, and hold no files. */
 export class Exports implements Source {
   readonly name = "Exported timelines";
-  readonly tasks = new Map<number, Task>();
+  readonly tasks = new Map<number, IssueView>();
   private readonly files = new Map<number, string>();
 
   add(json: string, file: string): void {
@@ -32,11 +32,11 @@ export class Exports implements Source {
     const other = this.files.get(issue.number);
     if (other) throw new Error(`Issue ${issue.number} is in ${other} too. Give only one of them.`);
     const { facts, app } = policyFor(issue)({});
-    const keeper = commentsOf(issue).find(({ actor, body }) => actor.bot && body.startsWith(CARD_TAG))?.actor;
+    const bot = commentsOf(issue).find(({ actor, body }) => actor.bot && body.startsWith(CARD_TAG))?.actor;
     this.files.set(issue.number, file);
     this.tasks.set(
       issue.number,
-      taskOf({ issue, config: parseConfig(null), app: keeper ?? app, now: 0, facts }),
+      issueViewOf({ issue, config: parseConfig(null), app: bot ?? app, now: 0, facts }),
     );
   }
 

@@ -6,7 +6,7 @@ import { isRefusal } from "../github/transport.ts";
 import { digest } from "../protocol/text/digest.ts";
 import type { Catalog } from "./catalog.ts";
 import { COOKIE, cookieName, type Env } from "./guard.ts";
-import type { Task } from "./model/issue-view.ts";
+import type { IssueView } from "./model/issue-view.ts";
 import type { Draft } from "./pages/composer.ts";
 import { newIssuePage } from "./pages/new-issue.ts";
 import { isDashboardPath, SERVER_PATHS } from "./paths.ts";
@@ -14,7 +14,7 @@ import { type Account, type Fields, fileIssue, NotPosted, postOn } from "./posti
 import type { Pages } from "./server.ts";
 
 /** Who can post, and what else the host can do for them. */
-export interface Desk {
+export interface FormContext {
   /** The first is the one to begin as. */
   readonly accounts: readonly Account[];
   /** Fills the form for a new issue. */
@@ -22,12 +22,12 @@ export interface Desk {
   /** Resolves once the bot has answered, where that can be known. */
   answered?(): Promise<void>;
   /** Stands in for somebody who writes the code. */
-  push?(task: Task): Promise<void>;
+  push?(task: IssueView): Promise<void>;
 }
 
 const LARGEST_FORM = 4_000_000;
 
-export function addForms(routes: Hono<Env>, catalog: Catalog, desk: Desk, pages: Pages): void {
+export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormContext, pages: Pages): void {
   const sent = new LRUCache<string, Promise<number>>({ max: 200 });
 
   /** Sends a form once, however often it arrives. If that fails, the form comes back with its text. */
@@ -39,7 +39,7 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, desk: Desk, pages:
     const fields = await fieldsOf(call);
     const key = digest([call.req.path, fields]);
     try {
-      const account = desk.accounts.find(({ actor }) => actor.login === fields.as);
+      const account = formContext.accounts.find(({ actor }) => actor.login === fields.as);
       if (!account)
         throw new NotPosted(
           "This page was made for another user. Check who you are acting as, and send it again.",
@@ -48,7 +48,7 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, desk: Desk, pages:
       if (fields.once) sent.set(key, sending);
       const number = await sending;
       // It is posted, so nothing that fails from here on may say otherwise.
-      await desk.answered?.().catch(() => {});
+      await formContext.answered?.().catch(() => {});
       await catalog.read(number).catch(() => {});
       return call.redirect(SERVER_PATHS.task(number), 303);
     } catch (error) {
@@ -61,18 +61,18 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, desk: Desk, pages:
     "*",
     bodyLimit({ maxSize: LARGEST_FORM, onError: (call) => call.text("That is too long to post.", 413) }),
   );
-  routes.get("/new", (call) => pages.show(call, (view) => newIssuePage(view, desk.example)));
+  routes.get("/new", (call) => pages.show(call, (view) => newIssuePage(view, formContext.example)));
   routes.post("/new", (call) =>
     submit(call, fileIssue, (draft, status) =>
-      pages.show(call, (view) => newIssuePage(view, desk.example, draft), status),
+      pages.show(call, (view) => newIssuePage(view, formContext.example, draft), status),
     ),
   );
   routes.post("/tasks/:number{\\d{1,9}}", (call) => {
     const number = Number(call.req.param("number"));
     const send = async (account: Account, fields: Fields): Promise<number> => {
       const task = catalog.tasks.get(number);
-      await (fields.say === "push" && desk.push && task
-        ? desk.push(task)
+      await (fields.say === "push" && formContext.push && task
+        ? formContext.push(task)
         : postOn(catalog, number, account, fields));
       return number;
     };

@@ -8,7 +8,7 @@ const KEPT_FOR = 60_000;
 const MOST_ASKED = 20;
 
 /** Who has write access. It only words pages: the bot checks for itself, every time. */
-export class Roster {
+export class Permissions {
   private readonly known = new LRUCache<string, "writer" | "outsider" | "unknown">({
     max: 1_000,
     ttl: KEPT_FOR,
@@ -29,16 +29,16 @@ export class Roster {
   constructor(private readonly repository: Repository) {}
 
   async isWriter(login: string): Promise<boolean> {
-    return (await this.standingOf(login)) === "writer";
+    return (await this.permissionOf(login)) === "writer";
   }
 
   async outsidersAmong(logins: readonly string[]): Promise<string[]> {
-    const standings = await Promise.all(logins.slice(-MOST_ASKED).map((login) => this.standingOf(login)));
+    const standings = await Promise.all(logins.slice(-MOST_ASKED).map((login) => this.permissionOf(login)));
     return logins.slice(-MOST_ASKED).filter((_, index) => standings[index] === "outsider");
   }
 
   /** What has been read is still shown while GitHub is away, and a banner says that it is. */
-  private standingOf(login: string): Promise<string | undefined> {
+  private permissionOf(login: string): Promise<string | undefined> {
     return this.known.fetch(login).catch(() => undefined);
   }
 }

@@ -13,7 +13,7 @@ import { parseMarkers } from "../protocol/comments/markers.ts";
 import { ISSUE_TYPES, oneOf } from "../protocol/names.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Task } from "./model/issue-view.ts";
+import type { IssueView } from "./model/issue-view.ts";
 import { offersOf } from "./model/offers.ts";
 import { SUBJECTS } from "./model/subject.ts";
 
@@ -44,7 +44,7 @@ export async function postOn(
   for (const comment of comments) await postComment(repository, task.issue, actor, comment);
 }
 
-function commentsFor(task: Task, { say = "", text: typed = "" }: Fields): string[] {
+function commentsFor(task: IssueView, { say = "", text: typed = "" }: Fields): string[] {
   const text = normalizeText(typed).trim();
   if (!say && !text) throw new NotPosted("Write something first.");
   if (!say) return [text];
@@ -80,13 +80,13 @@ function checkLength(text: string): void {
 /** The bot takes a command to be about whatever is above it, so that must be what the page showed. */
 async function checkSubjects(
   catalog: Catalog,
-  task: Task,
+  task: IssueView,
   comments: readonly string[],
   fields: Fields,
 ): Promise<void> {
   const decides = (comment: string): boolean =>
     parseMarkers(comment).length > 0 ||
-    parseCommands(comment).some(({ verb }) => !COMMAND_TABLE[verb].alwaysHeard) ||
+    parseCommands(comment).some(({ verb }) => !COMMAND_TABLE[verb].allowedWhilePaused) ||
     // Any word may be the name of an option.
     (!fields.say && task.folded.state.block?.options !== undefined);
   if (!comments.some(decides)) return;
@@ -101,7 +101,7 @@ async function checkSubjects(
 }
 
 /** With what the bot has yet to answer, such as a plan that was posted a moment ago. */
-async function comingState(catalog: Catalog, { issue, folded, basis }: Task): Promise<State> {
+async function comingState(catalog: Catalog, { issue, folded, basis }: IssueView): Promise<State> {
   if (basis === "newer-records" || basis === "replay") return folded.state;
   const facts = new FactSource(catalog.repository);
   return facts

@@ -6,7 +6,7 @@ import { liveJob } from "../pipeline/state/state-queries.ts";
 import { Catalog } from "./catalog.ts";
 import { addFiles } from "./file-routes.ts";
 import { filterOf } from "./filter.ts";
-import { addForms, type Desk } from "./forms.ts";
+import { addForms, type FormContext } from "./forms.ts";
 import { cookieName, type Env, guard, isSameUser } from "./guard.ts";
 import { unansweredPeople } from "./model/entries.ts";
 import type { Draft } from "./pages/composer.ts";
@@ -27,7 +27,7 @@ export interface DashboardOptions {
   /** Lets a browser in, as `?key=`, where it cannot be told to be this user's. */
   readonly key: string;
   /** Without one, it is read-only. */
-  readonly desk?: Desk;
+  readonly formContext?: FormContext;
   readonly refreshSeconds?: number;
   readonly isOwnUser?: (socket: Socket) => Promise<boolean>;
 }
@@ -49,17 +49,17 @@ export interface Pages {
 }
 
 export function createDashboard(options: DashboardOptions): Dashboard {
-  const { source, key, desk, refreshSeconds = 10, isOwnUser = isSameUser } = options;
+  const { source, key, formContext, refreshSeconds = 10, isOwnUser = isSameUser } = options;
   const catalog = source instanceof Catalog ? source : null;
   // An export holds no files, so its figures are links.
   const site = new Site(source, catalog ? SERVER_PATHS : { ...SERVER_PATHS, file: () => null });
   const watcher = catalog && new Watcher(catalog, refreshSeconds * 1000, () => prepare(site));
-  const people = desk?.accounts.map(({ actor }) => actor.login) ?? [];
+  const people = formContext?.accounts.map(({ actor }) => actor.login) ?? [];
 
   const show: Pages["show"] = async (call, page, status = 200) => {
     const chosen = getCookie(call, cookieName("user", call.env.incoming.socket));
     const login = people.find((one) => one === chosen) ?? people[0];
-    const viewer = login && catalog ? { login, isWriter: await catalog.roster.isWriter(login) } : null;
+    const viewer = login && catalog ? { login, isWriter: await catalog.permissions.isWriter(login) } : null;
     const { pathname, search } = new URL(call.req.url);
     const render = (): Html => {
       const live = {
@@ -67,7 +67,7 @@ export function createDashboard(options: DashboardOptions): Dashboard {
         caveat: watcher?.caveat ?? null,
         people,
         path: pathname + search,
-        canPush: desk?.push !== undefined,
+        canPush: formContext?.push !== undefined,
       };
       return page({ site, viewer, live, now: catalog?.repository.clock.now() ?? Date.now() });
     };
@@ -107,7 +107,7 @@ export function createDashboard(options: DashboardOptions): Dashboard {
   const routes = new Hono<Env>();
   routes.use(guard(key, isOwnUser));
   addFiles(routes, source);
-  if (catalog && desk) addForms(routes, catalog, desk, { show, showTask });
+  if (catalog && formContext) addForms(routes, catalog, formContext, { show, showTask });
   routes.get("/tasks/:number{\\d{1,9}}/events/:id", (call) => {
     const task = source.tasks.get(Number(call.req.param("number")));
     const comment = task && commentsOf(task.issue).find(({ id }) => id === call.req.param("id"));

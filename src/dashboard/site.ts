@@ -1,6 +1,6 @@
 import { html, raw } from "hono/html";
 import { LRUCache } from "lru-cache";
-import type { Task } from "./model/issue-view.ts";
+import type { IssueView } from "./model/issue-view.ts";
 import type { Viewer } from "./model/standing.ts";
 import type { Paths } from "./paths.ts";
 import type { Source } from "./source.ts";
@@ -30,22 +30,22 @@ export class Site {
   ) {}
 
   /** Newest first, without the clean results. */
-  get work(): Task[] {
+  get work(): IssueView[] {
     return this.newestFirst().filter(({ result }) => !result);
   }
 
-  newestFirst(): Task[] {
+  newestFirst(): IssueView[] {
     return [...this.source.tasks.values()].sort(
       ({ issue: a }, { issue: b }) => b.updatedAt - a.updatedAt || b.number - a.number,
     );
   }
 
-  targetsOf({ issue }: Task): Targets {
+  targetsOf({ issue }: IssueView): Targets {
     return new Targets(issue.url, this.paths, (number) => this.source.tasks.has(number));
   }
 
   /** The only way by which anybody's text becomes markup. */
-  markdown(task: Task, text: string): Html {
+  markdown(task: IssueView, text: string): Html {
     // Text without links or references reads the same on every issue, as most next steps do.
     const key = `${/[#\]<]|\/\//.test(text) ? task.issue.url : ""}\n${text}`;
     const kept = this.rendered.get(key);
@@ -55,7 +55,7 @@ export class Site {
     return html`<div class="prose">${raw(rendered.markup)}</div>`;
   }
 
-  private render({ issue }: Task, text: string): Rendered {
+  private render({ issue }: IssueView, text: string): Rendered {
     const named = new Map<number, boolean>();
     const isKnown = (number: number): boolean =>
       named.set(number, this.source.tasks.has(number)).get(number) === true;

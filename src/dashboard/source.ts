@@ -1,9 +1,9 @@
-import type { Task } from "./model/issue-view.ts";
+import type { IssueView } from "./model/issue-view.ts";
 
 /** What a dashboard shows: a repository, or exported timelines. */
 export interface Source {
   readonly name: string;
-  readonly tasks: ReadonlyMap<number, Task>;
+  readonly tasks: ReadonlyMap<number, IssueView>;
   /** Runs a computation over the tasks, fetching any outside fact that the rules ask for. */
   resolve<Value>(compute: () => Value): Promise<Value>;
   outsidersAmong(logins: readonly string[]): Promise<string[]>;

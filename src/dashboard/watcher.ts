@@ -4,7 +4,7 @@ import { count } from "../messages/text/format.ts";
 import type { Catalog } from "./catalog.ts";
 
 /** How long a page waits for a refresh, before it shows what is known. */
-const PATIENCE = 1_500;
+const TIMEOUT = 1_500;
 
 /** Keeps a catalog fresh while somebody is looking. With no page open, it makes no call. */
 export class Watcher {
@@ -50,7 +50,7 @@ export class Watcher {
       if (Date.now() >= this.dueAt) this.refreshing ??= this.refresh();
       await this.refreshing;
     };
-    await Promise.race([caughtUp(), sleep(this.problem ? 0 : PATIENCE, null, { ref: false })]);
+    await Promise.race([caughtUp(), sleep(this.problem ? 0 : TIMEOUT, null, { ref: false })]);
   }
 
   private async refresh(): Promise<void> {

@@ -91,7 +91,7 @@ export class Boards {
     if (found.spare < RESERVE) board.restsUntil = now + RESTS.budget;
     if (found.item?.value?.optionId === option) return "unchanged";
     if (found.spare < RESERVE) return null;
-    await board.pacer.turn();
+    await board.pacer.acquire();
     const item = found.item ?? (await addItem(client, layout, found.issue));
     if (item.value?.optionId === option) return "unchanged";
     await moveItem(client, layout, item, option);

@@ -4,7 +4,7 @@ import { attempt, type EngineOptions, LONGEST_TIMER } from "./attempt.ts";
 import { BoardQueue } from "./board-queue.ts";
 import { IssueQueue } from "./issue-queue.ts";
 import { emptyMemory, ISSUES_REMEMBERED, type Memory } from "./memory.ts";
-import { PoolBook } from "./pool-queue.ts";
+import { PoolQueue } from "./pool-queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 
 export type { EngineOptions, Log } from "./attempt.ts";
@@ -22,7 +22,7 @@ export class Engine implements Scheduler {
   readonly boardQueue: BoardQueue;
   private readonly memories = new LRUCache<string, Memory>(ISSUES_REMEMBERED);
   private readonly alarms = new Map<string, Alarm>();
-  private readonly poolBooks = new Map<string, PoolBook>();
+  private readonly poolQueues = new Map<string, PoolQueue>();
   private isStopped = false;
 
   constructor(private readonly options: EngineOptions) {
@@ -57,7 +57,7 @@ export class Engine implements Scheduler {
   hear(...[repository, number, comment, matters]: Parameters<Scheduler["hear"]>): void {
     const memory = this.memoryOf(repository, number);
     // Judging a comment costs as much as accepting it, and an issue that waits will be read anyway.
-    if (!this.queue.isPending(keyOf(repository, number)) && !matters(memory.listening)) return;
+    if (!this.queue.isPending(keyOf(repository, number)) && !matters(memory.awaited)) return;
     memory.announced = comment;
     this.request(repository, number);
   }
@@ -94,11 +94,12 @@ export class Engine implements Scheduler {
     for (const alarm of this.alarms.values()) alarm.cancel?.();
   }
 
-  private poolsOf(repository: Repository): PoolBook {
-    const book =
-      this.poolBooks.get(fullNameOf(repository)) ?? new PoolBook((issue) => this.request(repository, issue));
-    this.poolBooks.set(fullNameOf(repository), book);
-    return book;
+  private poolsOf(repository: Repository): PoolQueue {
+    const poolQueue =
+      this.poolQueues.get(fullNameOf(repository)) ??
+      new PoolQueue((issue) => this.request(repository, issue));
+    this.poolQueues.set(fullNameOf(repository), poolQueue);
+    return poolQueue;
   }
 
   private async run(repository: Repository, number: number): Promise<void> {

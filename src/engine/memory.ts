@@ -1,12 +1,12 @@
 import type { Placement } from "../config/board.ts";
-import type { Listening } from "../pipeline/commands/replies.ts";
+import type { AwaitedReplies } from "../pipeline/commands/replies.ts";
 
 /** A cache's size. Not `max`, which takes the room for all of them at once. */
 export const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };
 
 /** What is remembered about an issue. It only saves calls: losing it changes no outcome. */
 export interface Memory {
-  /** Our newest comment, or the newest that a listing showed, which a later read must include before it is believed. */
+  /** Our newest comment, or the newest that a listing showed, which a later read must include before it is trusted. */
   written?: { readonly id: string; readonly at: number };
   /** The newest comment that a webhook has announced. */
   announced?: { readonly id: string; readonly at: number };
@@ -15,7 +15,7 @@ export interface Memory {
   readonly cancelled: Set<string>;
   /** A job has reported, so its run is seconds from its end. */
   awaitsRunEnd?: boolean;
-  listening?: Listening;
+  awaited?: AwaitedReplies;
   /** The commit whose checks the issue is waiting for. */
   awaitsChecksOn?: string | null;
   /** The issue's `updatedAt` and the config's digest at the last finished reconcile, and when they were read. */

@@ -9,7 +9,7 @@ import { cancelRun, dispatchWorkflow } from "../github/runs/runs.ts";
 import { isRefusal } from "../github/transport.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
-import { listeningOf } from "../pipeline/commands/replies.ts";
+import { awaitedReplies } from "../pipeline/commands/replies.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import {
@@ -20,12 +20,12 @@ import {
   stepOn,
   withProvableApproval,
 } from "../pipeline/history/fold.ts";
-import { findCards, unknownKeeper } from "../pipeline/history/history.ts";
+import { findCards, otherAppOnIssue } from "../pipeline/history/history.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/publishing/chores.ts";
 import { commitUnderTest } from "../pipeline/reviews/checks.ts";
-import { seatsOf } from "../pipeline/runs/queue.ts";
+import { queueEntriesOf } from "../pipeline/runs/queue.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
 import type { Dispatchable } from "../pipeline/state/agent-state.ts";
 import { workflowOf } from "../pipeline/state/agent-state.ts";
@@ -108,14 +108,14 @@ class Reconciliation {
 
   async run(): Promise<number | null> {
     if (!isHost(this.host, this.reading.configText) || !isManaged(this.snapshot())) return null;
-    const stranger = this.host === "actions" && unknownKeeper(this.reading.issue, this.app);
+    const stranger = this.host === "actions" && otherAppOnIssue(this.reading.issue, this.app);
     if (stranger)
       throw new Error(
         `Its records are by ${stranger.login}[bot]. If that is your App, add "app: ${stranger.login}" to ${CONFIG_PATH}.`,
       );
     let refusals: Event[] = [];
     for (;;) {
-      const folded = await this.settle(refusals);
+      const folded = await this.writeRecords(refusals);
       const intents = await this.facts.resolve(() => decide(folded));
       refusals = await this.apply(folded, intents);
       if (refusals.length > 0) continue;
@@ -131,12 +131,14 @@ class Reconciliation {
   }
 
   /** Writes records until the fold has nothing new to say. Only chores come before their record. */
-  private async settle(observed: readonly Event[]): Promise<Folded> {
+  private async writeRecords(observed: readonly Event[]): Promise<Folded> {
     for (let written = 0; written < MAX_RECORDS; written++) {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
       const tidied = await this.doChores(read);
       const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
-      const folded = await this.staff(await this.takeSlots(await this.prove(await this.doChores(played))));
+      const folded = await this.scheduleAgents(
+        await this.takeSlots(await this.prove(await this.doChores(played))),
+      );
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0) return folded;
       for (const comment of recordComments(folded, parts)) await this.post(comment);
@@ -151,22 +153,22 @@ class Reconciliation {
 
   private async takeSlots(folded: Folded): Promise<Folded> {
     const { issue, state, policy, record } = folded;
-    const seats = seatsOf(state, issue.labels);
+    const entries = queueEntriesOf(state, issue.labels);
     // The defaults stand in for an invalid config, and they have no limits.
     if (policy.configProblems.length > 0) return folded;
     // A host that has just started knows of nobody who waits for the slot that is being freed.
     // It wakes them once: a job can end without a new record, and this issue may be one of those that wait.
     const isNews = this.host === "actions" && record && record.sequence !== this.memory.wokeQueueFor;
-    const held = isNews ? seatsOf(record.state, []) : [];
+    const held = isNews ? queueEntriesOf(record.state, []) : [];
     const freesSlot = held.some(
       ({ job, pool }) =>
         policy.config.runners[pool]?.concurrency &&
-        !seats.some((seat) => seat.job === job && seat.pool === pool),
+        !entries.some((entry) => entry.job === job && entry.pool === pool),
     );
-    if (freesSlot || seats.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
+    if (freesSlot || entries.some(({ holds }) => !holds)) await this.pools.fill(this.repository, this.app);
     const { month_usd } = policy.config.budget;
     const month = month_usd === undefined ? undefined : { usd: month_usd, start: monthStart(policy.now) };
-    const admitted = await this.pools.enter(issue.number, seats, policy.config.runners, month);
+    const admitted = await this.pools.enter(issue.number, entries, policy.config.runners, month);
     if (freesSlot) {
       await this.pools.wakeWaiting();
       this.memory.wokeQueueFor = record?.sequence;
@@ -177,7 +179,7 @@ class Reconciliation {
   }
 
   /** A fold that stopped early may be about to hear that an agent is not needed. */
-  private async staff(folded: Folded): Promise<Folded> {
+  private async scheduleAgents(folded: Folded): Promise<Folded> {
     return folded.complete ? this.facts.resolve(() => stepOn(folded, { type: "agents" })) : folded;
   }
 
@@ -221,7 +223,7 @@ class Reconciliation {
 
   /** Each effect is tried even if another fails: a label must never keep a job from being cancelled. */
   private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
-    this.memory.listening = listeningOf(folded.state);
+    this.memory.awaited = awaitedReplies(folded.state);
     this.memory.placement = placementOf(folded.policy.config.board, folded.state.status);
     this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
     const jobs = [...folded.state.jobs, ...folded.state.agents.jobs];
@@ -238,14 +240,14 @@ class Reconciliation {
     ];
     const { errors } = this;
     for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
-    for (const effect of await this.courtesies(folded))
+    for (const effect of await this.lowPriorityWrites(folded))
       await effect().catch((error: unknown) => errors.push(error));
     if (errors.length > 0 && refusals.length === 0) throw errors[0];
     return refusals;
   }
 
   /** Writes are scarce, so these go to the back of the queue, once, if other issues are waiting in it. */
-  private async courtesies(folded: Folded): Promise<(() => Promise<void>)[]> {
+  private async lowPriorityWrites(folded: Folded): Promise<(() => Promise<void>)[]> {
     const { memory, identity } = this;
     const received = [...(memory.postponed ?? []), ...this.received];
     this.received.clear();

@@ -1,5 +1,5 @@
 import type { Repository } from "../github/client.ts";
-import type { Listening } from "../pipeline/commands/replies.ts";
+import type { AwaitedReplies } from "../pipeline/commands/replies.ts";
 import type { Memory } from "./memory.ts";
 
 /** Decides when issues are reconciled, in one process or among replicas. Asking never waits or throws. */
@@ -12,7 +12,7 @@ export interface Scheduler {
     repository: Repository,
     number: number,
     comment: NonNullable<Memory["announced"]>,
-    matters: (listening: Listening | undefined) => boolean,
+    matters: (awaited: AwaitedReplies | undefined) => boolean,
   ): void;
   requestAwaitingChecks(repository: Repository, commit: string): void;
   /** Those that asked to be woken by now. */

@@ -78,7 +78,7 @@ export function boardClient(
   { baseUrl, clock, onCall }: Pick<Connection, "baseUrl" | "clock" | "onCall">,
   token: Connection["token"],
 ): Client {
-  return createClient({ baseUrl, clock, onCall, token, limits: NO_WRITE_LIMITS, isImpatient: true });
+  return createClient({ baseUrl, clock, onCall, token, limits: NO_WRITE_LIMITS, noRetry: true });
 }
 
 export function outOfReach(project: Project, reason = ""): BoardProblem {

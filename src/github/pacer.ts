@@ -20,7 +20,7 @@ export function reserveOf({ perHour }: WriteLimits): number {
 /** When one installation may call GitHub. */
 export interface Pacing {
   /** Resolves when the next write may be sent. One that `canWait` leaves the reserve alone. */
-  turn(canWait?: boolean): Promise<void>;
+  acquire(canWait?: boolean): Promise<void>;
   /** GitHub has asked for a pause. */
   hold(milliseconds: number): Promise<void>;
   /** Waits out the pause that is known now, and resolves to whether there was one. */
@@ -29,9 +29,9 @@ export interface Pacing {
 
 /** Spaces the writes of one installation in one process. */
 export class Pacer implements Pacing {
-  private readonly turns = new PQueue({ concurrency: 1 });
+  private readonly queue = new PQueue({ concurrency: 1 });
   /** In a line of their own, so that they keep their order and hold no other write up. */
-  private readonly patient = new PQueue({ concurrency: 1 });
+  private readonly lowPriority = new PQueue({ concurrency: 1 });
   private recent: number[] = [];
   private heldUntil = 0;
 
@@ -50,10 +50,10 @@ export class Pacer implements Pacing {
     return wait > 0;
   }
 
-  async turn(canWait = false): Promise<void> {
+  async acquire(canWait = false): Promise<void> {
     if (this.limits === NO_WRITE_LIMITS) return;
-    if (canWait) return this.patient.add(() => this.room().then(() => this.turn()));
-    await this.turns.add(async () => {
+    if (canWait) return this.lowPriority.add(() => this.room().then(() => this.acquire()));
+    await this.queue.add(async () => {
       this.recent = this.recent.filter((at) => at > this.clock.now() - HOUR);
       const afterGap = (this.recent.at(-1) ?? -HOUR) + this.limits.gapMilliseconds;
       const afterWindow = (this.recent.at(-this.limits.perHour) ?? -HOUR) + HOUR;

@@ -12,7 +12,7 @@ export interface Connection {
   /** For pacing that is shared with other processes. */
   readonly pacing?: Pacing;
   /** For work that can be left for later: one short try, and no waiting out a throttle. */
-  readonly isImpatient?: boolean;
+  readonly noRetry?: boolean;
   readonly onCall?: (call: Call) => void;
 }
 
@@ -37,16 +37,16 @@ const DEFAULT_THROTTLE = 60_000;
  * sent again. After an unclear failure only repeatable ones are: the caller of a POST reads back.
  */
 export function createTransport(connection: Connection): typeof fetch {
-  const { token, clock, limits, fetch: send, pacing = new Pacer(limits, clock), isImpatient } = connection;
-  const attempts = isImpatient ? 1 : MAX_ATTEMPTS;
+  const { token, clock, limits, fetch: send, pacing = new Pacer(limits, clock), noRetry } = connection;
+  const attempts = noRetry ? 1 : MAX_ATTEMPTS;
   return async (url, init = {}) => {
     const { isRead, isRepeatable, canWait } = natureOf(String(url), init);
     for (let attempt = 1; ; attempt++) {
-      if (!isImpatient) await pacing.calm();
+      if (!noRetry) await pacing.calm();
       // A pause can begin while a write waits for its turn. Then it needs a new one, or all would go at once.
       while (!isRead) {
-        await pacing.turn(canWait);
-        if (isImpatient || !(await pacing.calm())) break;
+        await pacing.acquire(canWait);
+        if (noRetry || !(await pacing.calm())) break;
       }
       const headers = new Headers(init.headers);
       headers.set("authorization", `Bearer ${await token()}`);
@@ -56,7 +56,7 @@ export function createTransport(connection: Connection): typeof fetch {
       const response = await (send ?? fetch)(url, {
         ...init,
         headers,
-        signal: AbortSignal.timeout(isImpatient ? SHORT_TIMEOUT : TIMEOUT),
+        signal: AbortSignal.timeout(noRetry ? SHORT_TIMEOUT : TIMEOUT),
       }).catch((error: unknown) => {
         connection.onCall?.({ ...call, status: null, throttle: null });
         return mayRepeat ? null : Promise.reject(error);

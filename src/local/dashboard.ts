@@ -1,6 +1,6 @@
 import { connect } from "../actions/connect.ts";
 import { Catalog } from "../dashboard/catalog.ts";
-import type { Desk } from "../dashboard/forms.ts";
+import type { FormContext } from "../dashboard/forms.ts";
 import type { Account } from "../dashboard/posting.ts";
 import { createDashboard, type Dashboard } from "../dashboard/server.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
@@ -24,7 +24,7 @@ export function localDashboard({ world, key, example, idle }: Options): Dashboar
     actor: { login, bot: false },
     repository: connect(world.origin, world.fullName, world.tokens[login], NO_WRITE_LIMITS, world.clock),
   });
-  const desk: Desk = {
+  const formContext: FormContext = {
     accounts: (Object.keys(PEOPLE) as Person[]).map(accountOf),
     answered: idle,
     ...(example && {
@@ -33,7 +33,11 @@ export function localDashboard({ world, key, example, idle }: Options): Dashboar
         void (await commitFiles(example, workingRef(folded.state), "Change nothing", {})),
     }),
   };
-  const dashboard = createDashboard({ source: new Catalog(accountOf("maintainer").repository), key, desk });
+  const dashboard = createDashboard({
+    source: new Catalog(accountOf("maintainer").repository),
+    key,
+    formContext,
+  });
   world.on("happened", dashboard.expire);
   return dashboard;
 }

@@ -75,11 +75,11 @@ export class EngineWorkflow {
     const { world, credentials } = this;
     if (!(await this.isInstalled())) return;
     // A hosted runner takes longer to start than a job takes to end after it has woken the engine.
-    const patience = performance.now() + RUN_END;
+    const deadline = performance.now() + RUN_END;
     while (
       trigger.run &&
       world.runs.get(trigger.run)?.status === "in_progress" &&
-      performance.now() < patience
+      performance.now() < deadline
     )
       await sleep(25);
     const startedAt = world.now();

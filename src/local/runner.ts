@@ -31,8 +31,8 @@ export class LocalRunner {
       // Its runner went down with the last server.
       if (run.status === "in_progress") world.updateRun(run, "failure", this.lastSignOf(run));
     }
-    world.on("happened", (happening) => {
-      if (happening.event === "workflow_run" && happening.action === "requested") this.take(happening.run);
+    world.on("happened", (worldEvent) => {
+      if (worldEvent.event === "workflow_run" && worldEvent.action === "requested") this.take(worldEvent.run);
     });
     world.on("cancel", (id, force) => this.active.get(id)?.cancel(force));
   }

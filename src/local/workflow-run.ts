@@ -69,9 +69,9 @@ export class WorkflowRun {
 
   private interrupt(): void {
     const { child } = this;
-    const patience = !this.isAlwaysStep ? 0 : this.sparesAlwaysJobs ? CANCEL_LIMIT : FORCED_LIMIT;
-    setTimeout(() => child?.kill("SIGINT"), patience).unref();
-    setTimeout(() => child?.kill("SIGKILL"), patience + KILL_AFTER).unref();
+    const timeout = !this.isAlwaysStep ? 0 : this.sparesAlwaysJobs ? CANCEL_LIMIT : FORCED_LIMIT;
+    setTimeout(() => child?.kill("SIGINT"), timeout).unref();
+    setTimeout(() => child?.kill("SIGKILL"), timeout + KILL_AFTER).unref();
   }
 
   shutDown(): void {

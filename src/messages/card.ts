@@ -3,7 +3,7 @@ import { CARD_TAG } from "../pipeline/history/history.ts";
 import { capOf, roundsOf } from "../pipeline/reviews/review-loop.ts";
 import { claimedRun } from "../pipeline/state/agent-state.ts";
 import type { Job, State } from "../pipeline/state/state.ts";
-import { budgetOf, gpuHoursUsed, isExperiment, stageOf } from "../pipeline/state/state-queries.ts";
+import { budgetOf, effectiveStatus, gpuHoursUsed, isExperiment } from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
 import { spendRow } from "./agents/agent-lines.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -52,7 +52,7 @@ export function statusCard(folded: Folded): string {
 
 function track(state: State): string {
   const stages = isExperiment(state) ? EXPERIMENT_TRACK : CODE_TRACK;
-  const position = STATUSES.indexOf(stageOf(state));
+  const position = STATUSES.indexOf(effectiveStatus(state));
   const current = stages.findIndex(([, last]) => position <= STATUSES.indexOf(last));
   return stages
     .map(([title], index) => {

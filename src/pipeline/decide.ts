@@ -7,7 +7,7 @@ import { nextReaping } from "./rentals/pod-watch.ts";
 import { wantedJobs } from "./runs/jobs.ts";
 import { DEADLINES, staleAt } from "./runs/run-watch.ts";
 import { claimedRun, type Dispatchable } from "./state/agent-state.ts";
-import { allJobs, sizeOf } from "./state/state-queries.ts";
+import { allJobs, computeClass } from "./state/state-queries.ts";
 
 export interface Intents {
   readonly addLabels: readonly string[];
@@ -67,7 +67,7 @@ function labelChanges({ issue, state, policy }: Folded): {
   remove: string[];
   unexplained: boolean;
 } {
-  const size = sizeOf(state);
+  const size = computeClass(state);
   const pod = podLabel(state);
   const hasType = labelValues(issue.labels, "type").some((value) =>
     ISSUE_TYPES.some((type) => type === value),

@@ -10,27 +10,28 @@ import type { Refusal, Request } from "./notices.ts";
 import { receiveAmendment, receiveHotFix } from "./plans/amendments.ts";
 import { receiveBlocker } from "./plans/blockers.ts";
 import { receivePlan, receivePlanDetail } from "./plans/plans.ts";
-import { isBelieved } from "./policy.ts";
+import { isTrusted } from "./policy.ts";
 import { findingsIn, receiveVerdict } from "./reviews/judging.ts";
 import { receiveImplementation, receiveWriteUp } from "./reviews/submissions.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./runs/run-evidence.ts";
 import { isExperiment } from "./state/state-queries.ts";
-import type { Turn } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 
-type MarkerRule = (turn: Turn, event: MarkerEvent) => Refusal | null;
+type MarkerRule = (context: StepContext, event: MarkerEvent) => Refusal | null;
 
 export const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
   clarify,
   gate,
-  plan: (turn, event) => receivePlan(turn, event),
+  plan: (context, event) => receivePlan(context, event),
   "plan-detail": receivePlanDetail,
   "experiment-implementation": implementation,
-  results: (turn, event) => (isExperiment(turn.state) ? receiveHandRunMarker : implementation)(turn, event),
+  results: (context, event) =>
+    (isExperiment(context.state) ? receiveHandRunMarker : implementation)(context, event),
   launch: receiveHandRunMarker,
   failure: receiveHandRunMarker,
   "upload-verification": receiveHandRunMarker,
-  interpretation: (turn, { origin }) => receiveWriteUp(turn, origin),
-  analysis: (turn, { origin }) => receiveWriteUp(turn, origin),
+  interpretation: (context, { origin }) => receiveWriteUp(context, origin),
+  analysis: (context, { origin }) => receiveWriteUp(context, origin),
   "scope-amendment": receiveAmendment,
   "hot-fix": receiveHotFix,
   "follow-ups": receiveFollowUps,
@@ -47,34 +48,34 @@ export function ruleForKind(kind: string): MarkerRule | null {
   return familyOf(kind) ? verdict : null;
 }
 
-export function onMarker(turn: Turn, event: MarkerEvent): void {
+export function onMarker(context: StepContext, event: MarkerEvent): void {
   const { marker, origin } = event;
   const rule = ruleForKind(marker.kind);
   if (sameActor(origin.actor, ACTIONS_BOT) && marker.attributes.job !== undefined) {
     if (origin.edited === "by-another") return;
-    const agentJob = agentJobOf(turn.state, event);
-    if (agentJob) receiveAgentMarker(turn, agentJob, event, () => rule?.(turn, event) ?? null);
-    else receiveJobMarker(turn, event);
+    const agentJob = agentJobOf(context.state, event);
+    if (agentJob) receiveAgentMarker(context, agentJob, event, () => rule?.(context, event) ?? null);
+    else receiveJobMarker(context, event);
     return;
   }
   // Where that bot is the engine, these are a built-in role's, and the record after them has them already.
   if (
     sameActor(origin.actor, ACTIONS_BOT) &&
-    (turn.policy.config.host === "actions" || !isBelieved(turn.policy, event.origin.actor))
+    (context.policy.config.host === "actions" || !isTrusted(context.policy, event.origin.actor))
   )
     return;
-  const { handRun } = turn.state.attempt;
-  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isBelieved(turn.policy, event.origin.actor))
+  const { handRun } = context.state.attempt;
+  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isTrusted(context.policy, event.origin.actor))
     handRun.seenAt = origin.at;
-  if (!rule || (isFinal(turn.state.status) && marker.kind !== "follow-ups")) return;
+  if (!rule || (isFinal(context.state.status) && marker.kind !== "follow-ups")) return;
   const request: Request = { form: "marker", name: marker.kind, origin };
-  if (!isBelieved(turn.policy, event.origin.actor)) ignoreOutsider(turn, request);
-  else if (origin.edited === "by-another") answer(turn, request, () => ({ code: "void" }));
-  else if (origin.actor.bot) answer(turn, request, () => rule(turn, event));
-  else answer(turn, request, () => standingIn(turn, () => rule(turn, event)));
+  if (!isTrusted(context.policy, event.origin.actor)) ignoreOutsider(context, request);
+  else if (origin.edited === "by-another") answer(context, request, () => ({ code: "void" }));
+  else if (origin.actor.bot) answer(context, request, () => rule(context, event));
+  else answer(context, request, () => standingIn(context, () => rule(context, event)));
 }
 
-function clarify({ state }: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+function clarify({ state }: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
   if (state.status !== "proposed") return { code: "out-of-turn", status: state.status };
   const said = readVerdict(marker);
   if (!said) return { code: "unreadable-verdict", kind: marker.kind };
@@ -82,7 +83,7 @@ function clarify({ state }: Turn, { marker, origin }: MarkerEvent): Refusal | nu
   return null;
 }
 
-function gate({ state }: Turn, { marker }: MarkerEvent): Refusal | null {
+function gate({ state }: StepContext, { marker }: MarkerEvent): Refusal | null {
   if (state.status !== "gate-pending") return { code: "out-of-turn", status: state.status };
   const said = readVerdict(marker);
   if (!said) return { code: "unreadable-verdict", kind: marker.kind };
@@ -90,15 +91,15 @@ function gate({ state }: Turn, { marker }: MarkerEvent): Refusal | null {
   return null;
 }
 
-function implementation(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+function implementation(context: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
   const { commit, ref } = marker.attributes;
-  return receiveImplementation(turn, origin, commit ?? ref ?? null, commit && ref);
+  return receiveImplementation(context, origin, commit ?? ref ?? null, commit && ref);
 }
 
-function verdict(turn: Turn, { marker, origin, startsIn }: MarkerEvent): Refusal | null {
+function verdict(context: StepContext, { marker, origin, startsIn }: MarkerEvent): Refusal | null {
   const role = marker.kind === "review-reconcile" ? "code-review-reconcile" : marker.kind;
   return receiveVerdict(
-    turn,
+    context,
     { ...origin, seen: startsIn ?? origin.seen },
     {
       role,

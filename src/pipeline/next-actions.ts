@@ -2,11 +2,11 @@ import { modeOf } from "../config/roles.ts";
 import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/text/problems.ts";
 import { finalFailure } from "./agents/agent-jobs.ts";
-import { agentTasks, jobFor, type Task } from "./agents/agent-tasks.ts";
+import { type AgentTask, agentTasks, jobFor } from "./agents/agent-tasks.ts";
 import { canAccept } from "./commands/unblocking.ts";
 import { approvalCommands } from "./plans/approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
-import { isSettled, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
+import { isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
 import {
   awaitedJudges,
   dispensableJudges,
@@ -44,7 +44,7 @@ export type NextAction =
   | { readonly do: "run"; readonly job: Job; readonly place: Place | null }
   | {
       readonly do: "agent";
-      readonly task: Task;
+      readonly task: AgentTask;
       readonly job: AgentJob | null /** What follows, if its agent has failed for good. */;
       readonly afterFailure: "go-on" | "block" | null;
     }
@@ -57,7 +57,7 @@ const REAPERS_TRUSTED = 2;
 
 export function nextActions(state: State, policy: Policy): NextAction[] {
   const machines = rentedJobs(state).flatMap((job): NextAction[] => {
-    if (!isSettled(job.pod)) return job.pod.tries > REAPERS_TRUSTED ? [{ do: "release", job }] : [];
+    if (!isReleased(job.pod)) return job.pod.tries > REAPERS_TRUSTED ? [{ do: "release", job }] : [];
     return job.pod.stage === "stopped" ? [{ do: "discard", job }] : [];
   });
   return [...awaitedSteps(state, policy), ...machines];

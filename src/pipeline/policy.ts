@@ -71,7 +71,7 @@ export function pauseOf(state: State, policy: Policy): Pause | null {
 }
 
 /** Whose markers count: a writer's, the App's, and those of the bots that the config trusts. */
-export function isBelieved({ app, config, facts }: Policy, actor: Actor): boolean {
+export function isTrusted({ app, config, facts }: Policy, actor: Actor): boolean {
   if (!actor.bot) return facts.isWriter(actor.login);
   const trusted = config.trusted_bots.map((name) => ({ login: name.replace(/\[bot\]$/i, ""), bot: true }));
   return [app, ...trusted].some((bot) => sameActor(bot, actor));

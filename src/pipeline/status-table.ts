@@ -4,12 +4,12 @@ import type { Guard } from "./notices.ts";
 import { approveByPolicy, needsReview } from "./plans/approval.ts";
 import { adoptPlan } from "./plans/plans.ts";
 import { wantPull } from "./publishing/chores.ts";
-import { settle, submit } from "./reviews/review-loop.ts";
+import { decideRound, submit } from "./reviews/review-loop.ts";
 import { reopenCodeReview, submitUnattendedCode } from "./reviews/submissions.ts";
 import { ensureJobs } from "./runs/jobs.ts";
 import { routeFailure } from "./runs/run-failures.ts";
 import { isExperiment, liveJob, specToRun } from "./state/state-queries.ts";
-import { block, moveTo, type Turn } from "./step-context.ts";
+import { block, moveTo, type StepContext } from "./step-context.ts";
 
 interface StatusRule {
   /** Names what is missing when somebody asks to leave early. */
@@ -17,7 +17,7 @@ interface StatusRule {
   readonly waitsFor: string;
   readonly next: readonly Status[];
   /** The status to go to if the wait is over. A failure moves or blocks by itself. */
-  leave(turn: Turn): Status | null;
+  leave(context: StepContext): Status | null;
 }
 
 const FINISHED: StatusRule = { guard: "finished", waitsFor: "nothing", next: [], leave: () => null };
@@ -27,22 +27,22 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     guard: "not-clear",
     waitsFor: "`clarify` CLEAR",
     next: ["gate-pending"],
-    leave: (turn) =>
-      turn.state.clarify.verdict === "clear" || isOff(turn, "clarify") ? "gate-pending" : null,
+    leave: (context) =>
+      context.state.clarify.verdict === "clear" || isOff(context, "clarify") ? "gate-pending" : null,
   },
   "gate-pending": {
     guard: "no-gate",
     waitsFor: "`gate` RUN, or `override-gate`",
     next: ["planning"],
-    leave: (turn) => ((turn.state.gate?.passed ?? isOff(turn, "gate")) ? "planning" : null),
+    leave: (context) => ((context.state.gate?.passed ?? isOff(context, "gate")) ? "planning" : null),
   },
   planning: {
     guard: "no-plan",
     waitsFor: "a `plan` that passes `consistency` and `lit-review`",
     next: ["plan-pending"],
-    leave: (turn) => {
-      if (!settle(turn, "plan")) return null;
-      approveByPolicy(turn);
+    leave: (context) => {
+      if (!decideRound(context, "plan")) return null;
+      approveByPolicy(context);
       return "plan-pending";
     },
   },
@@ -62,8 +62,8 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     guard: "no-review",
     waitsFor: "`/ready` or `experiment-implementation` (`results` for other types)",
     next: ["code-reviewing"],
-    leave: (turn) => {
-      submitUnattendedCode(turn);
+    leave: (context) => {
+      submitUnattendedCode(context);
       return null;
     },
   },
@@ -77,10 +77,10 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     guard: "no-tests",
     waitsFor: "`test-verdict` PASS",
     next: ["done-impl"],
-    leave: (turn) => {
-      if (!turn.state.loops.tests.current)
-        submit(turn, "tests", { comment: null, ref: null, commit: null, ...turn.state.cleared });
-      return settle(turn, "tests") ? "done-impl" : null;
+    leave: (context) => {
+      if (!context.state.loops.tests.current)
+        submit(context, "tests", { comment: null, ref: null, commit: null, ...context.state.cleared });
+      return decideRound(context, "tests") ? "done-impl" : null;
     },
   },
   running: {
@@ -99,28 +99,29 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
     guard: "no-write-up",
     waitsFor: "an `interpretation` or `analysis` that passes `interp-critique`",
     next: ["reviewing"],
-    leave: (turn) => {
-      const { state } = turn;
+    leave: (context) => {
+      const { state } = context;
       if (
         !state.loops.interpretation.current &&
         !state.revision &&
         !state.attempt.writeUp &&
-        isOff(turn, "interpretation")
+        isOff(context, "interpretation")
       ) {
-        submit(turn, "interpretation", { comment: state.attempt.results, ref: null, commit: null });
+        submit(context, "interpretation", { comment: state.attempt.results, ref: null, commit: null });
       }
-      return settle(turn, "interpretation") ? "reviewing" : null;
+      return decideRound(context, "interpretation") ? "reviewing" : null;
     },
   },
   reviewing: {
     guard: "no-final-review",
     waitsFor: "a passing `reviewer-verdict`",
     next: ["awaiting-promotion"],
-    leave: (turn) => {
-      const { loops } = turn.state;
+    leave: (context) => {
+      const { loops } = context.state;
       const comment = loops.interpretation.current?.comment ?? null;
-      if (!loops["final-review"].current) submit(turn, "final-review", { comment, ref: null, commit: null });
-      return settle(turn, "final-review") ? "awaiting-promotion" : null;
+      if (!loops["final-review"].current)
+        submit(context, "final-review", { comment, ref: null, commit: null });
+      return decideRound(context, "final-review") ? "awaiting-promotion" : null;
     },
   },
   "awaiting-promotion": {
@@ -140,11 +141,11 @@ export const STATUS_TABLE: Readonly<Record<Status, StatusRule>> = {
   archived: FINISHED,
 };
 
-function isOff({ policy }: Turn, role: string): boolean {
+function isOff({ policy }: StepContext, role: string): boolean {
   return modeOf(policy.config.roles, role) === "off";
 }
 
-function leaveApproved({ state, policy }: Turn): Status {
+function leaveApproved({ state, policy }: StepContext): Status {
   const { plan } = state;
   const planned = plan?.commit && policy.facts.ref(plan.commit);
   if (!plan?.commit || !planned) return "implementing";
@@ -154,58 +155,58 @@ function leaveApproved({ state, policy }: Turn): Status {
   return "running";
 }
 
-function leaveCodeReview(turn: Turn): Status | null {
-  const { state } = turn;
+function leaveCodeReview(context: StepContext): Status | null {
+  const { state } = context;
   if (!state.loops["code-review"].current) return "implementing";
-  if (!settle(turn, "code-review")) return null;
+  if (!decideRound(context, "code-review")) return null;
   const { ref, commit } = state.loops["code-review"].current;
   state.cleared = ref && commit ? { ref, commit } : null;
   state.hotFixLines = 0;
   return isExperiment(state) ? "running" : "testing";
 }
 
-function leaveRunning(turn: Turn): Status | null {
-  const { state } = turn;
+function leaveRunning(context: StepContext): Status | null {
+  const { state } = context;
   if (state.attempt.results) return "uploading";
-  if (state.attempt.failure && !liveJob(state)) routeFailure(turn, state.attempt.failure);
+  if (state.attempt.failure && !liveJob(state)) routeFailure(context, state.attempt.failure);
   if (state.status === "running" && state.approval?.lapsed && specToRun(state) && !liveJob(state)) {
     state.approval = null;
-    turn.notices.push({ type: "approval-lapsed" });
+    context.notices.push({ type: "approval-lapsed" });
     return "plan-pending";
   }
-  if (state.status === "running") ensureJobs(turn);
+  if (state.status === "running") ensureJobs(context);
   return null;
 }
 
-function leaveUploading(turn: Turn): Status | null {
-  const { verification, failure } = turn.state.attempt;
+function leaveUploading(context: StepContext): Status | null {
+  const { verification, failure } = context.state.attempt;
   if (verification?.passed) {
-    turn.notices.push({ type: "verified", attested: verification.attested });
+    context.notices.push({ type: "verified", attested: verification.attested });
     return "interpreting";
   }
-  if (verification || failure) block(turn, { reason: "upload", from: "uploading" });
+  if (verification || failure) block(context, { reason: "upload", from: "uploading" });
   return null;
 }
 
 /** Moves on for as long as there is nothing to wait for. */
-export function advance(turn: Turn): void {
-  const { state } = turn;
+export function advance(context: StepContext): void {
+  const { state } = context;
   for (;;) {
-    takeUpDeferred(turn);
+    takeUpDeferred(context);
     const before = state.status;
-    const next = STATUS_TABLE[before].leave(turn);
-    if (next) moveTo(turn, next);
-    else takeUpDeferred(turn);
+    const next = STATUS_TABLE[before].leave(context);
+    if (next) moveTo(context, next);
+    else takeUpDeferred(context);
     if (state.status === before) return;
   }
 }
 
-function takeUpDeferred(turn: Turn): void {
-  const { state } = turn;
+function takeUpDeferred(context: StepContext): void {
+  const { state } = context;
   const { plan, implementation } = state.deferred;
   if (liveJob(state) || state.jobs.some((job) => job.cancelledAt !== null && !job.ended)) return;
   // Bad news is acted on first, or it would be swept away with the attempt.
   if (!state.block && (state.attempt.failure || state.attempt.verification?.passed === false)) return;
-  if (plan) adoptPlan(turn, plan);
-  else if (implementation && !state.block) reopenCodeReview(turn, implementation);
+  if (plan) adoptPlan(context, plan);
+  else if (implementation && !state.block) reopenCodeReview(context, implementation);
 }

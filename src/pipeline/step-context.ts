@@ -6,34 +6,34 @@ import type { Policy } from "./policy.ts";
 import type { Block, Deviation, State } from "./state/state.ts";
 
 /** One step in progress. `state` is the step's own copy, which the rules change in place. */
-export interface Turn {
+export interface StepContext {
   readonly state: State;
   readonly policy: Policy;
   readonly issue: IssueText;
   readonly notices: Notice[];
 }
 
-export function moveTo({ state, notices }: Turn, status: Status): void {
+export function moveTo({ state, notices }: StepContext, status: Status): void {
   if (status !== "blocked") state.block = null;
   if (state.status === status) return;
   notices.push({ type: "moved", from: state.status, to: status });
   state.status = status;
 }
 
-export function wrongStatus({ state }: Turn): Refusal {
+export function wrongStatus({ state }: StepContext): Refusal {
   return { code: "wrong-status", status: state.status };
 }
 
-export function block(turn: Turn, why: Block): void {
-  turn.state.block = why;
-  moveTo(turn, "blocked");
-  turn.notices.push({ type: "blocked", block: why });
+export function block(context: StepContext, why: Block): void {
+  context.state.block = why;
+  moveTo(context, "blocked");
+  context.notices.push({ type: "blocked", block: why });
 }
 
 const MOST_DEVIATIONS = 30;
 
 export function noteDeviation(
-  { state }: Turn,
+  { state }: StepContext,
   kind: Deviation["kind"],
   comment: string | null,
   text: string,
@@ -45,10 +45,10 @@ export function noteDeviation(
 
 const TOLD_LIMIT = 40;
 
-export function tellOnce(turn: Turn, key: string, notice: Notice): void {
-  if (turn.state.told.includes(key)) return;
+export function tellOnce(context: StepContext, key: string, notice: Notice): void {
+  if (context.state.told.includes(key)) return;
   // Keys with a digest come and go with edits and pushes; the plain ones hold for the issue's life.
-  const passing = turn.state.told.filter((told) => told.includes(":")).slice(-TOLD_LIMIT);
-  turn.state.told = [...turn.state.told.filter((told) => !told.includes(":")), ...passing, key];
-  turn.notices.push(notice);
+  const passing = context.state.told.filter((told) => told.includes(":")).slice(-TOLD_LIMIT);
+  context.state.told = [...context.state.told.filter((told) => !told.includes(":")), ...passing, key];
+  context.notices.push(notice);
 }

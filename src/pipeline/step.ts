@@ -1,8 +1,8 @@
 import { isFinal } from "../protocol/names.ts";
 import { plainCopy } from "../protocol/text/plain-copy.ts";
-import { staffAgents } from "./agents/agent-jobs.ts";
+import { scheduleAgentJobs } from "./agents/agent-jobs.ts";
 import { onLabel } from "./commands/label-requests.ts";
-import { listeningOf, onReply, wouldHear } from "./commands/replies.ts";
+import { awaitedReplies, isRelevant, onReply } from "./commands/replies.ts";
 import { onCommand } from "./commands/requests.ts";
 import type { Event, IssueText } from "./events.ts";
 import { adopt } from "./history/adoption.ts";
@@ -23,7 +23,7 @@ import { admit } from "./runs/queue.ts";
 import { observeRefusedDispatch, observeRun, observeSilence } from "./runs/run-watch.ts";
 import type { State } from "./state/state.ts";
 import { advance } from "./status-table.ts";
-import type { Turn } from "./step-context.ts";
+import type { StepContext } from "./step-context.ts";
 
 export interface Stepped {
   readonly state: State;
@@ -32,88 +32,88 @@ export interface Stepped {
 
 /** The only rule function. It changes none of its arguments. */
 export function step(state: State, event: Event, policy: Policy, issue: IssueText): Stepped {
-  if (event.type === "reply" && !wouldHear(listeningOf(state), event.firstWords))
+  if (event.type === "reply" && !isRelevant(awaitedReplies(state), event.firstWords))
     return { state, outcome: [] };
-  const turn: Turn = { state: plainCopy(state), policy, issue, notices: [] };
-  apply(turn, event);
-  advance(turn);
-  return { state: turn.state, outcome: turn.notices };
+  const context: StepContext = { state: plainCopy(state), policy, issue, notices: [] };
+  apply(context, event);
+  advance(context);
+  return { state: context.state, outcome: context.notices };
 }
 
-function apply(turn: Turn, event: Event): void {
-  const { state } = turn;
+function apply(context: StepContext, event: Event): void {
+  const { state } = context;
   switch (event.type) {
     case "command":
-      onCommand(turn, event);
+      onCommand(context, event);
       break;
     case "marker":
-      onMarker(turn, event);
+      onMarker(context, event);
       break;
     case "label":
-      onLabel(turn, event);
+      onLabel(context, event);
       break;
     case "reply":
-      onReply(turn, event);
+      onReply(context, event);
       break;
     case "openness":
-      observeOpenness(turn, event.closed);
+      observeOpenness(context, event.closed);
       break;
     case "text":
-      observeText(turn);
+      observeText(context);
       break;
     case "plan-text":
-      observePlanText(turn, event.plan);
+      observePlanText(context, event.plan);
       break;
     case "run":
-      observeRun(turn, event.job);
+      observeRun(context, event.job);
       break;
     case "admission":
-      admit(turn, event.job);
+      admit(context, event.job);
       break;
     case "agents":
-      staffAgents(turn);
+      scheduleAgentJobs(context);
       break;
     case "pods":
-      watchPods(turn);
+      watchPods(context);
       break;
     case "branch":
-      if (state.status === "code-reviewing") noteBranchAhead(turn, openRound(state, "code-review"));
+      if (state.status === "code-reviewing") noteBranchAhead(context, openRound(state, "code-review"));
       else if (state.pull && !isFinal(state.status) && state.status !== "implementing")
-        noteBranchAhead(turn, state.cleared);
+        noteBranchAhead(context, state.cleared);
       break;
     case "checks":
-      observeChecks(turn);
+      observeChecks(context);
       break;
     case "draft":
-      observeDraft(turn);
+      observeDraft(context);
       break;
     case "silence":
-      observeSilence(turn);
+      observeSilence(context);
       break;
     case "chore-done":
-      finishChore(turn, event.chore, event.result);
+      finishChore(context, event.chore, event.result);
       break;
     case "dispatch-refused":
-      observeRefusedDispatch(turn, event.job, event.reason);
+      observeRefusedDispatch(context, event.job, event.reason);
       break;
     case "adoption":
-      adopt(turn, event.status, event.plan);
+      adopt(context, event.status, event.plan);
       break;
     case "damage":
       state.held = event.at;
-      turn.notices.push({ type: "held" });
+      context.notices.push({ type: "held" });
       break;
     case "waiver":
-      waive(turn, event.to);
+      waive(context, event.to);
       break;
     case "approval-unproven":
       if (state.approval) state.approval.lapsed = true;
       break;
     case "policy-check":
-      recheckPolicy(turn);
+      recheckPolicy(context);
       break;
     case "card-deleted":
-      turn.notices.push({ type: "card-replaced" });
+      context.notices.push({ type: "card-replaced" });
       break;
     default:
       event satisfies never;

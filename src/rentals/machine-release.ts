@@ -6,12 +6,12 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT } from "../pipeline/history/timeline.ts";
 import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
-import { type Fate, fateOf } from "../pipeline/rentals/release-action.ts";
+import { type ReleaseAction, releaseAction } from "../pipeline/rentals/release-action.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
 import type { Pod } from "../pipeline/state/pod-state.ts";
 import { formatMarker, type MarkerDraft } from "../protocol/comments/markers.ts";
 import { type ClaimRequest, readUntil } from "../runner/claim.ts";
-import { type Landlord, rentOf } from "./provider-context.ts";
+import { type ProviderContext, rentOf } from "./provider-context.ts";
 import type { Machine, Provider } from "./providers/provider.ts";
 
 const HOUR = 3_600_000;
@@ -22,12 +22,12 @@ const SECOND_LOOK = 3_000;
 /** A machine this young may be missing from a listing, and its record from a read. */
 export const NEWBORN = 15 * 60_000;
 
-/** Carries out the fate of machines whose jobs are over, and says so on their issues. */
-export class Settlement {
+/** Holds, stops or deletes the machines whose jobs are over, and says so on their issues. */
+export class MachineRelease {
   constructor(
     private readonly repository: Repository,
     private readonly request: Pick<ClaimRequest, "run" | "app">,
-    private readonly landlord: Landlord,
+    private readonly providerContext: ProviderContext,
   ) {}
 
   read(
@@ -39,9 +39,9 @@ export class Settlement {
   }
 
   /** `neverRan` is first-hand knowledge that no step was sent to the machine. */
-  async settle(folded: Folded, job: RentedJob, name: string, neverRan = false): Promise<void> {
+  async releaseMachine(folded: Folded, job: RentedJob, name: string, neverRan = false): Promise<void> {
     const { clock } = this.repository;
-    const provider = this.landlord.provider(rentOf(job, folded.policy.config));
+    const provider = this.providerContext.provider(rentOf(job, folded.policy.config));
     const isExpected = job.pod.stage !== "gone" && job.pod.stage !== "wanted";
     let machines = await named(provider, name);
     if (machines.length === 0 && isExpected)
@@ -50,7 +50,7 @@ export class Settlement {
     const identity = { job: job.id, run: this.request.run, machine: name };
     if (!machine) {
       if (isExpected && mayYetBeListed(job.pod, clock.now()))
-        return this.landlord.say(`${name} is not listed. The next reaper looks again.`);
+        return this.providerContext.say(`${name} is not listed. The next reaper looks again.`);
       await this.forgetRunner(name);
       if (isExpected)
         await this.post(
@@ -59,25 +59,25 @@ export class Settlement {
         );
       return;
     }
-    const fate = await this.decide(folded, job, neverRan);
+    const action = await this.decide(folded, job, neverRan);
     const isBeingCopied =
       job.pod.stage === "stopped" && clock.now() < (machine.startedAt ?? 0) + job.pod.keepHours * HOUR;
-    if (fate.do === "hold" || (fate.do === "stop" && isBeingCopied))
-      return this.landlord.say(`${name} is left as it is.`);
-    await this.carryOut(fate.do, provider, machines);
+    if (action.do === "hold" || (action.do === "stop" && isBeingCopied))
+      return this.providerContext.say(`${name} is left as it is.`);
+    await this.carryOut(action.do, provider, machines);
     const bill = billOf(job.pod, machine, clock.now());
-    if (fate.do === "delete") await this.post(folded, terminatedMarker(identity, job.pod, fate, bill));
+    if (action.do === "delete") await this.post(folded, terminatedMarker(identity, job.pod, action, bill));
     else if (job.pod.stage !== "stopped") await this.post(folded, stoppedMarker(identity, job.pod, bill));
   }
 
   /** A read can lag, so silence proves that nothing launched only once the job has been over for a while. */
-  private async decide(folded: Folded, job: RentedJob, neverRan: boolean): Promise<Fate> {
-    const fate = fateOf(folded, job);
-    if (fate.do !== "delete" || fate.why !== "unused" || neverRan || job.reported) return fate;
+  private async decide(folded: Folded, job: RentedJob, neverRan: boolean): Promise<ReleaseAction> {
+    const action = releaseAction(folded, job);
+    if (action.do !== "delete" || action.why !== "unused" || neverRan || job.reported) return action;
     await this.repository.clock.sleep(DEADLINES.markersVisible);
     const later = await this.read(folded.issue.number);
     const same = later && rentedJobs(later.state).find(({ id }) => id === job.id);
-    return same ? fateOf(later, same) : { do: "stop" };
+    return same ? releaseAction(later, same) : { do: "stop" };
   }
 
   /** It is done only when the provider's listing shows it. */
@@ -88,7 +88,7 @@ export class Settlement {
     for (const wait of CONFIRM_WAITS) {
       await this.repository.clock.sleep(wait);
       if ((await named(provider, name)).some(isUndone)) continue;
-      this.landlord.say(`${name} is ${verb === "stop" ? "stopped" : "deleted"}.`);
+      this.providerContext.say(`${name} is ${verb === "stop" ? "stopped" : "deleted"}.`);
       return this.forgetRunner(name);
     }
     throw new Error(`The provider was asked to ${verb} ${name}, and still lists it as before.`);
@@ -96,10 +96,10 @@ export class Settlement {
 
   /** GitHub removes a runner that has served its job, and one that has not after a day. */
   private async forgetRunner(name: string): Promise<void> {
-    const { runners } = this.landlord;
+    const { runners } = this.providerContext;
     if (runners)
       await removeRunner(runners, name).catch((error) =>
-        this.landlord.say(`The runner ${name} stays registered: ${error}`),
+        this.providerContext.say(`The runner ${name} stays registered: ${error}`),
       );
   }
 

@@ -8,7 +8,7 @@ import type { Provider } from "./providers/provider.ts";
 export const RUNNER_TOKEN = "EPM_RUNNER_TOKEN";
 
 /** What the hosted jobs reach with the user's secrets. The App never has one of these. */
-export interface Landlord {
+export interface ProviderContext {
   /** Without a pool's settings, it is RunPod. */
   provider(rent?: Rent): Provider;
   /** The repository, with the token that may register runners. Null if that secret is not set. */

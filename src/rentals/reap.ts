@@ -4,11 +4,11 @@ import { readConfig } from "../github/repository/read-config.ts";
 import { findRunner } from "../github/runs/jit-runners.ts";
 import { readRuns } from "../github/runs/runs.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
-import { isSettled, type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
+import { isReleased, type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
 import { MachineNames } from "./machine-names.ts";
-import { NEWBORN, named, Settlement } from "./machine-release.ts";
-import type { Landlord } from "./provider-context.ts";
+import { MachineRelease, NEWBORN, named } from "./machine-release.ts";
+import type { ProviderContext } from "./provider-context.ts";
 import type { Machine, Provider } from "./providers/provider.ts";
 
 export interface ReapRequest extends ClaimRequest {
@@ -25,45 +25,47 @@ const RECORD_WAITS = [1_000, 2_000, 4_000, 8_000];
 export async function reap(
   repository: Repository,
   request: ReapRequest,
-  landlord: Landlord,
+  providerContext: ProviderContext,
 ): Promise<unknown[]> {
-  const settlement = new Settlement(repository, request, landlord);
+  const machineRelease = new MachineRelease(repository, request, providerContext);
   const names = await MachineNames.of(repository);
   const errors: unknown[] = [];
   const attempt = (work: () => Promise<void>): Promise<unknown> =>
     work().catch((error: unknown) => errors.push(error));
-  const settleIfOver = async (folded: Folded, job: RentedJob): Promise<void> => {
+  const releaseIfOver = async (folded: Folded, job: RentedJob): Promise<void> => {
     const name = names.ofJob(folded.issue.number, job.id);
-    if (await isWorking(repository, landlord, job, name)) landlord.say(`${name} is working.`);
-    else await settlement.settle(folded, job, name);
+    if (await isWorking(repository, providerContext, job, name)) providerContext.say(`${name} is working.`);
+    else await machineRelease.releaseMachine(folded, job, name);
   };
 
   // One that the engine sent must see the record that sent it, which may hold a `/discard`.
   const serial = Number(/-r(\d+)$/.exec(request.job)?.[1] ?? 0);
   const own =
-    (await settlement.read(request.issue, RECORD_WAITS, ({ state }) => state.pods.reapers >= serial)) ??
-    (await settlement.read(request.issue));
-  const open = own ? rentedJobs(own.state).filter(({ pod }) => !isSettled(pod)) : [];
-  for (const job of open) await attempt(() => settleIfOver(own as Folded, job));
+    (await machineRelease.read(request.issue, RECORD_WAITS, ({ state }) => state.pods.reapers >= serial)) ??
+    (await machineRelease.read(request.issue));
+  const open = own ? rentedJobs(own.state).filter(({ pod }) => !isReleased(pod)) : [];
+  for (const job of open) await attempt(() => releaseIfOver(own as Folded, job));
 
   const done = open.map(({ id }) => names.ofJob(request.issue, id));
-  for (const provider of await providersOf(repository, landlord, own)) {
+  for (const provider of await providersOf(repository, providerContext, own)) {
     const machines = await provider.list().catch((error: unknown) => void errors.push(error));
     for (const machine of machines ?? []) {
       const issue = names.issueOf(machine);
       const isOfInterest = machine.state === "running" || issue === request.issue;
       if (issue === null || !isOfInterest || done.includes(machine.name)) continue;
       await attempt(async () => {
-        const folded = await settlement.read(issue);
+        const folded = await machineRelease.read(issue);
         const job =
           folded && rentedJobs(folded.state).find(({ id }) => names.ofJob(issue, id) === machine.name);
-        if (job) return settleIfOver(folded, job);
-        if (await mayBeAtWork(repository, landlord, machine))
-          return landlord.say(`No record knows ${machine.name}, and it may be working.`);
-        landlord.say(
+        if (job) return releaseIfOver(folded, job);
+        if (await mayBeAtWork(repository, providerContext, machine))
+          return providerContext.say(`No record knows ${machine.name}, and it may be working.`);
+        providerContext.say(
           `No record knows ${machine.name}. "epm pods release ${machine.name} --discard" deletes it.`,
         );
-        await settlement.carryOut(machine.name === request.discard ? "delete" : "stop", provider, [machine]);
+        await machineRelease.carryOut(machine.name === request.discard ? "delete" : "stop", provider, [
+          machine,
+        ]);
       });
     }
   }
@@ -73,19 +75,19 @@ export async function reap(
 /** For a run whose job has vanished from the issue, or whose issue has. Its files may be the only copy. */
 export async function stopStray(
   repository: Repository,
-  settlement: Settlement,
-  landlord: Landlord,
+  machineRelease: MachineRelease,
+  providerContext: ProviderContext,
   name: string,
 ): Promise<void> {
-  for (const provider of await providersOf(repository, landlord, null)) {
+  for (const provider of await providersOf(repository, providerContext, null)) {
     const machines = await named(provider, name);
-    if (machines.length > 0) await settlement.carryOut("stop", provider, machines);
+    if (machines.length > 0) await machineRelease.carryOut("stop", provider, machines);
   }
 }
 
 async function providersOf(
   repository: Repository,
-  landlord: Landlord,
+  providerContext: ProviderContext,
   own: Folded | null,
 ): Promise<Provider[]> {
   const config =
@@ -103,15 +105,15 @@ async function providersOf(
       ({ provider }) => provider === "runpod",
     );
   return [
-    ...(usesRunPod ? [landlord.provider()] : []),
-    ...[...byCommands.values()].map((rent) => landlord.provider(rent)),
+    ...(usesRunPod ? [providerContext.provider()] : []),
+    ...[...byCommands.values()].map((rent) => providerContext.provider(rent)),
   ];
 }
 
 /** Silence is no sign of idleness: only the job's own report or the end of its run is. */
 async function isWorking(
   repository: Repository,
-  { runners }: Landlord,
+  { runners }: ProviderContext,
   job: RentedJob,
   name: string,
 ): Promise<boolean> {
@@ -122,7 +124,11 @@ async function isWorking(
   return Boolean(runner?.isOnline && runner.isBusy);
 }
 
-async function mayBeAtWork({ clock }: Repository, { runners }: Landlord, machine: Machine): Promise<boolean> {
+async function mayBeAtWork(
+  { clock }: Repository,
+  { runners }: ProviderContext,
+  machine: Machine,
+): Promise<boolean> {
   if (machine.state === "stopped") return false;
   if (!runners || clock.now() < (machine.startedAt ?? machine.createdAt ?? 0) + NEWBORN) return true;
   return (await findRunner(runners, machine.name))?.isBusy ?? false;

@@ -2,8 +2,8 @@ import type { Repository } from "../github/client.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
-import { Settlement } from "./machine-release.ts";
-import type { Landlord } from "./provider-context.ts";
+import { MachineRelease } from "./machine-release.ts";
+import type { ProviderContext } from "./provider-context.ts";
 import { stopStray } from "./reap.ts";
 
 export interface ReleaseRequest extends ClaimRequest {
@@ -20,16 +20,22 @@ const REPORT_WAITS = [1_000, 2_000, 4_000, 8_000, 15_000];
 export async function release(
   repository: Repository,
   request: ReleaseRequest,
-  landlord: Landlord,
+  providerContext: ProviderContext,
 ): Promise<void> {
-  const settlement = new Settlement(repository, request, landlord);
+  const machineRelease = new MachineRelease(repository, request, providerContext);
   const jobIn = (folded: Folded): RentedJob | undefined =>
     rentedJobs(folded.state).find(({ id }) => id === request.job);
   const isFresh = (folded: Folded): boolean =>
     Boolean(request.hasOutcome ? jobIn(folded)?.reported : jobIn(folded)?.pod.claim);
   const folded =
-    (await settlement.read(request.issue, REPORT_WAITS, isFresh)) ?? (await settlement.read(request.issue));
+    (await machineRelease.read(request.issue, REPORT_WAITS, isFresh)) ??
+    (await machineRelease.read(request.issue));
   const job = folded && jobIn(folded);
-  if (!job) return stopStray(repository, settlement, landlord, request.machine);
-  await settlement.settle(folded, job, request.machine, !request.wasReady && request.attempt === 1);
+  if (!job) return stopStray(repository, machineRelease, providerContext, request.machine);
+  await machineRelease.releaseMachine(
+    folded,
+    job,
+    request.machine,
+    !request.wasReady && request.attempt === 1,
+  );
 }

@@ -26,10 +26,10 @@ import { noWork, summarize } from "../runner/outcome.ts";
 import type { Boot } from "./boot-script.ts";
 import { MachineNames } from "./machine-names.ts";
 import { type Ordering, orderMachine } from "./order.ts";
-import { type Landlord, RUNNER_TOKEN } from "./provider-context.ts";
+import { type ProviderContext, RUNNER_TOKEN } from "./provider-context.ts";
 import { checkTerms } from "./rental-check.ts";
 
-export interface Premises extends Landlord {
+export interface RentContext extends ProviderContext {
   /** The problems with the job's secrets, stores and `needs`. */
   checkInputs(assignment: Assignment): Promise<string[]>;
   bootScript(boot: Boot): string;
@@ -47,7 +47,7 @@ const TOKEN_FIX = `Put a token with write access to this repository's Administra
 export async function rent(
   repository: Repository,
   request: ClaimRequest,
-  premises: Premises,
+  rentContext: RentContext,
 ): Promise<Renting> {
   const seen = await readWithJob(repository, request);
   const onlyGathers =
@@ -61,8 +61,8 @@ export async function rent(
     claimOf: (job) => (isAgentJob(job) ? null : (job.pod?.claim ?? null)),
   });
   if ("lost" in taken) return taken;
-  premises.onClaim(machine);
-  const tenancy = new Tenancy(repository, request, identity, premises, taken.job, taken.folded);
+  rentContext.onClaim(machine);
+  const tenancy = new Tenancy(repository, request, identity, rentContext, taken.job, taken.folded);
   const failure = await tenancy
     .begin()
     .catch((error: unknown) => failureOfError("renting the machine", error));
@@ -81,7 +81,7 @@ class Tenancy {
     private readonly repository: Repository,
     private readonly request: ClaimRequest,
     private readonly identity: MachineIdentity,
-    private readonly premises: Premises,
+    private readonly rentContext: RentContext,
     private readonly job: RentedJob,
     private readonly folded: Folded,
   ) {
@@ -93,8 +93,8 @@ class Tenancy {
   }
 
   async begin(): Promise<JobFailure | "unwanted" | null> {
-    const { premises, assignment, job } = this;
-    const { runners } = premises;
+    const { rentContext, assignment, job } = this;
+    const { runners } = rentContext;
     const rental = this.rental();
     if (!rental)
       return preflightFailure([
@@ -102,7 +102,7 @@ class Tenancy {
       ]);
     if (!runners) return preflightFailure([`The machine could not join as a runner. ${TOKEN_FIX}`]);
     const unfit = checkTerms(assignment, rental);
-    const problems = unfit.length > 0 ? unfit : await premises.checkInputs(assignment);
+    const problems = unfit.length > 0 ? unfit : await rentContext.checkInputs(assignment);
     if (problems.length > 0) return preflightFailure(problems);
     const ordered = await this.order(runners, rental).catch((error: unknown) =>
       error instanceof RunnerTokenError
@@ -128,14 +128,14 @@ class Tenancy {
   }
 
   private async order(runners: Repository, rental: Rental): ReturnType<typeof orderMachine> {
-    const { premises, identity, job, repository, request } = this;
+    const { rentContext, identity, job, repository, request } = this;
     const download = await runnerDownload(runners);
     const ordering: Ordering = {
       name: identity.machine,
       rental,
       runners,
-      provider: premises.provider(rental.rent),
-      bootScript: (jitConfig) => premises.bootScript({ jitConfig, download, rent: rental.rent, job }),
+      provider: rentContext.provider(rental.rent),
+      bootScript: (jitConfig) => rentContext.bootScript({ jitConfig, download, rent: rental.rent, job }),
       onWaiting: (answers, deadline) => this.post(pendingMarker(identity, answers, deadline)),
       isWanted: async () => {
         const now = await readUntil(repository, request, [], () => true);

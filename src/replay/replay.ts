@@ -1,7 +1,7 @@
 import { explainRefusal } from "../messages/refusals.ts";
 import { capOfLabel } from "../pipeline/commands/label-requests.ts";
 import type { Event, TimelineEvent } from "../pipeline/events.ts";
-import { pointAtCarrier } from "../pipeline/history/record.ts";
+import { pointAtComment } from "../pipeline/history/record.ts";
 import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import { wholeEvents } from "../pipeline/history/whole-markers.ts";
 import type { Refusal } from "../pipeline/notices.ts";
@@ -10,7 +10,7 @@ import type { Policy } from "../pipeline/policy.ts";
 import { roundsOf } from "../pipeline/reviews/review-loop.ts";
 import { WRITE_UP_STAGES } from "../pipeline/reviews/submissions.ts";
 import { initialState, type Round, type State } from "../pipeline/state/state.ts";
-import { isExperiment, stageOf } from "../pipeline/state/state-queries.ts";
+import { effectiveStatus, isExperiment } from "../pipeline/state/state-queries.ts";
 import { STATUS_TABLE } from "../pipeline/status-table.ts";
 import { step } from "../pipeline/step.ts";
 import { command } from "../protocol/comments/commands.ts";
@@ -18,7 +18,7 @@ import { isFinal, LOOP_NAMES, type LoopName, STATUSES, type Status } from "../pr
 import { asMeant, kindOf, policyFor } from "./assumptions.ts";
 import { inferRoles } from "./infer-roles.ts";
 
-export interface Finding {
+export interface Violation {
   readonly comment: number;
   readonly code: string;
   readonly message: string;
@@ -30,9 +30,9 @@ export interface Audit {
   readonly steps: { comment: number; status: Status; kinds: string[] }[];
   readonly rounds: { loop: LoopName; round: number; outcome: Round["outcome"] }[];
   /** The gates that the history went past. */
-  readonly findings: Finding[];
+  readonly findings: Violation[];
   /** What the bot would not have counted, where nothing came of it. */
-  readonly notes: Finding[];
+  readonly notes: Violation[];
 }
 
 /** The status that the work must have reached, for anyone to post this. Verdicts prove nothing. */
@@ -77,8 +77,8 @@ export function replay(issue: Issue, observe: Observer = () => {}): Audit {
 class Auditor {
   state: State;
   readonly rounds = new Map<string, Audit["rounds"][number]>();
-  readonly findings: Finding[] = [];
-  readonly notes: Finding[] = [];
+  readonly findings: Violation[] = [];
+  readonly notes: Violation[] = [];
   private comment = 0;
 
   constructor(
@@ -150,7 +150,7 @@ class Auditor {
     const approvesPlan = kind.startsWith("approve") && state.plan !== null && !state.block;
     const proofs = { ...COMMON_PROOF, ...(isExperiment(state) ? EXPERIMENT_PROOF : CODE_CHANGE_PROOF) };
     const proven = approvesPlan ? "plan-pending" : Object.hasOwn(proofs, kind) ? proofs[kind] : undefined;
-    const lead = proven ? STATUSES.indexOf(proven) - STATUSES.indexOf(stageOf(state)) : -1;
+    const lead = proven ? STATUSES.indexOf(proven) - STATUSES.indexOf(effectiveStatus(state)) : -1;
     if (lead < 0 || (lead === 0 && !state.block)) return null;
     this.waive(kind);
     return event;
@@ -176,7 +176,7 @@ class Auditor {
     this.step({ type: "waiver" });
   }
 
-  private note(list: Finding[], refusal: Refusal, kind: string): void {
+  private note(list: Violation[], refusal: Refusal, kind: string): void {
     const verb = list === this.findings ? "have stopped" : "not have counted";
     list.push({
       comment: this.comment,
@@ -189,7 +189,7 @@ class Auditor {
     const { state, outcome } = step(this.state, event, this.policy, this.issue);
     // There are no running jobs, so nothing waits for one.
     this.state = { ...state, jobs: [] };
-    pointAtCarrier(this.state, commentsOf(this.issue)[this.comment - 1]?.id ?? "0");
+    pointAtComment(this.state, commentsOf(this.issue)[this.comment - 1]?.id ?? "0");
     this.observe(this.state, this.policy, this.comment);
     for (const notice of outcome)
       if (notice.type === "judged") this.count(notice.loop, notice.number, notice.round);

@@ -1,7 +1,7 @@
 import { code } from "../messages/text/escape.ts";
 import { bullets, count, Links, paragraphs } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
-import { commitUnderTest, standingOf } from "../pipeline/reviews/checks.ts";
+import { checksStatus, commitUnderTest } from "../pipeline/reviews/checks.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
@@ -9,7 +9,7 @@ import { verdictMarker } from "./verdict-marker.ts";
 export function testVerdict({ state, policy, issue }: Folded): MarkerDraft | null {
   const commit = commitUnderTest(state, policy);
   const checks = commit ? policy.facts.checks(commit) : [];
-  const standing = standingOf(checks);
+  const standing = checksStatus(checks);
   if (!commit || standing === "none" || standing === "pending") return null;
   const named = checks.filter(({ result }) => result === standing);
   const body = paragraphs(

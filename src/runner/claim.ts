@@ -99,7 +99,7 @@ export async function claim(
   const taken = await takeJob(repository, request, {
     wanted: ({ state, policy }) => wantedJobs(state, policy),
     launch: (job, folded) =>
-      launchMarker(job, request.run, sizeOf(job, specOf(folded), request.gpus), new Links(folded.issue.url)),
+      launchMarker(job, request.run, jobSize(job, specOf(folded), request.gpus), new Links(folded.issue.url)),
   });
   return "lost" in taken ? taken : { won: assignmentOf(repository, taken.job, taken.folded) };
 }
@@ -132,7 +132,7 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
   };
 }
 
-function sizeOf(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: number } {
+function jobSize(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: number } {
   const shares = stagesOf(spec)
     .filter(({ name }) => job.stages.includes(name))
     .map(({ cells, gpusPerCell }) => ({

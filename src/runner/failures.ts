@@ -1,7 +1,7 @@
 import type { FailureClass } from "../protocol/names.ts";
 import type { JobFailure } from "../protocol/runs/job-outcome.ts";
 import { type Disk, disksOf } from "./gpus/disks.ts";
-import type { TaskEnd } from "./supervisor/cell-process.ts";
+import type { ProcessEnd } from "./supervisor/cell-process.ts";
 import { classify } from "./supervisor/post-mortem.ts";
 
 /** With less than this left, a step could not even have written why it died. */
@@ -27,8 +27,8 @@ export function failureOfError(summary: string, error: unknown): JobFailure {
 }
 
 /** Null for a task that finished, or that was stopped for a reason that is the whole job's. */
-export function failureOfTask(
-  end: TaskEnd,
+export function failureOfProcess(
+  end: ProcessEnd,
   subject: string,
   stallMinutes: number,
   folders: readonly string[],

@@ -6,12 +6,12 @@ import type { Progress } from "../protocol/runs/progress.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
 
 /** What a writer has said since the job began. */
-export type Orders = Pick<Run, "extension" | "drops">;
+export type LiveCommands = Pick<Run, "extension" | "drops">;
 
 /** How a job's processes talk: the supervisor has no token, and the reporter runs no steps. */
 interface JobFiles {
   readonly progress: Progress;
-  readonly orders: Orders;
+  readonly orders: LiveCommands;
   readonly outcome: JobOutcome;
   /** The supervisor's process id, and the process group of each step that is running. */
   readonly processes: { readonly supervisor: number; readonly groups: readonly number[] };

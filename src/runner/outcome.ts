@@ -59,13 +59,13 @@ const MOST_INDEXES = 300;
 export function wholeResults(assignment: Assignment, work: Work): RunResults {
   const { job, spec, gpuHours, run } = assignment;
   const hide = maskerFor(assignment);
-  const stageOf = ({ stage }: { stage: string }): { stage?: string } => (spec.stages ? { stage } : {});
+  const stageField = ({ stage }: { stage: string }): { stage?: string } => (spec.stages ? { stage } : {});
   const cells = work.finished
     .toSorted((a, b) => a.cell.index - b.cell.index)
     .map(({ cell, manifest }) => ({
       name: cell.title,
-      ...stageOf(cell),
-      parameters: { ...stageOf(cell), ...cell.parameters },
+      ...stageField(cell),
+      parameters: { ...stageField(cell), ...cell.parameters },
       commit: manifest.commit,
       kept: manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0),
       metrics: Object.fromEntries(
@@ -83,7 +83,7 @@ export function wholeResults(assignment: Assignment, work: Work): RunResults {
   });
   const notRun = [...work.skipped.map(({ name, reason }) => ({ name, reason: hide(reason) })), ...dropped];
   const groups = groupOverSeeds(cells);
-  const judged = [...cells, ...absent.map((cell) => ({ ...stageOf(cell), metrics: {} }))];
+  const judged = [...cells, ...absent.map((cell) => ({ ...stageField(cell), metrics: {} }))];
   return {
     commit: job.commit,
     gpuHours: {

@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import packageJson from "../../package.json" with { type: "json" };
 import { writeSite } from "../../src/dashboard/out-folder.ts";
 import { emptyMemory } from "../../src/engine/memory.ts";
-import { PoolBook } from "../../src/engine/pool-queue.ts";
+import { PoolQueue } from "../../src/engine/pool-queue.ts";
 import { reconcile } from "../../src/engine/reconcile.ts";
 import { RECEIPT_PATH, shippedFiles } from "../../src/install/shipped-files.ts";
 import { git } from "../../src/local/git-folder.ts";
@@ -63,11 +63,11 @@ describe.each(releases())("what %s stored", (version) => {
     const { api, credentials } = stored.local;
     const repository = stored.repository(credentials.issue(host === "app" ? APP.login : JOB_LOGIN, 60_000));
     const identity = { app: { login: APP.slug, bot: true }, host };
-    const pools = new PoolBook(() => {});
+    const pools = new PoolQueue(() => {});
     for (const [number, { state }] of Object.entries(expected)) {
       const memory = emptyMemory();
       await reconcile(repository, Number(number), identity, memory, pools);
-      expect(Boolean(memory.listening), `the engine took issue ${number} for its own`).toBe(Boolean(state));
+      expect(Boolean(memory.awaited), `the engine took issue ${number} for its own`).toBe(Boolean(state));
     }
     // A card holds no state, and its links have the port in them.
     const cards = Object.values(expected).flatMap(({ cards = [] }) => cards);

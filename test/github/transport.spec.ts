@@ -143,7 +143,7 @@ test("on GitHub Enterprise Server, GraphQL is beside the REST root, with the API
 test("writes are a second apart, and at most 500 in an hour", async () => {
   const pacer = new Pacer(GITHUB_WRITE_LIMITS, clock);
   const times = [];
-  for (let write = 0; write < 502; write++) times.push(await pacer.turn().then(clock.now));
+  for (let write = 0; write < 502; write++) times.push(await pacer.acquire().then(clock.now));
   expect([times[0], times[1], times[499], times[500], times[501]]).toEqual([
     0, 1_000, 499_000, 3_600_000, 3_601_000,
   ]);
@@ -152,18 +152,18 @@ test("writes are a second apart, and at most 500 in an hour", async () => {
 test("comments leave the last tenth of an hour's writes to labels, dispatches and cancellations", async () => {
   const pacer = new Pacer(GITHUB_WRITE_LIMITS, clock);
   const start = clock.now();
-  for (let write = 0; write < 450; write++) await pacer.turn(true);
-  await pacer.turn();
+  for (let write = 0; write < 450; write++) await pacer.acquire(true);
+  await pacer.acquire();
   expect(clock.now() - start).toBe(450_000);
-  await pacer.turn(true);
+  await pacer.acquire(true);
   expect(clock.now() - start).toBe(3_601_000);
 });
 
 test("a write that waits for its turn is not sent into a pause that has begun meanwhile", async () => {
   const pacing = new Pacer(GITHUB_WRITE_LIMITS, clock);
-  const turn = pacing.turn.bind(pacing);
-  pacing.turn = async () => {
-    await turn();
+  const acquire = pacing.acquire.bind(pacing);
+  pacing.acquire = async () => {
+    await acquire();
     if (now === 0) await pacing.hold(60_000);
   };
   const client = createClient({ baseUrl: API, token: async () => "t", clock, pacing });

@@ -160,7 +160,7 @@ test("replicas take turns to sweep, pace their writes together, and remember for
   expect(times.at(-1) - times[0]).toBeGreaterThan((times.length - 4) * 300);
   for (const app of apps)
     expect(
-      (await app.engine.recall({ name: { owner: "ours", repo: "experiments" } }, 1)).listening.verbs,
+      (await app.engine.recall({ name: { owner: "ours", repo: "experiments" } }, 1)).awaited.verbs,
     ).toContain("approve");
   const before = ours.api.requests.length;
   for (const number of numbers) ours.say(number, "Just a remark.");
@@ -173,12 +173,12 @@ test("comments leave the replicas' last writes of the hour to a dispatch", async
   await shared.connect();
   github.undo.push(() => shared.client.disconnect());
   const pacers = [1, 2].map(() => new SharedPacer(shared, 1, { gapMilliseconds: 0, perHour: 10 }));
-  const goes = (turn) => Promise.race([turn.then(() => true), sleep(1_000, false)]);
-  for (let write = 0; write < 9; write++) await pacers[write % 2].turn(true);
+  const goes = (acquire) => Promise.race([acquire.then(() => true), sleep(1_000, false)]);
+  for (let write = 0; write < 9; write++) await pacers[write % 2].acquire(true);
   expect([
-    await goes(pacers[0].turn(true)),
-    await goes(pacers[0].turn()),
-    await goes(pacers[1].turn()),
+    await goes(pacers[0].acquire(true)),
+    await goes(pacers[0].acquire()),
+    await goes(pacers[1].acquire()),
   ]).toEqual([false, true, false]);
 });
 

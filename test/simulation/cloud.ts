@@ -129,10 +129,11 @@ export class Cloud {
   private halt(pod) {
     const { sim, isWatchdog } = this;
     const machine = this.machines.find((other) => other.pod === pod);
-    const fate = pod.status === "TERMINATED" ? "deleted" : isWatchdog ? "stopped by its watchdog" : "stopped";
-    count("machines", fate);
-    sim.tell(`${pod.name} is ${fate}`);
-    sim.require(machine !== undefined, "no one else's machine is touched", `${pod.name} is ${fate}.`);
+    const action =
+      pod.status === "TERMINATED" ? "deleted" : isWatchdog ? "stopped by its watchdog" : "stopped";
+    count("machines", action);
+    sim.tell(`${pod.name} is ${action}`);
+    sim.require(machine !== undefined, "no one else's machine is touched", `${pod.name} is ${action}.`);
     if (!machine) return;
     machine.isStoppedByItself = isWatchdog;
     machine.haltedAt ??= isWatchdog ? machine.stopsAt : sim.now;

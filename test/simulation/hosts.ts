@@ -55,11 +55,11 @@ class AppHost {
     Object.assign(repository, this.sim.network.connect(this.login, life));
   }
 
-  hear(name, happening) {
+  hear(name, worldEvent) {
     this.process.handlers.get(name)?.({
       id: String(++deliveries),
-      name: happening.event,
-      payload: payloadOf(this.sim.world, happening),
+      name: worldEvent.event,
+      payload: payloadOf(this.sim.world, worldEvent),
     });
   }
 
@@ -88,11 +88,11 @@ class ActionsHost {
   reconnect() {}
 
   /** A job's end stands for its wake. */
-  hear(name, happening) {
+  hear(name, worldEvent) {
     if (name === "workflow_run.completed")
-      this.pending = triggerOf("workflow_dispatch", { inputs: { issue: happening.run.inputs.issue } });
-    else if (name.startsWith("issue") && happening.sender !== JOB_LOGIN)
-      this.pending = triggerOf(happening.event, payloadOf(this.sim.world, happening));
+      this.pending = triggerOf("workflow_dispatch", { inputs: { issue: worldEvent.run.inputs.issue } });
+    else if (name.startsWith("issue") && worldEvent.sender !== JOB_LOGIN)
+      this.pending = triggerOf(worldEvent.event, payloadOf(this.sim.world, worldEvent));
   }
 
   async work() {

@@ -3,10 +3,10 @@ export const MUTANTS = {
   cap: [
     [
       "src/pipeline/reviews/review-loop.ts",
-      "past.length >= Math.max(granted, capOf(turn.state, turn.policy, loop))",
+      "past.length >= Math.max(granted, capOf(context.state, context.policy, loop))",
       "false",
     ],
-    ["src/pipeline/reviews/review-loop.ts", "number >= capOf(turn.state, turn.policy, loop)", "false"],
+    ["src/pipeline/reviews/review-loop.ts", "number >= capOf(context.state, context.policy, loop)", "false"],
   ],
   digest: [
     ["src/pipeline/runs/jobs.ts", "state.approval.digest === state.plan?.digest", "true"],

@@ -24,18 +24,18 @@ export class Network {
   lastWrite = "";
   callsInARow = 0;
   private pastReads = [];
-  private readonly carrier;
+  private readonly recordedIn;
 
   constructor(
     private readonly sim,
     readonly path,
   ) {
-    this.carrier = leaveOut(new PATHS[path](sim.world, new Credentials(sim.world, "")));
+    this.recordedIn = leaveOut(new PATHS[path](sim.world, new Credentials(sim.world, "")));
   }
 
   /** A `life` with a `kind` can die. Then nothing that it sends arrives, and its waits pass for it alone. */
   connect(login, life = { dead: false }) {
-    const { sim, carrier } = this;
+    const { sim, recordedIn } = this;
     const clock = {
       now: () => sim.now + (life.sleptDead ?? 0),
       sleep: async (milliseconds) => {
@@ -46,7 +46,7 @@ export class Network {
       after: (milliseconds, callback) => sim.after(milliseconds, () => life.dead || callback()),
     };
     const connection = { baseUrl: sim.world.origin, clock, limits: NO_WRITE_LIMITS };
-    const client = carrier.client(login, connection, (url, init) => this.send(login, life, url, init));
+    const client = recordedIn.client(login, connection, (url, init) => this.send(login, life, url, init));
     leaveOut(client.rest);
     return repositoryOf(client, sim.world.fullName);
   }
@@ -72,7 +72,7 @@ export class Network {
     if (sim.fault(0.03, "502 before a call", name)) return injected(502);
     if (sim.fault(0.01, "a call is throttled", name)) return injected(403, { "retry-after": "20" });
     const query = url.endsWith("/graphql") ? JSON.parse(init.body) : null;
-    const reply = await this.carrier.serve(login, url, init, query);
+    const reply = await this.recordedIn.serve(login, url, init, query);
     sim.require(reply.status < 500, "nothing crashes", `The stand-in failed: ${reply.data?.message}`);
     if (init.method !== "GET" && (!query || query.query.startsWith("mutation"))) {
       this.writes++;

@@ -59,10 +59,10 @@ export class Rentals {
     const shortage = sim.fault(0.3, "there is no capacity", `run ${run.id}`);
     cloud.shortage = shortage ? sim.dice.pick([1, 3, 1_000]) : 0;
     cloud.api.hasBalance = !sim.fault(0.05, "there is no balance", `run ${run.id}`);
-    const result = await this.hosted(run, own, (repository, landlord) => {
+    const result = await this.hosted(run, own, (repository, providerContext) => {
       let assignment = null;
       return rent(repository, requestOf(run), {
-        ...landlord,
+        ...providerContext,
         checkInputs: async (given) => {
           assignment = given;
           return sim.fault(0.05, "an input is missing", `run ${run.id}`) ? ["It does not exist."] : [];
@@ -112,8 +112,8 @@ export class Rentals {
   private async release(run, own) {
     const { machine, wasReady, hasOutcome } = own;
     if (!this.sim.fault(0.15, "the release job never runs", `run ${run.id}`))
-      await this.hosted(run, own, (repository, landlord) =>
-        release(repository, { ...requestOf(run), machine, wasReady, hasOutcome }, landlord),
+      await this.hosted(run, own, (repository, providerContext) =>
+        release(repository, { ...requestOf(run), machine, wasReady, hasOutcome }, providerContext),
       );
     return "nothing";
   }
@@ -121,8 +121,8 @@ export class Rentals {
   private async reap(run) {
     const own = { conclusion: "success" };
     count("machines", "reapers that ran");
-    const errors = await this.hosted(run, own, (repository, landlord) =>
-      reap(repository, { ...requestOf(run), discard: "" }, landlord),
+    const errors = await this.hosted(run, own, (repository, providerContext) =>
+      reap(repository, { ...requestOf(run), discard: "" }, providerContext),
     );
     for (const error of errors ?? []) this.sim.jobFailed(error);
     this.conclude(run, errors?.length ? "failure" : own.conclusion);
@@ -167,12 +167,12 @@ export class Rentals {
       },
     };
     const repository = sim.network.connect(JOB_LOGIN, life);
-    const landlord = {
+    const providerContext = {
       provider: (terms) => cloud.provider(life, repository.clock, terms),
       runners: sim.network.connect("maintainer", life),
       say: (line) => sim.tell(`run ${run.id} says: ${line}`),
     };
-    const result = await work(repository, landlord).then(
+    const result = await work(repository, providerContext).then(
       (value) => ({ value }),
       (error) => sim.jobFailed(error),
     );

@@ -39,9 +39,9 @@ export class Sim {
     this.git.host = host;
     this.network = new Network(this, path);
     this.host = new HOSTS[host](this);
-    this.world.on("happened", (happening) => {
-      const { run, action } = happening;
-      this.webhooks.push(leaveOut(happening));
+    this.world.on("happened", (worldEvent) => {
+      const { run, action } = worldEvent;
+      this.webhooks.push(leaveOut(worldEvent));
       if (run) this.tell(`run ${run.id} of ${run.inputs.job}: ${run.conclusion ?? action}`);
     });
   }
@@ -123,14 +123,14 @@ export class Sim {
       const due = this.timers.filter(({ at }) => at <= this.now);
       this.timers = this.timers.filter((timer) => !due.includes(timer));
       for (const { callback } of due) callback();
-      for (const happening of this.webhooks.splice(0)) {
-        const name = happening.event === "status" ? "status" : `${happening.event}.${happening.action}`;
-        const isEcho = happening.sender === this.host.login && !/^workflow_run|issues.opened/.test(name);
+      for (const worldEvent of this.webhooks.splice(0)) {
+        const name = worldEvent.event === "status" ? "status" : `${worldEvent.event}.${worldEvent.action}`;
+        const isEcho = worldEvent.sender === this.host.login && !/^workflow_run|issues.opened/.test(name);
         if (isEcho && this.network.path === "direct") continue;
         if (!isEcho && this.fault(0.12, "a webhook is lost", name)) continue;
-        if (!isEcho && this.fault(0.12, "a webhook comes again", name)) held.push(happening);
-        if (!isEcho && this.fault(0.12, "a webhook is late", name)) held.unshift(happening);
-        else this.host.hear(name, happening);
+        if (!isEcho && this.fault(0.12, "a webhook comes again", name)) held.push(worldEvent);
+        if (!isEcho && this.fault(0.12, "a webhook is late", name)) held.unshift(worldEvent);
+        else this.host.hear(name, worldEvent);
       }
       await this.host.work();
     } while (this.webhooks.length > 0);

@@ -19,7 +19,7 @@ interface LaneOptions {
  * A BullMQ queue for each installation, with workers of its own, so that one which is throttled takes
  * no other's slots. An issue has at most one job running and one waiting.
  */
-export class Lanes {
+export class InstallationQueues {
   private readonly open = new Map<number, { queue: Queue<Address>; worker: Worker<Address> | null }>();
   private readonly directory: string;
   private isClosed = false;

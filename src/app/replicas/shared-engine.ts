@@ -6,7 +6,7 @@ import { ISSUES_AT_ONCE } from "../../engine/issue-queue.ts";
 import type { Memory } from "../../engine/memory.ts";
 import type { Scheduler } from "../../engine/scheduler.ts";
 import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
-import { type Address, Lanes } from "./installation-queues.ts";
+import { type Address, InstallationQueues } from "./installation-queues.ts";
 import { Outbox } from "./outbox.ts";
 import { SharedMemory } from "./shared-memory.ts";
 import { beforeWrite } from "./shared-pacer.ts";
@@ -26,8 +26,8 @@ class LostHoldError extends Error {
 /** The scheduler of a replica. Any replica takes any issue, with the memory that the last one left. */
 export class SharedEngine implements Scheduler {
   readonly outbox: Outbox;
-  private readonly reconciles: Lanes;
-  private readonly moves: Lanes;
+  private readonly reconciles: InstallationQueues;
+  private readonly moves: InstallationQueues;
   private readonly running = new PQueue();
   private readonly heartbeat = setInterval(() => this.beat(), HEARTBEAT).unref();
 
@@ -37,7 +37,7 @@ export class SharedEngine implements Scheduler {
     private readonly repositoryOf: (installation: number, fullName: string) => Repository,
   ) {
     this.outbox = new Outbox(redis);
-    this.reconciles = new Lanes(redis, {
+    this.reconciles = new InstallationQueues(redis, {
       name: "reconcile",
       concurrency: ISSUES_AT_ONCE,
       work: (job, token) =>
@@ -48,7 +48,7 @@ export class SharedEngine implements Scheduler {
             this.outbox.sendLater(JSON.stringify(job.data), () => this.reconciles.add(job.data));
           }),
     });
-    this.moves = new Lanes(redis, {
+    this.moves = new InstallationQueues(redis, {
       name: "board",
       concurrency: 1,
       jobs: BOARD_RETRIES,
@@ -68,7 +68,7 @@ export class SharedEngine implements Scheduler {
     const look = this.look(repository, number);
     const lookIfItMatters = async (): Promise<void> => {
       const memories = await this.memoriesOf(repository);
-      if (!matters((await memories.load(number)).listening)) return;
+      if (!matters((await memories.load(number)).awaited)) return;
       await memories.announce(number, comment);
       await look();
     };
@@ -128,11 +128,11 @@ export class SharedEngine implements Scheduler {
   }
 
   private async memoriesOf(repository: Repository): Promise<SharedMemory> {
-    return new SharedMemory(this.redis.client, await this.redis.era(), repository);
+    return new SharedMemory(this.redis.client, await this.redis.epoch(), repository);
   }
 
   private beat(): void {
-    Promise.all([this.redis.era(), this.reconciles.discover(), this.moves.discover()]).then(
+    Promise.all([this.redis.epoch(), this.reconciles.discover(), this.moves.discover()]).then(
       () => this.outbox.retry(),
       (error: unknown) => this.redis.note(error),
     );
@@ -142,16 +142,17 @@ export class SharedEngine implements Scheduler {
     const { redis, options } = this;
     const { number, installation } = job.data;
     const repository = this.repositoryOf(installation, job.data.repository);
-    const era = await redis.era();
+    const epoch = await redis.epoch();
     // A replica that was paused, or cut off, must not write beside the one that has taken its issue over.
     const hold = async (): Promise<void> => {
-      const isHeld = (await redis.era()).id === era.id && (await job.extendLock(token, redis.lease)) === 1;
+      const isHeld =
+        (await redis.epoch()).id === epoch.id && (await job.extendLock(token, redis.lease)) === 1;
       if (!isHeld) throw new LostHoldError();
     };
-    if (era.unsettledFor > 0) await sleep(era.unsettledFor).then(hold);
-    const memories = new SharedMemory(redis.client, era, repository);
+    if (epoch.unsettledFor > 0) await sleep(epoch.unsettledFor).then(hold);
+    const memories = new SharedMemory(redis.client, epoch, repository);
     const wake = (issue: number): void => this.request(repository, issue);
-    const pools = new SharedPools(redis.client, era.key(`pools:${job.data.repository}`), wake, hold);
+    const pools = new SharedPools(redis.client, epoch.key(`pools:${job.data.repository}`), wake, hold);
     // The replica that died on this job may have freed a slot, and not yet have told anybody.
     const [memory] = await Promise.all([
       memories.load(number),

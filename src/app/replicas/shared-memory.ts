@@ -2,7 +2,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Redis } from "ioredis";
 import { emptyMemory, type Memory } from "../../engine/memory.ts";
 import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
-import type { Era } from "./shared-redis.ts";
+import type { Epoch } from "./shared-redis.ts";
 
 /** So that what an ended era or a removed repository leaves does not stay for ever. */
 export const CACHE_LIFE = 14 * 24 * 3_600_000;
@@ -13,10 +13,10 @@ export class SharedMemory {
 
   constructor(
     private readonly redis: Redis,
-    private readonly era: Era,
+    private readonly epoch: Epoch,
     private readonly repository: Repository,
   ) {
-    this.alarms = era.key(`alarms:${fullNameOf(repository)}`);
+    this.alarms = epoch.key(`alarms:${fullNameOf(repository)}`);
   }
 
   async load(number: number): Promise<Memory> {
@@ -54,7 +54,7 @@ export class SharedMemory {
   }
 
   private keyOf(number: number): string {
-    return this.era.key(`issue:${keyOf(this.repository, number)}`);
+    return this.epoch.key(`issue:${keyOf(this.repository, number)}`);
   }
 
   private async put(number: number, field: string, value: Buffer | string): Promise<void> {

@@ -27,7 +27,7 @@ const HOLD = `if redis.call('PTTL', KEYS[1]) < tonumber(ARGV[1]) then redis.call
 export class SharedPacer implements Pacing {
   private readonly key: string;
   /** Writes that wait for room keep their order. */
-  private readonly patient = new PQueue({ concurrency: 1 });
+  private readonly lowPriority = new PQueue({ concurrency: 1 });
   /** For when Redis could not be told. */
   private heldUntil = 0;
 
@@ -39,8 +39,8 @@ export class SharedPacer implements Pacing {
     this.key = `${redis.prefix}:pacing:${installation}`;
   }
 
-  async turn(canWait = false): Promise<void> {
-    await (canWait ? this.patient.add(() => this.book(reserveOf(this.limits))) : this.book(0));
+  async acquire(canWait = false): Promise<void> {
+    await (canWait ? this.lowPriority.add(() => this.poolQueue(reserveOf(this.limits))) : this.poolQueue(0));
     await beforeWrite.getStore()?.();
   }
 
@@ -56,7 +56,7 @@ export class SharedPacer implements Pacing {
     return wait > 0;
   }
 
-  private async book(reserve: number): Promise<void> {
+  private async poolQueue(reserve: number): Promise<void> {
     const { gapMilliseconds, perHour } = this.limits;
     while (Number.isFinite(perHour)) {
       const wait = Number(await this.redis.client.eval(BOOK, 1, this.key, gapMilliseconds, perHour, reserve));

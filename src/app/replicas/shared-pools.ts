@@ -1,5 +1,5 @@
 import type { Redis } from "ioredis";
-import { PoolBook, type Pools } from "../../engine/pool-queue.ts";
+import { PoolQueue, type Pools } from "../../engine/pool-queue.ts";
 import type { Repository } from "../../github/client.ts";
 import type { Actor } from "../../pipeline/history/timeline.ts";
 import type { Place } from "../../pipeline/runs/queue.ts";
@@ -10,15 +10,15 @@ if (redis.call('GET', KEYS[1]) or '') ~= ARGV[1] then return 0 end
 redis.call('SET', KEYS[1], ARGV[2], 'PX', ARGV[3])
 return 1`;
 
-/** Filling a book lists every issue, so this process's reconciles share one reading. */
-const readings = new Map<string, PoolBook>();
+/** Filling a queue lists every issue, so this process's reconciles share one reading. */
+const readings = new Map<string, PoolQueue>();
 
 /**
  * A repository's `PoolBook` in Redis, for one reconcile. Each change is made to a copy, which is stored
  * only if nobody has stored one meanwhile. So admissions happen one after another, on whatever replica.
  */
 export class SharedPools implements Pools {
-  private book = new PoolBook(() => {});
+  private poolQueue = new PoolQueue(() => {});
 
   constructor(
     private readonly redis: Redis,
@@ -33,48 +33,48 @@ export class SharedPools implements Pools {
   }
 
   async fill(repository: Repository, app: Actor): Promise<void> {
-    if (!this.book.pages.isWhole) await this.load();
-    if (this.book.pages.isWhole) return;
-    const read = readings.get(this.key) ?? new PoolBook(() => {});
+    if (!this.poolQueue.snapshot.isWhole) await this.load();
+    if (this.poolQueue.snapshot.isWhole) return;
+    const read = readings.get(this.key) ?? new PoolQueue(() => {});
     readings.set(this.key, read);
     try {
       await read.fill(repository, app);
-      await this.change((book) => book.absorb(read.pages));
+      await this.change((poolQueue) => poolQueue.absorb(read.snapshot));
     } finally {
       readings.delete(this.key);
     }
   }
 
-  enter(...entry: Parameters<PoolBook["enter"]>): Promise<ReturnType<PoolBook["enter"]>> {
-    return this.change((book) => book.enter(...entry));
+  enter(...entry: Parameters<PoolQueue["enter"]>): Promise<ReturnType<PoolQueue["enter"]>> {
+    return this.change((poolQueue) => poolQueue.enter(...entry));
   }
 
   forget(issue: number): Promise<void> {
-    return this.change((book) => book.forget(issue));
+    return this.change((poolQueue) => poolQueue.forget(issue));
   }
 
   wakeWaiting(): Promise<void> {
-    return this.change((book) => book.wakeWaiting());
+    return this.change((poolQueue) => poolQueue.wakeWaiting());
   }
 
   placeOf(job: string): Place | null {
-    return this.book.placeOf(job);
+    return this.poolQueue.placeOf(job);
   }
 
-  private async change<Result>(edit: (book: PoolBook) => Result): Promise<Result> {
+  private async change<Result>(edit: (poolQueue: PoolQueue) => Result): Promise<Result> {
     for (;;) {
       const woken = new Set<number>();
-      const book = new PoolBook((issue) => woken.add(issue));
+      const poolQueue = new PoolQueue((issue) => woken.add(issue));
       const stored = await this.redis.get(this.key);
-      if (stored) book.absorb(JSON.parse(stored));
-      const before = JSON.stringify(book.pages);
-      const result = edit(book);
-      const after = JSON.stringify(book.pages);
+      if (stored) poolQueue.absorb(JSON.parse(stored));
+      const before = JSON.stringify(poolQueue.snapshot);
+      const result = edit(poolQueue);
+      const after = JSON.stringify(poolQueue.snapshot);
       if (after !== before) {
         await this.hold();
         if (!(await this.redis.eval(SWAP, 1, this.key, stored ?? "", after, CACHE_LIFE))) continue;
       }
-      this.book = book;
+      this.poolQueue = poolQueue;
       for (const issue of woken) this.wake(issue);
       return result;
     }

@@ -4,9 +4,9 @@ import type { Logger } from "pino";
 
 /**
  * A stretch of time through which Redis has kept all that it was given. A flush, a restart or a
- * failover begins a new one, and nothing from the last is believed: it may be old, or only half there.
+ * failover begins a new one, and nothing from the last is trusted: it may be old, or only half there.
  */
-export interface Era {
+export interface Epoch {
   readonly id: string;
   readonly since: number;
   /** The milliseconds that writes from the last era, which nobody knows of, may still need to land. */
@@ -53,7 +53,7 @@ export class SharedRedis {
   async connect(): Promise<void> {
     try {
       await this.client.connect();
-      await this.era();
+      await this.epoch();
     } catch (error) {
       this.client.disconnect();
       // The URL can hold a password.
@@ -68,7 +68,7 @@ export class SharedRedis {
     this.outage ??= error instanceof Error ? error.message : String(error);
   }
 
-  async era(): Promise<Era> {
+  async epoch(): Promise<Epoch> {
     const { client, prefix, lease } = this;
     const server = /^run_id:(\w+)/m.exec(await client.info("server"))?.[1];
     const fresh = `${Date.now()}-${randomUUID().slice(0, 8)}`;

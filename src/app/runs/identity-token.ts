@@ -1,7 +1,7 @@
 import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from "jose";
 import * as z from "zod";
 import type { Clock } from "../../github/clock.ts";
-import type { Turns } from "../locks.ts";
+import type { Locks } from "../locks.ts";
 import { refuse } from "./refuse.ts";
 
 /** GitHub's tokens last about five minutes. */
@@ -37,12 +37,12 @@ export class IdentityTokens {
   constructor(
     private readonly issuer: string,
     private readonly audience: string,
-    private readonly turns: Turns,
+    private readonly locks: Locks,
     private readonly clock: Clock,
   ) {}
 
   async redeem(token: string): Promise<Claims> {
-    const { issuer, audience, turns } = this;
+    const { issuer, audience, locks } = this;
     const { payload } = await jwtVerify(token, async (...key) => (await this.keySet())(...key), {
       issuer,
       audience,
@@ -58,10 +58,10 @@ export class IdentityTokens {
     const claims =
       claimsSchema.safeParse(payload).data ?? refuse(401, "The OIDC token is not a workflow run's.");
     // One from before a restart might have been used then.
-    const isKnowable = claims.iat * 1_000 >= (await turns.since());
+    const isKnowable = claims.iat * 1_000 >= (await locks.since());
     if (
       !isKnowable ||
-      !(await turns.take(`oidc:${claims.jti}`, (OLDEST_SECONDS + 2 * TOLERANCE_SECONDS) * 1_000))
+      !(await locks.take(`oidc:${claims.jti}`, (OLDEST_SECONDS + 2 * TOLERANCE_SECONDS) * 1_000))
     )
       refuse(401, "The OIDC token may have been used before. Ask GitHub for a new one.");
     return claims;

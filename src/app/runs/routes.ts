@@ -9,7 +9,7 @@ import { workflowOf } from "../../pipeline/state/agent-state.ts";
 import { audienceOf, EXCHANGE_WINDOW, RUN_API } from "../../runner/progress/app-relay.ts";
 import { ordersIn, ProgressComment } from "../../runner/progress/progress-comment.ts";
 import type { Installations } from "../installations.ts";
-import type { Turns } from "../locks.ts";
+import type { Locks } from "../locks.ts";
 import type { Metrics } from "../metrics.ts";
 import type { AppOptions } from "../server.ts";
 import { commitFigures } from "./figures.ts";
@@ -23,7 +23,7 @@ interface Parts extends AppOptions {
   readonly app: Actor;
   readonly installations: Installations;
   readonly metrics: Metrics;
-  readonly turns: Turns;
+  readonly locks: Locks;
 }
 
 type Env = { Variables: { grant: Grant } };
@@ -47,11 +47,11 @@ const jobAddress = z.object({
 
 /** What a job can ask of the App once its own token has expired. */
 export function runRoutes(parts: Parts): Hono<Env> {
-  const { app, installations, turns, clock, log } = parts;
+  const { app, installations, locks, clock, log } = parts;
   const identities = new IdentityTokens(
     parts.oidcIssuer ?? issuerOf(parts.apiUrl),
     audienceOf(app),
-    turns,
+    locks,
     clock,
   );
   const credentials = new RunCredentials(parts.privateKey, clock);
@@ -59,20 +59,20 @@ export function runRoutes(parts: Parts): Hono<Env> {
     call.set("grant", await credentials.read(bearerOf(call)));
     await next();
   };
-  const inTurn = async (
+  const byPriority = async (
     call: Context<Env>,
     what: string,
     work: (run: LiveRun) => Promise<object>,
   ): Promise<Response> => {
     const { grant } = call.var;
     const name = `run:${grant.repositoryId}:${grant.run}:${what}`;
-    if (!(await turns.take(name, LONGEST_CALL))) refuse(429, "The last such request was too recent.");
+    if (!(await locks.take(name, LONGEST_CALL))) refuse(429, "The last such request was too recent.");
     try {
       return call.json(
         await work(await liveRun(installations.repository(grant.installation, grant.repository), grant, app)),
       );
     } finally {
-      await turns.keep(name, GAPS_BETWEEN_CALLS * parts.limits.gapMilliseconds);
+      await locks.keep(name, GAPS_BETWEEN_CALLS * parts.limits.gapMilliseconds);
     }
   };
 
@@ -121,12 +121,12 @@ export function runRoutes(parts: Parts): Hono<Env> {
   });
 
   routes.get("/orders", signedIn, (call) =>
-    inTurn(call, "orders", async ({ issue, job }) => ({ orders: ordersIn(issue, app, job) })),
+    byPriority(call, "orders", async ({ issue, job }) => ({ orders: ordersIn(issue, app, job) })),
   );
 
   routes.post("/progress", signedIn, SMALL, async (call) => {
     const progress = await bodyOf(call, progressSchema);
-    return inTurn(
+    return byPriority(
       call,
       progress.phase === "ended" ? "end" : "progress",
       async ({ repository, issue, job }) => {
@@ -140,7 +140,7 @@ export function runRoutes(parts: Parts): Hono<Env> {
   });
 
   routes.post("/figures", signedIn, LARGE, (call) =>
-    inTurn(call, "figures", async (run) => {
+    byPriority(call, "figures", async (run) => {
       const form = await call.req.formData().catch(() => refuse(400, "Send multipart/form-data."));
       const token =
         (await unlessStatus([422], installations.pushToken(run.repository))) ??

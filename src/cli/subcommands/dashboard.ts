@@ -7,7 +7,7 @@ import { getRequestListener } from "@hono/node-server";
 import { closeServer, listenOn } from "../../app/http.ts";
 import { Catalog } from "../../dashboard/catalog.ts";
 import { Exports } from "../../dashboard/exports.ts";
-import type { Desk } from "../../dashboard/forms.ts";
+import type { FormContext } from "../../dashboard/forms.ts";
 import { checkFolder, writeSite } from "../../dashboard/out-folder.ts";
 import type { Source } from "../../dashboard/source.ts";
 import { readConfig } from "../../github/repository/read-config.ts";
@@ -75,11 +75,15 @@ async function write(source: Source, folder: string, { json, open }: Options): P
   if (open) openInBrowser(pathToFileURL(index).href);
 }
 
-async function serve(source: Source, { port, json, open }: Options, desk?: Desk): Promise<void> {
+async function serve(
+  source: Source,
+  { port, json, open }: Options,
+  formContext?: FormContext,
+): Promise<void> {
   // The pages' libraries load slowly, so a wrong command line is answered first.
   const { createDashboard } = await import("../../dashboard/server.ts");
   const key = randomBytes(18).toString("hex");
-  const { routes } = createDashboard({ source, key, desk });
+  const { routes } = createDashboard({ source, key, formContext });
   const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
   const url = await listenOn(server, "127.0.0.1", port).catch((error: NodeJS.ErrnoException) => {
     throw error.code === "EADDRINUSE"
@@ -87,10 +91,10 @@ async function serve(source: Source, { port, json, open }: Options, desk?: Desk)
       : error;
   });
   stopOnSignal(() => closeServer(server));
-  const user = desk?.accounts[0]?.actor.login ?? null;
+  const user = formContext?.accounts[0]?.actor.login ?? null;
   console.log(
     json
-      ? JSON.stringify({ url, dashboard: linkTo(url, key), repo: desk ? source.name : null, user })
+      ? JSON.stringify({ url, dashboard: linkTo(url, key), repo: formContext ? source.name : null, user })
       : `The dashboard ${user ? `of ${source.name} posts as ${user}` : "is read-only"}. It is at ${linkTo(url, key)}\nPress Ctrl-C to stop.`,
   );
   if (open) showDashboard(url, key);

@@ -26,7 +26,7 @@ interface Options extends RemoteOptions {
 }
 
 /** As many built-in roles as can speak in a row. */
-const MOST_TURNS = 6;
+const MOST_PASSES = 6;
 
 export function reconcile(target: string, options: Options): Promise<void> {
   const { number, repo = options.repo } = requireIssue(target);
@@ -81,10 +81,10 @@ function rehearse(read: Folded): { folded: Folded; actions: Action[] } {
   const links = new Links(read.issue.url);
   const actions: Action[] = [];
   let folded = read;
-  for (let turn = 0; turn < MOST_TURNS; turn++) {
+  for (let pass = 0; pass < MOST_PASSES; pass++) {
     const { folded: played, parts } = playBuiltin(folded);
     const now = played.complete ? stepOn(played, { type: "agents" }) : played;
-    if (now.notices.length === 0 && (now.record || turn > 0)) break;
+    if (now.notices.length === 0 && (now.record || pass > 0)) break;
     const kind = parseMarkers(parts[0] ?? "")[0]?.kind;
     const reasons = now.notices.flatMap((notice) =>
       notice.type === "moved"

@@ -60,7 +60,7 @@ export function status(
           issue.facts.resolve(() => {
             const folded = present(issue);
             return {
-              standing: standingOf(folded, login, isWriter ?? false),
+              standing: statusOf(folded, login, isWriter ?? false),
               card: folded.record ? statusCard(folded) : withoutRecord(folded).next,
             };
           }),
@@ -102,7 +102,7 @@ function withoutRecord({ issue }: Folded): Pick<Standing, "waitsOn" | "next"> {
       };
 }
 
-function standingOf(folded: Folded, login: string, isWriter: boolean): Standing {
+function statusOf(folded: Folded, login: string, isWriter: boolean): Standing {
   const { issue, state, policy, record } = folded;
   const { number, title, url } = issue;
   return {

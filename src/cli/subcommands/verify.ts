@@ -6,11 +6,11 @@ import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import { describeStore } from "../../config/stores.ts";
 import { packagePath } from "../../install/package-root.ts";
 import {
-  type Finding,
   type Manifest,
   manifestSchema,
   Store,
   type StoreContext,
+  type VerifyFailure,
 } from "../../runner/stores/store.ts";
 import { printable, readInput } from "../input.ts";
 import { readValidConfig } from "../named-files.ts";
@@ -31,9 +31,9 @@ interface Subject {
   readonly damaged: readonly string[];
 }
 
-type CellFinding = Finding & { readonly cell: string };
+type CellFinding = VerifyFailure & { readonly cell: string };
 
-const HEADINGS: Readonly<Record<Finding["answer"], string>> = {
+const HEADINGS: Readonly<Record<VerifyFailure["answer"], string>> = {
   missing: "Missing",
   different: "Different",
   empty: "Empty",

@@ -14,13 +14,13 @@ export interface CleanResult {
   readonly source: number | null;
 }
 
-export function standingOf(labels: readonly string[]): CleanResult["standing"] | null {
+export function publicationOf(labels: readonly string[]): CleanResult["standing"] | null {
   const names = labels.map((label) => label.toLowerCase());
   return STANDINGS.find((standing) => names.includes(CLEAN_RESULT_LABELS[standing])) ?? null;
 }
 
 export function cleanResultOf({ title, body, labels }: Issue): CleanResult | null {
-  const standing = standingOf(labels);
+  const standing = publicationOf(labels);
   if (!standing) return null;
   const stated = /\((\w+) confidence\)$/i.exec(title.trim());
   const confidence = CONFIDENCES.find((level) => level === stated?.[1]?.toUpperCase()) ?? null;

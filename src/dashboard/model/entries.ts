@@ -11,7 +11,7 @@ import { partOf } from "../../protocol/comments/parts.ts";
 import type { Status } from "../../protocol/names.ts";
 import { readVerdict, type Verdict } from "../../protocol/reviews/verdicts.ts";
 import { previewOf } from "../text/preview.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 import type { Objection } from "./past.ts";
 
 /** One row of a task's timeline. */
@@ -27,10 +27,10 @@ export interface Entry {
   readonly isUnanswered: boolean;
 }
 
-const known = new WeakMap<Task, readonly Entry[]>();
+const known = new WeakMap<IssueView, readonly Entry[]>();
 
 /** The card and the bot's own label changes are left out: the rest of the page says what they say. */
-export function entriesOf(task: Task): readonly Entry[] {
+export function entriesOf(task: IssueView): readonly Entry[] {
   const { issue, policy } = task.folded;
   const read = (): Entry[] => {
     const cards: readonly Item[] = findCards(issue, policy.app);
@@ -59,7 +59,7 @@ function readChange(item: Exclude<Item, Comment>): Reading {
   return { form: "change", kind: item.type, preview, verdicts: [], isUnanswered: false };
 }
 
-function readComment({ folded, past, basis }: Task, comment: Comment): Reading {
+function readComment({ folded, past, basis }: IssueView, comment: Comment): Reading {
   const isOurs = isEngine(comment.actor, folded.policy.app);
   const said = eventsOfComment(comment).filter(
     ({ type }) => type === "marker" || (type === "command" && !isOurs),
@@ -104,13 +104,13 @@ function nameOf(event: TimelineEvent): string {
 }
 
 /** The people whose requests got no answer. The bot tells off only the first outsider on an issue. */
-export function unansweredPeople(task: Task): string[] {
+export function unansweredPeople(task: IssueView): string[] {
   const actors = entriesOf(task).flatMap(({ item, isUnanswered }) => (isUnanswered ? item.actor : []));
   return [...new Set(actors.filter(({ bot }) => !bot).map(({ login }) => login))];
 }
 
 /** The entries, with a reason on each request that was passed over in silence because of who made it. */
-export function entriesKnowing(task: Task, outsiders: readonly string[]): Entry[] {
+export function entriesKnowing(task: IssueView, outsiders: readonly string[]): Entry[] {
   return entriesOf(task).map((entry) => {
     const { item, isUnanswered } = entry;
     if (!isUnanswered) return entry;

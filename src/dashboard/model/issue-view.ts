@@ -1,17 +1,17 @@
 import { type Folded, lastRecorded, looksManaged, type Snapshot } from "../../pipeline/history/fold.ts";
-import { carriersOf } from "../../pipeline/history/history.ts";
+import { commentsWithRecords } from "../../pipeline/history/history.ts";
 import { NewerRecordError } from "../../pipeline/history/record.ts";
 import { commentsOf, type Issue } from "../../pipeline/history/timeline.ts";
 import { typeOf } from "../../pipeline/plans/issue-changes.ts";
 import { referencesIn } from "../../protocol/comments/references.ts";
 import { type IssueType, labelledStatus, type Status } from "../../protocol/names.ts";
-import { type CleanResult, cleanResultOf, standingOf } from "./clean-result.ts";
+import { type CleanResult, cleanResultOf, publicationOf } from "./clean-result.ts";
 import { Past } from "./past.ts";
 import { present } from "./present.ts";
 import { recordedPast } from "./recorded.ts";
 import { replayed } from "./replayed.ts";
 
-export interface Task {
+export interface IssueView {
   readonly issue: Issue;
   readonly folded: Folded;
   /** Where the state comes from: the bot's records, a replay of an issue that has none, or nowhere. */
@@ -25,10 +25,10 @@ export interface Task {
 }
 
 export function isShown(labels: readonly string[], body: string): boolean {
-  return looksManaged(labels, body) || standingOf(labels) !== null;
+  return looksManaged(labels, body) || publicationOf(labels) !== null;
 }
 
-export function taskOf(snapshot: Snapshot): Task {
+export function issueViewOf(snapshot: Snapshot): IssueView {
   const { issue } = snapshot;
   const result = cleanResultOf(issue);
   const { folded, basis, past } = read(snapshot, result === null);
@@ -48,7 +48,7 @@ export function taskOf(snapshot: Snapshot): Task {
   };
 }
 
-type Reading = Pick<Task, "folded" | "basis" | "past">;
+type Reading = Pick<IssueView, "folded" | "basis" | "past">;
 
 function read(snapshot: Snapshot, mayReplay: boolean): Reading {
   const { issue } = snapshot;
@@ -57,7 +57,7 @@ function read(snapshot: Snapshot, mayReplay: boolean): Reading {
     issue,
   });
   try {
-    const isKept = carriersOf(issue, snapshot.app).length > 0;
+    const isKept = commentsWithRecords(issue, snapshot.app).length > 0;
     const folded = isKept ? present(snapshot) : null;
     if (folded?.record) return { folded, basis: "records", past: recordedPast(folded, folded.record) };
     const hasHistory = !isKept && commentsOf(issue).some(({ body }) => /<!--\s{0,8}epm:/i.test(body));

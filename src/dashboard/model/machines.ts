@@ -1,12 +1,12 @@
 import { monthStart } from "../../engine/pool-queue.ts";
 import { rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
-import { seatsOf } from "../../pipeline/runs/queue.ts";
+import { queueEntriesOf } from "../../pipeline/runs/queue.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 
 /** A rented machine that exists, did, or has been asked for. */
 export interface Machine {
-  readonly task: Task;
+  readonly task: IssueView;
   readonly pod: Pod;
 }
 
@@ -14,7 +14,7 @@ export interface Machine {
 const ORDER: readonly Pod["stage"][] = ["running", "stopped", "pending", "requested", "gone"];
 
 /** A rental that was refused, or has yet to begin, made no machine. */
-export function machinesOf(tasks: readonly Task[]): Machine[] {
+export function machinesOf(tasks: readonly IssueView[]): Machine[] {
   return tasks
     .flatMap((task) => rentedJobs(task.folded.state).map(({ pod }) => ({ task, pod })))
     .filter(({ pod }) => (pod.stage === "gone" ? pod.billedAt !== null : pod.stage !== "wanted"))
@@ -34,9 +34,11 @@ export function ratesOf(machines: readonly Machine[]): { hourly: number[]; month
 }
 
 /** The two sums that `budget.month_usd` is held against. */
-export function monthOf(tasks: readonly Task[], now: number): { billed: number; setAside: number } {
+export function monthOf(tasks: readonly IssueView[], now: number): { billed: number; setAside: number } {
   const month = { billed: 0, setAside: 0 };
-  for (const { holds, usd = 0, billedAt } of tasks.flatMap(({ folded }) => seatsOf(folded.state, []))) {
+  for (const { holds, usd = 0, billedAt } of tasks.flatMap(({ folded }) =>
+    queueEntriesOf(folded.state, []),
+  )) {
     if (holds && billedAt === undefined) month.setAside += usd;
     else if (holds && (billedAt ?? 0) >= monthStart(now)) month.billed += usd;
   }

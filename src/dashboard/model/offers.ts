@@ -7,7 +7,7 @@ import type { State } from "../../pipeline/state/state.ts";
 import type { Verb } from "../../protocol/comments/commands.ts";
 import { formatParts } from "../../protocol/comments/parts.ts";
 import { vocabularyOf } from "../../protocol/reviews/verdicts.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 import { nextOf } from "./standing.ts";
 
 /** One button of the composer. */
@@ -47,11 +47,11 @@ function approvalsBy(state: State, name: string): string[] {
   return approvalCommands(state).filter((words) => words.split(" ")[0] === name);
 }
 
-export function offersOf(task: Task): Offer[] {
+export function offersOf(task: IssueView): Offer[] {
   return task.basis === "records" ? [...markerOffers(task), ...commandOffers(task)] : [];
 }
 
-function commandOffers(task: Task): Offer[] {
+function commandOffers(task: IssueView): Offer[] {
   const { state } = task.folded;
   const awaited = [...nextOf(task).matchAll(/`([^`]+)`/g)].map(([, said = ""]) => said);
   const placeOf = (words: string): number =>
@@ -88,7 +88,7 @@ function formsOf(verb: Verb, usage: string, state: State): { words: string; rest
 }
 
 /** The markers that a person is awaited for, one button for each verdict. Code review has a command. */
-function markerOffers({ folded: { state, policy, issue } }: Task): Offer[] {
+function markerOffers({ folded: { state, policy, issue } }: IssueView): Offer[] {
   const kinds = nextActions(state, policy).flatMap((action) => {
     if (action.do === "post") return action.kind;
     if (action.do === "judge") return action.role === "code-review" ? [] : action.role;

@@ -1,10 +1,10 @@
 import type { MarkerEvent } from "../../pipeline/events.ts";
 import { markerAt, planAt } from "../../pipeline/history/whole-markers.ts";
 import type { Entry } from "./entries.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 
 /** Every plan that counted, oldest first, ending with the one in force. A `plan-detail` is part of its plan. */
-export function planVersions({ issue, folded }: Task, entries: readonly Entry[]): MarkerEvent[] {
+export function planVersions({ issue, folded }: IssueView, entries: readonly Entry[]): MarkerEvent[] {
   const current = planAt(issue, folded.state.plan?.comment ?? null);
   const counted = entries.flatMap(({ item, objections, isUnanswered }) => {
     if (item.type !== "comment") return [];

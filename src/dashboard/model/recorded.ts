@@ -1,5 +1,5 @@
 import type { Folded } from "../../pipeline/history/fold.ts";
-import { carriersOf } from "../../pipeline/history/history.ts";
+import { commentsWithRecords } from "../../pipeline/history/history.ts";
 import { decodeRecord, type IssueRecord } from "../../pipeline/history/record.ts";
 import type { Comment } from "../../pipeline/history/timeline.ts";
 import { Past } from "./past.ts";
@@ -8,18 +8,18 @@ import { Past } from "./past.ts";
 export function recordedPast({ issue, policy }: Folded, newest: IssueRecord): Past {
   const past = new Past();
   let sequence = 0;
-  for (const carrier of carriersOf(issue, policy.app)) {
-    const record = carrier.edit ? null : decodeRecord(carrier);
+  for (const recordedIn of commentsWithRecords(issue, policy.app)) {
+    const record = recordedIn.edit ? null : decodeRecord(recordedIn);
     // Of two with one number the first stands, and none that the engine rejected comes after its newest.
     if (record?.state.issue !== issue.number || record.sequence <= sequence) continue;
     if (record.sequence > newest.sequence) continue;
     sequence = record.sequence;
-    past.see(record.state, carrier.at, carrier.id);
+    past.see(record.state, recordedIn.at, recordedIn.id);
     for (const { event, result } of record.outcomes) {
       const isAccepted = result === "accepted";
       past.answer(
         event,
-        isAccepted ? null : { kind: "refused", code: result, reason: reasonIn(carrier, event, result) },
+        isAccepted ? null : { kind: "refused", code: result, reason: reasonIn(recordedIn, event, result) },
       );
     }
   }

@@ -4,7 +4,7 @@ import { describeBlock } from "../../messages/notice-lines.ts";
 import { Links, paragraphs } from "../../messages/text/format.ts";
 import { type Party, whoseTurn } from "../../pipeline/whose-turn.ts";
 import { isFinal } from "../../protocol/names.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 
 export interface Viewer {
   readonly login: string;
@@ -14,17 +14,17 @@ export interface Viewer {
 const ANYBODY: Viewer = { login: "", isWriter: false };
 
 /** A replay that ends elsewhere than the label says has nothing to tell about what comes next. */
-function isFollowed({ basis, status, folded }: Task): boolean {
+function isFollowed({ basis, status, folded }: IssueView): boolean {
   return basis === "records" || (basis === "replay" && status === folded.state.status);
 }
 
-export function turnOf(task: Task, viewer: Viewer | null): Party {
+export function turnOf(task: IssueView, viewer: Viewer | null): Party {
   if (isFollowed(task)) return whoseTurn(task.folded, viewer ?? ANYBODY);
   return isFinal(task.status) || task.issue.closed ? "nobody" : "machine";
 }
 
 /** What stands in the way, and who must do what, as Markdown. */
-export function nextOf(task: Task): string {
+export function nextOf(task: IssueView): string {
   const { state, policy, issue } = task.folded;
   if (task.basis === "newer-records") return "A newer epm keeps this issue. Upgrade to read its state.";
   if (!isFollowed(task))
@@ -35,7 +35,7 @@ export function nextOf(task: Task): string {
   return paragraphs(state.block && describeBlock(state.block, links), nextSteps(state, policy, links));
 }
 
-export interface Stage {
+export interface TrackStep {
   readonly title: string;
   readonly standing: "done" | "current" | "stopped" | "skipped" | "ahead";
 }
@@ -48,7 +48,7 @@ const SKIPPED: Readonly<Record<string, string>> = {
 };
 
 /** The status card's track and its table of facts, read from the card so that the two never disagree. */
-export function cardOf({ folded, past, status }: Task): { track: Stage[]; facts: string } {
+export function cardOf({ folded, past, status }: IssueView): { track: TrackStep[]; facts: string } {
   // The card of an archived issue has no track, so it is asked for the last stage that was reached.
   const reached = past.moves.findLast((move) => move.status !== "archived" && move.status !== "blocked");
   const isCutShort = folded.state.status === "archived";
@@ -57,7 +57,7 @@ export function cardOf({ folded, past, status }: Task): { track: Stage[]; facts:
   const skipped = [...past.objections.values()]
     .flat()
     .flatMap(({ kind, code }) => (kind === "skipped" && SKIPPED[code]) || []);
-  const track = (parts[1] ?? "").split(" · ").map((text): Stage => {
+  const track = (parts[1] ?? "").split(" · ").map((text): TrackStep => {
     const [, sign, title = ""] = /^\**(?:([✓▶■]) )?([^*]*)/.exec(text) ?? [];
     if (sign === "✓" && skipped.includes(title)) return { title, standing: "skipped" };
     const isStopped = sign === "■" || status === "archived";

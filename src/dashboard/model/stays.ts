@@ -1,8 +1,8 @@
 import { isFinal, STATUSES, type Status } from "../../protocol/names.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 
 /** Milliseconds, for the statuses that are waits. A closed issue's last wait ends when it was last touched. */
-export function timeByStatus({ past, issue }: Task, now: number): Map<Status, number> {
+export function timeByStatus({ past, issue }: IssueView, now: number): Map<Status, number> {
   const times = new Map<Status, number>();
   for (const [index, { status, at }] of past.moves.entries()) {
     const end = past.moves[index + 1]?.at ?? (issue.closed ? issue.updatedAt : now);
@@ -19,7 +19,7 @@ export interface Stay {
   readonly total: number;
 }
 
-export function staysOf(tasks: readonly Task[], now: number): Stay[] {
+export function staysOf(tasks: readonly IssueView[], now: number): Stay[] {
   const all = tasks.filter(({ basis }) => basis === "records").map((task) => timeByStatus(task, now));
   return STATUSES.flatMap((status) => {
     const times = all.flatMap((own) => own.get(status) ?? []).sort((a, b) => a - b);

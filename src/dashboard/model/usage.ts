@@ -1,7 +1,7 @@
 import { usdSpent } from "../../pipeline/rentals/pod-queries.ts";
 import { gpuHoursUsed } from "../../pipeline/state/state-queries.ts";
 import { stagesOf } from "../../protocol/spec/stages.ts";
-import type { Task } from "./issue-view.ts";
+import type { IssueView } from "./issue-view.ts";
 
 /** GPU-hours, and the dollars that rented machines have been billed. */
 export interface Usage {
@@ -14,7 +14,7 @@ const DAY = 86_400_000;
 export const NO_POOL = "by hand";
 
 /** Under every plan that the task has had. */
-export function usageOf({ past, folded }: Task): Usage {
+export function usageOf({ past, folded }: IssueView): Usage {
   return {
     approved: past.grants.reduce((sum, { hours }) => sum + hours, 0),
     used: gpuHoursUsed(folded.state),
@@ -29,7 +29,7 @@ function add<Key>(totals: Map<Key, Usage>, key: Key, field: keyof Usage, amount:
 }
 
 /** An approval does not divide its hours, so a plan that runs in several pools counts under each. */
-export function usageByPool(tasks: readonly Task[]): Map<string, Usage> {
+export function usageByPool(tasks: readonly IssueView[]): Map<string, Usage> {
   const totals = new Map<string, Usage>();
   for (const { past, folded } of tasks) {
     const [usual = ""] = Object.keys(folded.policy.config.runners);
@@ -59,7 +59,7 @@ export function weekOf(time: number): number {
 }
 
 /** Approvals count when they were given, a job's hours when it started, and rent when it was billed. Empty weeks are there too. */
-export function usageByWeek(tasks: readonly Task[]): [week: number, usage: Usage][] {
+export function usageByWeek(tasks: readonly IssueView[]): [week: number, usage: Usage][] {
   const totals = new Map<number, Usage>();
   for (const { past, folded } of tasks) {
     for (const { at, hours } of past.grants) if (at > 0) add(totals, weekOf(at), "approved", hours);

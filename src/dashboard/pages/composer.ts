@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { html } from "hono/html";
 import { nextActions } from "../../pipeline/next-actions.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { type Offer, offersOf } from "../model/offers.ts";
 import { SUBJECTS } from "../model/subject.ts";
 import type { Html, View } from "../site.ts";
@@ -19,7 +19,7 @@ export function formFields({ viewer }: View, draft: Draft | undefined): Html {
     <p id="problem" class="problem" role="alert">${draft?.problem}</p>`;
 }
 
-export function composer(view: View, task: Task, draft: Draft | undefined): Content {
+export function composer(view: View, task: IssueView, draft: Draft | undefined): Content {
   const { viewer, live, site } = view;
   if (!viewer) return null;
   const { state, policy } = task.folded;

@@ -1,7 +1,7 @@
 import { html, raw } from "hono/html";
 import { hours } from "../../messages/text/format.ts";
 import { weekChart } from "../charts.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { machinesOf } from "../model/machines.ts";
 import { staysOf } from "../model/stays.ts";
 import { NO_POOL, type Usage, usageByPool, usageByWeek, usageOf } from "../model/usage.ts";
@@ -77,7 +77,7 @@ function usageColumns(withRent: boolean): UsageColumns {
   };
 }
 
-function hourTotals(tasks: readonly Task[]): Total[] {
+function hourTotals(tasks: readonly IssueView[]): Total[] {
   const all = tasks.map(usageOf);
   const total = (field: keyof Usage): string => hours(all.reduce((sum, one) => sum + one[field], 0));
   const isMeasured = tasks.length === 0 || tasks.some(({ basis }) => basis === "records");
@@ -87,7 +87,12 @@ function hourTotals(tasks: readonly Task[]): Total[] {
   ];
 }
 
-function experiments(view: View, tasks: readonly Task[], long: LongTable, columns: UsageColumns): Content {
+function experiments(
+  view: View,
+  tasks: readonly IssueView[],
+  long: LongTable,
+  columns: UsageColumns,
+): Content {
   const rows = tasks
     .map((task) => ({ task, planned: task.folded.state.plan?.gpuHours ?? null, ...usageOf(task) }))
     .filter(({ task, planned, approved, used }) => approved || used || (task.basis === "replay" && planned))
@@ -100,7 +105,7 @@ function experiments(view: View, tasks: readonly Task[], long: LongTable, column
   ]);
 }
 
-function weeks(tasks: readonly Task[], long: LongTable, columns: UsageColumns): Content {
+function weeks(tasks: readonly IssueView[], long: LongTable, columns: UsageColumns): Content {
   const all = usageByWeek(tasks);
   if (all.length === 0) return empty("No hours have a date.");
   const rows = long("weeks", ["Week", ...columns.headings], all.toReversed(), ([week, own]) => [
@@ -112,7 +117,7 @@ function weeks(tasks: readonly Task[], long: LongTable, columns: UsageColumns): 
     ${rows}`;
 }
 
-function stays({ now }: View, tasks: readonly Task[]): Content {
+function stays({ now }: View, tasks: readonly IssueView[]): Content {
   const rows = staysOf(tasks, now).map((stay) => [
     statusBadge(stay.status),
     String(stay.tasks),

@@ -1,12 +1,12 @@
 import { html } from "hono/html";
 import { markerIn } from "../../pipeline/history/whole-markers.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { type Content, section, verdictBadge } from "./parts.ts";
 
 const FILE_LINES_SHOWN = 20;
 
-export function filesSection({ site }: View, task: Task): Content {
+export function filesSection({ site }: View, task: IssueView): Content {
   const { issue, state } = task.folded;
   const { verification } = state.attempt;
   const report = markerIn(issue, verification?.comment, "upload-verification");

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
 import { type CleanResult, CONFIDENCES } from "../model/clean-result.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";
@@ -30,7 +30,7 @@ export function galleryPage(view: View): Html {
   );
 }
 
-function card({ site }: View, task: Task, { claim, standing, source }: CleanResult): Html {
+function card({ site }: View, task: IssueView, { claim, standing, source }: CleanResult): Html {
   const { number, body, updatedAt } = task.issue;
   const targets = site.targetsOf(task);
   const images = [...body.matchAll(/!\[[^[\]]{0,300}\]\(([^()\s]{1,1000})\)/g)];

@@ -3,14 +3,14 @@ import type { Place } from "../../pipeline/runs/queue.ts";
 import { type AnyJob, isAgentJob } from "../../pipeline/state/agent-state.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import { allJobs } from "../../pipeline/state/state-queries.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { type Content, money, taskLink, timeOf } from "./parts.ts";
 import { progressOf } from "./run.ts";
 
 export interface OpenJob {
-  readonly task: Task;
+  readonly task: IssueView;
   readonly job: AnyJob;
   /** Null unless it waits for a slot, or for the month's budget. */
   readonly place: Place | null;
@@ -25,7 +25,7 @@ const RENTING: Readonly<Partial<Record<Pod["stage"], string>>> = {
 };
 
 /** Those that run come first, and then the queue in its order. */
-export function openJobs(tasks: readonly Task[]): OpenJob[] {
+export function openJobs(tasks: readonly IssueView[]): OpenJob[] {
   const jobs = tasks.flatMap((task) => {
     const { state, policy } = task.folded;
     return allJobs(state)
@@ -47,10 +47,10 @@ export function jobCells(view: View, open: OpenJob): Content[] {
     ? `${job.agent}, as ${job.role}`
     : // Until a job launches, nothing says how many GPUs its machine has.
       `${job.pool}${job.claim ? `, up to ${count(job.gpus, "GPU")}` : ""}`;
-  return [taskLink(view, task), where, standingOf(open), timeOf(job.claim?.at ?? job.wantedAt)];
+  return [taskLink(view, task), where, jobStatus(open), timeOf(job.claim?.at ?? job.wantedAt)];
 }
 
-function standingOf({ task, job, place }: OpenJob): string {
+function jobStatus({ task, job, place }: OpenJob): string {
   if (job.cancelledAt !== null) return "being cancelled";
   if (place?.shortfall)
     return `waits for the month's budget: it may cost ${money(place.shortfall.needs)}, and ${money(place.shortfall.left)} is left`;

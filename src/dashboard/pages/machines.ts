@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { podStanding } from "../../messages/rentals/pod-lines.ts";
 import { count } from "../../messages/text/format.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { type Machine, machinesOf, monthOf, ratesOf } from "../model/machines.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
@@ -29,14 +29,18 @@ export function machineCells({ task, pod }: Machine): Content[] {
   ];
 }
 
-export function machinesSection(task: Task): Content {
+export function machinesSection(task: IssueView): Content {
   const rows = machinesOf([task]).map(machineCells);
   return rows.length > 0 && section("machines", "Rented machines", table("Machines", MACHINE_COLUMNS, rows));
 }
 
 export type Total = readonly [name: string, value: string, aside?: string];
 
-export function rentTotals({ now }: View, tasks: readonly Task[], machines: readonly Machine[]): Total[] {
+export function rentTotals(
+  { now }: View,
+  tasks: readonly IssueView[],
+  machines: readonly Machine[],
+): Total[] {
   const sum = (amounts: readonly number[]): string => money(amounts.reduce((a, b) => a + b, 0));
   const { hourly, monthly } = ratesOf(machines);
   const { billed, setAside } = monthOf(tasks, now);

@@ -3,7 +3,7 @@ import { dollars, duration, hours } from "../../messages/text/format.ts";
 import type { Actor } from "../../pipeline/history/timeline.ts";
 import type { Status } from "../../protocol/names.ts";
 import type { Verdict } from "../../protocol/reviews/verdicts.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { usageOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 
@@ -41,7 +41,7 @@ export function money(usd: number): string {
   return dollars(usd).replace("\\", "");
 }
 
-export function titleOf({ issue }: Task): string {
+export function titleOf({ issue }: IssueView): string {
   return issue.title.trim() || "(no title)";
 }
 
@@ -52,7 +52,7 @@ export function withCode(title: string): Content {
     .map((piece, index) => (index % 2 === 1 ? html`<code>${piece}</code>` : piece));
 }
 
-export function taskLink({ site }: View, task: Task): Html {
+export function taskLink({ site }: View, task: IssueView): Html {
   const { number } = task.issue;
   return html`<a class="task" href="${site.paths.task(number)}"><span class="number">#${number}</span> ${withCode(titleOf(task))}</a>`;
 }
@@ -62,21 +62,21 @@ export function bar(value: number, most: number, label: string): Html {
 }
 
 /** Only a job measures its hours. */
-export function usedOf(task: Task): string {
+export function usedOf(task: IssueView): string {
   const { jobs, plan } = task.folded.state;
   return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(usageOf(task).used) : "—";
 }
 
-const budgets = new WeakMap<Task, string>();
+const budgets = new WeakMap<IssueView, string>();
 
 /** Remembered, since formatting numbers is the slowest part of a long list. */
-export function budgetText(task: Task): string {
+export function budgetText(task: IssueView): string {
   const text = budgets.get(task) ?? describeBudget(task);
   budgets.set(task, text);
   return text;
 }
 
-function describeBudget(task: Task): string {
+function describeBudget(task: IssueView): string {
   const { approved, used } = usageOf(task);
   const planned = task.folded.state.plan?.gpuHours;
   if (approved > 0 || used > 0) return `${usedOf(task)} of ${hours(approved)}`;

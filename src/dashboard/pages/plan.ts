@@ -10,7 +10,7 @@ import { readCommentText } from "../../protocol/comments/comment-reading.ts";
 import { findSpec } from "../../protocol/spec/find-spec.ts";
 import { diffSpecs } from "../../protocol/spec/spec-diff.ts";
 import type { Entry } from "../model/entries.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { planVersions } from "../model/plans.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, empty, section } from "./parts.ts";
@@ -20,7 +20,7 @@ const COMPARISONS_SHOWN = 10;
 /** Past this many changed lines, a comparison is slow and tells nothing. */
 const MOST_CHANGES = 1_500;
 
-export function planSection(view: View, task: Task, entries: readonly Entry[]): Content {
+export function planSection(view: View, task: IssueView, entries: readonly Entry[]): Content {
   const { state } = task.folded;
   const versions = planVersions(task, entries);
   const newest = versions.at(-1);
@@ -65,7 +65,7 @@ const compared = new WeakMap<MarkerEvent, Html>();
 
 function comparison(
   { site }: View,
-  task: Task,
+  task: IssueView,
   before: MarkerEvent,
   after: MarkerEvent,
   version: number,

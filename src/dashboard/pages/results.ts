@@ -5,7 +5,7 @@ import { markerIn } from "../../pipeline/history/whole-markers.ts";
 import { jobResults } from "../../pipeline/results/job-results.ts";
 import { isSeed, type RunResults } from "../../protocol/results/run-results.ts";
 import { cellChart } from "../charts.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, clipped, section } from "./parts.ts";
 import { progressOf } from "./run.ts";
@@ -15,7 +15,7 @@ const MOST_CHARTS = 6;
 const MOST_GROUPS = 24;
 const MOST_CURVES = 4;
 
-export function resultsSection({ site }: View, task: Task): Content {
+export function resultsSection({ site }: View, task: IssueView): Content {
   const { issue, state } = task.folded;
   const posted = markerIn(issue, state.attempt.results, "results");
   if (!posted) return null;
@@ -48,10 +48,10 @@ export function resultsSection({ site }: View, task: Task): Content {
   );
 }
 
-const drawn = new WeakMap<Task, Html[]>();
+const drawn = new WeakMap<IssueView, Html[]>();
 
 /** A single value needs no chart. */
-function metricCharts(task: Task, { cells }: RunResults): Html[] {
+function metricCharts(task: IssueView, { cells }: RunResults): Html[] {
   const draw = (): Html[] => {
     const metrics = new Map<string, [string, number][]>();
     // The last stage sums a run up.

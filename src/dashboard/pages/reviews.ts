@@ -13,12 +13,12 @@ import {
 } from "../../pipeline/reviews/review-loop.ts";
 import type { Round } from "../../pipeline/state/state.ts";
 import { LOOP_NAMES, type LoopName } from "../../protocol/names.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, section, verdictBadge } from "./parts.ts";
 import { anchorOf } from "./timeline.ts";
 
-export function reviewsSection(view: View, task: Task): Content {
+export function reviewsSection(view: View, task: IssueView): Content {
   const grids = LOOP_NAMES.flatMap((loop) =>
     seriesOf(task, loop).map((rounds, index, all) => grid(view, task, loop, rounds, index < all.length - 1)),
   );
@@ -26,7 +26,7 @@ export function reviewsSection(view: View, task: Task): Content {
 }
 
 /** A new approval starts the count again, and with it a new series. */
-function seriesOf({ past, folded: { state } }: Task, loop: LoopName): Round[][] {
+function seriesOf({ past, folded: { state } }: IssueView, loop: LoopName): Round[][] {
   const series: Round[][] = [];
   const open = judgingLoop(state) === loop ? openRound(state, loop) : null;
   const unjudged =
@@ -40,7 +40,7 @@ function seriesOf({ past, folded: { state } }: Task, loop: LoopName): Round[][] 
 
 function grid(
   { site }: View,
-  task: Task,
+  task: IssueView,
   loop: LoopName,
   rounds: readonly Round[],
   isEarlier: boolean,
@@ -90,7 +90,7 @@ function grid(
 }
 
 /** For reviews whose findings have no ids. */
-function failures({ issue }: Task, rounds: readonly Round[]): string {
+function failures({ issue }: IssueView, rounds: readonly Round[]): string {
   const links = new Links(issue.url);
   const lines = rounds.flatMap(({ verdicts }, index) =>
     verdicts

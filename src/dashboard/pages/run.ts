@@ -4,12 +4,12 @@ import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/history/timel
 import { markerAt } from "../../pipeline/history/whole-markers.ts";
 import type { Job } from "../../pipeline/state/state.ts";
 import { liveJobs } from "../../pipeline/state/state-queries.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { type Content, section } from "./parts.ts";
 
 /** What a job last said of itself. */
-export function progressOf({ issue }: Task, job: Job): MarkerEvent | null {
+export function progressOf({ issue }: IssueView, job: Job): MarkerEvent | null {
   const own = commentsOf(issue).filter(
     ({ actor, body }) => sameActor(actor, ACTIONS_BOT) && body.includes(job.id),
   );
@@ -21,7 +21,7 @@ export function progressOf({ issue }: Task, job: Job): MarkerEvent | null {
   );
 }
 
-export function runSection({ site }: View, task: Task): Content {
+export function runSection({ site }: View, task: IssueView): Content {
   const reports = liveJobs(task.folded.state).flatMap((job) => progressOf(task, job) ?? []);
   const panels = reports.map(
     ({ marker }) => html`<div class="panel text">${site.markdown(task, marker.body)}</div>`,

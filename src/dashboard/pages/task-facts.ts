@@ -1,14 +1,14 @@
 import { html } from "hono/html";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { timeByStatus } from "../model/stays.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, span, statusBadge, taskLink } from "./parts.ts";
 
-export function family(view: View, task: Task): Content {
+export function family(view: View, task: IssueView): Content {
   const { tasks } = view.site.source;
   const { number } = task.issue;
   const filed = task.folded.state.followUps?.proposals.map(({ issue }) => issue) ?? [];
-  const numbersOf = (isKin: (other: Task) => boolean): number[] =>
+  const numbersOf = (isKin: (other: IssueView) => boolean): number[] =>
     [...tasks.values()]
       .filter(isKin)
       .map(({ issue }) => issue.number)
@@ -33,7 +33,7 @@ export function family(view: View, task: Task): Content {
   );
 }
 
-export function times({ now }: View, task: Task): Content {
+export function times({ now }: View, task: IssueView): Content {
   const spent = task.basis === "records" ? [...timeByStatus(task, now)] : [];
   const rows = spent.map(([status, time]) => html`<dt>${statusBadge(status)}</dt><dd>${span(time)}</dd>`);
   return rows.length > 0 && html`<h2>Time in each status</h2><dl>${rows}</dl>`;

@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { isFinal, type Status } from "../../protocol/names.ts";
 import { type Filter, type Filterable, limitOf, queryOf } from "../filter.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { nextOf } from "../model/standing.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { budgetText, type Content, empty, nameOf, statusBadge, taskLink, timeOf } from "./parts.ts";
@@ -9,7 +9,7 @@ import { budgetText, type Content, empty, nameOf, statusBadge, taskLink, timeOf 
 const SHOWN = { waiting: 8, column: 5, table: 15 };
 
 export interface Row extends Filterable {
-  readonly task: Task;
+  readonly task: IssueView;
   readonly isMatch: boolean;
 }
 

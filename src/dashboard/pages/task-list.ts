@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
 import { ISSUE_TYPES, STATUSES } from "../../protocol/names.ts";
 import { type Filter, matches } from "../filter.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import { turnOf } from "../model/standing.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
@@ -11,7 +11,7 @@ import { empty, options, section } from "./parts.ts";
 import { Lists, type Row } from "./task-groups.ts";
 
 /** A static site carries this text in its list, so it has only the start of each description. */
-function searchText({ issue, status }: Task, isWhole: boolean): string {
+function searchText({ issue, status }: IssueView, isWhole: boolean): string {
   const { number, title, author, labels, body } = issue;
   return [`#${number}`, title, author.login, ...labels, status, isWhole ? body : previewOf(body, 240)]
     .join(" ")

@@ -1,8 +1,8 @@
 import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
 import { entriesKnowing } from "../model/entries.ts";
-import type { Task } from "../model/issue-view.ts";
-import { cardOf, nextOf, type Stage, turnOf } from "../model/standing.ts";
+import type { IssueView } from "../model/issue-view.ts";
+import { cardOf, nextOf, type TrackStep, turnOf } from "../model/standing.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
 import { filesSection } from "./files.ts";
@@ -34,7 +34,7 @@ export interface TaskOptions {
   readonly draft?: Draft;
 }
 
-const STAGE_WORDS: Readonly<Record<Stage["standing"], string>> = {
+const STAGE_WORDS: Readonly<Record<TrackStep["standing"], string>> = {
   done: "done",
   current: "under way",
   stopped: "stopped here",
@@ -42,7 +42,7 @@ const STAGE_WORDS: Readonly<Record<Stage["standing"], string>> = {
   ahead: "to come",
 };
 
-export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: TaskOptions): Html {
+export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draft }: TaskOptions): Html {
   const entries = entriesKnowing(task, outsiders);
   const { track, facts } = cardOf(task);
   const plan = planSection(view, task, entries);
@@ -85,7 +85,7 @@ export function taskPage(view: View, task: Task, { outsiders, isWhole, draft }: 
   );
 }
 
-function heading({ site }: View, task: Task): Html {
+function heading({ site }: View, task: IssueView): Html {
   const { issue, result } = task;
   const labels = issue.labels.filter((label) => !labelValue(label, "status") && !labelValue(label, "type"));
   return html`<div id="title" class="title">
@@ -100,12 +100,12 @@ function heading({ site }: View, task: Task): Html {
   </div>`;
 }
 
-function stage({ title, standing }: Stage): Html {
+function stage({ title, standing }: TrackStep): Html {
   const isHere = standing === "current" || standing === "stopped";
   return html`<li class="${standing}" aria-current="${isHere ? "step" : "false"}">${title}<span class="${standing !== "skipped" && "unseen"}">: ${STAGE_WORDS[standing]}</span></li>`;
 }
 
-function standing(view: View, task: Task, draft: Draft | undefined): Content {
+function standing(view: View, task: IssueView, draft: Draft | undefined): Content {
   const next = task.result ? "" : nextOf(task);
   const turn = task.result ? "nobody" : turnOf(task, view.viewer);
   const whose = {
@@ -122,7 +122,7 @@ function standing(view: View, task: Task, draft: Draft | undefined): Content {
   </section>`;
 }
 
-function description({ site }: View, task: Task): Html {
+function description({ site }: View, task: IssueView): Html {
   const { body } = task.issue;
   const text = body.trim() ? site.markdown(task, body) : empty("The issue has no text.");
   return section(

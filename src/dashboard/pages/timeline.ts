@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
 import type { Comment } from "../../pipeline/history/timeline.ts";
 import type { Entry } from "../model/entries.ts";
-import type { Task } from "../model/issue-view.ts";
+import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, empty, nameOf, section, statusBadge, timeOf, verdictBadge } from "./parts.ts";
 
@@ -15,7 +15,12 @@ export function anchorOf(id: string): string {
   return `issuecomment-${id}`;
 }
 
-export function timelineSection(view: View, task: Task, entries: readonly Entry[], isWhole: boolean): Html {
+export function timelineSection(
+  view: View,
+  task: IssueView,
+  entries: readonly Entry[],
+  isWhole: boolean,
+): Html {
   const rows = entries.map((entry, index) =>
     row(view, task, entry, isWhole || index >= entries.length - SENT_WHOLE),
   );
@@ -24,7 +29,7 @@ export function timelineSection(view: View, task: Task, entries: readonly Entry[
   return section("timeline", "Timeline", list, count(entries.length, "event"));
 }
 
-function row(view: View, task: Task, entry: Entry, isSent: boolean): Html {
+function row(view: View, task: IssueView, entry: Entry, isSent: boolean): Html {
   const { item, form, kind, preview, verdicts, movedTo, objections, isUnanswered } = entry;
   const counts = !objections.some((objection) => objection.kind === "refused") && !isUnanswered;
   const marks = [...new Set(objections.map((objection) => OBJECTIONS[objection.kind]))];
@@ -40,11 +45,11 @@ function row(view: View, task: Task, entry: Entry, isSent: boolean): Html {
   return html`<li><details id="${anchorOf(item.id)}"><summary class="row">${line}</summary>${reasons}${body}</details></li>`;
 }
 
-export function eventText({ site }: Pick<View, "site">, task: Task, { body, edit }: Comment): Html {
+export function eventText({ site }: Pick<View, "site">, task: IssueView, { body, edit }: Comment): Html {
   return html`<div class="event" data-edited="${edit?.at ?? 0}">${site.markdown(task, body)}${edit && html`<p class="aside">Edited by ${nameOf(edit.by)} ${timeOf(edit.at)}</p>`}</div>`;
 }
 
-export function objectionsSection({ site }: View, task: Task, entries: readonly Entry[]): Content {
+export function objectionsSection({ site }: View, task: IssueView, entries: readonly Entry[]): Content {
   const all = entries.flatMap((entry) => entry.objections.map((objection) => ({ ...entry, objection })));
   if (all.length === 0) return null;
   const items = all

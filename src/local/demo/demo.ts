@@ -12,9 +12,9 @@ export type Print = (text: string) => void;
 export type Keep = (local: Local) => void;
 
 /** Plays a demo on a local GitHub of its own, whose data is left behind for the user to carry on with. */
-export async function onStage(
+export async function withDemo(
   print: Print,
-  play: (stage: Stage) => Promise<void>,
+  play: (demo: Demo) => Promise<void>,
   keep?: Keep,
 ): Promise<void> {
   const data = await mkdtemp(join(tmpdir(), "epm-demo-"));
@@ -22,7 +22,7 @@ export async function onStage(
   await writeFile(config, `stores: { disk: { directory: ${JSON.stringify(join(data, "store"))} } }\n`);
   const local = await startLocal({ data, config });
   try {
-    await play(new Stage(local, print));
+    await play(new Demo(local, print));
   } catch (error) {
     await local.stop();
     throw error;
@@ -35,7 +35,7 @@ export async function onStage(
 }
 
 /** One issue, the two people on it, and what has been shown of it so far. */
-export class Stage {
+export class Demo {
   readonly writer: Participant;
   readonly maintainer: Participant;
   issue = 0;

@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { execa } from "execa";
 import { packagePath } from "../../install/package-root.ts";
 import { forTerminal, showIssue } from "../conversation.ts";
-import { type Keep, onStage, type Print, type Stage } from "./demo.ts";
+import { type Demo, type Keep, type Print, withDemo } from "./demo.ts";
 
 export const RECIPES: Readonly<Record<string, { title: string; goal: string }>> = {
   "marker-leakage": {
@@ -33,23 +33,20 @@ export async function playRecipe(name: string, print: Print, keep?: Keep): Promi
   print(`epm demo: the ${name} recipe, on a small language model that is downloaded once.
 The people's lines are scripted. The bot, the job, the training and every number are real.
 `);
-  const play = async (stage: Stage): Promise<void> => {
-    await installLibraries(stage);
-    await stage.file(
-      recipe.title,
-      `${recipe.goal}\n\n\`\`\`yaml epm\n${await recipeSpec(name, "cpu")}\`\`\``,
-    );
-    await stage.maintainer.comment(stage.issue, "approve");
-    print(`The run takes some minutes. Its logs are under ${join(stage.local.dataFolder, "work")}.\n`);
-    await followRun(stage);
-    print(showIssue(await stage.promote()));
-    await saveFigures(stage);
+  const play = async (demo: Demo): Promise<void> => {
+    await installLibraries(demo);
+    await demo.file(recipe.title, `${recipe.goal}\n\n\`\`\`yaml epm\n${await recipeSpec(name, "cpu")}\`\`\``);
+    await demo.maintainer.comment(demo.issue, "approve");
+    print(`The run takes some minutes. Its logs are under ${join(demo.local.dataFolder, "work")}.\n`);
+    await followRun(demo);
+    print(showIssue(await demo.promote()));
+    await saveFigures(demo);
   };
-  await onStage(print, play, keep);
+  await withDemo(print, play, keep);
 }
 
 /** The spec's `setup` would do this too, but where nobody sees a long download or why it failed. */
-async function installLibraries({ local }: Stage): Promise<void> {
+async function installLibraries({ local }: Demo): Promise<void> {
   const link = join(local.dataFolder, "venv");
   const { failed } = await execa("python3", ["-B", "-m", "epm_recipes", "setup", "--link", link], {
     env: { PYTHONPATH: packagePath("action/python") },
@@ -63,19 +60,19 @@ async function installLibraries({ local }: Stage): Promise<void> {
 }
 
 /** The job edits one progress comment in place, so a terminal gets its top whenever that changes. */
-async function followRun(stage: Stage): Promise<void> {
+async function followRun(demo: Demo): Promise<void> {
   let shown = "";
   const timer = setInterval(() => {
-    stage.showNews();
-    const lines = forTerminal(markers(stage, "progress").at(-1) ?? "").split("\n");
+    demo.showNews();
+    const lines = forTerminal(markers(demo, "progress").at(-1) ?? "").split("\n");
     const headline = lines.slice(0, 2).join("  ").replace("## ", "");
-    if (headline !== shown) stage.print(headline);
+    if (headline !== shown) demo.print(headline);
     shown = headline;
   }, NEWS_EVERY);
-  await stage.expect("awaiting-promotion").finally(() => clearInterval(timer));
+  await demo.expect("awaiting-promotion").finally(() => clearInterval(timer));
 }
 
-function markers({ local, issue }: Stage, kind: string): string[] {
+function markers({ local, issue }: Demo, kind: string): string[] {
   return local.world
     .timeline(issue)
     .flatMap((row) =>
@@ -83,10 +80,10 @@ function markers({ local, issue }: Stage, kind: string): string[] {
     );
 }
 
-async function saveFigures(stage: Stage): Promise<void> {
-  for (const { path, content } of await stage.figuresIn(markers(stage, "results").join("\n"))) {
-    const file = join(stage.local.dataFolder, basename(path));
+async function saveFigures(demo: Demo): Promise<void> {
+  for (const { path, content } of await demo.figuresIn(markers(demo, "results").join("\n"))) {
+    const file = join(demo.local.dataFolder, basename(path));
     await writeFile(file, content);
-    stage.print(`A figure on the issue: ${file}`);
+    demo.print(`A figure on the issue: ${file}`);
   }
 }

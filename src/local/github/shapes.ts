@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { runName, WORKFLOW_FILES } from "../../protocol/names.ts";
-import { remembered } from "../../protocol/text/memoize.ts";
+import { memoize } from "../../protocol/text/memoize.ts";
 import {
   APP,
   type CommentRow,
@@ -20,7 +20,7 @@ export function iso(time: number): string {
   return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }
 
-const idOf = remembered((name) => hash("sha256", name.toLowerCase(), "buffer").readUIntBE(0, 3));
+const idOf = memoize((name) => hash("sha256", name.toLowerCase(), "buffer").readUIntBE(0, 3));
 
 /** GitHub repeats a resource's URL with each of these endings, as `followers_url` and so on. */
 export function subUrls(base: string, names: string): Json {
@@ -171,7 +171,7 @@ const REPOSITORY_URLS =
 const REPOSITORY_COUNTS =
   "forks forks_count stargazers_count watchers watchers_count size open_issues open_issues_count subscribers_count network_count";
 
-const repositoryUrls = remembered((base) => subUrls(base, REPOSITORY_URLS));
+const repositoryUrls = memoize((base) => subUrls(base, REPOSITORY_URLS));
 
 export function repositoryShape(world: World): Json {
   const [owner = "", name] = world.fullName.split("/");

@@ -11,49 +11,49 @@ import {
   workflowOfRun,
   workflowShape,
 } from "./shapes.ts";
-import type { Happening, World } from "./world.ts";
+import type { World, WorldEvent } from "./world.ts";
 
-export function payloadOf(world: World, happening: Happening): Json {
+export function payloadOf(world: World, worldEvent: WorldEvent): Json {
   return {
-    ...(happening.event !== "status" && { action: happening.action }),
-    ...subjectOf(world, happening),
+    ...(worldEvent.event !== "status" && { action: worldEvent.action }),
+    ...subjectOf(world, worldEvent),
     repository: repositoryShape(world),
-    sender: userShape(world, happening.sender),
+    sender: userShape(world, worldEvent.sender),
     installation: { id: APP.installation, node_id: "IN_1" },
   };
 }
 
-function subjectOf(world: World, happening: Happening): Json {
-  if (happening.event === "workflow_run") {
-    const workflow = workflowShape(world, workflowOfRun(happening.run));
-    return { workflow_run: runShape(world, happening.run), workflow };
+function subjectOf(world: World, worldEvent: WorldEvent): Json {
+  if (worldEvent.event === "workflow_run") {
+    const workflow = workflowShape(world, workflowOfRun(worldEvent.run));
+    return { workflow_run: runShape(world, worldEvent.run), workflow };
   }
-  if ("check" in happening) {
-    const { check } = happening;
+  if ("check" in worldEvent) {
+    const { check } = worldEvent;
     if (check.kind === "run") return { check_run: checkRunShape(world, check) };
     const commit = commitShape(world, { oid: check.commit, committedAt: check.at });
     return { ...statusShape(world, check), sha: check.commit, name: world.fullName, commit, branches: [] };
   }
-  if (happening.event === "pull_request") {
-    const { pull, before } = happening;
+  if (worldEvent.event === "pull_request") {
+    const { pull, before } = worldEvent;
     return {
       number: pull.number,
       pull_request: pullShape(world, pull),
       ...(before && { before, after: pull.pull.headSha }),
     };
   }
-  const issue = issueShape(world, happening.issue);
-  if (happening.event === "issue_comment") {
-    const { comment, before } = happening;
+  const issue = issueShape(world, worldEvent.issue);
+  if (worldEvent.event === "issue_comment") {
+    const { comment, before } = worldEvent;
     return {
       issue,
       comment: commentShape(world, comment),
       ...(before && { changes: { body: { from: before.body } } }),
     };
   }
-  const { label, before } = happening;
+  const { label, before } = worldEvent;
   const changed = (["title", "body"] as const).filter(
-    (field) => before && before[field] !== happening.issue[field],
+    (field) => before && before[field] !== worldEvent.issue[field],
   );
   return {
     issue,

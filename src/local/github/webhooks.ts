@@ -23,11 +23,11 @@ export class Webhooks {
     world: World,
     readonly secret: string,
   ) {
-    world.on("happened", (happening) => {
+    world.on("happened", (worldEvent) => {
       this.route({
         id: randomUUID(),
-        event: happening.event,
-        body: JSON.stringify(payloadOf(world, happening)),
+        event: worldEvent.event,
+        body: JSON.stringify(payloadOf(world, worldEvent)),
       });
     });
   }

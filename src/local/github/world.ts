@@ -23,7 +23,7 @@ import {
 } from "./rows.ts";
 
 /** Something that GitHub would send a webhook for. */
-export type Happening = { readonly sender: string; readonly action: string } & (
+export type WorldEvent = { readonly sender: string; readonly action: string } & (
   | {
       readonly event: "issues";
       readonly issue: IssueRow;
@@ -45,7 +45,7 @@ type Distribute<Row> = Row extends unknown ? Omit<Row, "id" | "issue" | "actor" 
 
 /** One repository's state, and every way of changing it. Who may do what is decided in the routes. */
 export class World extends EventEmitter<{
-  happened: [Happening];
+  happened: [WorldEvent];
   cancel: [run: number, force: boolean];
   wake: [inputs: Record<string, string>];
 }> {

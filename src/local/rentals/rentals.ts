@@ -82,19 +82,19 @@ export class Rentals {
 
   /** A pod goes down with `epm local`, and keeps its volume. */
   private restore(): void {
-    if (!existsSync(this.ledger)) return;
-    const pods: PodRow[] = JSON.parse(readFileSync(this.ledger, "utf8"));
+    if (!existsSync(this.uploadedCells)) return;
+    const pods: PodRow[] = JSON.parse(readFileSync(this.uploadedCells, "utf8"));
     for (const pod of pods)
       this.runPod.pods.push({ ...pod, status: pod.status === "RUNNING" ? "EXITED" : pod.status });
   }
 
   private save(): void {
     mkdirSync(this.folder, { recursive: true });
-    writeFileSync(`${this.ledger}.new`, JSON.stringify(this.runPod.pods), { mode: 0o600 });
-    renameSync(`${this.ledger}.new`, this.ledger);
+    writeFileSync(`${this.uploadedCells}.new`, JSON.stringify(this.runPod.pods), { mode: 0o600 });
+    renameSync(`${this.uploadedCells}.new`, this.uploadedCells);
   }
 
-  private get ledger(): string {
+  private get uploadedCells(): string {
     return join(this.folder, "pods.json");
   }
 

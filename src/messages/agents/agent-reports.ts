@@ -3,7 +3,7 @@ import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { AGENT_KINDS } from "../../protocol/names.ts";
 import { logFence, sentence } from "../text/escape.ts";
 import { details, type Links, paragraphs } from "../text/format.ts";
-import { inert } from "../text/sanitize.ts";
+import { sanitize } from "../text/sanitize.ts";
 import { describeAmount, FAILURE_WORDS, who } from "./agent-lines.ts";
 
 // What an agent's job posts.
@@ -53,7 +53,7 @@ export function agentFailureMarker(
       `${who(call)} ${FAILURE_WORDS[cause]}, after ${describeAmount(call.spent)}, in ${links.run(call.run)}.`,
       advice && `If it needs more, raise ${advice} in the config.`,
       message && `Reason: ${sentence(message)}`,
-      log && details(cause === "invalid" ? "Its last answer" : "The last lines", inert(logFence(log), "")),
+      log && details(cause === "invalid" ? "Its last answer" : "The last lines", sanitize(logFence(log), "")),
     ),
   };
 }

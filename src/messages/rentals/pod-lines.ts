@@ -10,7 +10,7 @@ import {
 } from "../../pipeline/rentals/pod-cost.ts";
 import {
   heldUntil,
-  isSettled,
+  isReleased,
   type RentedJob,
   rentedJobs,
   usdSpent,
@@ -117,7 +117,7 @@ export function describePodNotice(
     return notice.keeps
       ? `A machine that this issue rents now keeps running after its job, for its pool's \`keep_hours\`. Removing \`${KEEP_LABEL}\` releases it sooner.`
       : "Rented machines are released as soon as their jobs end.";
-  const open = notice.jobs.filter(({ pod }) => !isSettled(pod));
+  const open = notice.jobs.filter(({ pod }) => !isReleased(pod));
   const held = open.flatMap(({ pod }) => {
     const until = heldUntil(state, pod);
     return until !== null && until === pod.reapAt

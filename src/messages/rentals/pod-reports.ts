@@ -1,4 +1,4 @@
-import type { Fate } from "../../pipeline/rentals/release-action.ts";
+import type { ReleaseAction } from "../../pipeline/rentals/release-action.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { POD_KINDS } from "../../protocol/names.ts";
@@ -65,17 +65,17 @@ const REASONS = {
   unused: "It never started work.",
 };
 
-/** `fate` is null if the provider did not list the machine. */
+/** `action` is null if the provider did not list the machine. */
 export function terminatedMarker(
   identity: MachineIdentity,
   pod: Pod,
-  fate: Fate | null,
+  action: ReleaseAction | null,
   bill: Bill,
 ): MarkerDraft {
   const name = code(identity.machine);
   const body =
-    fate?.do === "delete"
-      ? paragraphs("## Machine deleted", `${name} is deleted. ${REASONS[fate.why]} ${describeBill(bill)}`)
+    action?.do === "delete"
+      ? paragraphs("## Machine deleted", `${name} is deleted. ${REASONS[action.why]} ${describeBill(bill)}`)
       : pod.since === null
         ? paragraphs("## No machine was rented", `The provider has none named ${name}.`)
         : paragraphs(

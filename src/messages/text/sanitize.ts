@@ -36,7 +36,7 @@ function defuseProse(text: string, repositoryUrl: string): string {
 }
 
 /** Markdown in which nothing is a tag, a command, a mention, a run spec or a `Supersedes:` line. */
-export function inert(markdown: string, repositoryUrl: string): string {
+export function sanitize(markdown: string, repositoryUrl: string): string {
   // Defusing HTML can uncover a fence that it hid, so the fences are found afterwards as well.
   const pass = (text: string): string =>
     joinStretches(
@@ -52,7 +52,7 @@ export function inert(markdown: string, repositoryUrl: string): string {
 }
 
 /** The same for a title or a table's cell, which must stay on its line. */
-export function inertLine(value: string, limit = 300): string {
+export function sanitizeLine(value: string, limit = 300): string {
   const line = shorten(withoutInvisible(value).replace(/\s+/g, " ").trim(), limit);
   const hasLoneTick = (line.match(/`/g)?.length ?? 0) % 2 === 1 || line.includes("``");
   return defuseProse(hasLoneTick ? line.replaceAll("`", "'") : line, "\n").replace(/~{3,}/g, "~");

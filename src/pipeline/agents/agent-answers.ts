@@ -6,7 +6,7 @@ import type { Refusal } from "../notices.ts";
 import { claimJob } from "../runs/run-evidence.ts";
 import { type AgentFailure, type AgentJob, type Amount, agentJobSchema } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { dueAgentJobs, owedKind } from "./agent-tasks.ts";
 
 export function agentJobOf(state: State, event: MarkerEvent): AgentJob | undefined {
@@ -35,12 +35,12 @@ function adoptOrphan(state: State, { marker, origin }: MarkerEvent): AgentJob | 
 
 /** A job counts for the one marker that it owes, which then goes through `rule` like anyone's. */
 export function receiveAgentMarker(
-  turn: Turn,
+  context: StepContext,
   job: AgentJob,
   event: MarkerEvent,
   rule: () => Refusal | null,
 ): void {
-  const { state, policy } = turn;
+  const { state, policy } = context;
   const { marker, origin } = event;
   const isAnswer = marker.kind === owedKind(state, job.role);
   if (!isAnswer && !Object.values<string>(AGENT_KINDS).includes(marker.kind)) return;
@@ -52,25 +52,30 @@ export function receiveAgentMarker(
   const amount = (text = ""): number => (/^\d{1,9}(?:\.\d{1,9})?$/.test(text) ? Number(text) : 0);
   const spent = { minutes: amount(marker.attributes.minutes), usd: amount(marker.attributes.usd) };
   if (!counts) {
-    finishAgentJob(turn, job, spent, null);
+    finishAgentJob(context, job, spent, null);
   } else if (!isAnswer) {
     const cause = oneOf(AGENT_FAILURES, marker.attributes.cause) ?? "crashed";
-    finishAgentJob(turn, job, spent, { cause, comment: origin.comment, detail: "" });
+    finishAgentJob(context, job, spent, { cause, comment: origin.comment, detail: "" });
   } else {
     // If the role's turn is not over after this, the answer did not do its work.
-    settleAccount(state, job, spent, { cause: "not-counted", comment: origin.comment, detail: "" });
+    chargeAgent(state, job, spent, { cause: "not-counted", comment: origin.comment, detail: "" });
     const byAgent = { ...origin, actor: { login: job.agent, bot: true } };
-    answer(turn, { form: "marker", name: marker.kind, origin: byAgent }, rule);
+    answer(context, { form: "marker", name: marker.kind, origin: byAgent }, rule);
   }
 }
 
 /** Ends a job that gave no answer that counts. `failure` is null if none was wanted any more. */
-export function finishAgentJob(turn: Turn, job: AgentJob, spent: Amount, failure: AgentFailure | null): void {
-  settleAccount(turn.state, job, spent, failure);
-  turn.notices.push({ type: "agent-ended", job, failure });
+export function finishAgentJob(
+  context: StepContext,
+  job: AgentJob,
+  spent: Amount,
+  failure: AgentFailure | null,
+): void {
+  chargeAgent(context.state, job, spent, failure);
+  context.notices.push({ type: "agent-ended", job, failure });
 }
 
-function settleAccount({ agents }: State, job: AgentJob, spent: Amount, failure: AgentFailure | null): void {
+function chargeAgent({ agents }: State, job: AgentJob, spent: Amount, failure: AgentFailure | null): void {
   agents.jobs = agents.jobs.filter((other) => other !== job);
   agents.spent = { minutes: agents.spent.minutes + spent.minutes, usd: agents.spent.usd + spent.usd };
   if (!failure) return;

@@ -14,8 +14,8 @@ import { jobId } from "../runs/jobs.ts";
 import { type AgentFailure, type Amount, agentJobSchema } from "../state/agent-state.ts";
 import type { Block, State } from "../state/state.ts";
 import { advance } from "../status-table.ts";
-import { block, type Turn } from "../step-context.ts";
-import { agentTasks, dueAgentJobs, jobFor, type Task } from "./agent-tasks.ts";
+import { block, type StepContext } from "../step-context.ts";
+import { type AgentTask, agentTasks, dueAgentJobs, jobFor } from "./agent-tasks.ts";
 
 /** For the checkout, and for installing the program. */
 const SETUP_MINUTES = 20;
@@ -26,30 +26,30 @@ const USEFUL_SHARE = 0.1;
  * Cancels the agent jobs that are no longer needed, and asks for those that are. It comes after all
  * else that a reconcile has to say, so no job is wanted for a turn that is already over.
  */
-export function staffAgents(turn: Turn): void {
-  const { state, policy } = turn;
-  goOnWithoutAbsentees(turn);
+export function scheduleAgentJobs(context: StepContext): void {
+  const { state, policy } = context;
+  goOnWithoutAbsentees(context);
   const due = dueAgentJobs(state, policy);
   for (const job of state.agents.jobs) {
     if (job.cancelledAt !== null || job.orphan || due.includes(job)) continue;
     job.cancelledAt = policy.now;
-    turn.notices.push({ type: "agent-cancelled", job });
+    context.notices.push({ type: "agent-cancelled", job });
   }
-  const unstaffed = agentTasks(state, policy).filter((task) => !jobFor(state, task));
-  if (unstaffed.length === 0 || pauseOf(state, policy) || !hasLeave(turn)) return;
-  const [obstacle] = unstaffed.flatMap((task) => staff(turn, task) ?? []);
+  const unscheduled = agentTasks(state, policy).filter((task) => !jobFor(state, task));
+  if (unscheduled.length === 0 || pauseOf(state, policy) || !hasLeave(context)) return;
+  const [obstacle] = unscheduled.flatMap((task) => scheduleJob(context, task) ?? []);
   // A block would throw away the answers of those still at work.
   if (!obstacle || dueAgentJobs(state, policy).length > 0) return;
   if (!isFinal(state.status)) {
-    block(turn, obstacle);
+    block(context, obstacle);
     return;
   }
   state.agents.owesProposals = false;
-  turn.notices.push({ type: "no-proposals", block: obstacle });
+  context.notices.push({ type: "no-proposals", block: obstacle });
 }
 
 /** Why the task's agent is not asked again. A reviewer gets a second job, and so does anyone whose runner failed. */
-export function finalFailure(state: State, { role, subject }: Task): AgentFailure | null {
+export function finalFailure(state: State, { role, subject }: AgentTask): AgentFailure | null {
   const asked = state.agents.asked[role];
   if (asked?.subject !== subject) return null;
   const { cause } = asked.failure;
@@ -60,8 +60,8 @@ export function finalFailure(state: State, { role, subject }: Task): AgentFailur
   return isRetried && asked.tries < 2 ? null : asked.failure;
 }
 
-function goOnWithoutAbsentees(turn: Turn): void {
-  const { state, policy } = turn;
+function goOnWithoutAbsentees(context: StepContext): void {
+  const { state, policy } = context;
   const loop = judgingLoop(state);
   const round = loop && openRound(state, loop);
   if (!loop || !round) return;
@@ -69,10 +69,10 @@ function goOnWithoutAbsentees(turn: Turn): void {
   for (const task of agentTasks(state, policy)) {
     if (dispensable.includes(task.role) && finalFailure(state, task)) markAbsent(round, task.role);
   }
-  advance(turn);
+  advance(context);
 }
 
-function hasLeave({ state, policy, issue, notices }: Turn): boolean {
+function hasLeave({ state, policy, issue, notices }: StepContext): boolean {
   if (state.agents.leave !== "unasked") return state.agents.leave === "given";
   const { author } = issue;
   // The bot files an issue only when a writer says `create`.
@@ -83,8 +83,8 @@ function hasLeave({ state, policy, issue, notices }: Turn): boolean {
 }
 
 /** Wants a job for the task, or says what stands in the way. */
-function staff(turn: Turn, task: Task): Block | null {
-  const { state, policy } = turn;
+function scheduleJob(context: StepContext, task: AgentTask): Block | null {
+  const { state, policy } = context;
   const { agents, status: from } = state;
   const failure = finalFailure(state, task);
   if (failure) {
@@ -108,7 +108,7 @@ function staff(turn: Turn, task: Task): Block | null {
     isMetered: agent.program !== undefined,
   });
   agents.jobs.push(job);
-  turn.notices.push({ type: "agent-wanted", job });
+  context.notices.push({ type: "agent-wanted", job });
   return null;
 }
 

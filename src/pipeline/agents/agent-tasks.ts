@@ -7,7 +7,7 @@ import type { AgentJob } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";
 import { isDraftCurrent, isExperiment } from "../state/state-queries.ts";
 
-export interface Task {
+export interface AgentTask {
   readonly role: string;
   readonly agent: string;
   /** Changes whenever the question does, so that an answer to an older one never counts. */
@@ -19,7 +19,7 @@ function failedRounds(state: State, ...loops: LoopName[]): number[] {
 }
 
 /** For each role that is not a judge: what it would be working on, or false if it is not its turn. */
-const TURNS: Readonly<Record<string, (state: State) => unknown[] | false>> = {
+const AWAITED_FOR: Readonly<Record<string, (state: State) => unknown[] | false>> = {
   clarify: ({ status, clarify, text }) =>
     status === "proposed" &&
     clarify.verdict === null &&
@@ -60,9 +60,9 @@ function judgesTurns(state: State, policy: Policy): [string, unknown[]][] {
 }
 
 /** What the issue is waiting for agents to do. */
-export function agentTasks(state: State, policy: Policy): Task[] {
+export function agentTasks(state: State, policy: Policy): AgentTask[] {
   const turns = [
-    ...Object.entries(TURNS).map(([role, turn]) => [role, turn(state)] as const),
+    ...Object.entries(AWAITED_FOR).map(([role, subjectOf]) => [role, subjectOf(state)] as const),
     ...judgesTurns(state, policy),
   ];
   return turns.flatMap(([role, work]) => {
@@ -71,7 +71,7 @@ export function agentTasks(state: State, policy: Policy): Task[] {
   });
 }
 
-export function jobFor(state: State, { role, subject }: Task): AgentJob | undefined {
+export function jobFor(state: State, { role, subject }: AgentTask): AgentJob | undefined {
   return state.agents.jobs.find(
     (job) => job.role === role && job.subject === subject && job.cancelledAt === null,
   );

@@ -6,7 +6,7 @@ import type { Refusal } from "../notices.ts";
 import { barredFromApproving } from "../plans/approval.ts";
 import type { State } from "../state/state.ts";
 import { budgetOf, stoppedBy } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 
 /** A run is stopped at this share of its approved hours. */
 export const OVERRUN = 1.25;
@@ -29,9 +29,9 @@ export function needsExtendLarge(state: State, more: number): boolean {
 }
 
 /** More hours are an approval too, and only those who may approve can give them. */
-export function extend(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
-  if (!canExtend(state)) return isFinal(state.status) ? wrongStatus(turn) : { code: "no-approval" };
+export function extend(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
+  if (!canExtend(state)) return isFinal(state.status) ? wrongStatus(context) : { code: "no-approval" };
   const more = Number(
     /^(\d{1,6}(?:\.\d{1,6})?|\.\d{1,6}) ?(?:(?:gpu[- ]?)?h(?:ours?|rs?)?)?(?:$|:|, )/i.exec(
       command.args,
@@ -39,14 +39,14 @@ export function extend(turn: Turn, command: Command, origin: Origin): Refusal | 
   );
   if (!(more > 0))
     return { code: "bad-arguments", usage: `the GPU-hours to add, as in \`${command.verb} 2\`` };
-  const barred = barredFromApproving(turn, origin.actor.login);
+  const barred = barredFromApproving(context, origin.actor.login);
   if (barred) return barred;
   if (state.closed) return { code: "closed" };
   if (command.verb === "extend" && needsExtendLarge(state, more))
     return { code: "needs-extend-large", more, gpuHours: budgetOf(state).approved + more };
   state.run.extension += more;
-  noteDeviation(turn, "extension", origin.comment, `${more} GPU-hours`);
-  turn.notices.push({ type: "extended", more });
-  if (stoppedBy(state) === "budget" && hoursLeft(state) > 0) moveTo(turn, "running");
+  noteDeviation(context, "extension", origin.comment, `${more} GPU-hours`);
+  context.notices.push({ type: "extended", more });
+  if (stoppedBy(state) === "budget" && hoursLeft(state) > 0) moveTo(context, "running");
   return null;
 }

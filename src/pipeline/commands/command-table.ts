@@ -13,7 +13,7 @@ import { receiveImplementation } from "../reviews/submissions.ts";
 import { cancelJobs } from "../runs/jobs.ts";
 import type { State } from "../state/state.ts";
 import { isPastApproval } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 import { canExtend, extend } from "./budget.ts";
 import { canDrop, drop } from "./drops.ts";
 import { create } from "./follow-ups.ts";
@@ -27,11 +27,11 @@ export interface CommandRule {
   /** Whether `/help` offers it now. */
   offered(state: State): boolean;
   /** Stopping and asking must work whatever else is wrong. */
-  readonly alwaysHeard?: true;
+  readonly allowedWhilePaused?: true;
   /** Heard while the history is in doubt: it starts nothing, and voiding it could give a round back. */
-  heardOnHold?(command: Command): boolean;
+  allowedOnHold?(command: Command): boolean;
   /** Refuses before it changes anything. */
-  run(turn: Turn, command: Command, origin: Origin): Refusal | null;
+  run(context: StepContext, command: Command, origin: Origin): Refusal | null;
 }
 
 export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
@@ -61,10 +61,10 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     usage: "override-gate",
     when: "the gate said MODIFY or SKIP",
     effect: "Goes on to `planning`.",
-    run: (turn, _, origin) => {
-      if (turn.state.status !== "gate-pending" || !turn.state.gate) return wrongStatus(turn);
-      noteDeviation(turn, "gate", origin.comment, turn.state.gate.word);
-      moveTo(turn, "planning");
+    run: (context, _, origin) => {
+      if (context.state.status !== "gate-pending" || !context.state.gate) return wrongStatus(context);
+      noteDeviation(context, "gate", origin.comment, context.state.gate.word);
+      moveTo(context, "planning");
       return null;
     },
   },
@@ -73,7 +73,7 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "after approval",
     offered: (state) => isPastApproval(state) && !isFinal(state.status) && state.block?.reason !== "cap",
     effect: "Submits the head of the branch, or `ref`, for code review.",
-    heardOnHold: () => true,
+    allowedOnHold: () => true,
     run: ready,
   },
   review: {
@@ -81,8 +81,8 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "`code-reviewing`",
     offered: ({ status, block }) => (isAgentBlock(block) ? block?.from : status) === "code-reviewing",
     effect: "Gives the verdict on the submitted commit.",
-    heardOnHold: ({ args }) => /^fail/i.test(args),
-    run: (turn, command, origin) => standingIn(turn, () => review(turn, command, origin)),
+    allowedOnHold: ({ args }) => /^fail/i.test(args),
+    run: (context, command, origin) => standingIn(context, () => review(context, command, origin)),
   },
   "override-round": {
     usage: "override-round-N",
@@ -102,7 +102,7 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     usage: "retry [all]",
     when: "blocked other than at a cap, or waiting on a role",
     effect: "Makes one more attempt. With `all`, verified cells run again too.",
-    heardOnHold: () => true,
+    allowedOnHold: () => true,
     offered: (state) =>
       state.block
         ? state.block.reason !== "cap"
@@ -142,7 +142,7 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "until done",
     offered: ({ status }) => !isFinal(status),
     effect: "Cancels the job and blocks the issue.",
-    alwaysHeard: true,
+    allowedWhilePaused: true,
     run: abort,
   },
   archive: {
@@ -150,12 +150,12 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "any time",
     offered: ({ status }) => status !== "archived",
     effect: "Cancels the job and ends the issue at `archived`.",
-    alwaysHeard: true,
-    run: (turn) => {
-      if (turn.state.status === "archived") return wrongStatus(turn);
-      cancelJobs(turn);
-      turn.state.deferred = { plan: null, implementation: null };
-      moveTo(turn, "archived");
+    allowedWhilePaused: true,
+    run: (context) => {
+      if (context.state.status === "archived") return wrongStatus(context);
+      cancelJobs(context);
+      context.state.deferred = { plan: null, implementation: null };
+      moveTo(context, "archived");
       return null;
     },
   },
@@ -164,11 +164,11 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "`awaiting-promotion`",
     effect: "Publishes the clean result, and ends the issue at `done-experiment`.",
     offered: ({ status }) => status === "awaiting-promotion",
-    run: (turn) => {
-      if (turn.state.status !== "awaiting-promotion") return wrongStatus(turn);
-      if (hasUncheckedEdit(turn)) return { code: "no-final-review" };
-      turn.state.agents.owesProposals = agentOf(turn.policy.config.roles, "follow-ups") !== null;
-      moveTo(turn, "done-experiment");
+    run: (context) => {
+      if (context.state.status !== "awaiting-promotion") return wrongStatus(context);
+      if (hasUncheckedEdit(context)) return { code: "no-final-review" };
+      context.state.agents.owesProposals = agentOf(context.policy.config.roles, "follow-ups") !== null;
+      moveTo(context, "done-experiment");
       return null;
     },
   },
@@ -184,7 +184,7 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     offered: () => true,
     when: "any time",
     effect: "Refreshes the card, and says whose turn it is.",
-    alwaysHeard: true,
+    allowedWhilePaused: true,
     run: () => null,
   },
   help: {
@@ -192,28 +192,28 @@ export const COMMAND_TABLE: Readonly<Record<Verb, CommandRule>> = {
     when: "any time",
     effect: "Lists what can be said now.",
     offered: () => true,
-    alwaysHeard: true,
-    run: (turn) => {
-      turn.notices.push({ type: "help" });
+    allowedWhilePaused: true,
+    run: (context) => {
+      context.notices.push({ type: "help" });
       return null;
     },
   },
 };
 
-function ready(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  if (isFinal(turn.state.status)) return wrongStatus(turn);
+function ready(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  if (isFinal(context.state.status)) return wrongStatus(context);
   const ref = command.remark ? "" : command.args.replaceAll("`", "");
   if (/\s/.test(ref))
     return { code: "bad-arguments", usage: "`/ready`, `/ready BRANCH` or `/ready: a remark`" };
-  return receiveImplementation(turn, origin, ref || null);
+  return receiveImplementation(context, origin, ref || null);
 }
 
-function review(turn: Turn, command: Command, origin: Origin): Refusal | null {
+function review(context: StepContext, command: Command, origin: Origin): Refusal | null {
   const said = /^(pass|fail)(?![\w/|-]| [/|] | or )[\s:,.!—–-]*(.*)$/i.exec(command.args);
   if (!said?.[1]) return { code: "bad-arguments", usage: "`/review pass` or `/review fail what is wrong`" };
   const word = said[1].toUpperCase();
-  const [role = "code-review"] = awaitedJudges(turn.state, turn.policy, "code-review");
-  return receiveVerdict(turn, origin, {
+  const [role = "code-review"] = awaitedJudges(context.state, context.policy, "code-review");
+  return receiveVerdict(context, origin, {
     role,
     verdict: { word, passed: word === "PASS" },
     findings: findingsIn(`${said[2]}\n${command.below ?? ""}`),

@@ -7,8 +7,8 @@ import type { Refusal } from "../notices.ts";
 import { roundsOf } from "../reviews/review-loop.ts";
 import { approvedSpec } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
-import { stageOf, stoppedBy } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+import { effectiveStatus, stoppedBy } from "../state/state-queries.ts";
+import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 
 const MOST_DROPS = 30;
 const LONGEST_SELECTION = 600;
@@ -17,7 +17,9 @@ const USAGE = "`/drop CELLS: reason`, as in `/drop seed=137: it diverges`";
 /** After a bug, the issue is at `implementing` with the commit that failed still cleared. */
 export function followsBug(state: State): boolean {
   return (
-    stageOf(state) === "implementing" && state.cleared !== null && roundsOf(state, "code-review").length === 0
+    effectiveStatus(state) === "implementing" &&
+    state.cleared !== null &&
+    roundsOf(state, "code-review").length === 0
   );
 }
 
@@ -36,10 +38,10 @@ export function areDropped(state: State, indexes: readonly number[]): boolean {
   return indexes.every((index) => dropped.has(index));
 }
 
-export function drop(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
+export function drop(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
   const spec = approvedSpec(state);
-  if (!spec || !canDrop(state)) return wrongStatus(turn);
+  if (!spec || !canDrop(state)) return wrongStatus(context);
   const [, cells = "", said = ""] =
     /^(.*?):(?: |$)(.*)/.exec(command.args) ?? /^(.*):(.*)/.exec(command.args) ?? [];
   const reason = shorten(`${said} ${command.below ?? ""}`.trim(), 200);
@@ -53,13 +55,13 @@ export function drop(turn: Turn, command: Command, origin: Origin): Refusal | nu
   if (drops.length > MOST_DROPS || droppedCells(drops, all).size === all.length)
     return { code: "too-many-drops" };
   state.run.drops = drops;
-  noteDeviation(turn, "drop", origin.comment, `${cells}: ${reason}`);
-  turn.notices.push({ type: "dropped", titles: named.cells.map(({ title }) => title) });
+  noteDeviation(context, "drop", origin.comment, `${cells}: ${reason}`);
+  context.notices.push({ type: "dropped", titles: named.cells.map(({ title }) => title) });
   const waitsOnThem = state.block ? ["failure", "upload"].includes(state.block.reason) : followsBug(state);
   // With no hours left the next job can only gather what has finished, which is what the drop is for.
   if (waitsOnThem && (stoppedBy(state) === "budget" || areDropped(state, state.run.failedCells))) {
     state.attempt = emptyAttempt();
-    moveTo(turn, "running");
+    moveTo(context, "running");
   }
   return null;
 }

@@ -2,9 +2,9 @@ import type { Command } from "../../protocol/comments/commands.ts";
 import { parseProposals } from "../../protocol/comments/proposals.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 
-export function receiveFollowUps({ state }: Turn, { marker, origin }: MarkerEvent): Refusal | null {
+export function receiveFollowUps({ state }: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
   const proposals = parseProposals(marker.body);
   if (proposals.length === 0 || !origin.comment)
     return { code: "bad-arguments", usage: "each proposal under a heading like `### 1. Title`" };
@@ -23,7 +23,7 @@ export function receiveFollowUps({ state }: Turn, { marker, origin }: MarkerEven
   return null;
 }
 
-export function create({ state, notices }: Turn, command: Command): Refusal | null {
+export function create({ state, notices }: StepContext, command: Command): Refusal | null {
   if (!state.followUps) return { code: "no-follow-ups" };
   if (!/^\d[\d, ]*$/.test(command.args))
     return { code: "bad-arguments", usage: "the proposals' numbers, as in `create 1,2`" };

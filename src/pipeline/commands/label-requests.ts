@@ -5,24 +5,24 @@ import type { Refusal, Request } from "../notices.ts";
 import { reopenPlanning } from "../plans/plans.ts";
 import { liveJob } from "../state/state-queries.ts";
 import { STATUS_TABLE } from "../status-table.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { setKeeping } from "./pod-requests.ts";
-import { answer, deafness, isWriter, runCommand } from "./requests.ts";
+import { answer, isWriter, pausedRefusal, runCommand } from "./requests.ts";
 
-export function onLabel(turn: Turn, event: LabelEvent): void {
-  const { state } = turn;
+export function onLabel(context: StepContext, event: LabelEvent): void {
+  const { state } = context;
   const { label, origin } = event;
   const request: Request = { form: "label", name: label, origin };
   const cap = capOfLabel(label);
   if (cap !== null || isKeepLabel(label)) {
     if (event.added === (cap === null ? state.pods.keeps : state.capLabel === cap)) return;
-    if (!isWriter(turn, origin)) {
-      if (event.added) answer(turn, request, () => ({ code: "not-a-writer" }));
+    if (!isWriter(context, origin)) {
+      if (event.added) answer(context, request, () => ({ code: "not-a-writer" }));
     } else if (cap === null) {
-      setKeeping(turn, event.added);
+      setKeeping(context, event.added);
     } else {
       state.capLabel = event.added ? cap : null;
-      turn.notices.push({ type: "cap-set", cap: state.capLabel });
+      context.notices.push({ type: "cap-set", cap: state.capLabel });
     }
     return;
   }
@@ -30,8 +30,10 @@ export function onLabel(turn: Turn, event: LabelEvent): void {
   // A removal is half of a swap, and `proposed` before any comment is how the issue was filed.
   if (wanted === null || !event.added || wanted === state.status) return;
   if (wanted === "proposed" && origin.seen === null) return;
-  answer(turn, request, () =>
-    isWriter(turn, origin) ? requestStatus(turn, oneOf(STATUSES, wanted), origin) : { code: "not-a-writer" },
+  answer(context, request, () =>
+    isWriter(context, origin)
+      ? requestStatus(context, oneOf(STATUSES, wanted), origin)
+      : { code: "not-a-writer" },
   );
 }
 
@@ -40,18 +42,18 @@ export function capOfLabel(label: string): number | null {
   return value === "3" || value === "5" ? Number(value) : null;
 }
 
-function requestStatus(turn: Turn, wanted: Status | null, origin: Origin): Refusal | null {
-  const { state } = turn;
+function requestStatus(context: StepContext, wanted: Status | null, origin: Origin): Refusal | null {
+  const { state } = context;
   if (wanted === null) return { code: "unknown-status" };
-  const meant = commandMeant(turn, wanted);
-  if (meant) return runCommand(turn, meant, origin);
-  if (wanted === "planning") return deafness(turn, false) ?? takeBackToPlanning(turn);
+  const meant = commandMeant(context, wanted);
+  if (meant) return runCommand(context, meant, origin);
+  if (wanted === "planning") return pausedRefusal(context, false) ?? takeBackToPlanning(context);
   // The issue moves on by itself as soon as a condition holds, so here it does not.
   const isAhead = state.status === "blocked" || STATUSES.indexOf(wanted) > STATUSES.indexOf(state.status);
   return isAhead ? { code: STATUS_TABLE[state.status].guard } : { code: "not-next", status: state.status };
 }
 
-function commandMeant({ state }: Turn, wanted: Status): Command | null {
+function commandMeant({ state }: StepContext, wanted: Status): Command | null {
   if (wanted === state.block?.from && !state.held) return command("retry");
   if (wanted === "approved") return command("approve");
   if (wanted === "blocked") return command("abort");
@@ -59,8 +61,8 @@ function commandMeant({ state }: Turn, wanted: Status): Command | null {
   return wanted === "done-experiment" && state.status === "awaiting-promotion" ? command("promote") : null;
 }
 
-function takeBackToPlanning(turn: Turn): Refusal | null {
-  if (liveJob(turn.state)) return { code: "job-running" };
-  reopenPlanning(turn);
+function takeBackToPlanning(context: StepContext): Refusal | null {
+  if (liveJob(context.state)) return { code: "job-running" };
+  reopenPlanning(context);
   return null;
 }

@@ -1,10 +1,10 @@
 import type { Command } from "../../protocol/comments/commands.ts";
 import type { Refusal } from "../notices.ts";
 import { discardable, rentedJobs } from "../rentals/pod-queries.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 
 /** With several machines, one must be named: this is the only way that unverified files are ever deleted. */
-export function discard({ state, policy, notices }: Turn, { args, remark }: Command): Refusal | null {
+export function discard({ state, policy, notices }: StepContext, { args, remark }: Command): Refusal | null {
   const jobs = discardable(state);
   if (jobs.length === 0) return { code: "no-machine" };
   const said = remark ? "" : (args.split(":")[0] ?? "").replaceAll("`", "").trim().toLowerCase();
@@ -22,7 +22,7 @@ export function discard({ state, policy, notices }: Turn, { args, remark }: Comm
   return null;
 }
 
-export function setKeeping({ state, policy, notices }: Turn, keeps: boolean): void {
+export function setKeeping({ state, policy, notices }: StepContext, keeps: boolean): void {
   state.pods.keeps = keeps;
   for (const { pod } of rentedJobs(state))
     if (!keeps && pod.stage === "running" && pod.idleSince !== null) pod.reapAt = policy.now;

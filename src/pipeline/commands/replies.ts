@@ -3,12 +3,12 @@ import type { ReplyEvent } from "../events.ts";
 import { approvalCommands } from "../plans/approval.ts";
 import { onAnswer } from "../plans/issue-changes.ts";
 import type { State } from "../state/state.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { COMMAND_TABLE } from "./command-table.ts";
 import { answer, isWriter, onCommand } from "./requests.ts";
 
 /** Which comments without a command or marker would matter now. The App keeps this, to skip the rest without a call. */
-export interface Listening {
+export interface AwaitedReplies {
   readonly question: boolean;
   readonly options: readonly string[];
   readonly verbs: readonly Verb[];
@@ -25,7 +25,7 @@ const AWAITED: Partial<Record<State["status"], readonly Verb[]>> = {
   "done-experiment": ["create"],
 };
 
-export function listeningOf(state: State): Listening {
+export function awaitedReplies(state: State): AwaitedReplies {
   return {
     question: state.status === "proposed" && state.clarify.verdict === "blocking",
     options: Object.keys(state.block?.options ?? {}),
@@ -33,23 +33,23 @@ export function listeningOf(state: State): Listening {
   };
 }
 
-export function wouldHear({ question, options, verbs }: Listening, firstWords: string): boolean {
+export function isRelevant({ question, options, verbs }: AwaitedReplies, firstWords: string): boolean {
   return question || options.includes(firstWords) || verbs.some((verb) => verb === nearMiss(firstWords));
 }
 
-export function onReply(turn: Turn, { origin, firstWords }: ReplyEvent): void {
-  const { state } = turn;
-  const { question, options } = listeningOf(state);
+export function onReply(context: StepContext, { origin, firstWords }: ReplyEvent): void {
+  const { state } = context;
+  const { question, options } = awaitedReplies(state);
   const [chosen] = options.includes(firstWords)
     ? parseCommands(state.block?.options?.[firstWords] ?? "")
     : [];
   const verb = nearMiss(firstWords);
   if (question) {
-    onAnswer(turn, origin);
+    onAnswer(context, origin);
   } else if (chosen) {
-    onCommand(turn, { type: "command", origin, command: chosen });
-  } else if (verb && origin.edited === "no" && isWriter(turn, origin)) {
-    answer(turn, { form: "command", name: verb, origin }, () => ({
+    onCommand(context, { type: "command", origin, command: chosen });
+  } else if (verb && origin.edited === "no" && isWriter(context, origin)) {
+    answer(context, { form: "command", name: verb, origin }, () => ({
       code: "near-miss",
       usage: exactForm(state, verb),
     }));

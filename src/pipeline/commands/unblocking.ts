@@ -16,38 +16,38 @@ import {
 import { WRITE_UP_STAGES } from "../reviews/submissions.ts";
 import { cancelJobs, redoMissedStage, startAfresh } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
-import { isDraftCurrent, liveJob, specToRun, stageOf, stoppedBy } from "../state/state-queries.ts";
-import { block, moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+import { effectiveStatus, isDraftCurrent, liveJob, specToRun, stoppedBy } from "../state/state-queries.ts";
+import { block, moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 import { hoursLeft } from "./budget.ts";
 import { followsBug } from "./drops.ts";
 
 // The commands that stop an issue, and those that get it going again.
 
-export function overrideRound(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const blocked = turn.state.block;
-  if (blocked?.reason !== "cap") return wrongStatus(turn);
+export function overrideRound(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const blocked = context.state.block;
+  if (blocked?.reason !== "cap") return wrongStatus(context);
   if (command.name !== `override-round-${blocked.nextRound}`)
     return { code: "wrong-round", nextRound: blocked.nextRound };
-  turn.state.loops[blocked.loop].granted = blocked.nextRound;
-  noteDeviation(turn, "override", origin.comment, `round ${blocked.nextRound} of ${blocked.loop}`);
+  context.state.loops[blocked.loop].granted = blocked.nextRound;
+  noteDeviation(context, "override", origin.comment, `round ${blocked.nextRound} of ${blocked.loop}`);
   // The built-in planner may have been turned away by the cap.
-  if (blocked.loop === "plan") turn.state.plannedFrom = null;
-  moveTo(turn, blocked.from);
+  if (blocked.loop === "plan") context.state.plannedFrom = null;
+  moveTo(context, blocked.from);
   return null;
 }
 
-export function retry(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
+export function retry(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
   if (state.held) {
     if (origin.at < state.held) return { code: "history-damaged" };
     state.held = null;
-    turn.notices.push({ type: "released" });
+    context.notices.push({ type: "released" });
     return null;
   }
   const redoesAll = command.args.toLowerCase() === "all";
   // After a bug the issue is not blocked, and waits for the fix.
   if (redoesAll && !state.block && followsBug(state)) startAfresh(state);
-  if (!state.block) return askAgain(turn) ?? forgetAgentFailures(state);
+  if (!state.block) return askAgain(context) ?? forgetAgentFailures(state);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
   const { from, reason } = state.block;
@@ -62,11 +62,11 @@ export function retry(turn: Turn, command: Command, origin: Origin): Refusal | n
   if (specToRun(state) && (lacksCheck || (redoesAll && state.attempt.results))) {
     state.attempt = emptyAttempt();
     shelveWriteUp(state);
-    moveTo(turn, "running");
+    moveTo(context, "running");
     return null;
   }
   if (state.block.reason === "upload") state.attempt.verification = null;
-  moveTo(turn, from);
+  moveTo(context, from);
   return null;
 }
 
@@ -75,10 +75,10 @@ function forgetAgentFailures(state: State): null {
   return null;
 }
 
-function askAgain(turn: Turn): Refusal | null {
-  const { state } = turn;
+function askAgain(context: StepContext): Refusal | null {
+  const { state } = context;
   const loop = judgingLoop(state);
-  if (loop) openRound(state, loop)?.misses.push(...dispensableJudges(state, turn.policy, loop));
+  if (loop) openRound(state, loop)?.misses.push(...dispensableJudges(state, context.policy, loop));
   switch (state.status) {
     case "proposed":
       state.clarify.verdict = null;
@@ -91,7 +91,7 @@ function askAgain(turn: Turn): Refusal | null {
       state.revision = null;
       return null;
     case "interpreting":
-      if (state.revision && isDraftCurrent(state)) moveTo(turn, "reviewing");
+      if (state.revision && isDraftCurrent(state)) moveTo(context, "reviewing");
       state.revision = null;
       return null;
     case "running":
@@ -99,18 +99,18 @@ function askAgain(turn: Turn): Refusal | null {
       return specToRun(state) ? { code: "job-running" } : null;
     case "plan-pending":
     case "awaiting-promotion":
-      return wrongStatus(turn);
+      return wrongStatus(context);
     default:
-      return isFinal(state.status) ? wrongStatus(turn) : null;
+      return isFinal(state.status) ? wrongStatus(context) : null;
   }
 }
 
-export function abort(turn: Turn): Refusal | null {
-  const { state } = turn;
-  if (isFinal(state.status)) return wrongStatus(turn);
-  cancelJobs(turn);
+export function abort(context: StepContext): Refusal | null {
+  const { state } = context;
+  if (isFinal(state.status)) return wrongStatus(context);
+  cancelJobs(context);
   // An earlier block stands, or `abort` and `retry` would be a way around a cap.
-  if (!state.block) block(turn, { reason: "abort", from: state.status });
+  if (!state.block) block(context, { reason: "abort", from: state.status });
   return null;
 }
 
@@ -129,10 +129,10 @@ export function canAccept(state: State): boolean {
   );
 }
 
-export function accept(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
+export function accept(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
   const loop = acceptableLoop(state);
-  if (!canAccept(state)) return wrongStatus(turn);
+  if (!canAccept(state)) return wrongStatus(context);
   if (loop === "plan" && !state.plan) return { code: "no-plan" };
   const reason = `${command.args} ${command.below ?? ""}`.trim();
   if (!reason) return { code: "bad-arguments", usage: "`accept: why this is good enough`" };
@@ -142,35 +142,35 @@ export function accept(turn: Turn, command: Command, origin: Origin): Refusal | 
     .map(({ role, findings }) => `${role}: ${findings}`);
   const missed = stoppedBy(state) === "require" ? state.run.missed : null;
   const findings = missed ? `the stage ${missed.stage} missed what it requires` : open?.join(" ");
-  noteDeviation(turn, "accepted", origin.comment, reason, findings);
+  noteDeviation(context, "accepted", origin.comment, reason, findings);
   if (missed) Object.assign(state.run, { missed: null, waived: [...state.run.waived, missed.stage] });
-  if (loop === "final-review") acceptDraftAsItStands(turn);
+  if (loop === "final-review") acceptDraftAsItStands(context);
   if (loop && round) state.loops[loop] = { ...state.loops[loop], current: round, accepted: true };
-  moveTo(turn, loop ? LOOPS[loop].judging : stageOf(state));
+  moveTo(context, loop ? LOOPS[loop].judging : effectiveStatus(state));
   return null;
 }
 
 export function canRevise(state: State): boolean {
-  const hasPlanned = !["proposed", "gate-pending"].includes(stageOf(state));
+  const hasPlanned = !["proposed", "gate-pending"].includes(effectiveStatus(state));
   return hasPlanned && ["plan-pending", "awaiting-promotion", "blocked"].includes(state.status);
 }
 
-export function revise(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
-  if (!canRevise(state)) return wrongStatus(turn);
+export function revise(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
+  if (!canRevise(state)) return wrongStatus(context);
   const notes = `${command.args} ${command.below ?? ""}`.trim();
   if (!notes) return { code: "bad-arguments", usage: "`revise: what should change`" };
-  const target = WRITE_UP_STAGES.includes(stageOf(state)) ? "interpreting" : "planning";
+  const target = WRITE_UP_STAGES.includes(effectiveStatus(state)) ? "interpreting" : "planning";
   if (state.block?.reason === "cap" && state.block.from === target)
     return { code: "past-cap", nextRound: state.block.nextRound };
   if (liveJob(state)) return { code: "job-running" };
   if (target === "planning") {
-    reopenPlanning(turn);
+    reopenPlanning(context);
     // The built-in planner would only write the same plan again.
     state.plannedFrom = state.text.specDigest;
   } else {
-    moveTo(turn, target);
-    for (const loop of ["interpretation", "final-review"] as const) withdraw(turn, loop);
+    moveTo(context, target);
+    for (const loop of ["interpretation", "final-review"] as const) withdraw(context, loop);
   }
   state.revision = { comment: origin.comment, notes: shorten(notes, 600) };
   return null;

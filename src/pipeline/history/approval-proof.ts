@@ -22,15 +22,15 @@ import { planAt } from "./whole-markers.ts";
 /** `policy` holds only for as long as the config would still give that approval. */
 export type Proof = "sound" | "policy" | "none";
 
-export function proofOf(state: State, issue: Issue, carriers: readonly Comment[]): Proof {
+export function proofOf(state: State, issue: Issue, withRecords: readonly Comment[]): Proof {
   const { approval, plan } = state;
   // A lapsed approval starts nothing, so it needs no proof.
   if (!approval || approval.lapsed) return "sound";
   if (!plan) return "none";
   const isShown = showsSpec(issue, plan, approval.variant);
   if (isShown && approval.by !== null && isGivenBy(issue, plan, approval.event, approval.by)) return "sound";
-  const witnesses = carriers.filter((carrier) => {
-    const earlier = carrier.edit ? null : decodeRecord(carrier)?.state;
+  const witnesses = withRecords.filter((recordedIn) => {
+    const earlier = recordedIn.edit ? null : decodeRecord(recordedIn)?.state;
     const isSame = earlier?.approval?.event === approval.event && earlier.approval.by === approval.by;
     return isSame && !earlier.approval?.lapsed && digest(earlier.plan?.spec ?? null) === digest(plan.spec);
   });

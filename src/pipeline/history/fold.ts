@@ -11,7 +11,7 @@ import { initialState, type State } from "../state/state.ts";
 import { allJobs } from "../state/state-queries.ts";
 import { step } from "../step.ts";
 import { proofOf } from "./approval-proof.ts";
-import { carriersOf, type History, readHistory } from "./history.ts";
+import { commentsWithRecords, type History, readHistory } from "./history.ts";
 import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
 import { type Actor, type Issue, type Item, isEngine } from "./timeline.ts";
@@ -77,7 +77,7 @@ export function fold(snapshot: Snapshot): Folded {
 export function withProvableApproval(folded: Folded): Folded {
   const { issue, state, policy, notices } = folded;
   if (notices.length === 0 || !state.plan?.shownIn) return folded;
-  const isProven = proofOf(state, issue, carriersOf(issue, policy.app)) !== "none";
+  const isProven = proofOf(state, issue, commentsWithRecords(issue, policy.app)) !== "none";
   return isProven ? folded : stepOn(folded, { type: "approval-unproven" });
 }
 

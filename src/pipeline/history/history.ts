@@ -45,7 +45,7 @@ function isJobComment(comment: Comment): boolean {
   return parseMarkers(comment.body).some((marker) => marker.attributes.job !== undefined);
 }
 
-export function carriersOf(issue: Issue, app: Actor): Comment[] {
+export function commentsWithRecords(issue: Issue, app: Actor): Comment[] {
   return commentsOf(issue).filter(
     (comment) => isEngine(comment.actor, app) && recordLine(comment.body) && !isJobComment(comment),
   );
@@ -63,25 +63,25 @@ export function readHistory(issue: Issue, app: Actor): History {
 }
 
 function findHistory(issue: Issue, app: Actor): History {
-  const carriers = carriersOf(issue, app);
-  const { newest, rejected } = newestRecord(issue, carriers);
+  const withRecords = commentsWithRecords(issue, app);
+  const { newest, rejected } = newestRecord(issue, withRecords);
   const covers: Coverage = newest?.record.covers ?? NOTHING_COVERED;
   const [card] = findCards(issue, app);
-  const keepers = [app, ...(newest ? [newest.carrier.actor] : card ? [card.actor] : [])];
-  const isKeeper = (actor: Actor): boolean => keepers.some((keeper) => sameActor(keeper, actor));
+  const bots = [app, ...(newest ? [newest.comment.actor] : card ? [card.actor] : [])];
+  const isBot = (actor: Actor): boolean => bots.some((bot) => sameActor(bot, actor));
   const fresh = issue.timeline.filter((item) => !isCovered(item, covers));
   // Other workflows share the Actions bot, and delete their own comments.
   const isTidying = (item: Deletion): boolean =>
     [item.actor, item.author].every((actor) => sameActor(actor, ACTIONS_BOT));
   const deletions = fresh.filter(
-    (item) => item.type === "deletion" && isKeeper(item.author) && !isTidying(item),
+    (item) => item.type === "deletion" && isBot(item.author) && !isTidying(item),
   );
   const altered = fresh.filter(
     (item) =>
       item.type === "comment" &&
       item !== card &&
-      !isAtOrAfter(newest?.carrier.id ?? null, item.id) &&
-      (rejected.includes(item) || (isKeeper(item.actor) && editedByAnother(item) && !isJobComment(item))),
+      !isAtOrAfter(newest?.comment.id ?? null, item.id) &&
+      (rejected.includes(item) || (isBot(item.actor) && editedByAnother(item) && !isJobComment(item))),
   );
   // The card is posted before the first record, so one deletion and no card means it was the card.
   const cardDeleted = !card && deletions.length === 1;
@@ -95,36 +95,36 @@ function findHistory(issue: Issue, app: Actor): History {
 
 interface Newest {
   readonly record: IssueRecord;
-  readonly carrier: Comment;
+  readonly comment: Comment;
   readonly proof: Proof;
 }
 
 /** Two engines that race write the same sequence number; the lower comment id wins. */
 function newestRecord(
   issue: Issue,
-  carriers: readonly Comment[],
+  withRecords: readonly Comment[],
 ): { newest: Newest | null; rejected: Comment[] } {
   const rejected: Comment[] = [];
   let newest: Newest | null = null;
-  for (const carrier of carriers.toReversed()) {
-    // A carrier that the newest record covers was read by its writer, and cannot outrank it.
-    if (newest && isCovered(carrier, newest.record.covers)) break;
-    const record = carrier.edit ? null : frozenRecord(carrier);
+  for (const comment of withRecords.toReversed()) {
+    // A record that the newest one covers was read by its writer, and cannot outrank it.
+    if (newest && isCovered(comment, newest.record.covers)) break;
+    const record = comment.edit ? null : frozenRecord(comment);
     const proof =
-      record && sameActor(carrier.actor, ACTIONS_BOT) ? proofOf(record.state, issue, carriers) : "sound";
+      record && sameActor(comment.actor, ACTIONS_BOT) ? proofOf(record.state, issue, withRecords) : "sound";
     if (!record || record.state.issue !== issue.number || proof === "none") {
-      rejected.push(carrier);
+      rejected.push(comment);
     } else if (!newest || record.sequence >= newest.record.sequence) {
-      newest = { record, carrier, proof };
+      newest = { record, comment, proof };
     }
   }
   return { newest, rejected };
 }
 
 /** An App that has kept records here under another name than `app`. */
-export function unknownKeeper(issue: Issue, app: Actor): Actor | null {
+export function otherAppOnIssue(issue: Issue, app: Actor): Actor | null {
   const byBots = commentsOf(issue).filter(({ actor }) => actor.bot);
-  const keeper = byBots.find(({ body }) => body.startsWith(CARD_TAG))?.actor;
-  if (!keeper || isEngine(keeper, app)) return null;
-  return byBots.some(({ actor, body }) => sameActor(actor, keeper) && recordLine(body)) ? keeper : null;
+  const bot = byBots.find(({ body }) => body.startsWith(CARD_TAG))?.actor;
+  if (!bot || isEngine(bot, app)) return null;
+  return byBots.some(({ actor, body }) => sameActor(actor, bot) && recordLine(body)) ? bot : null;
 }

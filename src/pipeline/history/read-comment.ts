@@ -1,14 +1,14 @@
 import { commandOfMarker, firstWords, parseCommands } from "../../protocol/comments/commands.ts";
 import { type Marker, parseMarkers } from "../../protocol/comments/markers.ts";
-import { remembered } from "../../protocol/text/memoize.ts";
+import { memoize } from "../../protocol/text/memoize.ts";
 import type { Origin, TimelineEvent } from "../events.ts";
 import { type Comment, commentsOf, editedByAnother, type Issue } from "./timeline.ts";
 
 /** Keeps the answers to one comment within one comment. */
 const MAX_MARKERS = 10;
 
-const commandsIn = remembered(parseCommands);
-const firstWordsIn = remembered(firstWords);
+const commandsIn = memoize(parseCommands);
+const firstWordsIn = memoize(firstWords);
 
 // A reconcile folds again for each fact it fetches; this way it parses each comment once.
 const parsed = new WeakMap<Comment, readonly TimelineEvent[]>();

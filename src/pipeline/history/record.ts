@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { LOOP_NAMES } from "../../protocol/names.ts";
-import { remembered } from "../../protocol/text/memoize.ts";
+import { memoize } from "../../protocol/text/memoize.ts";
 import { pack, unpack } from "../../protocol/text/packed.ts";
 import { plainCopy } from "../../protocol/text/plain-copy.ts";
 import { type State, stateSchema } from "../state/state.ts";
@@ -78,7 +78,7 @@ export function recordLine(body: string): { format: number; payload: string } | 
   return lineOfBody(body);
 }
 
-const lineOfBody = remembered((body) => {
+const lineOfBody = memoize((body) => {
   const text = body.trimEnd();
   const match = /^<!-- epm-record (\d{1,4}) ([\w+/=]+) -->$/.exec(text.slice(text.lastIndexOf("\n") + 1));
   return match ? { format: Number(match[1]), payload: match[2] ?? "" } : null;
@@ -101,15 +101,15 @@ export function frozenRecord(comment: Comment): IssueRecord | null {
   return recordIn(`${comment.id} ${line.payload}`);
 }
 
-const recordIn = remembered((idAndPayload): IssueRecord | null => {
+const recordIn = memoize((idAndPayload): IssueRecord | null => {
   const [id = "", payload = ""] = idAndPayload.split(" ");
   const record = recordSchema.safeParse(unpack(payload)).data;
-  if (record) pointAtCarrier(record.state, id);
+  if (record) pointAtComment(record.state, id);
   return record ?? null;
 });
 
 /** A record cannot know the id of its own comment, so it leaves those places empty. */
-export function pointAtCarrier(state: State, id: string): void {
+export function pointAtComment(state: State, id: string): void {
   if (state.clarify.verdict !== null) state.clarify.comment ??= id;
   if (state.attempt.writeUp) state.attempt.writeUp.comment ??= id;
   for (const { past, current } of Object.values(state.loops)) {

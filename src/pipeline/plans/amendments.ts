@@ -3,29 +3,34 @@ import { followsBug } from "../commands/drops.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { findingsIn } from "../reviews/judging.ts";
-import { isExperiment, stageOf } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type Turn } from "../step-context.ts";
+import { effectiveStatus, isExperiment } from "../state/state-queries.ts";
+import { moveTo, noteDeviation, type StepContext } from "../step-context.ts";
 import { receivePlan } from "./plans.ts";
 
 /** Words cannot change what runs, so they are a note. A spec can, so it is a new plan. */
-export function receiveAmendment(turn: Turn, event: MarkerEvent): Refusal | null {
+export function receiveAmendment(context: StepContext, event: MarkerEvent): Refusal | null {
   const holdsSpec = findSpec(event.text) !== null;
-  const refusal = holdsSpec ? receivePlan(turn, event) : null;
+  const refusal = holdsSpec ? receivePlan(context, event) : null;
   if (refusal) return refusal;
-  noteDeviation(turn, "amendment", event.origin.comment, findingsIn(event.marker.body.split("```")[0] ?? ""));
-  if (!holdsSpec) turn.notices.push({ type: "amendment-noted" });
+  noteDeviation(
+    context,
+    "amendment",
+    event.origin.comment,
+    findingsIn(event.marker.body.split("```")[0] ?? ""),
+  );
+  if (!holdsSpec) context.notices.push({ type: "amendment-noted" });
   return null;
 }
 
 /** For all hot-fixes since the last review, together. */
 export const HOT_FIX_LINES = 10;
 
-export function receiveHotFix(turn: Turn, { marker, origin }: MarkerEvent): Refusal | null {
-  const { state, policy } = turn;
+export function receiveHotFix(context: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
+  const { state, policy } = context;
   if (origin.actor.bot) return { code: "not-a-writer" };
   if (origin.edited !== "no") return { code: "edited" };
   if (state.held) return { code: "history-damaged" };
-  const stage = stageOf(state);
+  const stage = effectiveStatus(state);
   const followsFailure = followsBug(state);
   if (
     !state.cleared ||
@@ -47,9 +52,9 @@ export function receiveHotFix(turn: Turn, { marker, origin }: MarkerEvent): Refu
     return { code: "hot-fix-too-large", lines, limit: HOT_FIX_LINES };
   state.hotFixLines = lines;
   state.cleared = { ref, commit };
-  noteDeviation(turn, "hot-fix", origin.comment, `${commit.slice(0, 7)}: ${findingsIn(marker.body)}`);
-  turn.notices.push({ type: "hot-fixed", commit, lines, limit: HOT_FIX_LINES });
-  if (state.status === "implementing") moveTo(turn, "running");
+  noteDeviation(context, "hot-fix", origin.comment, `${commit.slice(0, 7)}: ${findingsIn(marker.body)}`);
+  context.notices.push({ type: "hot-fixed", commit, lines, limit: HOT_FIX_LINES });
+  if (state.status === "implementing") moveTo(context, "running");
   else if (state.block && followsFailure) state.block.from = "running";
   return null;
 }

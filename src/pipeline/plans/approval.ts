@@ -6,8 +6,8 @@ import { isAtOrAfter } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import { type Policy, pauseOf, type RefFact } from "../policy.ts";
 import { initialState, type Plan, type State } from "../state/state.ts";
-import { gpuHoursUsed, isExperiment, liveJob, sizeOfHours, stageOf } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type Turn, wrongStatus } from "../step-context.ts";
+import { effectiveStatus, gpuHoursUsed, isExperiment, liveJob, sizeOfHours } from "../state/state-queries.ts";
+import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 
 type Variant = Plan["variants"][number];
 
@@ -18,7 +18,7 @@ export function needsReview(head: RefFact, policy: Policy): boolean {
 /** While blocked, approving another variant re-scopes the issue. */
 export function canApprove(state: State): boolean {
   if (state.status === "plan-pending") return state.plan !== null;
-  const wasOffered = state.approval !== null || stageOf(state) === "plan-pending";
+  const wasOffered = state.approval !== null || effectiveStatus(state) === "plan-pending";
   return state.block !== null && wasOffered && (state.plan?.variants.length ?? 0) > 0;
 }
 
@@ -32,11 +32,11 @@ export function approvalCommands(state: State): string[] {
   );
 }
 
-export function approve(turn: Turn, command: Command, origin: Origin): Refusal | null {
-  const { state } = turn;
+export function approve(context: StepContext, command: Command, origin: Origin): Refusal | null {
+  const { state } = context;
   const { plan } = state;
-  if (!canApprove(state) || !plan) return wrongStatus(turn);
-  const barred = barredFromApproving(turn, origin.actor.login);
+  if (!canApprove(state) || !plan) return wrongStatus(context);
+  const barred = barredFromApproving(context, origin.actor.login);
   if (barred) return barred;
   if (state.closed) return { code: "closed" };
   if (liveJob(state)) return { code: "job-running" };
@@ -47,23 +47,23 @@ export function approve(turn: Turn, command: Command, origin: Origin): Refusal |
   if (!variant && plan.variants.length > 0)
     return { code: "variant-required", names: plan.variants.map(({ name }) => name) };
   // Approving the same thing again would only be a way to restart the counts.
-  if (state.approval && state.approval.variant === variant?.name) return wrongStatus(turn);
+  if (state.approval && state.approval.variant === variant?.name) return wrongStatus(context);
   const { gpuHours } = variant ?? plan;
   if (command.verb === "approve" && sizeOfHours(state, gpuHours) === "large")
     return { code: "needs-approve-large", gpuHours };
-  if (state.approval && variant) noteDeviation(turn, "re-scope", origin.comment, variant.name);
+  if (state.approval && variant) noteDeviation(context, "re-scope", origin.comment, variant.name);
   // A variant on the same ref keeps the code where it has got to: the plan's commit may be the one before a fix.
   const keepsCode = state.approval !== null && variant?.ref === plan.ref;
-  const cleared = ["implementing", "code-reviewing"].includes(stageOf(state)) ? null : state.cleared;
+  const cleared = ["implementing", "code-reviewing"].includes(effectiveStatus(state)) ? null : state.cleared;
   const { hotFixLines } = state;
-  grant(turn, plan, variant, { by: origin.actor.login, event: origin.id });
+  grant(context, plan, variant, { by: origin.actor.login, event: origin.id });
   if (keepsCode) Object.assign(state, { cleared, hotFixLines });
-  moveTo(turn, !keepsCode ? "approved" : cleared && isExperiment(state) ? "running" : "implementing");
+  moveTo(context, !keepsCode ? "approved" : cleared && isExperiment(state) ? "running" : "implementing");
   return null;
 }
 
 export function barredFromApproving(
-  { policy, issue }: Pick<Turn, "policy" | "issue">,
+  { policy, issue }: Pick<StepContext, "policy" | "issue">,
   login: string,
 ): Refusal | null {
   const { approvers, allow_self_approval } = policy.config.approvals;
@@ -75,8 +75,8 @@ export function barredFromApproving(
 }
 
 /** Only an issue's first approval can be automatic, so that taking one back, or a stream of edits, starts nothing. */
-export function approveByPolicy(turn: Turn): void {
-  const { state, policy, issue } = turn;
+export function approveByPolicy(context: StepContext): void {
+  const { state, policy, issue } = context;
   const { plan } = state;
   if (!plan || plan.gpuHours === null || plan.variants.length > 0 || pauseOf(state, policy)) return;
   if (plan.gpuHours >= policy.config.approvals.auto_under_gpu_hours || state.told.includes("approved"))
@@ -84,18 +84,18 @@ export function approveByPolicy(turn: Turn): void {
   // An agent would be choosing the very number that approves its commands.
   if (modeOf(policy.config.roles, "plan") === "agent" && !plan.specFromIssue) return;
   if (!issue.author.bot && policy.facts.isWriter(issue.author.login))
-    grant(turn, plan, undefined, { by: null, event: state.cause });
+    grant(context, plan, undefined, { by: null, event: state.cause });
 }
 
 /** An automatic approval that only the Actions bot has recorded starts no job that the config would not. */
-export function recheckPolicy({ state: { approval, plan }, policy }: Turn): void {
+export function recheckPolicy({ state: { approval, plan }, policy }: StepContext): void {
   if (!approval || policy.configProblems.length > 0) return;
   const hours = plan?.spec?.gpu_hours ?? approval.gpuHours ?? Number.POSITIVE_INFINITY;
   approval.lapsed = Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
 }
 
 function grant(
-  { state, notices }: Turn,
+  { state, notices }: StepContext,
   plan: Plan,
   variant: Variant | undefined,
   source: { by: string | null; event: string },

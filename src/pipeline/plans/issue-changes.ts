@@ -7,7 +7,7 @@ import { isWriter } from "../commands/requests.ts";
 import type { Origin } from "../events.ts";
 import { sameActor } from "../history/timeline.ts";
 import { isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
-import { type Turn, tellOnce } from "../step-context.ts";
+import { type StepContext, tellOnce } from "../step-context.ts";
 import { onIssueSpecEdited, specIn } from "./plans.ts";
 
 /** Null when the labels name no known type, or several. A run spec alone makes an experiment. */
@@ -18,8 +18,8 @@ export function typeOf(labels: readonly string[], hasSpec: boolean): IssueType |
   return known.length === 1 ? (known[0] ?? null) : null;
 }
 
-export function observeText(turn: Turn): void {
-  const { state, policy, issue } = turn;
+export function observeText(context: StepContext): void {
+  const { state, policy, issue } = context;
   if (isFinal(state.status)) return;
   const found = findSpec(issue.body);
   const checked = specIn(issue.body, policy);
@@ -44,23 +44,23 @@ export function observeText(turn: Turn): void {
   const changesWhatRuns =
     state.plan !== null && !isPastApproval(state) && wasExperiment !== isExperiment(state);
   if (before.specDigest !== state.text.specDigest || changesWhatRuns)
-    onIssueSpecEdited(turn, changesWhatRuns);
+    onIssueSpecEdited(context, changesWhatRuns);
 }
 
-export function observeOpenness(turn: Turn, closed: boolean): void {
-  const { state } = turn;
+export function observeOpenness(context: StepContext, closed: boolean): void {
+  const { state } = context;
   const job = liveJob(state);
-  if (closed && job) tellOnce(turn, `closed:${job.id}`, { type: "job-goes-on", job });
+  if (closed && job) tellOnce(context, `closed:${job.id}`, { type: "job-goes-on", job });
   state.closed = closed;
 }
 
 /** An ordinary comment matters only as the answer to the clarifier's question. */
-export function onAnswer(turn: Turn, origin: Origin): void {
-  const { state } = turn;
-  const mode = modeOf(turn.policy.config.roles, "clarify");
+export function onAnswer(context: StepContext, origin: Origin): void {
+  const { state } = context;
+  const mode = modeOf(context.policy.config.roles, "clarify");
   // An agent is shown only what writers say.
-  const isHeard = mode !== "agent" && sameActor(origin.actor, turn.issue.author);
-  if (!isHeard && !isWriter(turn, origin)) return;
+  const isAuthorsAnswer = mode !== "agent" && sameActor(origin.actor, context.issue.author);
+  if (!isAuthorsAnswer && !isWriter(context, origin)) return;
   // The built-in would only repeat itself after the first answer.
   if (state.clarify.answered && mode === "builtin") return;
   state.clarify = { ...state.clarify, verdict: null, answered: true };

@@ -12,18 +12,18 @@ import type { Refusal } from "../notices.ts";
 import type { Policy } from "../policy.ts";
 import { submit, withdraw } from "../reviews/review-loop.ts";
 import { emptyAttempt, type Plan, type State } from "../state/state.ts";
-import { isExperiment, isPastApproval, liveJob, stageOf } from "../state/state-queries.ts";
-import { moveTo, type Turn, tellOnce } from "../step-context.ts";
+import { effectiveStatus, isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
+import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 
 export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
   return findSpec(text, policy.configProblems.length === 0 ? policy.config : undefined);
 }
 
-function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan {
-  const { state, policy } = turn;
+function readPlan(context: StepContext, event: MarkerEvent, announceFirst: boolean): Plan {
+  const { state, policy } = context;
   const builtin = sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
   const own = specIn(event.text, policy);
-  const found = own ?? specIn(turn.issue.body, policy);
+  const found = own ?? specIn(context.issue.body, policy);
   const spec = found?.ok ? found.value.spec : null;
   const ref = spec?.ref ?? defaultBranchOf(state.issue);
   const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;
@@ -55,46 +55,46 @@ function readPlan(turn: Turn, event: MarkerEvent, announceFirst: boolean): Plan 
 }
 
 export function receivePlan(
-  turn: Turn,
+  context: StepContext,
   event: MarkerEvent,
   announceFirst = event.origin.edited !== "no",
 ): Refusal | null {
-  const { state } = turn;
-  const stage = stageOf(state);
+  const { state } = context;
+  const stage = effectiveStatus(state);
   if (stage === "proposed" || stage === "gate-pending") return { code: "out-of-turn", status: state.status };
   if (state.block?.reason === "cap" && state.block.loop === "plan") {
     return { code: "past-cap", nextRound: state.block.nextRound };
   }
   if (state.block && event.origin.actor.bot) return { code: "out-of-turn", status: state.status };
-  const plan = readPlan(turn, event, announceFirst);
+  const plan = readPlan(context, event, announceFirst);
   if (liveJob(state)) {
     state.deferred = { plan, implementation: null };
-    turn.notices.push({ type: "deferred", what: "plan" });
+    context.notices.push({ type: "deferred", what: "plan" });
   } else {
-    adoptPlan(turn, plan, event.marker.body);
+    adoptPlan(context, plan, event.marker.body);
   }
   return null;
 }
 
-export function receivePlanDetail(turn: Turn, event: MarkerEvent): Refusal | null {
-  const { state } = turn;
+export function receivePlanDetail(context: StepContext, event: MarkerEvent): Refusal | null {
+  const { state } = context;
   const unapproved = state.deferred.plan ?? (isPastApproval(state) ? null : state.plan);
   if (!unapproved || unapproved.comment !== event.continues)
     return { code: "out-of-turn", status: state.status };
-  return receivePlan(turn, event);
+  return receivePlan(context, event);
 }
 
 /** `text` is the plan's, where it is still at hand. */
-export function adoptPlan(turn: Turn, plan: Plan, text: string | null = null): void {
-  const { state } = turn;
-  reopenPlanning(turn);
+export function adoptPlan(context: StepContext, plan: Plan, text: string | null = null): void {
+  const { state } = context;
+  reopenPlanning(context);
   state.plannedFrom = state.text.specDigest;
   if (state.block) return;
-  if (plan.problems.length === 0) submit(turn, "plan", { comment: plan.comment, ref: null, commit: null });
+  if (plan.problems.length === 0) submit(context, "plan", { comment: plan.comment, ref: null, commit: null });
   if (state.block) return;
   state.plan = plan;
-  const borrowed = plan.specFromIssue && !plan.builtin ? specIn(turn.issue.body, turn.policy) : null;
-  turn.notices.push({
+  const borrowed = plan.specFromIssue && !plan.builtin ? specIn(context.issue.body, context.policy) : null;
+  context.notices.push({
     type: "plan-received",
     plan,
     borrowedSpec: borrowed?.ok ? borrowed.value.source : null,
@@ -112,21 +112,21 @@ export function adoptPlan(turn: Turn, plan: Plan, text: string | null = null): v
 }
 
 /** Back to `planning`, with the approval void. Rounds and hours already used stay used. */
-export function reopenPlanning(turn: Turn): void {
-  const { state } = turn;
-  moveTo(turn, "planning");
+export function reopenPlanning(context: StepContext): void {
+  const { state } = context;
+  moveTo(context, "planning");
   state.approval = null;
   state.cleared = null;
   state.revision = null;
   state.attempt = emptyAttempt();
   state.deferred = { plan: null, implementation: null };
-  dropPlan(turn);
+  dropPlan(context);
 }
 
-function dropPlan(turn: Turn): void {
-  turn.state.plan = null;
-  turn.state.plannedFrom = null;
-  withdraw(turn, "plan");
+function dropPlan(context: StepContext): void {
+  context.state.plan = null;
+  context.state.plannedFrom = null;
+  withdraw(context, "plan");
 }
 
 /** The built-in planner owes a plan for each new valid spec. With the role off, the issue is its own plan. */
@@ -138,33 +138,33 @@ export function owesBuiltinPlan(state: State, policy: Policy): boolean {
   return state.plannedFrom !== state.text.specDigest;
 }
 
-export function onIssueSpecEdited(turn: Turn, typeChanged: boolean): void {
-  const { state, policy } = turn;
+export function onIssueSpecEdited(context: StepContext, typeChanged: boolean): void {
+  const { state, policy } = context;
   if (isPastApproval(state)) {
-    turn.notices.push({ type: "edit-ignored" });
+    context.notices.push({ type: "edit-ignored" });
     return;
   }
   if (state.status === "proposed" && modeOf(policy.config.roles, "clarify") === "builtin") return;
-  turn.notices.push({ type: "spec-edited" });
+  context.notices.push({ type: "spec-edited" });
   const { plan } = state;
   if (!plan) return;
-  if (plan.builtin) dropPlan(turn);
+  if (plan.builtin) dropPlan(context);
   // A written plan that runs the issue's spec is read again, as if it had been edited itself.
   else if (typeChanged || plan.specFromIssue || !plan.spec) plan.textDigest = "";
-  else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(turn);
+  else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(context);
 }
 
 /** `current` is the plan's marker as it stands now, or null if it is gone or void. */
-export function observePlanText(turn: Turn, current: MarkerEvent | null): void {
-  const { state } = turn;
+export function observePlanText(context: StepContext, current: MarkerEvent | null): void {
+  const { state } = context;
   const textDigest = current ? digest(current.marker.body) : "gone";
   if (!state.plan || textDigest === state.plan.textDigest || (state.plan.builtin && current)) return;
   if (isPastApproval(state)) {
-    if (current) tellOnce(turn, `plan-edit:${textDigest.slice(0, 12)}`, { type: "edit-ignored" });
+    if (current) tellOnce(context, `plan-edit:${textDigest.slice(0, 12)}`, { type: "edit-ignored" });
   } else if (current && !state.block) {
-    adoptPlan(turn, readPlan(turn, current, true), current.marker.body);
+    adoptPlan(context, readPlan(context, current, true), current.marker.body);
   } else {
-    turn.notices.push({ type: "plan-withdrawn" });
-    dropPlan(turn);
+    context.notices.push({ type: "plan-withdrawn" });
+    dropPlan(context);
   }
 }

@@ -3,7 +3,7 @@ import type { RefFact } from "../policy.ts";
 import { shelveWriteUp } from "../reviews/review-loop.ts";
 import type { State } from "../state/state.ts";
 import { isDraftCurrent } from "../state/state-queries.ts";
-import { moveTo, type Turn } from "../step-context.ts";
+import { moveTo, type StepContext } from "../step-context.ts";
 
 /**
  * Work outside the issue, whose result the record should hold. A chore starts no job, and first
@@ -62,8 +62,8 @@ export function isSameChore(a: Chore, b: Chore): boolean {
   return JSON.stringify(a) === JSON.stringify(b);
 }
 
-export function finishChore(turn: Turn, chore: Chore, result: ChoreResult): void {
-  const { state, notices } = turn;
+export function finishChore(context: StepContext, chore: Chore, result: ChoreResult): void {
+  const { state, notices } = context;
   if (!owedChores(state).some((owed) => isSameChore(owed, chore))) return;
   notices.push({ type: "chore-done", chore, result });
   const number = result.number ?? null;
@@ -80,7 +80,7 @@ export function finishChore(turn: Turn, chore: Chore, result: ChoreResult): void
       if (state.pull) state.pull.stage = "ready";
       break;
     case "draft":
-      recordDraft(turn, result);
+      recordDraft(context, result);
       break;
     case "put-back-label":
       if (state.draft) state.draft.strayLabel = false;
@@ -96,12 +96,12 @@ export function finishChore(turn: Turn, chore: Chore, result: ChoreResult): void
   }
 }
 
-function recordDraft(turn: Turn, { number, digest = "", keptEdits }: ChoreResult): void {
-  const { state } = turn;
+function recordDraft(context: StepContext, { number, digest = "", keptEdits }: ChoreResult): void {
+  const { state } = context;
   if (number === undefined) {
     // With nothing to draft from, it is as if there had been no write-up.
     state.attempt.writeUp = null;
-    backToWriting(turn);
+    backToWriting(context);
     return;
   }
   const earlier = state.draft?.number === number ? state.draft : null;
@@ -116,11 +116,11 @@ function recordDraft(turn: Turn, { number, digest = "", keptEdits }: ChoreResult
     published: false,
   };
   // What a person wrote about an earlier run must not pass as the account of this one.
-  if (keptEdits && earlier && earlier.results !== state.attempt.results) backToWriting(turn);
+  if (keptEdits && earlier && earlier.results !== state.attempt.results) backToWriting(context);
 }
 
-function backToWriting(turn: Turn): void {
-  if (turn.state.status === "done-experiment") return;
-  shelveWriteUp(turn.state);
-  moveTo(turn, "interpreting");
+function backToWriting(context: StepContext): void {
+  if (context.state.status === "done-experiment") return;
+  shelveWriteUp(context.state);
+  moveTo(context, "interpreting");
 }

@@ -6,12 +6,12 @@ import { type Issue, isEngine } from "../history/timeline.ts";
 import { openRound, submit } from "../reviews/review-loop.ts";
 import { WRITE_UP_STAGES } from "../reviews/submissions.ts";
 import type { State } from "../state/state.ts";
-import { moveTo, type Turn } from "../step-context.ts";
+import { moveTo, type StepContext } from "../step-context.ts";
 import { draftDigest, hasUncheckedEdit } from "./draft-text.ts";
 
 /** People work on the clean-result issue too: they edit it, and publish it by label. */
-export function observeDraft(turn: Turn): void {
-  const { state, policy } = turn;
+export function observeDraft(context: StepContext): void {
+  const { state, policy } = context;
   const { draft } = state;
   if (!draft || draft.published || state.status === "done-experiment" || state.held) return;
   const issue = policy.facts.issue(draft.number);
@@ -21,26 +21,26 @@ export function observeDraft(turn: Turn): void {
   }
   if (
     WRITE_UP_STAGES.includes(state.status) &&
-    hasUncheckedEdit(turn) &&
+    hasUncheckedEdit(context) &&
     !openRound(state, "interpretation")
   ) {
     draft.seen = draftDigest(issue);
     state.revision = null;
-    turn.notices.push({ type: "draft-edited" });
-    moveTo(turn, "reviewing");
-    submit(turn, "final-review", { comment: draft.from, ref: null, commit: null });
+    context.notices.push({ type: "draft-edited" });
+    moveTo(context, "reviewing");
+    submit(context, "final-review", { comment: draft.from, ref: null, commit: null });
   }
-  answerLabel(turn, draft, issue);
+  answerLabel(context, draft, issue);
 }
 
-function answerLabel(turn: Turn, draft: NonNullable<State["draft"]>, issue: Issue): void {
+function answerLabel(context: StepContext, draft: NonNullable<State["draft"]>, issue: Issue): void {
   const name = CLEAN_RESULT_LABELS.published;
   const event = issue.timeline.findLast((item) => item.type === "label" && item.label.toLowerCase() === name);
   if (
     event?.type !== "label" ||
     !event.added ||
     event.id === draft.labelEvent ||
-    isEngine(event.actor, turn.policy.app)
+    isEngine(event.actor, context.policy.app)
   )
     return;
   const origin: Origin = {
@@ -51,9 +51,9 @@ function answerLabel(turn: Turn, draft: NonNullable<State["draft"]>, issue: Issu
     seen: null,
     edited: "no",
   };
-  answer(turn, { form: "label", name, origin }, () =>
-    isWriter(turn, origin) ? runCommand(turn, command("promote"), origin) : { code: "not-a-writer" },
+  answer(context, { form: "label", name, origin }, () =>
+    isWriter(context, origin) ? runCommand(context, command("promote"), origin) : { code: "not-a-writer" },
   );
   draft.labelEvent = event.id;
-  draft.strayLabel = turn.state.status !== "done-experiment";
+  draft.strayLabel = context.state.status !== "done-experiment";
 }

@@ -2,7 +2,7 @@ import { oneOf, POD_KINDS, RENTAL_REFUSALS } from "../../protocol/names.ts";
 import { readVerdict } from "../../protocol/reviews/verdicts.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Pod } from "../state/pod-state.ts";
-import { isSettled, type RentedJob } from "./pod-queries.ts";
+import { isReleased, type RentedJob } from "./pod-queries.ts";
 
 /** How long the run's own last job gets to release the machine, before the reaper is sent anyway. */
 const RELEASE_TIME = 10 * 60_000;
@@ -23,7 +23,7 @@ export function followMachine(job: RentedJob, event: MarkerEvent): void {
   noteRental(pod, event);
   noteWork(pod, event);
   // A marker that shows up late must not leave a machine unwatched.
-  if (pod.sawEnd && !isSettled(pod)) pod.reapAt ??= origin.at;
+  if (pod.sawEnd && !isReleased(pod)) pod.reapAt ??= origin.at;
 }
 
 function noteRental(pod: Pod, { marker, origin }: MarkerEvent): void {
@@ -53,7 +53,7 @@ function noteWork(pod: Pod, { marker, origin }: MarkerEvent): void {
   const wasRefused = kind === "preflight" || oneOf(RENTAL_REFUSALS, attributes.stopped) !== null;
   if (wasRefused && pod.holds === "no-launch" && pod.stage !== "running") pod.stage = "gone";
   pod.idleSince ??= origin.at;
-  if (!isSettled(pod)) pod.reapAt ??= origin.at + RELEASE_TIME;
+  if (!isReleased(pod)) pod.reapAt ??= origin.at + RELEASE_TIME;
 }
 
 function noteRelease(pod: Pod, { marker, origin }: MarkerEvent): void {
@@ -64,7 +64,7 @@ function noteRelease(pod: Pod, { marker, origin }: MarkerEvent): void {
   pod.usd = Math.max(pod.usd, amountIn(marker.attributes.usd) ?? 0);
   if (pod.usd > 0 || !isGone) pod.billedAt ??= origin.at;
   pod.name ||= marker.attributes.machine?.slice(0, 64) ?? "";
-  if (isSettled(pod)) Object.assign(pod, { reapAt: null, tries: 0 });
+  if (isReleased(pod)) Object.assign(pod, { reapAt: null, tries: 0 });
   else pod.reapAt ??= origin.at;
 }
 

@@ -12,7 +12,7 @@ export function rentedJobs({ jobs }: State): RentedJob[] {
 }
 
 /** Nothing remains to be done to it, unless a person says so. */
-export function isSettled({ stage, isDiscarded, holds }: Pod): boolean {
+export function isReleased({ stage, isDiscarded, holds }: Pod): boolean {
   const isKept = stage === "stopped" && !isDiscarded && holds !== "nothing";
   return stage === "wanted" || stage === "gone" || isKept;
 }

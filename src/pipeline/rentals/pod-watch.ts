@@ -2,19 +2,19 @@ import { jobId } from "../runs/jobs.ts";
 import { noteFailure } from "../runs/run-failures.ts";
 import { DEADLINES } from "../runs/run-watch.ts";
 import type { State } from "../state/state.ts";
-import type { Turn } from "../step-context.ts";
-import { heldUntil, isSettled, type RentedJob, rentedJobs } from "./pod-queries.ts";
+import type { StepContext } from "../step-context.ts";
+import { heldUntil, isReleased, type RentedJob, rentedJobs } from "./pod-queries.ts";
 
 const MINUTE = 60_000;
 const FIRST_RETRY = 5 * MINUTE;
 const LONGEST_RETRY = 240 * MINUTE;
 
 /** Sends the reaper when a run has ended or a deadline has come. No pause holds it back: a machine bills regardless. */
-export function watchPods(turn: Turn): void {
-  const { state, policy } = turn;
+export function watchPods(context: StepContext): void {
+  const { state, policy } = context;
   const jobs = rentedJobs(state);
   for (const job of jobs) {
-    giveUpIfNeverJoined(turn, job);
+    giveUpIfNeverJoined(context, job);
     if (job.ended && !job.waits && !job.pod.sawEnd)
       Object.assign(job.pod, {
         sawEnd: true,
@@ -26,16 +26,16 @@ export function watchPods(turn: Turn): void {
   if (due.length === 0) return;
   for (const { pod } of due) {
     const held = heldUntil(state, pod) ?? 0;
-    if (isSettled(pod)) pod.reapAt = null;
+    if (isReleased(pod)) pod.reapAt = null;
     else if (held > policy.now) pod.reapAt = held;
     else pod.reapAt = policy.now + Math.min(LONGEST_RETRY, FIRST_RETRY * 2 ** pod.tries++);
   }
   state.pods.reaper = { id: jobId(state, `r${++state.pods.reapers}`), wantedAt: policy.now, reaps: true };
-  turn.notices.push({ type: "reaper-wanted", job: state.pods.reaper, jobs: due });
+  context.notices.push({ type: "reaper-wanted", job: state.pods.reaper, jobs: due });
 }
 
 /** GitHub would keep the job queued for a day, while a machine that cannot take it bills. */
-function giveUpIfNeverJoined({ state, policy, notices }: Turn, job: RentedJob): void {
+function giveUpIfNeverJoined({ state, policy, notices }: StepContext, job: RentedJob): void {
   const { since, bootMinutes } = job.pod;
   if (since === null || job.claim || job.ended || job.cancelledAt !== null) return;
   if (policy.now < since + bootMinutes * MINUTE + DEADLINES.pickedUp) return;

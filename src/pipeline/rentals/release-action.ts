@@ -2,7 +2,7 @@ import type { Folded } from "../history/fold.ts";
 import { claimMayBeLost } from "../runs/run-evidence.ts";
 import { heldUntil, type RentedJob } from "./pod-queries.ts";
 
-export type Fate =
+export type ReleaseAction =
   | { readonly do: "hold"; readonly until: number }
   | { readonly do: "stop" }
   | { readonly do: "delete"; readonly why: "verified" | "discarded" | "unused" };
@@ -11,7 +11,7 @@ export type Fate =
  * What becomes of a machine whose job is over. The run's last job and the reaper both ask here.
  * `unused` rests on a `launch` being absent, so it needs a read from well after the job's end.
  */
-export function fateOf({ issue, state, policy }: Folded, job: RentedJob): Fate {
+export function releaseAction({ issue, state, policy }: Folded, job: RentedJob): ReleaseAction {
   const { pod } = job;
   if (pod.isDiscarded) return { do: "delete", why: "discarded" };
   const until = heldUntil(state, pod, pod.idleSince ?? policy.now);

@@ -1,7 +1,7 @@
 import { modeOf } from "../../config/roles.ts";
 import type { CheckFact, Policy } from "../policy.ts";
 import type { State } from "../state/state.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { awaitedJudges, openRound } from "./review-loop.ts";
 
 /** The commit whose checks the built-in test verdict is waiting on, if it is. */
@@ -17,7 +17,7 @@ export function commitUnderTest(state: State, policy: Policy): string | null {
 }
 
 /** No checks is never a pass, and neither are checks that were all skipped. */
-export function standingOf(checks: readonly CheckFact[]): "none" | "pending" | "passed" | "failed" {
+export function checksStatus(checks: readonly CheckFact[]): "none" | "pending" | "passed" | "failed" {
   return (
     (["pending", "failed", "passed"] as const).find((result) =>
       checks.some((check) => check.result === result),
@@ -25,8 +25,8 @@ export function standingOf(checks: readonly CheckFact[]): "none" | "pending" | "
   );
 }
 
-export function observeChecks({ state, policy }: Turn): void {
+export function observeChecks({ state, policy }: StepContext): void {
   const commit = commitUnderTest(state, policy);
-  const standing = commit && standingOf(policy.facts.checks(commit));
+  const standing = commit && checksStatus(policy.facts.checks(commit));
   state.checks = standing === "none" || standing === "pending" ? standing : null;
 }

@@ -7,7 +7,7 @@ import type { Origin } from "../events.ts";
 import { isAtOrAfter } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import { rolesOf } from "../policy.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { addVerdict, awaitedJudges, LOOPS, openRound } from "./review-loop.ts";
 
 /** A record repeats each round's findings, so it keeps their start and links to the rest. */
@@ -19,8 +19,8 @@ export interface Review {
   readonly findings: string;
 }
 
-export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refusal | null {
-  const { state, policy } = turn;
+export function receiveVerdict(context: StepContext, origin: Origin, review: Review): Refusal | null {
+  const { state, policy } = context;
   const { role, verdict } = review;
   const family = familyOf(role) ?? "";
   const loop = LOOP_NAMES.find((name) => LOOPS[name].judges.includes(family));
@@ -45,7 +45,7 @@ export function receiveVerdict(turn: Turn, origin: Origin, review: Review): Refu
     comment: origin.comment,
     findings: shorten(review.findings, FINDINGS_LENGTH),
   });
-  turn.notices.push({ type: "verdict", role, word: verdict.word, origin });
+  context.notices.push({ type: "verdict", role, word: verdict.word, origin });
   return null;
 }
 

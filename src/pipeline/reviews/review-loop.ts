@@ -3,7 +3,7 @@ import { LOOP_NAMES, type LoopName, type Status } from "../../protocol/names.ts"
 import { familyOf } from "../../protocol/reviews/verdicts.ts";
 import { type Policy, rolesOf } from "../policy.ts";
 import type { Judgement, Round, State, Submission } from "../state/state.ts";
-import { block, moveTo, type Turn } from "../step-context.ts";
+import { block, moveTo, type StepContext } from "../step-context.ts";
 
 export interface LoopRule {
   /** The role that submits, and that a failed round returns to. */
@@ -62,10 +62,10 @@ export function openRound(state: State, loop: LoopName): Round | null {
 }
 
 /** Puts the present submission aside. One that a reviewer has failed stays failed, so resubmitting early saves no round. */
-export function withdraw(turn: Turn, loop: LoopName): void {
-  const round = openRound(turn.state, loop);
-  if (round?.verdicts.some((verdict) => !verdict.passed)) failRound(turn, loop, round);
-  else shelve(turn.state, loop);
+export function withdraw(context: StepContext, loop: LoopName): void {
+  const round = openRound(context.state, loop);
+  if (round?.verdicts.some((verdict) => !verdict.passed)) failRound(context, loop, round);
+  else shelve(context.state, loop);
 }
 
 export function shelve(state: State, loop: LoopName): void {
@@ -78,21 +78,21 @@ export function shelveWriteUp(state: State): void {
 }
 
 /** Opens a round on `work`, unless the loop is at its cap. */
-export function submit(turn: Turn, loop: LoopName, work: Submission): void {
-  withdraw(turn, loop);
-  if (turn.state.block?.reason === "cap" && turn.state.block.loop === loop) return;
-  const { past, granted } = turn.state.loops[loop];
+export function submit(context: StepContext, loop: LoopName, work: Submission): void {
+  withdraw(context, loop);
+  if (context.state.block?.reason === "cap" && context.state.block.loop === loop) return;
+  const { past, granted } = context.state.loops[loop];
   // The block itself can be left by other ways than an override, such as archiving and reviving.
   if (
     past.at(-1)?.outcome === "fail" &&
-    past.length >= Math.max(granted, capOf(turn.state, turn.policy, loop))
+    past.length >= Math.max(granted, capOf(context.state, context.policy, loop))
   ) {
-    block(turn, { reason: "cap", from: LOOPS[loop].writing, loop, nextRound: past.length + 1 });
+    block(context, { reason: "cap", from: LOOPS[loop].writing, loop, nextRound: past.length + 1 });
     return;
   }
   const { comment, ref, commit } = work;
-  const serial = ++turn.state.submissions;
-  turn.state.loops[loop].current = {
+  const serial = ++context.state.submissions;
+  context.state.loops[loop].current = {
     serial,
     comment,
     ref,
@@ -170,41 +170,47 @@ export function awaitedJudges(state: State, policy: Policy, loop: LoopName): str
 }
 
 /** Closes the open round if every verdict is in. True when the present submission has passed. */
-export function settle(turn: Turn, loop: LoopName): boolean {
-  const { state, policy } = turn;
+export function decideRound(context: StepContext, loop: LoopName): boolean {
+  const { state, policy } = context;
   const round = openRound(state, loop);
   if (round && awaitedJudges(state, policy, loop).length === 0) {
     const passed = LOOPS[loop].judges.every(
       (family) => tallyFamily(round, family, rolesOf(state, policy)).passed,
     );
-    if (passed) close(turn, loop, round, "pass");
-    else failRound(turn, loop, round);
+    if (passed) close(context, loop, round, "pass");
+    else failRound(context, loop, round);
   }
   return state.loops[loop].current?.outcome === "pass" || state.loops[loop].accepted;
 }
 
-function close(turn: Turn, loop: LoopName, round: Round, outcome: "pass" | "fail"): number {
+function close(context: StepContext, loop: LoopName, round: Round, outcome: "pass" | "fail"): number {
   round.outcome = outcome;
-  const number = roundsOf(turn.state, loop).length;
+  const number = roundsOf(context.state, loop).length;
   if (round.verdicts.length > 0) {
     if (loop === "code-review" && round.commit) {
-      turn.state.unpostedChecks.push({ commit: round.commit, passed: outcome === "pass", round: number });
+      context.state.unpostedChecks.push({ commit: round.commit, passed: outcome === "pass", round: number });
     }
-    turn.notices.push({ type: "judged", loop, number, cap: capOf(turn.state, turn.policy, loop), round });
+    context.notices.push({
+      type: "judged",
+      loop,
+      number,
+      cap: capOf(context.state, context.policy, loop),
+      round,
+    });
   }
   return number;
 }
 
-function failRound(turn: Turn, loop: LoopName, round: Round): void {
+function failRound(context: StepContext, loop: LoopName, round: Round): void {
   const { writing, reopens } = LOOPS[loop];
-  const number = close(turn, loop, round, "fail");
-  shelve(turn.state, loop);
-  if (reopens) shelve(turn.state, reopens);
-  if (number >= capOf(turn.state, turn.policy, loop)) {
-    block(turn, { reason: "cap", from: writing, loop, nextRound: number + 1 });
-  } else if (turn.state.block) {
-    turn.state.block.from = writing;
+  const number = close(context, loop, round, "fail");
+  shelve(context.state, loop);
+  if (reopens) shelve(context.state, reopens);
+  if (number >= capOf(context.state, context.policy, loop)) {
+    block(context, { reason: "cap", from: writing, loop, nextRound: number + 1 });
+  } else if (context.state.block) {
+    context.state.block.from = writing;
   } else {
-    moveTo(turn, writing);
+    moveTo(context, writing);
   }
 }

@@ -5,8 +5,8 @@ import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { wantPull } from "../publishing/chores.ts";
 import { emptyAttempt, type State, type Submission } from "../state/state.ts";
-import { isPastApproval, liveJob, specToRun, stageOf } from "../state/state-queries.ts";
-import { moveTo, type Turn, tellOnce } from "../step-context.ts";
+import { effectiveStatus, isPastApproval, liveJob, specToRun } from "../state/state-queries.ts";
+import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 import { LOOPS, roundsOf, submit, withdraw } from "./review-loop.ts";
 
 export function workingRef(state: State): string {
@@ -16,12 +16,12 @@ export function workingRef(state: State): string {
 
 /** `branch` is where a `namedRef` that is a commit was pushed. */
 export function receiveImplementation(
-  turn: Turn,
+  context: StepContext,
   origin: Origin,
   namedRef: string | null,
   branch?: string,
 ): Refusal | null {
-  const { state, policy } = turn;
+  const { state, policy } = context;
   if (state.block?.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (!isPastApproval(state)) return { code: "no-approval" };
   if (state.block && origin.actor.bot) return { code: "out-of-turn", status: state.status };
@@ -36,67 +36,71 @@ export function receiveImplementation(
   const work = { comment: origin.comment, ref: head ? name : null, commit: head?.commit ?? null };
   if (liveJob(state)) {
     state.deferred.implementation = work;
-    turn.notices.push({ type: "deferred", what: "implementation" });
+    context.notices.push({ type: "deferred", what: "implementation" });
   } else {
-    reopenCodeReview(turn, work);
+    reopenCodeReview(context, work);
   }
   return null;
 }
 
-export function reopenCodeReview(turn: Turn, work: Submission): void {
-  const { state } = turn;
-  const head = work.commit && turn.policy.facts.ref(work.commit);
+export function reopenCodeReview(context: StepContext, work: Submission): void {
+  const { state } = context;
+  const head = work.commit && context.policy.facts.ref(work.commit);
   if (head && work.ref) wantPull(state, work.ref, head);
   state.cleared = null;
   state.checks = null;
   state.attempt = emptyAttempt();
   state.deferred.implementation = null;
-  for (const later of ["tests", "interpretation", "final-review"] as const) withdraw(turn, later);
-  if (state.block?.reason !== "cap") open(turn, "code-review", work);
+  for (const later of ["tests", "interpretation", "final-review"] as const) withdraw(context, later);
+  if (state.block?.reason !== "cap") open(context, "code-review", work);
 }
 
 export const WRITE_UP_STAGES: readonly Status[] = ["interpreting", "reviewing", "awaiting-promotion"];
 
-export function receiveWriteUp(turn: Turn, origin: Origin): Refusal | null {
-  const { state } = turn;
+export function receiveWriteUp(context: StepContext, origin: Origin): Refusal | null {
+  const { state } = context;
   if (state.block?.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
-  if (state.block || !WRITE_UP_STAGES.includes(stageOf(state)) || state.status === "awaiting-promotion") {
+  if (
+    state.block ||
+    !WRITE_UP_STAGES.includes(effectiveStatus(state)) ||
+    state.status === "awaiting-promotion"
+  ) {
     return { code: "out-of-turn", status: state.status };
   }
-  withdraw(turn, "final-review");
+  withdraw(context, "final-review");
   if (state.block) return null;
   state.attempt.writeUp = { comment: origin.comment };
   state.revision = null;
-  open(turn, "interpretation", { comment: origin.comment, ref: null, commit: null });
+  open(context, "interpretation", { comment: origin.comment, ref: null, commit: null });
   return null;
 }
 
-function open(turn: Turn, loop: LoopName, work: Submission): void {
-  submit(turn, loop, work);
-  if (turn.state.block?.reason === "cap") return;
-  moveTo(turn, LOOPS[loop].judging);
-  turn.notices.push({ type: "submitted", loop, number: roundsOf(turn.state, loop).length + 1, work });
+function open(context: StepContext, loop: LoopName, work: Submission): void {
+  submit(context, loop, work);
+  if (context.state.block?.reason === "cap") return;
+  moveTo(context, LOOPS[loop].judging);
+  context.notices.push({ type: "submitted", loop, number: roundsOf(context.state, loop).length + 1, work });
 }
 
 /** With the implementer off, each new head of the branch is a submission. */
-export function submitUnattendedCode(turn: Turn): void {
-  const { state, policy } = turn;
+export function submitUnattendedCode(context: StepContext): void {
+  const { state, policy } = context;
   if (modeOf(policy.config.roles, "experiment-implementation") !== "off") return;
   const ref = workingRef(state);
   const commit = policy.facts.ref(ref)?.commit ?? null;
   const tried = [state.cleared, ...state.loops["code-review"].past].map((earlier) => earlier?.commit);
   if (commit === null ? specToRun(state) !== null : tried.includes(commit)) return;
-  reopenCodeReview(turn, { comment: null, ref: commit ? ref : null, commit });
+  reopenCodeReview(context, { comment: null, ref: commit ? ref : null, commit });
 }
 
 /** Says, once for each push, that the branch holds more than the commit being judged or run. */
 export function noteBranchAhead(
-  turn: Turn,
+  context: StepContext,
   pinned: { ref: string | null; commit: string | null } | null,
 ): void {
   if (!pinned?.ref || !pinned.commit) return;
-  const head = turn.policy.facts.ref(pinned.ref)?.commit;
+  const head = context.policy.facts.ref(pinned.ref)?.commit;
   if (!head || head === pinned.commit) return;
-  const key = `ahead:${head.slice(0, 12)}:${pinned.commit.slice(0, 12)}:${turn.state.jobs.length}`;
-  tellOnce(turn, key, { type: "branch-ahead", ref: pinned.ref, head, pinned: pinned.commit });
+  const key = `ahead:${head.slice(0, 12)}:${pinned.commit.slice(0, 12)}:${context.state.jobs.length}`;
+  tellOnce(context, key, { type: "branch-ahead", ref: pinned.ref, head, pinned: pinned.commit });
 }

@@ -9,7 +9,7 @@ import { noteBranchAhead } from "../reviews/submissions.ts";
 import { type Job, jobSchema } from "../state/run-state.ts";
 import type { State } from "../state/state.ts";
 import { liveJobs, specToRun } from "../state/state-queries.ts";
-import { block, type Turn } from "../step-context.ts";
+import { block, type StepContext } from "../step-context.ts";
 
 /** GitHub's limit for a self-hosted job: five days. */
 const LONGEST_MINUTES = 7_200;
@@ -62,8 +62,8 @@ export function redoMissedStage({ run }: State): void {
   run.missed = null;
 }
 
-export function ensureJobs(turn: Turn): void {
-  const { state, policy } = turn;
+export function ensureJobs(context: StepContext): void {
+  const { state, policy } = context;
   const { plan, cleared, run } = state;
   const spec = approvedSpec(state);
   // A new job waits until every earlier run has ended, even one that has already reported.
@@ -79,7 +79,7 @@ export function ensureJobs(turn: Turn): void {
   const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
   const lacksShape = pool?.rent && leg.shape !== null && !Object.hasOwn(shapes, leg.shape);
   if (!pool || lacksShape || named.some((name) => !Object.hasOwn(stores, name))) {
-    block(turn, { reason: "unknown-pool", from: "running" });
+    block(context, { reason: "unknown-pool", from: "running" });
     return;
   }
   const machines = Array.from({ length: leg.machines }, (_, index) => index).filter(
@@ -88,7 +88,7 @@ export function ensureJobs(turn: Turn): void {
   // Later legs count too, so that no hours go into a run that could not finish.
   const later = legsOf(spec).slice(run.leg + 1);
   if (later.reduce((sum, { machines }) => sum + machines, state.jobs.length + machines.length) > MOST_JOBS) {
-    block(turn, { reason: "too-many-jobs", from: "running" });
+    block(context, { reason: "too-many-jobs", from: "running" });
     return;
   }
   const rental = rentalOf(leg, policy.config);
@@ -126,9 +126,9 @@ export function ensureJobs(turn: Turn): void {
       timeoutMinutes: timeLimit(leg, allowance, rental !== null),
     });
     state.jobs.push(job);
-    turn.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
+    context.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
   }
-  noteBranchAhead(turn, cleared);
+  noteBranchAhead(context, cleared);
 }
 
 /** How many cells each machine has, which its share of the hours follows. */
@@ -168,10 +168,10 @@ function timeLimit({ stages }: Leg, allowance: number, isRented: boolean): numbe
   return Math.min(LONGEST_MINUTES, work + SETUP_AND_UPLOAD_MINUTES + waiting);
 }
 
-export function cancelJobs(turn: Turn): void {
-  for (const job of liveJobs(turn.state)) {
-    job.cancelledAt = turn.policy.now;
+export function cancelJobs(context: StepContext): void {
+  for (const job of liveJobs(context.state)) {
+    job.cancelledAt = context.policy.now;
     job.ended = job.waits;
-    turn.notices.push({ type: job.waits ? "job-ended" : "job-cancelled", job });
+    context.notices.push({ type: job.waits ? "job-ended" : "job-cancelled", job });
   }
 }

@@ -2,10 +2,10 @@ import type { Config } from "../../config/schema.ts";
 import { labelValues } from "../../protocol/names.ts";
 import type { Pod } from "../state/pod-state.ts";
 import type { State } from "../state/state.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 
 /** A job that holds one of its pool's slots, or waits for one. */
-export interface Seat {
+export interface QueueEntry {
   readonly issue: number;
   readonly job: string;
   readonly pool: string;
@@ -48,15 +48,15 @@ function rankOf(labels: readonly string[]): number {
 
 /**
  * A job holds its slot until its run has ended, which is when the next job of its issue can ask for it.
- * After that, one that rented a machine keeps a seat in no pool, for the month's sum, and so does a
+ * After that, one that rented a machine keeps an entry in no pool, for the month's sum, and so does a
  * volume that is kept, at a whole month's cost.
  */
-export function seatsOf(state: State, labels: readonly string[]): Seat[] {
+export function queueEntriesOf(state: State, labels: readonly string[]): QueueEntry[] {
   return state.jobs.flatMap(({ id, pool, waits, wantedAt, ended, stages, pod }) => {
     const isInPool = !ended && stages.length > 0;
     const cost = pod && costOf(pod, ended);
     if (!isInPool && !cost) return [];
-    const seat = {
+    const entry = {
       issue: state.issue,
       job: id,
       pool: isInPool ? pool : "",
@@ -65,15 +65,15 @@ export function seatsOf(state: State, labels: readonly string[]): Seat[] {
       since: state.run.queuedAt ?? wantedAt,
     };
     const volume =
-      pod?.stage === "stopped" ? [{ ...seat, job: `${id} volume`, pool: "", usd: pod.storageUsd }] : [];
-    return [{ ...seat, ...cost }, ...volume];
+      pod?.stage === "stopped" ? [{ ...entry, job: `${id} volume`, pool: "", usd: pod.storageUsd }] : [];
+    return [{ ...entry, ...cost }, ...volume];
   });
 }
 
 function costOf(
   { stage, usd, billedAt, estimate }: Pod,
   hasEnded: boolean,
-): Pick<Seat, "usd" | "billedAt"> | null {
+): Pick<QueueEntry, "usd" | "billedAt"> | null {
   if (billedAt !== null) return { usd, billedAt };
   return stage === "gone" || (stage === "wanted" && hasEnded) ? null : { usd: estimate };
 }
@@ -84,34 +84,38 @@ export interface Month {
   readonly start: number;
 }
 
-function inTurn(a: Seat, b: Seat): number {
+function byPriority(a: QueueEntry, b: QueueEntry): number {
   return a.rank - b.rank || a.since - b.since || a.issue - b.issue;
 }
 
 /** The place of every waiting job, by its id. A run keeps its place across its stages and retries. */
-export function lineUp(seats: readonly Seat[], pools: Config["runners"], month?: Month): Map<string, Place> {
-  const places = placesInPools(seats, pools);
+export function schedule(
+  entries: readonly QueueEntry[],
+  pools: Config["runners"],
+  month?: Month,
+): Map<string, Place> {
+  const places = placesInPools(entries, pools);
   if (!month) return places;
-  const counted = seats.filter(({ holds, billedAt = month.start }) => holds && billedAt >= month.start);
+  const counted = entries.filter(({ holds, billedAt = month.start }) => holds && billedAt >= month.start);
   let left = counted.reduce((rest, { usd = 0 }) => rest - usd, month.usd);
-  for (const { job, usd: needs = 0 } of seats
+  for (const { job, usd: needs = 0 } of entries
     .filter(({ job }) => places.get(job)?.position === 0)
-    .sort(inTurn)) {
+    .sort(byPriority)) {
     if (needs <= Math.max(0, left)) left -= needs;
     else places.set(job, { position: null, behind: [], shortfall: { left: Math.max(0, left), needs } });
   }
   return places;
 }
 
-function placesInPools(seats: readonly Seat[], pools: Config["runners"]): Map<string, Place> {
+function placesInPools(entries: readonly QueueEntry[], pools: Config["runners"]): Map<string, Place> {
   const places = new Map<string, Place>();
-  for (const pool of new Set(seats.map((seat) => seat.pool))) {
-    const own = seats.filter((seat) => seat.pool === pool);
-    const waiting = own.filter(({ holds }) => !holds).sort(inTurn);
+  for (const pool of new Set(entries.map((entry) => entry.pool))) {
+    const own = entries.filter((entry) => entry.pool === pool);
+    const waiting = own.filter(({ holds }) => !holds).sort(byPriority);
     const free = Math.max(0, (pools[pool]?.concurrency ?? own.length) - (own.length - waiting.length));
     for (const [index, { job, issue }] of waiting.entries()) {
       const position = Math.max(0, index + 1 - free);
-      const ahead = position > PLACES_SHOWN ? [] : waiting.slice(free, index).map((seat) => seat.issue);
+      const ahead = position > PLACES_SHOWN ? [] : waiting.slice(free, index).map((entry) => entry.issue);
       const behind = [...new Set(ahead)].filter((other) => other !== issue);
       places.set(job, { position: position > PLACES_SHOWN ? null : position, behind });
     }
@@ -119,7 +123,7 @@ function placesInPools(seats: readonly Seat[], pools: Config["runners"]): Map<st
   return places;
 }
 
-export function admit({ state, policy, notices }: Turn, jobId: string): void {
+export function admit({ state, policy, notices }: StepContext, jobId: string): void {
   const job = state.jobs.find(({ id }) => id === jobId);
   if (!job?.waits || job.ended) return;
   job.waits = false;

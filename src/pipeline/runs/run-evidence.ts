@@ -11,15 +11,15 @@ import type { AnyJob } from "../state/agent-state.ts";
 import { jobSchema } from "../state/run-state.ts";
 import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "../state/state.ts";
 import { specToRun } from "../state/state-queries.ts";
-import { moveTo, type Turn } from "../step-context.ts";
+import { moveTo, type StepContext } from "../step-context.ts";
 import { noteFailure } from "./run-failures.ts";
 
 /**
  * A job's markers are only written down here; the status table acts on them. So a report that
  * arrives while the issue is blocked is still there when it resumes.
  */
-export function receiveJobMarker(turn: Turn, event: MarkerEvent): void {
-  const { state } = turn;
+export function receiveJobMarker(context: StepContext, event: MarkerEvent): void {
+  const { state } = context;
   const { marker, origin } = event;
   const job = state.jobs.find(({ id }) => id === marker.attributes.job) ?? adoptOrphan(state, event);
   if (!job || origin.comment === null) return;
@@ -120,8 +120,8 @@ function failureIn(event: MarkerEvent): Failure {
 }
 
 /** A plan without a run spec is run by hand, and a writer's word stands in for the job's. */
-export function receiveHandRunMarker(turn: Turn, event: MarkerEvent): Refusal | null {
-  const { state } = turn;
+export function receiveHandRunMarker(context: StepContext, event: MarkerEvent): Refusal | null {
+  const { state } = context;
   const { kind } = event.marker;
   if (specToRun(state) && (state.status === "running" || state.status === "uploading"))
     return { code: "job-only" };
@@ -134,11 +134,11 @@ export function receiveHandRunMarker(turn: Turn, event: MarkerEvent): Refusal | 
     state.attempt.failure = failureIn(event);
   } else if (kind === "results" && (state.status === "running" || isUploading)) {
     recordResults(state, event.origin.comment);
-    moveTo(turn, "uploading");
+    moveTo(context, "uploading");
   } else if (kind === "upload-verification" && isUploading) {
     if (!readVerdict(event.marker)) return { code: "unreadable-verdict", kind };
     recordVerification(state, event, true);
-    moveTo(turn, "uploading");
+    moveTo(context, "uploading");
   } else {
     return { code: "out-of-turn", status: state.status };
   }

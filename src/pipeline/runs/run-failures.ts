@@ -1,7 +1,7 @@
 import { hoursLeft } from "../commands/budget.ts";
 import { areDropped } from "../commands/drops.ts";
 import { emptyAttempt, emptyLoop, type Failure, type State } from "../state/state.ts";
-import { block, moveTo, type Turn } from "../step-context.ts";
+import { block, moveTo, type StepContext } from "../step-context.ts";
 
 /** The failure of one class that blocks. */
 export const FAILURE_LIMIT = 3;
@@ -20,8 +20,8 @@ export function noteFailure({ attempt }: State, failure: Failure): void {
   attempt.failure = { ...(gravity(failure) > gravity(earlier) ? failure : earlier), cells };
 }
 
-export function routeFailure(turn: Turn, failure: Failure): void {
-  const { state } = turn;
+export function routeFailure(context: StepContext, failure: Failure): void {
+  const { state } = context;
   const { cause } = failure;
   state.attempt = emptyAttempt();
   state.run.failedCells = failure.cells;
@@ -30,7 +30,7 @@ export function routeFailure(turn: Turn, failure: Failure): void {
     (cause === "budget" && hoursLeft(state) > 0) ||
     areDropped(state, failure.cells)
   ) {
-    turn.notices.push({ type: "run-continues", failure });
+    context.notices.push({ type: "run-continues", failure });
     return;
   }
   if (cause === "cells-lost") state.run.course = "";
@@ -38,13 +38,13 @@ export function routeFailure(turn: Turn, failure: Failure): void {
     state.run.missed = { stage: failure.detail, commit: state.cleared.commit };
   if (failure.class === "infra" || failure.class === "code") {
     const count = ++state.failures[failure.class];
-    turn.notices.push({ type: "run-failed", failure, count, limit: FAILURE_LIMIT });
+    context.notices.push({ type: "run-failed", failure, count, limit: FAILURE_LIMIT });
     if (count < FAILURE_LIMIT) {
       if (failure.class === "infra") return;
       state.loops["code-review"] = emptyLoop();
-      moveTo(turn, "implementing");
+      moveTo(context, "implementing");
       return;
     }
   }
-  block(turn, { reason: "failure", from: "running", failure });
+  block(context, { reason: "failure", from: "running", failure });
 }

@@ -5,7 +5,7 @@ import type { RunFact } from "../policy.ts";
 import { claimedRun, isAgentJob } from "../state/agent-state.ts";
 import type { Failure, Job, State } from "../state/state.ts";
 import { allJobs } from "../state/state-queries.ts";
-import type { Turn } from "../step-context.ts";
+import type { StepContext } from "../step-context.ts";
 import { dueJobs } from "./jobs.ts";
 import { noteFailure } from "./run-failures.ts";
 
@@ -25,8 +25,8 @@ export const DEADLINES = {
   pickedUp: 10 * MINUTE,
 } as const;
 
-export function observeRun(turn: Turn, jobId: string): void {
-  const { state, policy } = turn;
+export function observeRun(context: StepContext, jobId: string): void {
+  const { state, policy } = context;
   const job = allJobs(state).find(({ id }) => id === jobId);
   if (!job || job.ended) return;
   const isWanted = [...dueJobs(state, policy), ...wantedAgentJobs(state, policy)].includes(job);
@@ -41,14 +41,14 @@ export function observeRun(turn: Turn, jobId: string): void {
     const isRenting = !job.claim && claimedRun(job) !== null;
     if (isWanted && !isRenting && !job.isOverdue && policy.now >= dueAt) {
       job.isOverdue = true;
-      turn.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
+      context.notices.push(isAgentJob(job) ? { type: "agent-overdue", job } : { type: "job-overdue", job });
     }
     return;
   }
   const run = runs.at(-1);
   if (!run && !job.reported && !job.waits) {
-    const patience = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
-    if (policy.now < job.wantedAt + patience) return;
+    const timeout = isWanted && !job.claim ? DEADLINES.runStarted : DEADLINES.runListed;
+    if (policy.now < job.wantedAt + timeout) return;
   }
   const owesMarkers =
     !job.reported && !job.orphan && job.cancelledAt === null && (job.claim !== null || isWanted);
@@ -57,7 +57,7 @@ export function observeRun(turn: Turn, jobId: string): void {
   if (isAgentJob(job)) {
     const { cause, detail } = silentFailure(job, run);
     const failure = owesMarkers ? { cause, detail, comment: null } : null;
-    finishAgentJob(turn, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
+    finishAgentJob(context, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
     return;
   }
   job.ended = true;
@@ -65,7 +65,7 @@ export function observeRun(turn: Turn, jobId: string): void {
     job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
   }
   if (owesMarkers) noteFailure(state, { ...silentFailure(job, run), comment: null, cells: [] });
-  else if (!job.reported || job.cancelledAt !== null) turn.notices.push({ type: "job-ended", job });
+  else if (!job.reported || job.cancelledAt !== null) context.notices.push({ type: "job-ended", job });
 }
 
 type Silence = Pick<Failure, "class" | "detail"> & {
@@ -85,21 +85,21 @@ export function staleAt({ status, attempt }: State): number | null {
     : null;
 }
 
-export function observeSilence({ state, policy, notices }: Turn): void {
+export function observeSilence({ state, policy, notices }: StepContext): void {
   if (!state.attempt.handRun || policy.now < (staleAt(state) ?? Number.POSITIVE_INFINITY)) return;
   state.attempt.handRun.stale = true;
   notices.push({ type: "stale" });
 }
 
 /** GitHub said no, as it does when the workflow file is missing. Asking again would not help. */
-export function observeRefusedDispatch(turn: Turn, jobId: string, reason: string): void {
-  const job = allJobs(turn.state).find(({ id }) => id === jobId);
+export function observeRefusedDispatch(context: StepContext, jobId: string, reason: string): void {
+  const job = allJobs(context.state).find(({ id }) => id === jobId);
   if (!job || job.ended || job.claim) return;
   const failure = { cause: "refused", comment: null, detail: shorten(reason, 300) } as const;
   if (isAgentJob(job)) {
-    finishAgentJob(turn, job, { minutes: 0, usd: 0 }, failure);
+    finishAgentJob(context, job, { minutes: 0, usd: 0 }, failure);
     return;
   }
   job.ended = true;
-  noteFailure(turn.state, { ...failure, class: null, cells: [] });
+  noteFailure(context.state, { ...failure, class: null, cells: [] });
 }

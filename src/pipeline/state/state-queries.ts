@@ -5,12 +5,12 @@ import type { AnyJob } from "./agent-state.ts";
 import type { Failure, Job, State } from "./state.ts";
 
 /** The status that the work is at, looking through a block. */
-export function stageOf(state: State): Status {
+export function effectiveStatus(state: State): Status {
   return state.block?.from ?? state.status;
 }
 
 export function isPastApproval(state: State): boolean {
-  return STATUSES.indexOf(stageOf(state)) > STATUSES.indexOf("plan-pending");
+  return STATUSES.indexOf(effectiveStatus(state)) > STATUSES.indexOf("plan-pending");
 }
 
 export function isExperiment(state: State): boolean {
@@ -22,7 +22,7 @@ export function specToRun(state: State): RunSpec | null {
   return isExperiment(state) ? (state.plan?.spec ?? null) : null;
 }
 
-export function sizeOf(state: State): ComputeSize | null {
+export function computeClass(state: State): ComputeSize | null {
   if (!state.plan || state.plan.problems.length > 0) return null;
   // Until one is chosen, the label shows the dearest variant.
   const choices = state.approval || state.plan.variants.length === 0 ? [state.plan] : state.plan.variants;

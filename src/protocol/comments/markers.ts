@@ -1,5 +1,5 @@
 import { type Line, layOut } from "../text/markdown.ts";
-import { remembered } from "../text/memoize.ts";
+import { memoize } from "../text/memoize.ts";
 
 export interface Marker {
   readonly kind: string;
@@ -12,7 +12,7 @@ const OPENER = /^ {0,3}<!--\s{0,8}epm:([a-z0-9][a-z0-9-]{0,79}?)(\s[^>]{0,1000})
 const CLOSER = /^ {0,3}<!--\s{0,8}\/epm:/i;
 const ATTRIBUTE = /(?:^|\s)([a-z][\w-]*)=(?:"([^"]*)"|(\S+))/gi;
 
-const markersOf = remembered((comment) => (/epm:/i.test(comment) ? markersIn(layOut(comment).lines) : []));
+const markersOf = memoize((comment) => (/epm:/i.test(comment) ? markersIn(layOut(comment).lines) : []));
 
 export function parseMarkers(comment: string): Marker[] {
   return [...markersOf(comment)];

@@ -5,7 +5,7 @@ import { withoutInvisible } from "../text/visible-text.ts";
 export const SEVERITIES = ["blocker", "major", "minor"] as const;
 export const RULINGS = ["upheld", "downgraded", "dismissed"] as const;
 
-export interface Finding {
+export interface ReviewFinding {
   /** The same problem keeps its id from round to round. */
   readonly id: string;
   readonly severity: (typeof SEVERITIES)[number];
@@ -45,10 +45,10 @@ function matchesIn(review: string, pattern: RegExp): string[][] {
 }
 
 /** Reads the lines of a review that look like: - **major** `id` at `place`: title */
-export function readFindings(review: string): Finding[] {
+export function readFindings(review: string): ReviewFinding[] {
   const findings = matchesIn(review, FINDING).map(([severity = "", id = "", place = "", title = ""]) => ({
     id: findingId(id, title),
-    severity: severity.toLowerCase() as Finding["severity"],
+    severity: severity.toLowerCase() as ReviewFinding["severity"],
     place,
     title: shorten(title, 200),
   }));
@@ -64,11 +64,11 @@ export function readRulings(review: string): Ruling[] {
 }
 
 export interface RoundFindings {
-  readonly raised: readonly Finding[];
+  readonly raised: readonly ReviewFinding[];
   readonly rulings: readonly Ruling[];
 }
 
-export interface FindingHistory extends Finding {
+export interface FindingHistory extends ReviewFinding {
   /** The rounds that raised it, counted from 1. */
   readonly rounds: readonly number[];
   readonly standing: "returning" | "open" | "fixed" | "dismissed";

@@ -1,7 +1,7 @@
 import matter from "gray-matter";
 import { fieldLine, isUnanswered } from "../comments/issue-forms.ts";
 import { layOut, normalizeText } from "../text/markdown.ts";
-import { remembered } from "../text/memoize.ts";
+import { memoize } from "../text/memoize.ts";
 import { pack } from "../text/packed.ts";
 import { failed, type Parsed } from "../text/problems.ts";
 import { suggested, validate } from "../text/validate.ts";
@@ -39,7 +39,7 @@ interface ReadSpec extends FoundSpec {
   lineOf(path: Path): number;
 }
 
-const specOfText = remembered((text): Parsed<ReadSpec> | null => {
+const specOfText = memoize((text): Parsed<ReadSpec> | null => {
   const body = normalizeText(text);
   const front = frontMatter(body);
   if (front && !front.ok) return front;

@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { remembered } from "./memoize.ts";
+import { memoize } from "./memoize.ts";
 
 /** `own` lines are top-level prose, headings and tags; the rest is somebody's quotation or data. */
 export type LineKind = "own" | "blank" | "quote" | "list" | "table" | "code" | "hidden";
@@ -39,7 +39,7 @@ export function normalizeText(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
 }
 
-export const layOut = remembered(readLayout);
+export const layOut = memoize(readLayout);
 
 function readLayout(markdown: string): Layout {
   const source = normalizeText(markdown);

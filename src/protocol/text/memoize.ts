@@ -11,7 +11,7 @@ const OVERHEAD = 16;
  * Keeps the results of a pure reading of text. One reconcile folds many times, and the next reads the
  * same comments again. Results are shared, so they are frozen.
  */
-export function remembered<Value>(read: (text: string) => Value): (text: string) => Value {
+export function memoize<Value>(read: (text: string) => Value): (text: string) => Value {
   const results = new LRUCache<string, { readonly value: Value }>({ maxSize: ROOM });
   return (text) => {
     if (text.length > LONGEST_TEXT) return read(text);

@@ -1,6 +1,6 @@
 import { appendFile, mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import type { Material } from "../../agents/brief.ts";
+import type { BriefSources } from "../../agents/brief.ts";
 import type { Ticket } from "../../agents/handover.ts";
 import { OWN_FOLDER, type Prompt, promptNames, readPrompt } from "../../agents/prompts.ts";
 import type { RunResults } from "../../protocol/results/run-results.ts";
@@ -62,7 +62,7 @@ export class Workspace {
     };
   }
 
-  async fill(wantsDiff: boolean, published: RunResults["published"]): Promise<Material> {
+  async fill(wantsDiff: boolean, published: RunResults["published"]): Promise<BriefSources> {
     const { work, base } = this.commits;
     // Before the checkout, whose `.gitattributes` could have a change shown as binary.
     const range = ["--no-ext-diff", "--no-textconv", "--no-color", `${base}...${work}`];

@@ -11,14 +11,14 @@ export interface Gpu {
 }
 
 /** A driver that has hung must not hang the supervisor. */
-const PATIENCE = 30_000;
+const TIMEOUT = 30_000;
 /** In a container, other people's processes are not listed, but their memory shows. */
 const IDLE_MEBIBYTES = 1_024;
 const PRETENDED: Gpu = { index: "0", uuid: "none", isOccupied: false, utilization: 0 };
 
 async function query(what: string): Promise<string[][]> {
   const { stdout } = await promisify(execFile)("nvidia-smi", [what, "--format=csv,noheader,nounits"], {
-    timeout: PATIENCE,
+    timeout: TIMEOUT,
     killSignal: "SIGKILL",
   });
   return stdout.split("\n").map((line) => line.split(",").map((field) => field.trim()));

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 
-export function sizeOf(path: string): number {
+export function fileSize(path: string): number {
   try {
     return statSync(path).size;
   } catch {
@@ -35,7 +35,7 @@ export class GrowingFile {
     private readonly path: string,
     private readonly limit: number,
   ) {
-    this.offset = sizeOf(path);
+    this.offset = fileSize(path);
   }
 
   /** Whole lines only, since half a line could hold half a secret, which masking would miss. */

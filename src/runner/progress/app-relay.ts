@@ -4,7 +4,7 @@ import * as z from "zod";
 import type { Actor } from "../../pipeline/history/timeline.ts";
 import type { Progress } from "../../protocol/runs/progress.ts";
 import type { Assignment } from "../assignment.ts";
-import type { Orders } from "../job-files.ts";
+import type { LiveCommands } from "../job-files.ts";
 
 export const RUN_API = "/api/runs";
 /** From the claim. Whether GitHub gives OIDC tokens to an old job is not known, and a late request is suspect. */
@@ -23,7 +23,7 @@ export interface IdentityRequest {
 }
 
 /** A job's way to its issue through the App. The credential stays in this process's memory. */
-export class AppLine {
+export class AppRelay {
   private constructor(
     private readonly appUrl: string,
     private readonly credential: string,
@@ -34,16 +34,16 @@ export class AppLine {
     app: Actor,
     request: IdentityRequest,
     { issue, job }: Assignment,
-  ): Promise<AppLine> {
+  ): Promise<AppRelay> {
     const url = new URL(request.url);
     url.searchParams.set("audience", audienceOf(app));
     const { value } = z.object({ value: z.string() }).parse(await call(url.href, request.token));
     const reply = await call(`${appUrl}${RUN_API}/credential`, value, JSON.stringify({ issue, job: job.id }));
-    return new AppLine(appUrl, z.object({ credential: z.string() }).parse(reply).credential);
+    return new AppRelay(appUrl, z.object({ credential: z.string() }).parse(reply).credential);
   }
 
-  async orders(): Promise<Orders | null> {
-    return ((await this.call("orders")) as { orders: Orders | null }).orders;
+  async orders(): Promise<LiveCommands | null> {
+    return ((await this.call("orders")) as { orders: LiveCommands | null }).orders;
   }
 
   async show(progress: Progress): Promise<void> {

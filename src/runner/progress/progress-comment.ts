@@ -9,10 +9,10 @@ import { type Actor, commentsOf, type Issue, sameActor } from "../../pipeline/hi
 import type { Job } from "../../pipeline/state/state.ts";
 import { formatMarker, type Marker, parseMarkers } from "../../protocol/comments/markers.ts";
 import type { Progress } from "../../protocol/runs/progress.ts";
-import type { Orders } from "../job-files.ts";
+import type { LiveCommands } from "../job-files.ts";
 
 /** Null once the job's plan is no longer the approved one. */
-export function ordersIn(issue: Issue, app: Actor, job: Job): Orders | null {
+export function ordersIn(issue: Issue, app: Actor, job: Job): LiveCommands | null {
   const state = readHistory(issue, app).record?.state;
   return state?.approval?.digest === job.planDigest
     ? { extension: state.run.extension, drops: state.run.drops }

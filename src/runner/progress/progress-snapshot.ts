@@ -21,7 +21,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
   const run = current?.run;
   const done = (current?.kept ?? 0) + (run?.counts.done ?? 0);
   const total = done + (run?.counts.open ?? 0);
-  const tasks = watch.running.length > 0 || !run?.lastTask ? watch.running : [run.lastTask];
+  const tasks = watch.running.length > 0 || !run?.lastProcess ? watch.running : [run.lastProcess];
   const cells = (phase === "setup" ? [] : tasks).map(({ options: { title, gpus }, progress }) => ({
     title,
     gpus,

@@ -11,7 +11,7 @@ import type { Progress } from "../../protocol/runs/progress.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
 import { announceRelay, relayFigures } from "../results/relayed-figures.ts";
-import { AppLine, EXCHANGE_WINDOW, type IdentityRequest } from "./app-relay.ts";
+import { AppRelay, EXCHANGE_WINDOW, type IdentityRequest } from "./app-relay.ts";
 import { ordersIn, owesWarning, ProgressComment } from "./progress-comment.ts";
 
 const LOOK = 100;
@@ -28,10 +28,10 @@ export class Reporter {
   private readonly comment: ProgressComment;
   /** The approved hours that a warning was last tried for. */
   private triedAbove = -1;
-  private line: AppLine | null = null;
+  private line: AppRelay | null = null;
   private isOpening = false;
   /** The line, once the job's own token is of no more use. */
-  private relay: AppLine | null = null;
+  private relay: AppRelay | null = null;
 
   constructor(
     private readonly repository: Repository,
@@ -71,7 +71,7 @@ export class Reporter {
     }
   }
 
-  /** Progress is a courtesy: whatever GitHub or the App does, the job goes on and the next round tries again. */
+  /** Progress is optional: whatever GitHub or the App does, the job goes on and the next round tries again. */
   private async attempt(chore: () => Promise<void>): Promise<void> {
     try {
       await chore();
@@ -105,7 +105,7 @@ export class Reporter {
     const config = parseConfig(reading.configText);
     if (!config.ok || config.value.host !== "app" || !config.value.app_url) return;
     this.isOpening = true;
-    void AppLine.open(config.value.app_url, this.app, identityRequest, assignment)
+    void AppRelay.open(config.value.app_url, this.app, identityRequest, assignment)
       .catch(() => null)
       .then((line) => {
         this.line = line;

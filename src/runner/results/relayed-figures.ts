@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Assignment, jobFolder } from "../assignment.ts";
 import { readJobFile } from "../job-files.ts";
-import type { AppLine } from "../progress/app-relay.ts";
+import type { AppRelay } from "../progress/app-relay.ts";
 import { stagingFolder } from "./publish.ts";
 
 // Only the reporter has the run credential, so it sends an old job's figures, and leaves the
@@ -34,7 +34,7 @@ export function isRelayed(assignment: Assignment): boolean {
   return existsSync(fileOf(assignment));
 }
 
-export async function relayFigures(assignment: Assignment, line: AppLine): Promise<void> {
+export async function relayFigures(assignment: Assignment, line: AppRelay): Promise<void> {
   for (const wait of OUTCOME_WAITS) if (!readJobFile(assignment, "outcome")) await sleep(wait);
   const staged = readJobFile(assignment, "outcome")?.staged;
   if (!staged) return;

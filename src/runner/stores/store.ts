@@ -8,8 +8,8 @@ import { localFolderOf, type StoreConfig, storeSchema } from "../../config/store
 import { findingSchema } from "../../protocol/runs/job-outcome.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
-const WRITE_PATIENCE_SECONDS = 3900;
-const READ_PATIENCE_SECONDS = 330;
+const WRITE_WAIT_SECONDS = 3900;
+const READ_WAIT_SECONDS = 330;
 /** 60 commits an hour, where the lowest quota that users report is 128. */
 const HUB_SPACING_MS = 60_000;
 const REMOTE_SPACING_MS = 10_000;
@@ -85,7 +85,7 @@ const obstacleSchema = z.object({
 const replySchema = z.union([z.object({ error: z.string() }), z.object({ value: z.unknown() })]);
 
 export type Manifest = z.output<typeof manifestSchema>;
-export type Finding = z.output<typeof findingSchema>;
+export type VerifyFailure = z.output<typeof findingSchema>;
 export type Obstacle = z.output<typeof obstacleSchema>;
 
 /** Local output folders, by the cell's `folder`. */
@@ -108,18 +108,18 @@ export class Store {
   async upload(cells: readonly CellUpload[]): Promise<Manifest[]> {
     if (cells.length === 0) return [];
     const request = { cells: cells.map((cell) => ({ ...cell, runs: runGroup(this.context, cell) })) };
-    return this.call("upload", request, manifestsSchema, WRITE_PATIENCE_SECONDS);
+    return this.call("upload", request, manifestsSchema, WRITE_WAIT_SECONDS);
   }
 
   /** Where `outputs` has a manifest's folder, bad files are sent once more. Use the manifests this returns. */
   async verify(
     manifests: readonly Manifest[],
     outputs: Outputs,
-  ): Promise<{ manifest: Manifest; findings: Finding[] }[]> {
+  ): Promise<{ manifest: Manifest; findings: VerifyFailure[] }[]> {
     if (manifests.length === 0) return [];
     const reply = z.array(z.object({ manifest: manifestSchema, findings: z.array(findingSchema) }));
     const mayWrite = Object.keys(outputs).length > 0;
-    return this.call("verify", { manifests, outputs }, reply, mayWrite ? WRITE_PATIENCE_SECONDS : undefined);
+    return this.call("verify", { manifests, outputs }, reply, mayWrite ? WRITE_WAIT_SECONDS : undefined);
   }
 
   /** Removes local copies, except those changed since or behind a link. Call it only after a PASS. */
@@ -142,7 +142,7 @@ export class Store {
 
   /** Records these as all of the issue's verified outputs, in place of any earlier record. */
   async seal(manifests: readonly Manifest[]): Promise<void> {
-    await this.call("seal", { manifests }, z.null(), WRITE_PATIENCE_SECONDS);
+    await this.call("seal", { manifests }, z.null(), WRITE_WAIT_SECONDS);
   }
 
   /** What an issue of this repository sealed: nothing, if it has not passed. */
@@ -160,7 +160,7 @@ export class Store {
     operation: string,
     request: object,
     schema: z.ZodType<Reply>,
-    patience = READ_PATIENCE_SECONDS,
+    timeout = READ_WAIT_SECONDS,
   ): Promise<Reply> {
     const { repository, issue, job, commit, env, pythonFolder } = this.context;
     const python = env.EPM_PYTHON || "python3";
@@ -169,7 +169,7 @@ export class Store {
     try {
       const stores = Object.entries(this.context.stores);
       const result = await execa(python, ["-B", "-m", "epm", operation], {
-        input: JSON.stringify({ repository, issue, job, commit, stores, scratch, patience, ...request }),
+        input: JSON.stringify({ repository, issue, job, commit, stores, scratch, timeout, ...request }),
         cwd: pythonFolder,
         env: { ...env, PYTHONPATH: [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter) },
         extendEnv: false,

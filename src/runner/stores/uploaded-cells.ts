@@ -11,7 +11,7 @@ import { type Manifest, Store, type StoreContext } from "./store.ts";
 import { Uploader } from "./uploader.ts";
 
 /** The cells whose files are in the store, and what the check of each found. */
-export class Ledger {
+export class UploadedCells {
   private readonly store: Store;
 
   constructor(

@@ -1,13 +1,13 @@
 import { stripVTControlCharacters } from "node:util";
 import { bytes } from "../../messages/text/format.ts";
-import { GrowingFile, sizeOf } from "../process/growing-file.ts";
+import { fileSize, GrowingFile } from "../process/growing-file.ts";
 import { type Exit, type ShellStep, signalStep, startShellStep } from "../process/shell-step.ts";
 import { ProgressLines } from "../progress/progress-lines.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 
 export type StopReason = "cancelled" | "budget" | "time-limit" | "stall" | "dropped" | "error";
 
-export interface TaskOptions {
+export interface CellProcessOptions {
   readonly title: string;
   readonly steps: Readonly<Record<string, string>>;
   readonly cwd: string;
@@ -20,7 +20,7 @@ export interface TaskOptions {
   readonly onStep: () => void;
 }
 
-export type TaskEnd =
+export type ProcessEnd =
   | { readonly how: "done" }
   | { readonly how: "failed"; readonly step: string; readonly exit: Exit; readonly logEnd: LogEnd }
   | { readonly how: "stopped"; readonly step: string; readonly why: StopReason; readonly logEnd: LogEnd };
@@ -31,7 +31,7 @@ const RELAYED_BYTES = 500_000;
 const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
 
 /** The steps of one cell, or the setup: run in order, watched, and stopped if need be. */
-export class Task {
+export class CellProcess {
   readonly startedAt = performance.now();
   readonly progress: ProgressLines;
   private readonly log: GrowingFile;
@@ -41,7 +41,7 @@ export class Task {
   private stoppedFor: StopReason | null = null;
   private killer: NodeJS.Timeout | undefined;
 
-  constructor(readonly options: TaskOptions) {
+  constructor(readonly options: CellProcessOptions) {
     this.log = new GrowingFile(options.logFile, RELAYED_BYTES);
     this.progress = new ProgressLines(options.env.EPM_PROGRESS ?? "");
   }
@@ -54,12 +54,12 @@ export class Task {
     return (performance.now() - this.startedAt) / 1_000;
   }
 
-  async run(): Promise<TaskEnd> {
+  async run(): Promise<ProcessEnd> {
     const { title, steps, logFile, hide, onStep } = this.options;
     try {
       for (const [step, command] of Object.entries(steps)) {
         process.stdout.write(`--- ${title}: ${step}\n`);
-        const from = sizeOf(logFile);
+        const from = fileSize(logFile);
         this.noteActivity();
         this.step = startShellStep({ ...this.options, command });
         onStep();
@@ -96,7 +96,7 @@ export class Task {
   /** Takes in what the step has written since the last look. */
   look(isLast = false): void {
     const { title, logFile, env, hide } = this.options;
-    const sizes = `${sizeOf(logFile)} ${sizeOf(env.EPM_PROGRESS ?? "")}`;
+    const sizes = `${fileSize(logFile)} ${fileSize(env.EPM_PROGRESS ?? "")}`;
     if (sizes === this.sizes && !isLast) return;
     this.sizes = sizes;
     this.noteActivity();

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
-import type { CellUpload, Finding, Manifest } from "../stores/store.ts";
+import type { CellUpload, Manifest, VerifyFailure } from "../stores/store.ts";
 
 /** A cell, with its place on this machine. Its log and its progress file lie beside its output folder. */
 export interface LocalCell extends PlannedCell, CellUpload {
@@ -15,7 +15,7 @@ export interface FinishedCell {
   readonly manifest: Manifest;
   /** An earlier job uploaded it. */
   readonly isKept: boolean;
-  readonly findings: readonly Finding[];
+  readonly findings: readonly VerifyFailure[];
   readonly verifiedAt: number;
 }
 

@@ -2,10 +2,10 @@ import { availableParallelism } from "node:os";
 import { GPU_WAIT_MINUTES } from "../../pipeline/runs/jobs.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
-import { failureOf, failureOfError, failureOfTask, graverOf } from "../failures.ts";
+import { failureOf, failureOfError, failureOfProcess, graverOf } from "../failures.ts";
 import { type Forecast, forecast } from "../progress/forecast.ts";
 import type { Uploader } from "../stores/uploader.ts";
-import type { Task, TaskOptions } from "./cell-process.ts";
+import type { CellProcess, CellProcessOptions } from "./cell-process.ts";
 import { amendAttempt, beginAttempt, type LocalCell } from "./local-cells.ts";
 import type { Watch } from "./watch.ts";
 
@@ -15,7 +15,7 @@ export interface StageContext {
   readonly job: { readonly id: string; readonly commit: string };
   /** One on each disk that the steps write to. */
   readonly folders: readonly string[];
-  optionsFor(cell: LocalCell, gpus: readonly string[]): Omit<TaskOptions, "onStep">;
+  optionsFor(cell: LocalCell, gpus: readonly string[]): Omit<CellProcessOptions, "onStep">;
 }
 
 /** A GPU that a cell has just left takes a moment to show as free, so the first looks come quickly. */
@@ -25,7 +25,7 @@ const POLL = { first: 100, longest: 5_000 };
 export class StageRun {
   failure: JobFailure | null = null;
   failed = 0;
-  lastTask: Task | null = null;
+  lastProcess: CellProcess | null = null;
   /** Those that were not given up and did not finish. */
   readonly unfinished: LocalCell[] = [];
   private pending: LocalCell[];
@@ -159,14 +159,14 @@ export class StageRun {
     beginAttempt(cell, job);
     const { task, ended } = watch.start(this.context.optionsFor(cell, gpus), cell.index);
     const end = await ended;
-    this.lastTask = task;
+    this.lastProcess = task;
     if (end.how === "done") {
       this.durations.push(task.seconds);
       amendAttempt(cell, { isTrained: true });
       uploader.add(cell);
       return null;
     }
-    const failure = failureOfTask(end, `cell ${cell.title}`, this.stage.stallMinutes, folders);
+    const failure = failureOfProcess(end, `cell ${cell.title}`, this.stage.stallMinutes, folders);
     if (!failure) this.unfinished.push(cell);
     return failure;
   }

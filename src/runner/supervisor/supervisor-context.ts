@@ -10,7 +10,7 @@ import { machineEnvironment, scratchFolders } from "../process/step-environment.
 import { snapshot } from "../progress/progress-snapshot.ts";
 import { EarlierOutputs } from "../stores/earlier-outputs.ts";
 import { Store, type StoreContext, storeFolders } from "../stores/store.ts";
-import { Ledger } from "../stores/uploaded-cells.ts";
+import { UploadedCells } from "../stores/uploaded-cells.ts";
 import type { Uploader } from "../stores/uploader.ts";
 import type { StageRun } from "./stage-run.ts";
 import { Watch } from "./watch.ts";
@@ -30,12 +30,12 @@ export function storeContextOf(assignment: Assignment, pythonFolder: string): St
 }
 
 /** What a job's stages share: its stores, its watch, and how far it has come. */
-export class Supervision {
+export class SupervisorContext {
   readonly work = noWork();
   readonly watch: Watch;
-  readonly context: StoreContext;
+  readonly storeContext: StoreContext;
   readonly store: Store;
-  readonly ledger: Ledger;
+  readonly uploadedCells: UploadedCells;
   readonly earlier: EarlierOutputs;
   /** One on each disk that the steps write to. */
   readonly folders: string[];
@@ -48,12 +48,12 @@ export class Supervision {
     pythonFolder: string,
     readonly cancelled: AbortSignal,
   ) {
-    this.context = storeContextOf(assignment, pythonFolder);
-    this.store = new Store(this.context, cancelled);
-    this.ledger = new Ledger(this.context, cancelled, this.work.finished);
+    this.storeContext = storeContextOf(assignment, pythonFolder);
+    this.store = new Store(this.storeContext, cancelled);
+    this.uploadedCells = new UploadedCells(this.storeContext, cancelled, this.work.finished);
     this.earlier = new EarlierOutputs(assignment, this.store);
     this.watch = new Watch(assignment);
-    this.folders = [outputsFolder(assignment), ...storeFolders(this.context), ...scratchFolders()];
+    this.folders = [outputsFolder(assignment), ...storeFolders(this.storeContext), ...scratchFolders()];
   }
 
   tally(): typeof this.work {

@@ -3,16 +3,16 @@ import { failureOf } from "../failures.ts";
 import { missedRequirement, reasonToSkip } from "./gates.ts";
 import { placeCell } from "./local-cells.ts";
 import { runCells } from "./run-cells.ts";
-import type { Supervision } from "./supervisor-context.ts";
+import type { SupervisorContext } from "./supervisor-context.ts";
 
 /** An earlier job's stage is only looked up. This job's own is run, as far as it is unfinished. */
-export async function takeStage(supervision: Supervision, stage: Stage): Promise<void> {
-  const { assignment, work, ledger, watch } = supervision;
+export async function takeStage(context: SupervisorContext, stage: Stage): Promise<void> {
+  const { assignment, work, uploadedCells, watch } = context;
   const { spec, job, keepFrom, run } = assignment;
   const names = stagesOf(spec).map(({ name }) => name);
   const skip = reasonToSkip(stage, work.finished, names);
   if (skip?.isUnknown) {
-    supervision.fail(
+    context.fail(
       failureOf(`the "if" of the stage ${stage.name} cannot be decided`, {
         class: "code",
         problems: [skip.text],
@@ -34,12 +34,14 @@ export async function takeStage(supervision: Supervision, stage: Stage): Promise
     .filter((cell) => cell.stage === stage.name)
     .filter((_, place) => !isOwn || place % job.machines === job.machine)
     .map((cell) => placeCell(assignment, stage, cell, upstream));
-  const lacking = (await ledger.keep(keepFrom, cells)).filter(({ index }) => !watch.dropped.has(index));
-  const untrained = await ledger.recover(lacking);
-  if (isOwn) await runCells(supervision, stage, untrained, cells.length - untrained.length);
+  const lacking = (await uploadedCells.keep(keepFrom, cells)).filter(
+    ({ index }) => !watch.dropped.has(index),
+  );
+  const untrained = await uploadedCells.recover(lacking);
+  if (isOwn) await runCells(context, stage, untrained, cells.length - untrained.length);
   else if (untrained.length > 0) {
     const titles = untrained.map(({ title }) => title);
-    supervision.fail(
+    context.fail(
       failureOf(`finished cells of ${stage.name} are no longer in the store`, {
         stopped: "cells-lost",
         class: "infra",
@@ -48,7 +50,7 @@ export async function takeStage(supervision: Supervision, stage: Stage): Promise
     );
   }
   const seesAllCells = !isOwn || job.machines === 1;
-  const isJudged = seesAllCells && !work.failure && !ledger.failure && !run.waived.includes(stage.name);
-  if (isJudged && !supervision.cancelled.aborted)
-    supervision.fail(missedRequirement(stage, work.finished, names));
+  const isJudged =
+    seesAllCells && !work.failure && !uploadedCells.failure && !run.waived.includes(stage.name);
+  if (isJudged && !context.cancelled.aborted) context.fail(missedRequirement(stage, work.finished, names));
 }

@@ -4,7 +4,7 @@ import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";
 import { GpuPool } from "../gpus/gpu-pool.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
-import { type StopReason, Task, type TaskEnd, type TaskOptions } from "./cell-process.ts";
+import { CellProcess, type CellProcessOptions, type ProcessEnd, type StopReason } from "./cell-process.ts";
 
 const TICK = 500;
 const GPU_LOOK = 20_000;
@@ -23,7 +23,7 @@ export class Watch {
   lastStepEndedAt = 0;
   /** Called when what may run has changed. */
   onChange = (): void => {};
-  private readonly tasks = new Map<Task, number | null>();
+  private readonly tasks = new Map<CellProcess, number | null>();
   private endedHours = 0;
   private dropCount: number;
   private gpusSeenAt = 0;
@@ -38,7 +38,7 @@ export class Watch {
     this.noteProcesses();
   }
 
-  get running(): Task[] {
+  get running(): CellProcess[] {
     return [...this.tasks.keys()];
   }
 
@@ -52,8 +52,11 @@ export class Watch {
   }
 
   /** `cell` is the index by which it can be dropped. */
-  start(options: Omit<TaskOptions, "onStep">, cell: number | null): { task: Task; ended: Promise<TaskEnd> } {
-    const task = new Task({ ...options, onStep: () => this.noteProcesses() });
+  start(
+    options: Omit<CellProcessOptions, "onStep">,
+    cell: number | null,
+  ): { task: CellProcess; ended: Promise<ProcessEnd> } {
+    const task = new CellProcess({ ...options, onStep: () => this.noteProcesses() });
     this.tasks.set(task, cell);
     const ended = task.run().finally(() => {
       this.endedHours += hoursOf(task);
@@ -124,6 +127,6 @@ export class Watch {
   }
 }
 
-function hoursOf(task: Task): number {
+function hoursOf(task: CellProcess): number {
   return (task.seconds / 3_600) * task.options.gpus.length;
 }

@@ -8,7 +8,7 @@ import { marker, specBlock, WRITE_RESULT } from "../../support/texts.ts";
 
 /** The number of the issue whose job is left running. */
 export const RUNNING = 3;
-const PATIENCE = 300_000;
+const TIMEOUT = 300_000;
 const PROPOSALS = { proposals: [{ title: "More seeds", body: "Try three.", gpu_hours: 1, information: 4 }] };
 
 export function configOf(host, folder) {
@@ -208,7 +208,7 @@ class StoryIssue {
   }
 
   async until(what, condition) {
-    for (const deadline = Date.now() + PATIENCE; !condition(); await sleep(50)) {
+    for (const deadline = Date.now() + TIMEOUT; !condition(); await sleep(50)) {
       if (Date.now() < deadline) continue;
       const last = this.local.world.comments(this.number).at(-1)?.body;
       throw new Error(`Issue ${this.number} waited in vain for ${what}. Its last comment:\n${last}`);

@@ -60,12 +60,12 @@ async function prepare(data) {
 
 /** Without each pod's key, and the variables that hold its runner's secret. */
 function copyPods(from, to) {
-  const ledger = "pods/pods.json";
-  if (!existsSync(join(from, ledger))) return;
-  const pods = JSON.parse(readFileSync(join(from, ledger), "utf8"));
+  const uploadedCells = "pods/pods.json";
+  if (!existsSync(join(from, uploadedCells))) return;
+  const pods = JSON.parse(readFileSync(join(from, uploadedCells), "utf8"));
   mkdirSync(join(to, "pods"));
   writeJson(
-    join(to, ledger),
+    join(to, uploadedCells),
     pods.map((pod) => ({ ...pod, key: `example-${pod.id}`, env: {} })),
   );
 }
