@@ -3,6 +3,7 @@ import { defineConfig } from "vitest/config";
 const common = { testTimeout: 180_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
 // Scenarios start thousands of processes that reach only loopback, and each would load these certificates.
 const NO_EXTRA_CERTIFICATES = { NODE_EXTRA_CA_CERTS: "" };
+const JOBS = ["test/scenarios/jobs/*.spec.ts"];
 
 export default defineConfig({
   test: {
@@ -11,9 +12,10 @@ export default defineConfig({
       {
         test: {
           ...common,
-          name: "core",
+          name: "fast",
           include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
           exclude: [
+            ...JOBS,
             "test/workflow/**",
             "test/corpus/**",
             "test/contract/**",
@@ -25,13 +27,14 @@ export default defineConfig({
           env: NO_EXTRA_CERTIFICATES,
         },
       },
+      { test: { ...common, name: "jobs", include: JOBS, env: NO_EXTRA_CERTIFICATES } },
       {
         test: {
           ...common,
           name: "actions-host",
-          include: ["test/scenarios/*.spec.ts"],
+          include: ["test/scenarios/**/*.spec.ts"],
           // What a webhook costs the App has no meaning where there are none.
-          exclude: ["test/scenarios/api-cost.spec.ts"],
+          exclude: ["test/scenarios/rules/api-cost.spec.ts"],
           env: { ...NO_EXTRA_CERTIFICATES, EPM_TEST_HOST: "actions" },
         },
       },

@@ -28,7 +28,7 @@ test("switching hosts keeps the rounds, the approval and a running job", async (
   expect(issue.comments.filter(({ body }) => body.includes("epm-card"))).toHaveLength(1);
 });
 
-test("B12: a dropped pending run loses no command, on any issue", async ({ parked }) => {
+test("a dropped pending run loses no command, on any issue", async ({ parked }) => {
   await onActions(parked);
   const issues = [await parked.file(), await parked.file(), await parked.file()];
   await parked.withoutWebhooks(async () => {

@@ -14,7 +14,7 @@ const RESULTS = {
   tokens: { lora: 1250 },
 };
 
-test("L15: a number with no source fails, and the finding gives the nearest values", () => {
+test("a number with no source fails, and the finding gives the nearest values", () => {
   const results = {
     tuned: { flagged_rate: 0.1372, overlap: 0.07 },
     control: { flagged_rate: 0.149, overlap: 0.14 },

@@ -19,7 +19,7 @@ function follow() {
 
 const NO_UPLOADS = { waiting: 0, secondsPerCell: null };
 
-test("L2: two lines give the pace, whatever the loading took and wherever it resumed", () => {
+test("two lines give the pace, whatever the loading took and wherever it resumed", () => {
   const { lines, write } = follow();
   write('{"step": 101, "total": 500}\n', 900);
   expect(lines.secondsLeft).toBeNull();
@@ -46,12 +46,12 @@ test("cells that have not started are taken to be like those that have", () => {
   });
 });
 
-test("L8: slow uploads are in the forecast", () => {
+test("slow uploads are in the forecast", () => {
   const pace = { finished: [60], running: [{ seconds: 0, secondsLeft: null }], pending: 8 };
   expect(forecast({ ...pace, uploads: { waiting: 1, secondsPerCell: 3_600 } }).secondsLeft).toBe(36_000);
 });
 
-test("L4: a disk is nearly full well before it is full", () => {
+test("a disk is nearly full well before it is full", () => {
   const disks = [4e9, 6e9].map((freeBytes) => ({ freeBytes, totalBytes: 100e9 }));
   expect(disks.map((disk) => isNearlyFull(disk, 2))).toEqual([true, false]);
 });
