@@ -15,6 +15,7 @@ import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
 import { isSeed } from "../protocol/results/run-results.ts";
 import { countCells, variableOf } from "../protocol/spec/cells.ts";
+import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
 import { digest } from "../protocol/text/digest.ts";
@@ -50,7 +51,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
       isExperiment(state)
         ? paragraphs(
-            table(["", ""], [["Code", describeCode(spec, issue, policy)], ...describeRun(spec, policy)]),
+            table(["", ""], describeRun(spec, issue, policy)),
             spec.stages && stageTable(spec, policy),
             reproducibilityCard(spec, issue, policy),
           )
@@ -132,22 +133,23 @@ function stageTable(spec: RunSpec, policy: Policy): string {
   return table(["Stage", "Cells", "Runs on", "Delivers", "Gates"], within(STAGE_BYTES, rows));
 }
 
-function describeRun(spec: RunSpec, policy: Policy): string[][] {
+/** A spec with stages has its hardware and deliverables in the table of stages. */
+function describeRun(spec: RunSpec, issue: Issue, policy: Policy): string[][] {
   const cells = cellsOf(spec).map(({ title }) => title);
-  const stages = stagesOf(spec);
+  const only = spec.stages ? undefined : stagesOf(spec)[0];
+  const rows: Record<PlanRow, string | undefined> = {
+    Code: describeCode(spec, issue, policy),
+    "Runs on": only && hardwareOf(only, policy),
+    Cells: `${cells.length.toLocaleString("en-US")}: ${some(cells)}`,
+    Commands: some(commandsOf(spec)),
+    Inputs: some(spec.needs ?? []) || "none declared",
+    Delivers: only && `${deliverablesOf(only)}. ${gatesOf(only)}`.trim(),
+    Criteria: some(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
+  };
   const stores = Object.entries(storesFor(spec, policy.config.stores));
-  const only = spec.stages ? undefined : stages[0];
   return [
-    ...(only ? [["Runs on", hardwareOf(only, policy)]] : []),
-    ["Cells", `${cells.length.toLocaleString("en-US")}: ${some(cells)}`],
-    ["Commands", some(commandsOf(spec))],
-    ["Inputs", some(spec.needs ?? []) || "none declared"],
-    ...(only ? [["Delivers", `${deliverablesOf(only)}. ${gatesOf(only)}`.trim()]] : []),
+    ...PLAN_ROWS.flatMap((name) => (rows[name] ? [[name, rows[name]]] : [])),
     ["Stores", some(stores.map(([name, store]) => `${name}: ${describeStore(store)}`))],
-    [
-      "Criteria",
-      some(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
-    ],
   ];
 }
 

@@ -1,4 +1,5 @@
 import { isSeed } from "../results/run-results.ts";
+import { isVariable } from "./key-effects.ts";
 import type { RunSpec } from "./run-spec.ts";
 import { type Comparisons, cellsOf, stagesOf } from "./stages.ts";
 
@@ -11,7 +12,6 @@ export interface Difference {
   readonly droppedSeeds: readonly string[];
 }
 
-const VARIABLES = /^(?:stages\.[\w-]+\.)?(?:steps|cells|setup|needs|gpus_per_cell|if)\b|^stages$/;
 const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
 
 type Part = Partial<RunSpec> & { readonly if?: Comparisons };
@@ -53,7 +53,7 @@ export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
         key,
         from: from.join(", ") || null,
         to: to.join(", ") || null,
-        isVariable: VARIABLES.test(key),
+        isVariable: isVariable(key),
         droppedSeeds,
       },
     ];

@@ -169,7 +169,16 @@ export class Store {
     try {
       const stores = Object.entries(this.context.stores);
       const result = await execa(python, ["-B", "-m", "epm", operation], {
-        input: JSON.stringify({ repository, issue, job, commit, stores, scratch, timeout, ...request }),
+        input: JSON.stringify({
+          repository,
+          issue,
+          job,
+          commit,
+          stores,
+          scratch,
+          patience: timeout,
+          ...request,
+        }),
         cwd: pythonFolder,
         env: { ...env, PYTHONPATH: [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter) },
         extendEnv: false,

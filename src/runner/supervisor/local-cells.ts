@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { cellIdentity } from "../../protocol/spec/cell-identity.ts";
 import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
@@ -33,19 +34,17 @@ export function placeCell(
   upstream: readonly Manifest[],
 ): LocalCell {
   const { spec, run, stores } = assignment;
-  const identity = digest([
-    [stage.name, Object.entries(cell.parameters).sort()],
-    [spec.setup ?? null, stage.steps, stage.gpusPerCell],
-    [run.series, run.redone[stage.name] ?? 0],
-    contentOf(upstream),
-  ]);
+  const identity = cellIdentity(spec, stage, cell.parameters, {
+    restarts: [run.series, run.redone[stage.name] ?? 0],
+    upstream: contentOf(upstream),
+  });
   const named = (id: string): string =>
     `${cell.title.replace(/[^\w=,.-]/g, "_").slice(0, 80)}-${id.slice(0, 12)}`;
   // The output folder outlasts a change of `delivers`, so that correcting a pattern costs no training.
-  const folder = named(digest([identity, stage.delivers]));
+  const folder = named(identity.upload);
   const [defaultStore = ""] = Object.keys(stores);
   const delivers = stage.delivers.map(({ path, store = defaultStore }) => ({ path, store }));
-  return { ...cell, folder, output: join(outputsFolder(assignment), named(identity)), delivers };
+  return { ...cell, folder, output: join(outputsFolder(assignment), named(identity.run)), delivers };
 }
 
 const contents = new WeakMap<readonly Manifest[], string>();
