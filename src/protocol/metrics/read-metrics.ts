@@ -1,0 +1,30 @@
+import { failed, type Parsed } from "../text/problems.ts";
+import { isJsonLines, jsonLines, parseJson } from "./json.ts";
+import { readRows } from "./nested.ts";
+import type { Best } from "./series.ts";
+import { readDocument } from "./tools.ts";
+import { METRICS_LIMITS, type Metrics, Unreadable } from "./values.ts";
+
+/** A file's values, curves and notes, or why it cannot be read. It is never read in part. */
+export function readMetrics(file: string, text: string, best: Best = new Map()): Parsed<Metrics> {
+  return attempt(() => {
+    if (text.length > METRICS_LIMITS.bytes)
+      throw new Unreadable(
+        `This is over ${METRICS_LIMITS.bytes / 1e6} MB, which is the most that epm reads.`,
+        "Write the metrics to a file of their own.",
+      );
+    if (text.trim() === "")
+      throw new Unreadable("The file is empty.", "Check that the script closes the file before it exits.");
+    if (/\.(?:jsonl|ndjson)$/i.test(file) || isJsonLines(text)) return readRows(jsonLines(text), best);
+    return readDocument(parseJson(text), best);
+  });
+}
+
+export function attempt<Value>(read: () => Value): Parsed<Value> {
+  try {
+    return { ok: true, value: read() };
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    return failed({ line: error.line, message: error.message, fix: error.fix });
+  }
+}

@@ -1,0 +1,80 @@
+import * as z from "zod";
+import { isObject, type JsonObject } from "./json.ts";
+import { readNested, readRows } from "./nested.ts";
+import { axisRank, type Best } from "./series.ts";
+import { listed, type Metrics, metricValue, quoted, uniquelyNamed } from "./values.ts";
+
+const inspectScore = z.object({
+  name: z.string(),
+  reducer: z.string().nullish(),
+  metrics: z.record(z.string(), z.object({ value: z.unknown() })),
+});
+
+const inspectLog = z.object({
+  status: z.string(),
+  eval: z.object({ task: z.string(), model: z.string() }),
+  results: z.looseObject({ scores: z.array(inspectScore).default([]) }).nullish(),
+});
+
+/** Reads any JSON, and knows where Trainer, Inspect and Keras put their results. */
+export function readDocument(data: unknown, best: Best): Metrics {
+  if (isRows(data)) return readRows(data, best);
+  if (!isObject(data)) return readNested(data, best);
+  if (isRows(data.log_history)) return readTrainerState(data, data.log_history, best);
+  const log = inspectLog.safeParse(data).data;
+  if (log) return readInspectLog(data, log, best);
+  const epochs = kerasEpochs(data);
+  return epochs ? readRows(epochs, best) : readNested(data, best);
+}
+
+function isRows(data: unknown): data is JsonObject[] {
+  return Array.isArray(data) && data.every(isObject);
+}
+
+/** The state is saved after the last log, so where both have a name, such as `epoch`, it is the later. */
+function readTrainerState(data: JsonObject, history: readonly JsonObject[], best: Best): Metrics {
+  const logged = readRows(history, best);
+  const state = readNested({ ...data, log_history: null }, best);
+  const differing = [...logged.values]
+    .filter(([name, value]) => axisRank(name) === null && (state.values.get(name) ?? value) !== value)
+    .map(([name]) => name);
+  const note = `The state and its log_history differ on ${listed(differing)}. The state's value is used.`;
+  return {
+    values: new Map([...logged.values, ...state.values]),
+    curves: new Map([...logged.curves, ...state.curves]),
+    notes: [...logged.notes, ...state.notes, ...(differing.length > 0 ? [note] : [])],
+  };
+}
+
+/** A score is `SCORER.accuracy`, and also plain `accuracy` where there is one scorer. */
+function readInspectLog(data: JsonObject, log: z.output<typeof inspectLog>, best: Best): Metrics {
+  const scores = log.results?.scores ?? [];
+  const headline = scores.flatMap(({ name, reducer, metrics }) => {
+    const isRepeated = scores.filter((other) => other.name === name).length > 1;
+    const scorer = isRepeated && reducer ? `${name}.${reducer}.` : `${name}.`;
+    return (scores.length === 1 ? ["", scorer] : [scorer]).flatMap((prefix) =>
+      Object.entries(metrics).flatMap(([metric, one]) => {
+        const value = metricValue(one.value);
+        return value === undefined ? [] : [[prefix + metric, value] as const];
+      }),
+    );
+  });
+  const results = { ...log.results, scores: null, sample_reductions: null };
+  const rest = readNested({ ...data, results, samples: null, reductions: null }, best);
+  const { named, notes } = uniquelyNamed([...headline, ...rest.values]);
+  if (log.status !== "success")
+    notes.push(`Inspect's status is ${quoted(log.status)}, so its scores may cover only some samples.`);
+  if (data.samples) notes.push("Inspect's samples are not read as metrics.");
+  return { values: named, curves: rest.curves, notes: [...notes, ...rest.notes] };
+}
+
+/** Keras's `History.history` has a list for each metric, `loss` among them, with a value for each epoch. */
+function kerasEpochs(data: JsonObject): JsonObject[] | null {
+  const { loss } = data;
+  if (!Array.isArray(loss)) return null;
+  const columns = Object.entries(data);
+  if (!columns.every(([, list]) => Array.isArray(list) && list.length === loss.length)) return null;
+  return loss.map((_, index) =>
+    Object.fromEntries(columns.map(([name, list]) => [name, (list as unknown[])[index]])),
+  );
+}
