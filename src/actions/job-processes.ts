@@ -11,7 +11,8 @@ import type { Assignment } from "../runner/assignment.ts";
 import { failureOf } from "../runner/failures.ts";
 import { readJobFile, writeJobFile } from "../runner/job-files.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
-import { signalGroup, signalStep } from "../runner/process/shell-step.ts";
+import { processRow, signalGroup } from "../runner/process/process-table.ts";
+import { ProcessTree } from "../runner/process/process-tree.ts";
 import { machineEnvironment } from "../runner/process/step-environment.ts";
 import type { IdentityRequest } from "../runner/progress/app-relay.ts";
 import { Reporter } from "../runner/progress/reporter.ts";
@@ -95,7 +96,7 @@ export async function runSupervisor(
     detached: true,
     stdio: ["pipe", "pipe", "pipe", "ipc"],
   });
-  if (child.pid) writeJobFile(assignment, "processes", { supervisor: child.pid, groups: [] });
+  if (child.pid) writeJobFile(assignment, "processes", { supervisor: child.pid, trees: [] });
   let sent: JobOutcome | null = null;
   child.on("message", (outcome: JobOutcome) => {
     sent = outcome;
@@ -128,7 +129,7 @@ async function wrapUp(
   sent: JobOutcome | null,
   cancelled = false,
 ): Promise<JobOutcome> {
-  const outcome = sent ?? readJobFile(assignment, "outcome") ?? afterDeath(assignment, cancelled);
+  const outcome = sent ?? readJobFile(assignment, "outcome") ?? (await afterDeath(assignment, cancelled));
   const reporter = readJobFile(assignment, "reporter")?.pid;
   // Its last edit needs the token, which ends with the job.
   const timeout = (): number =>
@@ -139,8 +140,9 @@ async function wrapUp(
 }
 
 /** Steps without a supervisor would train unwatched. */
-function afterDeath(assignment: Assignment, cancelled: boolean): JobOutcome {
-  for (const group of readJobFile(assignment, "processes")?.groups ?? []) signalStep(group, "SIGKILL");
+async function afterDeath(assignment: Assignment, cancelled: boolean): Promise<JobOutcome> {
+  const trees = readJobFile(assignment, "processes")?.trees ?? [];
+  await Promise.all(trees.map((id) => new ProcessTree(id).kill()));
   const progress = readJobFile(assignment, "progress");
   if (progress) writeJobFile(assignment, "progress", { ...progress, phase: "ended" });
   else signalGroup(readJobFile(assignment, "reporter")?.pid, "SIGKILL");
@@ -155,10 +157,5 @@ function isAlive(pid: number | undefined): boolean {
   } catch {
     return false;
   }
-  try {
-    // In a container that reaps no orphans, an ended process stays as a zombie.
-    return !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-  } catch {
-    return true;
-  }
+  return !processRow(pid)?.hasEnded;
 }

@@ -1,11 +1,9 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtemp, open, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { signalStep } from "../runner/process/shell-step.ts";
+import { BASH, startTree } from "../runner/process/process-tree.ts";
 
-export interface Exit {
+export interface CommandResult {
   readonly stdout: string;
   readonly stderr: string;
   readonly exitCode: number | null;
@@ -22,28 +20,28 @@ const CANCELLATIONS = ["SIGINT", "SIGTERM"] as const;
 export async function runToExit(
   command: string,
   { cwd, env, timeout }: { cwd: string; env: NodeJS.ProcessEnv; timeout: number },
-): Promise<Exit> {
+): Promise<CommandResult> {
   const folder = await mkdtemp(join(tmpdir(), "epm-command-"));
   const paths = [join(folder, "stdout"), join(folder, "stderr")];
   const files = await Promise.all(paths.map((path) => open(path, "a")));
-  const child = spawn("bash", ["-e", "-o", "pipefail", "-c", command], {
+  const { tree, exited } = startTree(BASH, ["-e", "-o", "pipefail", "-c", command], {
     cwd,
     env,
     stdio: ["ignore", ...files.map(({ fd }) => fd)],
-    detached: true,
   });
   let timedOut = false;
   const timer = setTimeout(() => {
     timedOut = true;
-    signalStep(child.pid, "SIGKILL");
+    void tree.kill();
   }, timeout);
   const cancel = (signal: NodeJS.Signals): void => {
-    signalStep(child.pid, "SIGKILL");
+    void tree.kill();
     process.kill(process.pid, signal);
   };
   for (const signal of CANCELLATIONS) process.once(signal, cancel);
   try {
-    const [exitCode] = await once(child, "exit");
+    const { exitCode } = await exited;
+    if (timedOut) await tree.kill();
     const [stdout = "", stderr = ""] = await Promise.all(paths.map((path) => readFile(path, "utf8")));
     return { stdout, stderr, exitCode, timedOut };
   } finally {

@@ -4,6 +4,7 @@ import type { Run } from "../pipeline/state/run-state.ts";
 import type { JobOutcome } from "../protocol/runs/job-outcome.ts";
 import type { Progress } from "../protocol/runs/progress.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
+import type { TreeId } from "./process/process-tree.ts";
 
 /** What a writer has said since the job began. */
 export type LiveCommands = Pick<Run, "extension" | "drops">;
@@ -13,8 +14,8 @@ interface JobFiles {
   readonly progress: Progress;
   readonly orders: LiveCommands;
   readonly outcome: JobOutcome;
-  /** The supervisor's process id, and the process group of each step that is running. */
-  readonly processes: { readonly supervisor: number; readonly groups: readonly number[] };
+  /** The supervisor's process id, and the process tree of each step that may be running. */
+  readonly processes: { readonly supervisor: number; readonly trees: readonly TreeId[] };
   readonly reporter: { readonly pid: number };
 }
 

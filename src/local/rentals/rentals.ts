@@ -12,7 +12,7 @@ import { closeServer, listenOn } from "../../app/http.ts";
 import { packagePath } from "../../install/package-root.ts";
 import { RUNNER_TOKEN } from "../../rentals/provider-context.ts";
 import { RUNPOD_KEY } from "../../rentals/providers/runpod.ts";
-import { signalGroup } from "../../runner/process/shell-step.ts";
+import { signalGroup } from "../../runner/process/process-table.ts";
 import type { World } from "../github/world.ts";
 import { JoinedRunner } from "./joined-runner.ts";
 import { type PodRow, RunPodApi } from "./runpod-api.ts";

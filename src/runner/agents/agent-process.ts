@@ -1,8 +1,6 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import { signalGroup } from "../process/shell-step.ts";
+import { startTree } from "../process/process-tree.ts";
 import type { Launch } from "./adapter.ts";
 
 export interface Ending {
@@ -18,39 +16,35 @@ const MOST_OUTPUT = 32_000_000;
 const LOG_BYTES = 4_000;
 /** GitHub kills the action ten seconds after it cancels, and the outcome must be written by then. */
 const STOP_GRACE = 3_000;
-/** A process that left the group can hold the pipes open for ever. */
+/** A process that cannot be killed can hold the pipes open for ever. */
 const DRAIN_GRACE = 2_000;
 
-/** Runs a program in a process group of its own until it ends or `stop` fires, and leaves none of that group behind. */
+/** Runs a program until it ends or `stop` fires, and leaves nothing that it started behind. */
 export async function runProcess(
   { file, args, env }: Launch,
   { cwd, input, stop }: { readonly cwd: string; readonly input: string; readonly stop: AbortSignal },
 ): Promise<Ending> {
   if (stop.aborted) return { exitCode: null, stdout: "", log: "", flooded: false };
-  const child = spawn(file, args, { cwd, env, detached: true });
+  const { tree, child, exited } = startTree(file, args, { cwd, env, stdio: "pipe" });
   const output: Buffer[] = [];
   let size = 0;
   let log = Buffer.alloc(0);
-  child.stdout.on("data", (chunk: Buffer) => {
+  child.stdout?.on("data", (chunk: Buffer) => {
     size += chunk.length;
-    if (size > MOST_OUTPUT) signalGroup(child.pid, "SIGKILL");
+    if (size > MOST_OUTPUT) void tree.kill();
     else output.push(chunk);
   });
-  child.stderr.on("data", (chunk: Buffer) => {
+  child.stderr?.on("data", (chunk: Buffer) => {
     log = Buffer.concat([log, chunk.subarray(-LOG_BYTES)]).subarray(-LOG_BYTES);
   });
   // An agent need not read its prompt.
-  child.stdin.on("error", () => {}).end(input);
-  let killer: NodeJS.Timeout | undefined;
-  const onStop = (): void => {
-    signalGroup(child.pid, "SIGTERM");
-    killer = setTimeout(() => signalGroup(child.pid, "SIGKILL"), STOP_GRACE);
-  };
+  child.stdin?.on("error", () => {}).end(input);
+  const onStop = (): void => void tree.stop(STOP_GRACE);
   stop.addEventListener("abort", onStop);
   const drained = new Promise((resolve) => child.once("close", resolve));
   try {
-    const [exitCode] = (await once(child, "exit")) as [number | null];
-    signalGroup(child.pid, "SIGKILL");
+    const { exitCode } = await exited;
+    await (stop.aborted ? tree.stop(STOP_GRACE) : tree.kill());
     await Promise.race([drained, sleep(DRAIN_GRACE, null, { ref: false })]);
     // A line cut at its start could show part of a secret that masking no longer recognises.
     const whole = log.length === LOG_BYTES ? log.toString().replace(/^.*\n?/, "") : log.toString();
@@ -62,7 +56,6 @@ export async function runProcess(
     };
   } finally {
     stop.removeEventListener("abort", onStop);
-    clearTimeout(killer);
-    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
   }
 }

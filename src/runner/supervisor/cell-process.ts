@@ -1,7 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import { bytes } from "../../messages/text/format.ts";
 import { fileSize, GrowingFile } from "../process/growing-file.ts";
-import { type Exit, type ShellStep, signalStep, startShellStep } from "../process/shell-step.ts";
+import type { Exit, ProcessTree } from "../process/process-tree.ts";
+import { startShellStep } from "../process/shell-step.ts";
 import { ProgressLines } from "../progress/progress-lines.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 
@@ -18,6 +19,8 @@ export interface CellProcessOptions {
   readonly hide: (text: string) => string;
   /** Called when a step has started or ended. */
   readonly onStep: () => void;
+  /** Given the tree of a step that succeeded, whose daemons then run on. Without it they end with the step. */
+  readonly keepDaemons?: (tree: ProcessTree) => void;
 }
 
 export type ProcessEnd =
@@ -29,6 +32,8 @@ export type ProcessEnd =
 const RELAYED_BYTES = 500_000;
 /** A cancelled job is ended by GitHub after five minutes, and must have written its outcome by then. */
 const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
+/** For what is still running when its step has ended by itself, such as a server or a logger's uploader. */
+export const LEFTOVER_GRACE = 5_000;
 
 /** The steps of one cell, or the setup: run in order, watched, and stopped if need be. */
 export class CellProcess {
@@ -37,17 +42,13 @@ export class CellProcess {
   private readonly log: GrowingFile;
   private activeAt = this.startedAt;
   private sizes = "";
-  private step: ShellStep | null = null;
+  /** Of the step that is running. */
+  tree: ProcessTree | null = null;
   private stoppedFor: StopReason | null = null;
-  private killer: NodeJS.Timeout | undefined;
 
   constructor(readonly options: CellProcessOptions) {
     this.log = new GrowingFile(options.logFile, RELAYED_BYTES);
     this.progress = new ProgressLines(options.env.EPM_PROGRESS ?? "");
-  }
-
-  get group(): number | undefined {
-    return this.step?.group;
   }
 
   get seconds(): number {
@@ -55,42 +56,50 @@ export class CellProcess {
   }
 
   async run(): Promise<ProcessEnd> {
-    const { title, steps, logFile, hide, onStep } = this.options;
-    try {
-      for (const [step, command] of Object.entries(steps)) {
-        process.stdout.write(`--- ${title}: ${step}\n`);
-        const from = fileSize(logFile);
-        this.noteActivity();
-        this.step = startShellStep({ ...this.options, command });
-        onStep();
-        const exit = await this.step.ended;
-        this.step = null;
-        onStep();
-        this.look(true);
-        // A step that was told to stop may exit 0 with half its work done.
-        if (this.stoppedFor)
-          return { how: "stopped", step, why: this.stoppedFor, logEnd: readLogEnd(logFile, from, hide) };
-        if (exit.exitCode !== 0)
-          return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
-      }
-      return { how: "done" };
-    } finally {
-      clearTimeout(this.killer);
+    const { title, steps, logFile, hide } = this.options;
+    for (const [step, command] of Object.entries(steps)) {
+      process.stdout.write(`--- ${title}: ${step}\n`);
+      const from = fileSize(logFile);
+      this.noteActivity();
+      const exit = await this.runStep(command);
+      this.look(true);
+      // A step that was told to stop may exit 0 with half its work done.
+      if (this.stoppedFor)
+        return { how: "stopped", step, why: this.stoppedFor, logEnd: readLogEnd(logFile, from, hide) };
+      if (exit.exitCode !== 0) return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
     }
+    return { how: "done" };
   }
 
-  /** Signals the step, which then has some minutes to checkpoint. */
+  private async runStep(command: string): Promise<Exit> {
+    const { onStep, keepDaemons } = this.options;
+    const { tree, exited } = startShellStep({ ...this.options, command });
+    this.tree = tree;
+    onStep();
+    const exit = await exited;
+    if (keepDaemons && exit.exitCode === 0 && !this.stoppedFor) {
+      tree.killSession();
+      keepDaemons(tree);
+    } else {
+      // A step that was told to stop keeps its longer grace, though its launcher has exited.
+      await tree.stop(LEFTOVER_GRACE);
+    }
+    this.tree = null;
+    onStep();
+    return exit;
+  }
+
+  /** Signals every process of the step, which then has some minutes to checkpoint. */
   stop(why: StopReason): void {
     if (this.stoppedFor) return;
     this.stoppedFor = why;
-    signalStep(this.group, "SIGTERM");
     const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
     const grace = Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
-    this.killer = setTimeout(() => this.kill(), grace * 1_000);
+    void this.tree?.stop(grace * 1_000);
   }
 
   kill(): void {
-    signalStep(this.group, "SIGKILL");
+    void this.tree?.kill();
   }
 
   /** Takes in what the step has written since the last look. */

@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { FailureClass } from "../../protocol/names.ts";
 import { readEnd } from "../process/growing-file.ts";
-import type { Exit } from "../process/shell-step.ts";
+import type { Exit } from "../process/process-tree.ts";
 
 const MACHINE_FAULT =
   /out of memory|OutOfMemoryError|\bMemoryError|cannot allocate memory|can't allocate memory|no space left on device|disk quota exceeded|uncorrectable ECC|fallen off the bus|\bNCCL\b.{0,60}(?:error|time ?out|timed out)|\bnccl\w+Error|DistBackendError|collective operation timeout/i;

@@ -92,12 +92,13 @@ async function prepare(context: SupervisorContext, stage: Stage): Promise<boolea
   context.isSetUp = true;
   context.enter("setup");
   const logFile = join(jobFolder(assignment), "setup.log");
-  const options = {
+  const options: Omit<CellProcessOptions, "onStep"> = {
     ...processOptions(context, stage, {}),
     title: "setup",
     steps: { setup },
     logFile,
     gpus: [],
+    keepDaemons: (tree) => context.watch.daemons.push(tree),
   };
   const end = await context.watch.start(options, null).ended;
   context.fail(failureOfProcess(end, "setup", stage.stallMinutes, context.folders));

@@ -40,7 +40,7 @@ export class Supervisor {
       if (!cancelled.aborted) context.fail(failureOfError("the job could not go on", error));
     }
     clearInterval(timer);
-    watch.close();
+    await watch.close();
     context.enter("ended");
     return summarize(assignment, { ...context.tally(), cancelled: cancelled.aborted });
   }

@@ -4,7 +4,14 @@ import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";
 import { GpuPool } from "../gpus/gpu-pool.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
-import { CellProcess, type CellProcessOptions, type ProcessEnd, type StopReason } from "./cell-process.ts";
+import type { ProcessTree } from "../process/process-tree.ts";
+import {
+  CellProcess,
+  type CellProcessOptions,
+  LEFTOVER_GRACE,
+  type ProcessEnd,
+  type StopReason,
+} from "./cell-process.ts";
 
 const TICK = 500;
 const GPU_LOOK = 20_000;
@@ -24,6 +31,8 @@ export class Watch {
   /** Called when what may run has changed. */
   onChange = (): void => {};
   private readonly tasks = new Map<CellProcess, number | null>();
+  /** What `setup` left running for the steps. It ends with the job. */
+  readonly daemons: ProcessTree[] = [];
   private endedHours = 0;
   private dropCount: number;
   private gpusSeenAt = 0;
@@ -72,14 +81,15 @@ export class Watch {
     this.onChange();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     clearInterval(this.timer);
     for (const task of this.running) task.kill();
+    await Promise.all(this.daemons.map((tree) => tree.stop(LEFTOVER_GRACE)));
   }
 
   private noteProcesses(): void {
-    const groups = this.running.flatMap((task) => task.group ?? []);
-    writeJobFile(this.assignment, "processes", { supervisor: process.pid, groups });
+    const trees = [...this.daemons, ...this.running.flatMap(({ tree }) => tree ?? [])].map(({ id }) => id);
+    writeJobFile(this.assignment, "processes", { supervisor: process.pid, trees });
   }
 
   private tick(): void {
