@@ -1,4 +1,4 @@
-# The GitHub App. docs/operating.md says how to run it.
+# The GitHub App. docs/guides/app.md says how to run it.
 FROM node:24-alpine AS build
 WORKDIR /epm
 COPY package.json package-lock.json .npmrc ./

@@ -1,4 +1,4 @@
-# The GitHub App's manifest, which `epm register` sends to GitHub. See docs/operating.md.
+# The GitHub App's manifest, which `epm register` sends to GitHub. See docs/guides/app.md.
 name: epm
 description: Runs machine-learning experiments from issues, once they are approved and reviewed.
 public: false

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import type * as z from "zod";
 import { promptNames, readPrompt } from "../src/agents/prompts.ts";
 import { program } from "../src/cli/program.ts";
@@ -12,8 +12,9 @@ import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
 import { VOCABULARIES } from "../src/protocol/reviews/verdicts.ts";
 import { runSpecSchema } from "../src/protocol/spec/run-spec.ts";
 import { quoted } from "../src/protocol/text/validate.ts";
+import { docPages, purposeOf } from "./folders.ts";
 import { jsonSchemaOf } from "./json-schema.ts";
-import { layerRules } from "./layers.ts";
+import { LAYERS, layerRules } from "./layers.ts";
 
 function keyTable(schema: z.ZodObject): string {
   const rows = Object.entries(schema.shape).map(([key, value]) => {
@@ -31,7 +32,7 @@ function promptTable(): string {
       const file = `${promptNames(role)[0]}.md`;
       const read = readPrompt(readFileSync(`action/prompts/${file}`, "utf8"));
       if (!read.ok) throw new Error(`The front matter of ${file} is invalid.`);
-      return [`[\`${file}\`](../action/prompts/${file})`, read.value.description, quoted(read.value.brief)];
+      return [`[\`${file}\`](../../action/prompts/${file})`, read.value.description, quoted(read.value.brief)];
     });
   return table(["Prompt", "Does", "Brief"], rows);
 }
@@ -43,6 +44,10 @@ const TABLES: Readonly<Record<string, string>> = {
       `\`epm ${command.name()} ${command.usage().replace("[options]", "").trim()}\``.replace(" `", "`"),
       command.description().replace(/^./, (letter) => letter.toUpperCase()),
     ]),
+  ),
+  folders: table(
+    ["Folder in `src`", "What it is for"],
+    LAYERS.map((layer) => [`\`${layer}\``, purposeOf(`src/${layer}`)]),
   ),
   commands: commandHelp(),
   statuses: table(
@@ -90,12 +95,12 @@ function jsonSchema(schema: z.ZodType, title: string): string {
 
 /** What each generated file, and each doc with generated tables, should hold. */
 export function generatedFiles(): Record<string, string> {
-  const docs = readdirSync("docs").map((name) => {
-    const text = readFileSync(`docs/${name}`, "utf8").replace(
+  const docs = docPages().map((path) => {
+    const text = readFileSync(path, "utf8").replace(
       /(<!-- generated: ([\w-]+) -->)[\s\S]*?(<!-- end -->)/g,
       (_, start: string, key: string, end: string) => `${start}\n${TABLES[key]}\n${end}`,
     );
-    return [`docs/${name}`, text];
+    return [path, text];
   });
   return {
     ...Object.fromEntries(docs),

@@ -14,7 +14,7 @@ import { test } from "./support/lab.ts";
 import { contextOf } from "./support/sitting.ts";
 import { marker, optionsBlock, specBlock } from "./support/texts.ts";
 
-// The rows of docs/limits.md, each at its limit and one past it.
+// The rows of docs/reference/run-spec.md, each at its limit and one past it.
 
 const times = (length, make) => Array.from({ length }, (_, index) => make(index));
 const named = (count, value) => Object.fromEntries(times(count, (index) => [`n${index}`, value]));

@@ -54,7 +54,7 @@ export const poolSchema = keys({
     .default([])
     .describe("A runner needs all of these labels to take the job."),
   rent: rentSchema
-    .describe("[Rents a machine](rented-gpus.md) for each job, in place of `labels`.")
+    .describe("[Rents a machine](../guides/rented-gpus.md) for each job, in place of `labels`.")
     .optional(),
   secrets: z
     .array(z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_)[A-Za-z_]\w*$/, SECRETS_FIX), SECRETS_FIX)
@@ -94,11 +94,13 @@ export const configSchema = keys({
   roles: roles.default({}).describe("Who plays each role: `builtin`, `manual`, `off` or an agent's name."),
   agents: agentsSchema
     .default({})
-    .describe("[Agents](agents.md#defining-an-agent), by name. `claude` and `codex` need no entry."),
+    .describe(
+      "[Agents](../guides/agents.md#defining-an-agent), by name. `claude` and `codex` need no entry.",
+    ),
   budget: budgetSchema
     .prefault({})
     .describe(
-      "[The minutes and dollars](agents.md#limits-and-failures) that agents get, for one call and for one issue; and `month_usd`, [a cap on rent](rented-gpus.md#dollars).",
+      "[The minutes and dollars](../guides/agents.md#limits-and-failures) that agents get, for one call and for one issue; and `month_usd`, [a cap on rent](../guides/rented-gpus.md#dollars).",
     ),
   caps: keys({
     plan: cap(3),
@@ -113,7 +115,7 @@ export const configSchema = keys({
     .prefault({ h100: { labels: ["self-hosted", "gpu", "h100"] } })
     .describe("Pools of runners, by name. The first is the default."),
   shapes: shapesSchema.describe(
-    "[Machines to rent](rented-gpus.md#shapes), by name, beside the built-in ones.",
+    "[Machines to rent](../guides/rented-gpus.md#shapes), by name, beside the built-in ones.",
   ),
   stores: named(storeSchema, "disk: { directory: ~/epm-store }")
     .prefault({ disk: { directory: "~/epm-store" } })
@@ -150,10 +152,12 @@ export const configSchema = keys({
     .describe("The name of your App, so that its records still count under `host: actions`."),
   app_url: appUrlSchema
     .describe(
-      "Where runners reach your App, so that [jobs of over 24 hours](jobs.md#after-24-hours) stay in touch.",
+      "Where runners reach your App, so that [jobs of over 24 hours](../reference/jobs.md#after-24-hours) stay in touch.",
     )
     .optional(),
-  board: boardSchema.describe("A [Projects board](board.md) that shows each issue's status.").optional(),
+  board: boardSchema
+    .describe("A [Projects board](../reference/config.md#the-board) that shows each issue's status.")
+    .optional(),
 }).superRefine(({ roles, agents, runners, shapes, stores }, context) => {
   for (const [pool, { rent }] of Object.entries(runners)) {
     const [name, store] = Object.entries(stores)[0] ?? [];

@@ -11,7 +11,7 @@ beforeAll(async () => {
 
 test.each(releases())("a program written against %s still works", (version) => {
   const breaks = breaksOf(factsIn(releasedText(version, "surface.txt")), current);
-  const advice = `This breaks release ${version}. Keep the old beside the new: see docs/compatibility.md`;
+  const advice = `This breaks release ${version}. Keep the old beside the new: see docs/reference/compatibility.md`;
   expect(breaks, advice).toEqual([]);
 });
 

@@ -1,4 +1,4 @@
-/** How histories are made. docs/simulation.md states these numbers, and the report prints them. */
+/** How histories are made. docs/development/testing.md states these numbers, and the report prints them. */
 export const SHAPE = {
   /** The histories that branch off one trunk. */
   treeSize: 100,

@@ -66,7 +66,7 @@ test("the tutorial's commands take an empty repository to a published result", {
   onTestFinished(() => local.stop());
   const run = shell(local, home, repo);
   let status = null;
-  for (const { info, content } of layOut(readFileSync("docs/tutorial.md", "utf8")).fences) {
+  for (const { info, content } of layOut(readFileSync("docs/guides/tutorial.md", "utf8")).fences) {
     if (info !== "sh") continue;
     await run(content);
     status = await runsEnded(local, 1);

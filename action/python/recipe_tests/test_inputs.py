@@ -119,6 +119,6 @@ def test_the_pins_are_the_libraries_of_the_recipes_extra():
 
 
 def test_every_setting_is_in_the_manual():
-    manual = (PACKAGE.parents[2] / "docs" / "recipes.md").read_text()
+    manual = (PACKAGE.parents[2] / "docs" / "guides" / "recipes.md").read_text()
     names = {setting.name for recipe in RECIPES.values() for setting in fields(recipe.presets["h100"])}
     assert [name for name in sorted(names) if f"`{name}`" not in manual] == []

@@ -54,7 +54,7 @@ export const STAGE_KEYS = {
     ),
   runner: nameSchema.describe("A pool from the config. Default: the first."),
   shape: nameSchema.describe(
-    "The [machine to rent](rented-gpus.md#shapes), in a rented pool. Default: the pool's.",
+    "The [machine to rent](../guides/rented-gpus.md#shapes), in a rented pool. Default: the pool's.",
   ),
   gpus_per_cell: wholeNumber(0, 16).describe("How many GPUs a cell sees and is charged for. Default: 1."),
   machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),

@@ -14,7 +14,7 @@ export function jsonFacts() {
     const [{ program, checker }] = api
       .createSnapshot({ openProjects: [resolve("tsconfig.json")] })
       .getProjects();
-    const files = readdirSync("src/cli/subcommands").filter((name) => !name.endsWith(".spec.ts"));
+    const files = readdirSync("src/cli/subcommands").filter((name) => /(?<!\.spec)\.ts$/.test(name));
     return files.flatMap((file) =>
       printedValues(program.getSourceFile(resolve("src/cli/subcommands", file))).flatMap((value) =>
         fieldsOf(checker, checker.getTypeAtLocation(value), "").map(
