@@ -32,7 +32,11 @@ function promptTable(): string {
       const file = `${promptNames(role)[0]}.md`;
       const read = readPrompt(readFileSync(`action/prompts/${file}`, "utf8"));
       if (!read.ok) throw new Error(`The front matter of ${file} is invalid.`);
-      return [`[\`${file}\`](../../action/prompts/${file})`, read.value.description, quoted(read.value.brief)];
+      return [
+        `[\`${file}\`](../../action/prompts/${file})`,
+        read.value.description,
+        quoted(read.value.brief),
+      ];
     });
   return table(["Prompt", "Does", "Brief"], rows);
 }
