@@ -1,5 +1,6 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
+import { decodeText } from "../protocol/text/decode.ts";
 
 /** In bytes. Text, which is a comment, a config or a write-up, is far slower to read than JSON. */
 export const INPUT_LIMITS = { text: 4_000_000, json: 100_000_000 } as const;
@@ -33,14 +34,8 @@ async function readWithin(path: string, limit: number): Promise<Buffer> {
   return Buffer.concat(chunks);
 }
 
-/** PowerShell's `>` writes UTF-16, so a BOM is obeyed. */
-export function decodeInput(bytes: Buffer): string {
-  const encoding = { fffe: "utf-16le", feff: "utf-16be" }[bytes.toString("hex", 0, 2)] ?? "utf-8";
-  return new TextDecoder(encoding).decode(bytes);
-}
-
 export async function readInput(path: string, kind?: InputKind): Promise<string> {
-  return decodeInput(await readBytes(path, kind));
+  return decodeText(await readBytes(path, kind));
 }
 
 /** Goes on to the other files after a bad one, and fails at the end. */

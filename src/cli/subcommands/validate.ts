@@ -4,9 +4,10 @@ import { parseConfig } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
 import { findSpec, readSpec } from "../../protocol/spec/find-spec.ts";
+import { decodeText } from "../../protocol/text/decode.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
 import type { Parsed, Problem } from "../../protocol/text/problems.ts";
-import { decodeInput, printable, readBytes } from "../input.ts";
+import { printable, readBytes } from "../input.ts";
 import { readNamed } from "../named-files.ts";
 import { paint, problemLine } from "../output.ts";
 
@@ -67,7 +68,7 @@ async function check(
 ): Promise<{ kind: "config" | "spec"; problems: readonly Problem[] }> {
   const bytes = await readBytes(file);
   const problemsOf = (parsed: Parsed<unknown>): readonly Problem[] => (parsed.ok ? [] : parsed.problems);
-  const text = normalizeText(decodeInput(bytes));
+  const text = normalizeText(decodeText(bytes));
   const isConfigFile = /(?:^|[\\/])epm\.ya?ml$/.test(file);
   const isMarkdown =
     /\.(?:md|markdown)$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^(?:```|---[\s\S]*\n---)/m.test(text));
