@@ -2,6 +2,7 @@ import { failed, type Parsed } from "../text/problems.ts";
 import { isJsonLines, jsonLines, parseJson } from "./json.ts";
 import { readRows } from "./nested.ts";
 import type { Best } from "./series.ts";
+import { readTable } from "./table-metrics.ts";
 import { readDocument } from "./tools.ts";
 import { METRICS_LIMITS, type Metrics, Unreadable } from "./values.ts";
 
@@ -15,9 +16,17 @@ export function readMetrics(file: string, text: string, best: Best = new Map()):
       );
     if (text.trim() === "")
       throw new Unreadable("The file is empty.", "Check that the script closes the file before it exits.");
+    if (isTable(file, text)) return readTable(text, best);
     if (/\.(?:jsonl|ndjson)$/i.test(file) || isJsonLines(text)) return readRows(jsonLines(text), best);
     return readDocument(parseJson(text), best);
   });
+}
+
+/** The content decides where the name does not, or misleads, as for a CSV log copied to `results.json`. */
+export function isTable(file: string, text: string): boolean {
+  if (/\.[ct]sv$/i.test(file)) return true;
+  if (/^\s*[{[]/.test(text)) return false;
+  return /\.(?:jsonl?|ndjson)$/i.test(file) ? /^[^\n,;\t]*[,;\t][^\n]*\n[^\n,;\t]*[,;\t]/.test(text) : true;
 }
 
 export function attempt<Value>(read: () => Value): Parsed<Value> {
