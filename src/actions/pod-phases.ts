@@ -7,8 +7,7 @@ import { systemClock } from "../github/clock.ts";
 import { readConfig } from "../github/repository/read-config.ts";
 import { bootScript } from "../rentals/boot-script.ts";
 import { type ProviderContext, RUNNER_TOKEN } from "../rentals/provider-context.ts";
-import { CommandProvider } from "../rentals/providers/command.ts";
-import { RunPod } from "../rentals/providers/runpod.ts";
+import { PROVIDER_CLIENTS } from "../rentals/providers/index.ts";
 import { reap } from "../rentals/reap.ts";
 import { release } from "../rentals/release.ts";
 import { rent } from "../rentals/rent.ts";
@@ -38,10 +37,7 @@ function providerContext(): ProviderContext {
     say: core.info,
   };
   return {
-    provider: (terms) =>
-      terms?.commands
-        ? new CommandProvider(terms.commands, shell)
-        : new RunPod({ env, clock: systemClock }, terms),
+    provider: (choice) => PROVIDER_CLIENTS[choice.provider].open(choice, { env, clock: systemClock, shell }),
     runners: token ? connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), token) : null,
     say: core.info,
   };

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { complain, keys, numeric } from "../protocol/text/validate.ts";
+import { secretNamesSchema } from "./reserved-variables.ts";
 
 export const PROGRAMS = ["claude", "codex"] as const;
 export type Program = (typeof PROGRAMS)[number];
@@ -18,8 +19,6 @@ const price = numeric(z.number(PRICE_FIX).min(0, PRICE_FIX).max(10_000, PRICE_FI
 const COMMAND_FIX = "Write a shell command that reads the prompt on stdin and prints its answer.";
 const MODEL_FIX = "Give the model's name as the program's `--model` takes it.";
 const LABELS_FIX = "List the runner's labels, as in `[self-hosted, agents]`.";
-const SECRETS_FIX =
-  "List names of environment variables, as in `[OPENAI_API_KEY]`. GitHub's tokens are never passed on.";
 
 export const agentSchema = keys({
   command: z
@@ -37,11 +36,7 @@ export const agentSchema = keys({
     .regex(/^\w[\w.:/@[\]-]{0,199}$/, MODEL_FIX)
     .describe("The program's model. Default: the program's own.")
     .optional(),
-  secrets: z
-    .array(
-      z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_|INPUT_)[A-Za-z_]\w*$/, SECRETS_FIX),
-      SECRETS_FIX,
-    )
+  secrets: secretNamesSchema("agents", "OPENAI_API_KEY")
     .default([])
     .describe("Secret variables that the agent gets, besides its program's key."),
   labels: z

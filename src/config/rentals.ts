@@ -1,9 +1,13 @@
 import * as z from "zod";
 import { nameSchema } from "../protocol/spec/run-spec.ts";
-import { complain, keys, numeric, wholeNumber } from "../protocol/text/validate.ts";
+import { keys, numeric, wholeNumber } from "../protocol/text/validate.ts";
+import { PROVIDER_KEYS, PROVIDER_KINDS, PROVIDERS, type ProviderName } from "./providers/index.ts";
+import { STORE_KINDS } from "./stores/index.ts";
 import { localFolderOf, type StoreConfig } from "./stores.ts";
 
-export const PROVIDERS = ["runpod", "command"] as const;
+function oneOf(choices: readonly string[]): string {
+  return `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`;
+}
 
 function amount(fix: string, most: number): z.ZodType<number> {
   return numeric(z.number(fix).positive(fix).max(most, fix));
@@ -50,9 +54,7 @@ export const shapesSchema = z
   .prefault({})
   .transform((own): Record<string, Shape> => ({ ...BUILT_IN_SHAPES, ...own }));
 
-const COMMAND_FIX = "Write a shell command.";
-const command = z.string(COMMAND_FIX).regex(/\S/, COMMAND_FIX).max(8_000, "Move the command into a script.");
-const IMAGE_FIX = "Give a container image, as in `runpod/pytorch:TAG`.";
+const PROVIDER_CHOICE = oneOf(PROVIDERS.map((name) => `\`${name}\``));
 const FOLDERS_FIX = "List absolute paths, as in `[/mnt/lab]`.";
 const STORAGE_FIX = "Give US dollars for a gigabyte and a month, as in `0.2`.";
 
@@ -61,28 +63,9 @@ function minutes(most: number): z.ZodType<number> {
 }
 
 export const rentSchema = keys({
-  provider: z.enum(PROVIDERS, "Use `runpod` or `command`.").describe("`runpod` or `command`."),
+  provider: z.enum(PROVIDERS, `Use ${PROVIDER_CHOICE}.`).describe(`${PROVIDER_CHOICE}.`),
   shape: nameSchema.default("lora-7b").describe("The shape for a spec that names none. Default: `lora-7b`."),
-  image: z
-    .string(IMAGE_FIX)
-    .regex(/^\w[\w./:@-]{0,299}$/, IMAGE_FIX)
-    .default("runpod/pytorch:1.0.3-cu1281-torch291-ubuntu2404")
-    .describe(
-      "RunPod's container image. It needs `python3`, `git` and `bash`. Default: RunPod's PyTorch image.",
-    ),
-  cloud: z
-    .enum(["SECURE", "COMMUNITY"], "Use `SECURE` or `COMMUNITY`.")
-    .default("SECURE")
-    .describe("RunPod's `SECURE` cloud, the default, or `COMMUNITY`."),
-  commands: keys({
-    create: command,
-    list: command,
-    stop: command,
-    delete: command,
-    stop_self: command.optional(),
-  })
-    .describe("[The commands](#your-own-commands) of the `command` provider.")
-    .optional(),
+  ...PROVIDER_KEYS,
   // Waiting and booting share one hosted job, which GitHub ends at six hours.
   wait_minutes: minutes(240).default(120).describe("How long to wait for capacity. Default: 120."),
   boot_minutes: minutes(90).default(20).describe("How long a machine gets to join as a runner. Default: 20."),
@@ -101,23 +84,18 @@ export const rentSchema = keys({
     .describe(
       "Network mounts that your own commands give the machine. Only these may hold a store that is a folder. RunPod's pods have none.",
     ),
-}).superRefine(({ provider, commands }, context) => {
-  if (provider === "command" && !commands)
-    complain(
-      context,
-      [],
-      "The `command` provider has no commands.",
-      "Add `commands`, with `create`, `list`, `stop` and `delete`.",
-    );
-  if (provider !== "command" && commands)
-    complain(context, ["commands"], "Only the `command` provider has this key.", "Remove it.");
+}).superRefine((rent, context) => {
+  for (const name of PROVIDERS) PROVIDER_KINDS[name].check?.(rent, rent.provider === name, context);
 });
 export type Rent = z.output<typeof rentSchema>;
 
-export const DOOMED_STORE_FIX =
-  "Use a Hugging Face, W&B or remote git store. With your own commands or in `epm local`, list a folder that outlives the machine under `rent.shared_folders`.";
-export const NO_MOUNTS_ON_RUNPOD =
-  "epm mounts no network volume on RunPod, so `shared_folders` holds only in `epm local`. Use a Hugging Face, W&B or remote git store.";
+const REMOTE_STORES = oneOf(Object.values(STORE_KINDS).flatMap(({ remoteName }) => remoteName ?? []));
+
+export const DOOMED_STORE_FIX = `Use a ${REMOTE_STORES} store. With your own commands or in \`epm local\`, list a folder that outlives the machine under \`rent.shared_folders\`.`;
+
+export function noMountsFix(provider: ProviderName): string {
+  return `epm mounts no network volume on ${PROVIDER_KINDS[provider].title}, so \`shared_folders\` holds only in \`epm local\`. Use a ${REMOTE_STORES} store.`;
+}
 
 /** A file that is verified in a folder of the machine itself would be deleted with it. */
 export function diesWithMachine(store: StoreConfig, { shared_folders }: Rent): boolean {

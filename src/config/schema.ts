@@ -15,6 +15,7 @@ import { appUrlSchema } from "./app-url.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
 import { boardSchema } from "./board.ts";
 import { DOOMED_STORE_FIX, diesWithMachine, rentSchema, shapesSchema } from "./rentals.ts";
+import { secretNamesSchema } from "./reserved-variables.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { storeSchema } from "./stores.ts";
 
@@ -43,8 +44,6 @@ function cap(rounds: number): z.ZodDefault<z.ZodType<number>> {
 }
 
 const LABELS_FIX = "List the runner's labels, as in `[self-hosted, gpu, h100]`.";
-const SECRETS_FIX =
-  "List names of environment variables, as in `[HF_TOKEN]`. GitHub's tokens are never passed on.";
 const LIMIT_FIX = "Give a whole number of jobs from 1 up, or leave the key out for no limit.";
 const ROOM_FIX = "Give a number of gigabytes, as in `100`.";
 export const poolSchema = keys({
@@ -56,8 +55,7 @@ export const poolSchema = keys({
   rent: rentSchema
     .describe("[Rents a machine](../guides/rented-gpus.md) for each job, in place of `labels`.")
     .optional(),
-  secrets: z
-    .array(z.string(SECRETS_FIX).regex(/^(?!GITHUB_|GH_|ACTIONS_)[A-Za-z_]\w*$/, SECRETS_FIX), SECRETS_FIX)
+  secrets: secretNamesSchema("steps", "HF_TOKEN")
     .default([])
     .describe(
       "The secrets that steps get. Each must be set on the runner, or in the workflow of a rented pool, and is masked in what the job posts.",

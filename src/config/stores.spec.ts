@@ -1,7 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
 import * as z from "zod";
 import { validate } from "../protocol/text/validate.ts";
 import { loadYaml } from "../protocol/text/yaml.ts";
+import { STORE_KINDS } from "./stores/index.ts";
 import { describeStore, storeSchema, storeSecrets } from "./stores.ts";
 
 const parse = (text) => validate(loadYaml(text).value, storeSchema);
@@ -41,6 +43,16 @@ test.each([
   ["{ git: /a, branch: a..b }", /branch name/],
 ])("%s is refused with one fix", (text, fix) => {
   expect(parse(text).problems.map((problem) => problem.fix)).toEqual([expect.stringMatching(fix)]);
+});
+
+test("a store of no known kind is not taken for another", () => {
+  expect(() => describeStore({ ftp: "host/outputs" })).toThrow("does not know the store");
+});
+
+test("Python has a client for every kind", () => {
+  const program = "from epm.stores import KINDS; print(*KINDS, end='')";
+  const printed = execFileSync("python3", ["-Bc", program], { cwd: "action/python", encoding: "utf8" });
+  expect(printed.split(" ").sort()).toEqual(Object.keys(STORE_KINDS).sort());
 });
 
 test("editors get every key from the JSON Schema", () => {

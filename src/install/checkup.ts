@@ -1,6 +1,8 @@
 import { hostingOf } from "../config/hosting.ts";
 import { DEFAULT_CONFIG, parseConfig } from "../config/parse-config.ts";
+import { reservedSecrets } from "../config/reserved-variables.ts";
 import type { Config } from "../config/schema.ts";
+import { traitsOf } from "../config/stores/index.ts";
 import { describeStore, storeSecrets } from "../config/stores.ts";
 import { fullNameOf, type Repository } from "../github/client.ts";
 import { missingLabels } from "../github/issues/labels.ts";
@@ -80,6 +82,7 @@ export async function checkUp(repository: Repository, options: CheckupOptions): 
       : parsed.problems.map((problem) =>
           say("config", "problem", inFile(CONFIG_PATH, problem), problem.fix),
         )),
+    ...checkSecretNames(config),
     await checkLabels(repository),
     ...(await checkWorkflows(
       repository,
@@ -96,6 +99,16 @@ export async function checkUp(repository: Repository, options: CheckupOptions): 
       : []),
     ...(await checkBoard(repository, config.board)),
   ];
+}
+
+function checkSecretNames({ runners, agents }: Config): Check[] {
+  const ofPools = Object.entries(runners).flatMap(([name, { secrets }]) =>
+    reservedSecrets(`The pool ${name}`, secrets, "steps"),
+  );
+  const ofAgents = Object.entries(agents).flatMap(([name, { secrets }]) =>
+    reservedSecrets(`The agent ${name}`, secrets, "agents"),
+  );
+  return [...ofPools, ...ofAgents].map(({ message, fix }) => say("config", "problem", message, fix));
 }
 
 async function checkLabels(repository: Repository): Promise<Check> {
@@ -255,7 +268,9 @@ async function checkStores(
     if (faults) return say("stores", "ok", `${lead}, and this machine can write to it.`);
     const needs = storeSecrets(store).map((secret) => ` It needs ${secret} there.`);
     const sharing =
-      several && "directory" in store ? ` The runners of ${several} must all see the same folder.` : "";
+      several && traitsOf(store).isPlainFolder
+        ? ` The runners of ${several} must all see the same folder.`
+        : "";
     return say(
       "stores",
       "unknown",

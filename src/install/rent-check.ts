@@ -1,6 +1,7 @@
 import { load } from "js-yaml";
 import * as z from "zod";
-import { NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
+import { PROVIDER_KINDS } from "../config/providers/index.ts";
+import { noMountsFix } from "../config/rentals.ts";
 import type { Config } from "../config/schema.ts";
 import { localFolderOf, storeSecrets } from "../config/stores.ts";
 import type { Repository } from "../github/client.ts";
@@ -8,11 +9,9 @@ import { readFileText } from "../github/repository/repository-setup.ts";
 import { unlessStatus } from "../github/transport.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
 import { RUNNER_TOKEN } from "../rentals/provider-context.ts";
-import { RUNPOD_KEY } from "../rentals/providers/runpod.ts";
 import type { Check } from "./checkup.ts";
 
 const WORKFLOW = `.github/workflows/${POD_WORKFLOW_FILE}`;
-const PROVIDER_SECRET = "EPM_PROVIDER_SECRET";
 const workflowSchema = z.object({ env: z.record(z.string(), z.unknown()).default({}) });
 
 /** What each rented pool lacks. GitHub never shows a secret's value, so only a job can tell that it works. */
@@ -32,12 +31,12 @@ export async function checkRentedPools(
       message: `The rented pool ${pool} ${words}`,
       fix,
     });
+    const provider = PROVIDER_KINDS[rent.provider];
     const forMachine = [...new Set([...secrets, ...(store ? storeSecrets(store) : [])])];
     const unpassed = forMachine.filter((name) => passed && !Object.hasOwn(passed, name));
     const needed = [
       RUNNER_TOKEN,
-      ...(rent.provider === "runpod" ? [RUNPOD_KEY] : []),
-      ...(JSON.stringify(rent.commands ?? "").includes(PROVIDER_SECRET) ? [PROVIDER_SECRET] : []),
+      ...provider.secrets(rent),
       ...forMachine.flatMap((name) => secretBehind(name, passed?.[name])),
     ];
     const missing = needed.filter((name) => !set?.includes(name.toUpperCase())).join(", ");
@@ -57,10 +56,14 @@ export async function checkRentedPools(
           `Add "${name}: \${{ secrets.${name} }}" to the first env in ${WORKFLOW}.`,
         ),
       ),
-      rent.provider === "runpod" &&
+      !provider.mountsSharedFolders &&
         store &&
         localFolderOf(store) !== undefined &&
-        say("warning", `will refuse every job on RunPod: ${storeName} is a folder.`, NO_MOUNTS_ON_RUNPOD),
+        say(
+          "warning",
+          `will refuse every job on ${provider.title}: ${storeName} is a folder.`,
+          noMountsFix(rent.provider),
+        ),
     ].filter((found) => typeof found === "object");
     return findings.length > 0 ? findings : say("ok", "has its secrets. Each job tries them first.", null);
   });

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { PROVIDER_KINDS } from "../config/providers/index.ts";
 import type { Rent } from "../config/rentals.ts";
 import type { RunnerDownload } from "../github/runs/jit-runners.ts";
 import type { Job } from "../pipeline/state/state.ts";
@@ -23,7 +24,7 @@ export function bootScript(pythonFolder: string, { jitConfig, download, rent, jo
     job_seconds: (job.timeoutMinutes + rent.idle_minutes) * 60,
     idle_seconds: rent.idle_minutes * 60,
     keep_seconds: rent.keep_hours * 3_600,
-    stop_self: rent.commands?.stop_self ?? null,
+    stop_self: PROVIDER_KINDS[rent.provider].stopCommand?.(rent) ?? null,
   };
   const encoded = Buffer.from(JSON.stringify(settings)).toString("base64");
   return `${readFileSync(join(pythonFolder, "epm", "pod_boot.py"), "utf8")}\n\nmain_from("${encoded}")\n`;

@@ -1,4 +1,5 @@
 import { parseConfig } from "../config/parse-config.ts";
+import { PROVIDER_KINDS, PROVIDERS_WITHOUT_CONFIG } from "../config/providers/index.ts";
 import type { Repository } from "../github/client.ts";
 import { readConfig } from "../github/repository/read-config.ts";
 import { findRunner } from "../github/runs/jit-runners.ts";
@@ -96,17 +97,21 @@ async function providersOf(
       .then(({ configText }) => parseConfig(configText))
       .then((parsed) => (parsed.ok ? parsed.value : null)));
   const rents = Object.values(config?.runners ?? {}).flatMap(({ rent }) => rent ?? []);
-  const byCommands = new Map(
-    rents.flatMap((rent) => (rent.commands ? [[rent.commands.list, rent] as const] : [])),
+  const byAccount = new Map(
+    rents.flatMap((rent) => {
+      const { account } = PROVIDER_KINDS[rent.provider];
+      return account ? [[`${rent.provider} ${account(rent)}`, rent] as const] : [];
+    }),
   );
-  const usesRunPod =
-    byCommands.size === 0 ||
-    [...rents, ...(own ? rentedJobs(own.state).map(({ pod }) => pod) : [])].some(
-      ({ provider }) => provider === "runpod",
-    );
+  const recorded = own ? rentedJobs(own.state).map(({ pod }) => pod) : [];
+  const inUse = PROVIDERS_WITHOUT_CONFIG.filter((name) =>
+    [...rents, ...recorded].some(({ provider }) => provider === name),
+  );
+  // With a broken config and no record, a machine could be at any of them.
+  const withoutConfig = inUse.length + byAccount.size > 0 ? inUse : PROVIDERS_WITHOUT_CONFIG;
   return [
-    ...(usesRunPod ? [providerContext.provider()] : []),
-    ...[...byCommands.values()].map((rent) => providerContext.provider(rent)),
+    ...withoutConfig.map((provider) => providerContext.provider({ provider })),
+    ...[...byAccount.values()].map((rent) => providerContext.provider(rent)),
   ];
 }
 

@@ -1,12 +1,14 @@
-import { DOOMED_STORE_FIX, diesWithMachine, NO_MOUNTS_ON_RUNPOD } from "../config/rentals.ts";
+import { PROVIDER_KINDS, type ProviderName } from "../config/providers/index.ts";
+import { DOOMED_STORE_FIX, diesWithMachine, noMountsFix } from "../config/rentals.ts";
 import { localFolderOf } from "../config/stores.ts";
 import { count } from "../messages/text/format.ts";
 import type { Rental } from "../pipeline/rentals/pod-cost.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
 import type { Assignment } from "../runner/assignment.ts";
 import { Store } from "../runner/stores/store.ts";
-import { checkPaths, checkStoresAndUrls, storesInUse } from "../runner/supervisor/preflight.ts";
+import { checkPaths, checkSecrets, checkStoresAndUrls, storesInUse } from "../runner/supervisor/preflight.ts";
 import { storeContextOf } from "../runner/supervisor/supervisor-context.ts";
+import { PROVIDER_CLIENTS } from "./providers/index.ts";
 
 // The preflight, as far as it can be done before there is a machine. The machine does all of it again.
 
@@ -27,20 +29,22 @@ export function checkTerms(assignment: Assignment, { leg, rent, name, shape }: R
   ];
 }
 
+/** A fake's machines share every folder. In a real one without mounts, files would be verified and then deleted. */
+function canShareFolders(provider: ProviderName): boolean {
+  return PROVIDER_KINDS[provider].mountsSharedFolders || PROVIDER_CLIENTS[provider].isFake(process.env);
+}
+
 /** The job's commit must be checked out. What only the machine can see is left to the machine. */
 export async function checkInputs(assignment: Assignment, pythonFolder: string): Promise<string[]> {
-  const { job, spec, secrets } = assignment;
-  const unset = secrets.filter((name) => !process.env[name]);
-  if (unset.length > 0)
-    return unset.map(
-      (name) =>
-        `The pool \`${job.pool}\` names the secret \`${name}\`, which is not set. Add it to the repository's secrets, and to the first \`env\` in \`${POD_WORKFLOW_FILE}\`.`,
-    );
+  const { job, spec } = assignment;
+  const howToSet = `Add it to the repository's secrets, and to the first \`env\` in \`${POD_WORKFLOW_FILE}\`.`;
+  const undeliverable = checkSecrets(assignment, howToSet);
+  if (undeliverable.length > 0) return undeliverable;
   const used = Object.entries(assignment.stores).filter(([name]) => storesInUse(assignment).includes(name));
   const [folder] = used.find(([, store]) => localFolderOf(store) !== undefined) ?? [];
-  // Only a stand-in's pods can share a folder. In a real one, files would be verified and then deleted.
-  if (folder && job.pod?.provider === "runpod" && !process.env.RUNPOD_API_URL)
-    return [`The store \`${folder}\` would be deleted with the machine. ${NO_MOUNTS_ON_RUNPOD}`];
+  const provider = job.pod?.provider;
+  if (folder && provider && !canShareFolders(provider))
+    return [`The store \`${folder}\` would be deleted with the machine. ${noMountsFix(provider)}`];
   const remote = used.filter(([, store]) => localFolderOf(store) === undefined);
   const seesDefault = remote[0]?.[0] === Object.keys(assignment.stores)[0];
   const needs = (spec.needs ?? []).filter(

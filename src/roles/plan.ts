@@ -1,3 +1,4 @@
+import { PROVIDER_KINDS } from "../config/providers/index.ts";
 import { describeStore, storesFor } from "../config/stores.ts";
 import { describeChanges } from "../messages/plans/plan-changes.ts";
 import { describeRent } from "../messages/rentals/pod-lines.ts";
@@ -165,6 +166,7 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
     ([name, value]) => `${variableOf(name)}=${value}`,
   );
   const pool = policy.config.runners[poolNameOf(spec, policy.config)];
+  const image = pool?.rent && PROVIDER_KINDS[pool.rent.provider].image?.(pool.rent);
   const rows = [
     ["Commit", commit ? code(commit) : "the one that passes review"],
     ["Spec digest", code(digest(spec).slice(0, 12))],
@@ -173,9 +175,7 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
       "Environment",
       spec.setup ? `made by ${code(spec.setup)}` : "whatever the runner has: there is no `setup`",
     ],
-    pool?.rent?.provider === "runpod"
-      ? ["Image", code(pool.rent.image)]
-      : ["Runner labels", code(pool?.labels.join(", ") || "none: it is rented")],
+    image ? ["Image", code(image)] : ["Runner labels", code(pool?.labels.join(", ") || "none: it is rented")],
     ["The first cell, by hand", `run the commands with ${some(["EPM_OUTPUT_DIR=outputs", ...variables])}`],
   ];
   return details("Reproducibility card", table(["", ""], rows));

@@ -52,7 +52,7 @@ test("a secret that is not set fails before the command runs", async ({ folder }
   const { outcome } = await ask(folder, "touch ../ran", { agent: { secrets: ["MY_KEY"] } });
   expect(outcome.failure).toMatchObject({
     cause: "setup",
-    message: expect.stringContaining("`MY_KEY` is not set"),
+    message: expect.stringContaining("`MY_KEY`, which is not set"),
   });
   expect(existsSync(join(folder, "ran"))).toBe(false);
 });

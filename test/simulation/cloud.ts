@@ -1,5 +1,6 @@
+import { RUNPOD_KEY } from "../../src/config/providers/runpod.ts";
 import { RunPodApi } from "../../src/local/rentals/runpod-api.ts";
-import { RUNPOD_KEY, RunPod } from "../../src/rentals/providers/runpod.ts";
+import { RunPod } from "../../src/rentals/providers/runpod.ts";
 import { leaveOut } from "./checkpoint.ts";
 import { count } from "./coverage.ts";
 

@@ -95,7 +95,7 @@ def watch(settings: Settings, home: Path) -> str:
     return "its job is over, and nothing has released it"
 
 
-def stop_runpod() -> None:
+def stop_runpod(_: Settings) -> None:
     """Never returns: RunPod restarts a container that exits, and goes on billing."""
     pod = os.environ.get("RUNPOD_POD_ID", "")
     request = urllib.request.Request(
@@ -116,6 +116,15 @@ def stop_runpod() -> None:
         time.sleep(RETRY_SECONDS)
 
 
+def stop_by_command(settings: Settings) -> None:
+    if settings["stop_self"]:
+        subprocess.call(["bash", "-c", settings["stop_self"]])
+
+
+# How a machine stops itself, by provider. This file is all that a new machine gets, so they are here.
+STOPS = {"runpod": stop_runpod, "command": stop_by_command}
+
+
 def main(settings: Settings) -> None:
     home = Path(os.environ.get("EPM_VOLUME") or Path.home()) / "epm"
     try:
@@ -129,10 +138,7 @@ def main(settings: Settings) -> None:
             say(f"stopping the machine: {watch(settings, home)}")
     except Exception as error:
         say(f"stopping the machine: {error!r}")
-    if settings["provider"] == "runpod":
-        stop_runpod()
-    elif settings["stop_self"]:
-        subprocess.call(["bash", "-c", settings["stop_self"]])
+    STOPS[settings["provider"]](settings)
 
 
 def main_from(encoded: str) -> None:

@@ -1,4 +1,5 @@
 import { hostingOf } from "../../config/hosting.ts";
+import { PROVIDER_KINDS, PROVIDERS_WITHOUT_CONFIG, type ProviderName } from "../../config/providers/index.ts";
 import { fullNameOf, type Repository } from "../../github/client.ts";
 import { listIssues } from "../../github/issues/list-issues.ts";
 import { readIssue } from "../../github/issues/read-issue.ts";
@@ -11,7 +12,7 @@ import { type Folded, foldTimeline } from "../../pipeline/history/fold.ts";
 import { discardable, rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
 import { isKeepLabel, labelValues, REAPER_WORKFLOW_FILE } from "../../protocol/names.ts";
 import { MachineNames } from "../../rentals/machine-names.ts";
-import { RUNPOD_KEY, RunPod } from "../../rentals/providers/runpod.ts";
+import { PROVIDER_CLIENTS } from "../../rentals/providers/index.ts";
 import { openIssue } from "../open-issue.ts";
 import { paint, UsageError } from "../output.ts";
 import { type RemoteOptions, withRepository } from "../remote.ts";
@@ -78,14 +79,23 @@ async function list(repository: Repository, withDeleted: boolean): Promise<Liste
       });
     }
   }
-  return [...recorded, ...(await strays(repository, recorded))];
+  const unrecorded = await Promise.all(
+    PROVIDERS_WITHOUT_CONFIG.map((provider) => unrecordedAt(provider, repository, recorded)),
+  );
+  return [...recorded, ...unrecorded.flat()];
 }
 
-/** A repository's own commands are never run here, so only RunPod can be asked, and only with the user's key. */
-async function strays(repository: Repository, recorded: readonly Listed[]): Promise<Listed[]> {
-  if (!process.env[RUNPOD_KEY]) return [];
+/** A repository's own commands are never run here, and a provider is asked only with the user's key. */
+async function unrecordedAt(
+  provider: ProviderName,
+  repository: Repository,
+  recorded: readonly Listed[],
+): Promise<Listed[]> {
+  const kind = PROVIDER_KINDS[provider];
+  if (!kind.secrets({}).every((name) => process.env[name])) return [];
   const names = await MachineNames.of(repository);
-  const machines = await new RunPod({ env: process.env, clock: repository.clock }).list();
+  const tools = { env: process.env, clock: repository.clock, shell: null };
+  const machines = await PROVIDER_CLIENTS[provider].open({ provider }, tools).list();
   return machines.flatMap(({ name, state, usdPerHour }) => {
     const issue = names.issueOf({ name });
     if (issue === null || recorded.some((known) => known.name === name && known.state !== "gone")) return [];
@@ -97,7 +107,7 @@ async function strays(repository: Repository, recorded: readonly Listed[]): Prom
       usdPerHour,
       hours: null,
       usd: null,
-      standing: `${state} at RunPod, and not on its issue's record`,
+      standing: `${state} at ${kind.title}, and not on its issue's record`,
     };
   });
 }

@@ -3,6 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import * as z from "zod";
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
+import { folderStore, traitsOf } from "../../config/stores/index.ts";
 import { describeStore } from "../../config/stores.ts";
 import { packagePath } from "../../install/package-root.ts";
 import {
@@ -102,7 +103,7 @@ async function find(target: string, options: Options, open: Open): Promise<Subje
   if (!status.isDirectory()) return fromFile(target);
   const folder = placeOf(target);
   if (!folder) throw new Error(`This is not \`STORE/OWNER/REPO/issue-N\` or a job in it. ${TARGET_FIX}`);
-  return fromStore({ ...folder, stores: { here: { directory: folder.directory } } }, folder.job, open);
+  return fromStore({ ...folder, stores: { here: folderStore(folder.directory) } }, folder.job, open);
 }
 
 function placeOf(folder: string): (Omit<Place, "stores"> & { directory: string; job: string | null }) | null {
@@ -123,12 +124,12 @@ async function fromStore(place: Place, job: string | null, open: Open): Promise<
 async function fromFile(path: string): Promise<Subject> {
   const manifests = parseManifests(await readInput(path, "json"));
   const here = placeOf(dirname(path));
+  const isInFolder = ({ stores, home }: Manifest): boolean =>
+    stores[home] !== undefined && traitsOf(stores[home]).isPlainFolder === true;
   // In a store that was copied or is mounted elsewhere, the files meant are those beside the manifest.
   const beside = (manifest: Manifest): Manifest =>
-    here?.repository === manifest.repository &&
-    here.issue === manifest.issue &&
-    "directory" in (manifest.stores[manifest.home] ?? {})
-      ? { ...manifest, stores: { ...manifest.stores, [manifest.home]: { directory: here.directory } } }
+    here?.repository === manifest.repository && here.issue === manifest.issue && isInFolder(manifest)
+      ? { ...manifest, stores: { ...manifest.stores, [manifest.home]: folderStore(here.directory) } }
       : manifest;
   return { scope: path, manifests: manifests.map(beside), damaged: [] };
 }

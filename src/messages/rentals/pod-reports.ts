@@ -1,3 +1,4 @@
+import { PROVIDER_KINDS } from "../../config/providers/index.ts";
 import type { ReleaseAction } from "../../pipeline/rentals/release-action.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
@@ -88,13 +89,6 @@ export function terminatedMarker(
   return { kind: POD_KINDS.terminated, attributes: { ...identity, ...billAttributes(bill) }, body };
 }
 
-const HOW_TO_RESTART = {
-  runpod:
-    "in RunPod's console, start the pod with no GPU and open its terminal. The files are under `/workspace/epm/work`, and `runpodctl send` copies them",
-  command:
-    "at your provider, attach its disk to a machine with no GPU, or start it as one. The files are under `epm/work` on its volume",
-};
-
 export function stoppedMarker(identity: MachineIdentity, pod: Pod, bill: Bill): MarkerDraft {
   return {
     kind: POD_KINDS.stopped,
@@ -103,7 +97,7 @@ export function stoppedMarker(identity: MachineIdentity, pod: Pod, bill: Bill): 
       "## Machine stopped, volume kept",
       `${code(identity.machine)} may hold files that are not verified, so it is stopped and not deleted. ${describeBill(bill)} Its volume costs ${dollars(pod.storageUsd)} a month from now on.`,
       bullets([
-        `**To recover the files** without a GPU: ${HOW_TO_RESTART[pod.provider]}.`,
+        `**To recover the files** without a GPU: ${PROVIDER_KINDS[pod.provider].howToRecover}.`,
         `**To delete it** and its files, a writer comments ${code(`/discard ${identity.machine}`)}.`,
         "A new job gets a new machine. It keeps the verified cells, and trains the others from their start.",
       ]),

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PROVIDERS } from "../../config/rentals.ts";
+import { PROVIDERS } from "../../config/providers/index.ts";
 
 // The parts of the state that follow rented machines. Like the rest, a new field needs a default.
 

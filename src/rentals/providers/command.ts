@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import type { Rent } from "../../config/rentals.ts";
 import { runToExit } from "../run-to-exit.ts";
-import type { Machine, Order, Provider, Refused } from "./provider.ts";
+import type { Machine, Order, Provider, ProviderClient, Refused, Shell } from "./provider.ts";
 
 type Commands = NonNullable<Rent["commands"]>;
 
@@ -33,13 +33,14 @@ const entry = z.object({
 /** Somebody else's machine in an odd state must not keep ours from being released. */
 const listing = z.array(z.preprocess((one) => (isOthers(one) ? undefined : one), entry.optional()));
 
-export interface Shell {
-  /** Where `.github/epm/` is checked out. */
-  folder(): Promise<string>;
-  readonly env: Readonly<Record<string, string>>;
-  hide(text: string): string;
-  say(line: string): void;
-}
+export const commandClient: ProviderClient = {
+  open({ commands }, { shell }) {
+    if (!commands || !shell)
+      throw new Error("The `command` provider runs only in a workflow, with a pool's commands.");
+    return new CommandProvider(commands, shell);
+  },
+  isFake: () => false,
+};
 
 /** The user's own commands. Every value reaches them as a variable. */
 export class CommandProvider implements Provider {

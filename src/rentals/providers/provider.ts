@@ -1,4 +1,5 @@
-import type { Shape } from "../../config/rentals.ts";
+import type { Rent, Shape } from "../../config/rentals.ts";
+import type { Clock } from "../../github/clock.ts";
 
 export interface Machine {
   readonly id: string;
@@ -31,4 +32,28 @@ export interface Provider {
   create(order: Order): Promise<Refused | null>;
   stop(machine: Machine): Promise<void>;
   delete(machine: Machine): Promise<void>;
+}
+
+/** A pool's settings, or only the name of a provider that needs none to list and release machines. */
+export type ProviderChoice = Pick<Rent, "provider"> & Partial<Rent>;
+
+export interface Shell {
+  /** Where `.github/epm/` is checked out. */
+  folder(): Promise<string>;
+  readonly env: Readonly<Record<string, string>>;
+  hide(text: string): string;
+  say(line: string): void;
+}
+
+export interface ProviderTools {
+  readonly env: NodeJS.ProcessEnv;
+  readonly clock: Clock;
+  /** Null on a user's own machine, where a repository's commands are never run. */
+  readonly shell: Shell | null;
+}
+
+export interface ProviderClient {
+  open(choice: ProviderChoice, tools: ProviderTools): Provider;
+  /** Whether these variables lead it to the fake of `epm local`. */
+  isFake(env: NodeJS.ProcessEnv): boolean;
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { RUNPOD_KEY } from "../../config/providers/runpod.ts";
 import type { Rent } from "../../config/rentals.ts";
 import type { Clock } from "../../github/clock.ts";
-import type { Machine, Order, Provider, Refused } from "./provider.ts";
+import type { Machine, Order, Provider, ProviderClient, Refused } from "./provider.ts";
 
-export const RUNPOD_KEY = "RUNPOD_API_KEY";
 const API_URL = "https://api.runpod.io/v2";
 const VOLUME = "/workspace";
 const CONTAINER_GB = 50;
@@ -59,11 +59,16 @@ interface Reply {
   readonly text: string;
 }
 
+export const runPodClient: ProviderClient = {
+  open: (choice, { env, clock }) => new RunPod({ env, clock }, choice),
+  isFake: (env) => Boolean(env.RUNPOD_API_URL),
+};
+
 /** RunPod's REST API, version 2. Only renting needs the pool's settings. */
 export class RunPod implements Provider {
   constructor(
     private readonly options: RunPodOptions,
-    private readonly rent?: Pick<Rent, "image" | "cloud">,
+    private readonly rent?: Partial<Pick<Rent, "image" | "cloud">>,
   ) {}
 
   async list(): Promise<Machine[]> {

@@ -8,8 +8,8 @@ import { LONGEST_HANDOVER, type Ticket } from "../../agents/handover.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import { quoted } from "../../protocol/text/validate.ts";
 import type { Git } from "../process/git-remote.ts";
+import type { Secrets } from "../process/secrets.ts";
 import type { Environment } from "./adapter.ts";
-import type { Secrets } from "./agent-environment.ts";
 
 // The implementer's edits travel as a patch, to a machine where it has never run and that has the token.
 

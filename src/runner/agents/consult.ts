@@ -8,8 +8,9 @@ import { paragraphs } from "../../messages/text/format.ts";
 import { pack } from "../../protocol/text/packed.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import { withoutInvisible } from "../../protocol/text/visible-text.ts";
+import { Secrets, undeliverableSecrets } from "../process/secrets.ts";
 import type { Adapter, Call, Environment, Reply } from "./adapter.ts";
-import { agentEnvironment, Secrets } from "./agent-environment.ts";
+import { agentEnvironment } from "./agent-environment.ts";
 import { type Ending, runProcess } from "./agent-process.ts";
 import { collectChanges } from "./changes.ts";
 import { claude } from "./claude.ts";
@@ -55,7 +56,7 @@ class Consultation {
     const { agent, context, issue, job, commits } = sitting.ticket;
     this.adapter = ADAPTERS[agent.program ?? "command"];
     const granted = [...this.adapter.keys, ...agent.secrets];
-    this.secrets = new Secrets(machine, granted);
+    this.secrets = Secrets.ofAgent(machine, granted);
     this.env = {
       ...agentEnvironment(machine, granted),
       EPM_ROLE: context.role,
@@ -77,12 +78,13 @@ class Consultation {
 
   private async setUp(): Promise<string | null> {
     const { ticket, folder } = this.sitting;
-    const unset = ticket.agent.secrets.find((name) => !this.env[name]);
-    if (unset) {
-      throw new Error(
-        `The secret \`${unset}\` is not set. Add it to the \`env\` of the workflow's \`consult\` step, or to the runner's environment.`,
-      );
-    }
+    const howToSet = "Add it to the `env` of the workflow's `consult` step, or to the runner's environment.";
+    const problems = undeliverableSecrets(
+      { owner: "The agent", recipient: "agents", howToSet },
+      ticket.agent.secrets,
+      this.machine,
+    );
+    if (problems.length > 0) throw new Error(problems.join(" "));
     const { program } = ticket.agent;
     if (!program) return null;
     const env = agentEnvironment(this.machine, []);

@@ -5,11 +5,8 @@ import { type Assignment, checkoutFolder, jobFolder, workRoot } from "../assignm
 import { diskOf } from "../gpus/disks.ts";
 import { inputFolder, runFolder } from "../stores/earlier-outputs.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
-import { GITHUB_TOKEN, isSecret } from "./secrets.ts";
+import { isSecret, passableVariables } from "./secrets.ts";
 
-// RUNNER_TRACKING_ID stays: it is how the runner finds stray processes when a job ends.
-const GITHUB_NAME =
-  /^(?:GITHUB_|GH_|ACTIONS_|INPUT_|STATE_|RUNNER_(?!TRACKING_ID$)|(?:PRIVATE_KEY(?:_PATH)?|WEBHOOK_SECRET)$)/;
 /** These would lead a job into another's code or packages. */
 const SHARED_STATE = /^(?:EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
 
@@ -26,10 +23,7 @@ const CACHES = {
 
 /** The runner's environment, with nothing of GitHub's in it. */
 export function machineEnvironment(): Record<string, string> {
-  const entries = Object.entries(process.env).flatMap(([name, value = ""]) =>
-    GITHUB_NAME.test(name) || GITHUB_TOKEN.test(value) ? [] : [[name, value] as const],
-  );
-  return Object.fromEntries(entries);
+  return passableVariables(process.env, "steps");
 }
 
 /** Caches move to the work disk, unless home is on it already or the runner has placed them. */

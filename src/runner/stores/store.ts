@@ -4,15 +4,13 @@ import { homedir } from "node:os";
 import { basename, delimiter, join } from "node:path";
 import { execa } from "execa";
 import * as z from "zod";
+import { traitsOf } from "../../config/stores/index.ts";
 import { localFolderOf, type StoreConfig, storeSchema } from "../../config/stores.ts";
 import { findingSchema } from "../../protocol/runs/job-outcome.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
 const READ_WAIT_SECONDS = 330;
-/** 60 commits an hour, where the lowest quota that users report is 128. */
-const HUB_SPACING_MS = 60_000;
-const REMOTE_SPACING_MS = 10_000;
 
 export interface StoreContext {
   /** In order: the first is the default, and holds the manifests. */
@@ -202,11 +200,11 @@ export class Store {
   }
 }
 
-/** A cell's runs go to the first W&B store that it uses, in a group that no other cell or job has. */
+/** A cell's runs go to the first store that it uses which tracks runs, in a group that no other cell or job has. */
 function runGroup({ stores, repository, issue, job }: StoreContext, cell: CellUpload): Manifest["runs"] {
   const store = Object.entries(stores).find(
     ([name, config], index) =>
-      "wandb" in config && (index === 0 || cell.delivers.some((to) => to.store === name)),
+      traitsOf(config).runVariables && (index === 0 || cell.delivers.some((to) => to.store === name)),
   )?.[0];
   if (store === undefined) return null;
   const id = createHash("sha256")
@@ -215,19 +213,16 @@ function runGroup({ stores, repository, issue, job }: StoreContext, cell: CellUp
   return { store, group: `issue-${issue}-${basename(cell.output).slice(0, 90)}-${id.slice(0, 12)}` };
 }
 
-/** What a cell's steps need so that the W&B runs they log can be found and checked. */
+/** What a cell's steps need so that the runs they log can be found and checked. */
 export function storeVariables(context: StoreContext, cell: CellUpload): Record<string, string> {
   const runs = runGroup(context, cell);
   const config = runs && context.stores[runs.store];
-  if (!config || !("wandb" in config)) return {};
-  const [entity = "", project = ""] = config.wandb.split("/");
-  return { WANDB_ENTITY: entity, WANDB_PROJECT: project, WANDB_RUN_GROUP: runs.group };
+  return (config && traitsOf(config).runVariables?.(runs.group)) ?? {};
 }
 
 /** The least milliseconds between two batches from one machine to these stores. */
 export function uploadSpacing(stores: readonly StoreConfig[]): number {
-  if (stores.some((store) => "huggingface" in store)) return HUB_SPACING_MS;
-  return stores.every((store) => localFolderOf(store) !== undefined) ? 0 : REMOTE_SPACING_MS;
+  return Math.max(0, ...stores.map((store) => traitsOf(store).uploadSpacing));
 }
 
 /** The local folders that the stores write to. They may not exist yet. */
@@ -235,7 +230,7 @@ export function storeFolders({ stores, env, scratch }: StoreContext): string[] {
   const folders = Object.values(stores).flatMap((store) => [
     localFolderOf(store)?.replace(/^~(?=\/)/, () => env.HOME || homedir()) ?? [],
     // Git stages a copy of each batch there, and every download passes through it.
-    "directory" in store ? [] : scratch,
+    traitsOf(store).isPlainFolder ? [] : scratch,
   ]);
   return [...new Set(folders.flat())];
 }

@@ -8,6 +8,7 @@ import { stagesOf } from "../../protocol/spec/stages.ts";
 import { type Assignment, checkoutFolder, jobFolder } from "../assignment.ts";
 import { disksOf } from "../gpus/disks.ts";
 import type { GpuPool } from "../gpus/gpu-pool.ts";
+import { undeliverableSecrets } from "../process/secrets.ts";
 import type { Store } from "../stores/store.ts";
 
 /** Each check returns its problems as sentences that end with the fix. No GPU is taken before they pass. */
@@ -20,7 +21,7 @@ export async function preflight(
   const runsSteps = assignment.job.stages.length > 0;
   return [
     ...checkRecovery(assignment),
-    ...checkSecrets(assignment),
+    ...checkSecrets(assignment, "Set it in the runner's environment."),
     ...(runsSteps ? checkDisks(assignment, folders) : []),
     ...(await checkGpus(assignment, gpus)),
     // With a setup, the paths are checked once it has had its chance to make them.
@@ -41,13 +42,9 @@ function checkRecovery(assignment: Assignment): string[] {
   ];
 }
 
-function checkSecrets({ secrets, job }: Assignment): string[] {
-  return secrets
-    .filter((name) => !process.env[name])
-    .map(
-      (name) =>
-        `The pool \`${job.pool}\` names the secret \`${name}\`, which is not set. Set it in the runner's environment.`,
-    );
+export function checkSecrets({ secrets, job }: Assignment, howToSet: string): string[] {
+  const owner = `The pool \`${job.pool}\``;
+  return undeliverableSecrets({ owner, recipient: "steps", howToSet }, secrets, process.env);
 }
 
 function checkDisks({ minFreeGb, job }: Assignment, folders: readonly string[]): string[] {

@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
@@ -45,21 +46,41 @@ class Stores:
         return self._opened[identity]
 
 
+def _directory(config: StoreConfig, _: Settings) -> Store:
+    return DirectoryStore(Path(config["directory"]).expanduser())
+
+
+def _git(config: StoreConfig, settings: Settings) -> Store:
+    return GitStore(config["git"], config["branch"], settings)
+
+
+def _huggingface(config: StoreConfig, settings: Settings) -> Store:
+    require("huggingface_hub")
+    from .hub import HubStore
+
+    return HubStore(config, settings)
+
+
+def _wandb(config: StoreConfig, settings: Settings) -> Store:
+    require("wandb")
+    from .weights_and_biases import WandbStore
+
+    return WandbStore(config["wandb"], settings)
+
+
+# By the config key that names each, as in src/config/stores/index.ts.
+KINDS: dict[str, Callable[[StoreConfig, Settings], Store]] = {
+    "directory": _directory,
+    "huggingface": _huggingface,
+    "wandb": _wandb,
+    "git": _git,
+}
+
+
 def _open(config: StoreConfig, settings: Settings) -> Store:
-    if "directory" in config:
-        return DirectoryStore(Path(config["directory"]).expanduser())
-    if "git" in config:
-        return GitStore(config["git"], config["branch"], settings)
-    if "huggingface" in config:
-        require("huggingface_hub")
-        from .hub import HubStore
-
-        return HubStore(config, settings)
-    if "wandb" in config:
-        require("wandb")
-        from .weights_and_biases import WandbStore
-
-        return WandbStore(config["wandb"], settings)
+    for key, open_kind in KINDS.items():
+        if key in config:
+            return open_kind(config, settings)
     raise StoreError(f"This version of epm does not know the store {json.dumps(config)}.")
 
 
