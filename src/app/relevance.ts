@@ -1,9 +1,10 @@
-import { type AwaitedReplies, isRelevant } from "../pipeline/commands/replies.ts";
 import { looksManaged } from "../pipeline/history/fold.ts";
 import { ruleForKind } from "../pipeline/marker-table.ts";
-import { commandOfMarker, firstWords, nearMiss, parseCommands } from "../protocol/comments/commands.ts";
+import { type AwaitedReplies, isRelevant } from "../pipeline/requests/replies.ts";
+import { commandOfMarker, parseCommands } from "../protocol/comments/commands.ts";
 import { parseMarkers } from "../protocol/comments/markers.ts";
 import { sourceOf } from "../protocol/comments/references.ts";
+import { readReply } from "../protocol/comments/replies.ts";
 import {
   AGENT_KINDS,
   CLEAN_RESULT_LABELS,
@@ -55,11 +56,13 @@ export function mayBeRelevant(
   comment: string,
   awaited: AwaitedReplies | undefined,
 ): boolean {
-  const words = firstWords(comment);
-  if (awaited) return isRelevant(awaited, words);
+  const reply = readReply(comment);
+  if (awaited) return isRelevant(awaited, reply);
   const status = labelledStatus(labelsOf(issue)) ?? "proposed";
   return (
-    status === "proposed" || (status === "blocked" && /^[\w-]+$/.test(words)) || nearMiss(words) !== null
+    status === "proposed" ||
+    (status === "blocked" && /^[\w-]+$/.test(reply.firstWords)) ||
+    reply.nearMisses.length > 0
   );
 }
 

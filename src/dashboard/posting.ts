@@ -4,7 +4,7 @@ import { postComment } from "../github/issues/writes.ts";
 import { isRefusal } from "../github/transport.ts";
 import { fence } from "../messages/text/escape.ts";
 import { paragraphs } from "../messages/text/format.ts";
-import { COMMAND_TABLE } from "../pipeline/commands/command-table.ts";
+import { COMMANDS } from "../pipeline/commands/index.ts";
 import { foldTimeline } from "../pipeline/history/fold.ts";
 import type { Actor } from "../pipeline/history/timeline.ts";
 import type { State } from "../pipeline/state/state.ts";
@@ -86,7 +86,7 @@ async function checkSubjects(
 ): Promise<void> {
   const decides = (comment: string): boolean =>
     parseMarkers(comment).length > 0 ||
-    parseCommands(comment).some(({ verb }) => !COMMAND_TABLE[verb].allowedWhilePaused) ||
+    parseCommands(comment).some(({ verb }) => !COMMANDS[verb].allowedWhilePaused) ||
     // Any word may be the name of an option.
     (!fields.say && task.folded.state.block?.options !== undefined);
   if (!comments.some(decides)) return;

@@ -1,5 +1,5 @@
 import type { Placement } from "../config/board.ts";
-import type { AwaitedReplies } from "../pipeline/commands/replies.ts";
+import type { AwaitedReplies } from "../pipeline/requests/replies.ts";
 
 /** A cache's size. Not `max`, which takes the room for all of them at once. */
 export const ISSUES_REMEMBERED = { maxSize: 20_000, sizeCalculation: (): number => 1 };

@@ -9,7 +9,6 @@ import { cancelRun, dispatchWorkflow } from "../github/runs/runs.ts";
 import { isRefusal } from "../github/transport.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
-import { awaitedReplies } from "../pipeline/commands/replies.ts";
 import { decide, type Intents } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import {
@@ -24,6 +23,7 @@ import { findCards, otherAppOnIssue } from "../pipeline/history/history.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/publishing/chores.ts";
+import { awaitedReplies } from "../pipeline/requests/replies.ts";
 import { commitUnderTest } from "../pipeline/reviews/checks.ts";
 import { queueEntriesOf } from "../pipeline/runs/queue.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
@@ -223,7 +223,7 @@ class Reconciliation {
 
   /** Each effect is tried even if another fails: a label must never keep a job from being cancelled. */
   private async apply(folded: Folded, intents: Intents): Promise<Event[]> {
-    this.memory.awaited = awaitedReplies(folded.state);
+    this.memory.awaited = awaitedReplies(folded.state, folded.policy);
     this.memory.placement = placementOf(folded.policy.config.board, folded.state.status);
     this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
     const jobs = [...folded.state.jobs, ...folded.state.agents.jobs];

@@ -1,5 +1,5 @@
 import type { Repository } from "../github/client.ts";
-import type { AwaitedReplies } from "../pipeline/commands/replies.ts";
+import type { AwaitedReplies } from "../pipeline/requests/replies.ts";
 import type { Memory } from "./memory.ts";
 
 /** Decides when issues are reconciled, in one process or among replicas. Asking never waits or throws. */

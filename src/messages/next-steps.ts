@@ -1,11 +1,10 @@
 import { isReconciler } from "../config/roles.ts";
-import { OVERRUN } from "../pipeline/commands/budget.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { isRented } from "../pipeline/rentals/pod-queries.ts";
+import { extensionToResume } from "../pipeline/runs/budget.ts";
 import { PLACES_SHOWN } from "../pipeline/runs/queue.ts";
 import type { Block, Failure, State } from "../pipeline/state/state.ts";
-import { budgetOf } from "../pipeline/state/state-queries.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
@@ -128,10 +127,9 @@ function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): 
 }
 
 function howToResume({ cause, cells }: Failure, state: State): string {
-  const { approved, used } = budgetOf(state);
   const drop = cells.length > 0 ? " `/drop CELLS: reason` to give cells up," : "";
   if (cause === "budget") {
-    const more = extendCommand(approved, Math.max(approved / 2, used / OVERRUN - approved / 2) || 1);
+    const more = extendCommand(extensionToResume(state));
     return `a writer comments ${more}, or any other number of GPU-hours, to go on ${state.jobs.at(-1)?.pod ? "with the unfinished cells, from their start" : "from where it stopped"},${drop} or \`archive\`.`;
   }
   if (cause === "no-capacity" || cause === "rental-refused")

@@ -1,9 +1,9 @@
 import { ISSUE_TYPES, isKeepLabel, KEEP_LABEL, labelValue, labelValues } from "../protocol/names.ts";
 import { wantedAgentJobs } from "./agents/agent-tasks.ts";
-import { capOfLabel } from "./commands/label-requests.ts";
 import type { Folded } from "./history/fold.ts";
 import { podLabel } from "./rentals/pod-queries.ts";
 import { nextReaping } from "./rentals/pod-watch.ts";
+import { capOfLabel } from "./requests/labels.ts";
 import { wantedJobs } from "./runs/jobs.ts";
 import { DEADLINES, staleAt } from "./runs/run-watch.ts";
 import { claimedRun, type Dispatchable } from "./state/agent-state.ts";

@@ -1,5 +1,6 @@
 import type { Command } from "../protocol/comments/commands.ts";
 import type { Marker } from "../protocol/comments/markers.ts";
+import type { Reply } from "../protocol/comments/replies.ts";
 import type { Status } from "../protocol/names.ts";
 import type { Actor } from "./history/timeline.ts";
 import type { Chore, ChoreResult } from "./publishing/chores.ts";
@@ -42,10 +43,9 @@ export interface LabelEvent {
 }
 
 /** A comment with no marker or command. It may answer a question, pick an option or nearly be a command. */
-export interface ReplyEvent {
+export interface ReplyEvent extends Reply {
   readonly type: "reply";
   readonly origin: Origin;
-  readonly firstWords: string;
 }
 
 export type TimelineEvent = MarkerEvent | CommandEvent | LabelEvent | ReplyEvent;

@@ -1,9 +1,7 @@
 import { isFinal } from "../protocol/names.ts";
 import { familyOf, readVerdict } from "../protocol/reviews/verdicts.ts";
 import { agentJobOf, receiveAgentMarker } from "./agents/agent-answers.ts";
-import { standingIn } from "./agents/agent-blocks.ts";
-import { receiveFollowUps } from "./commands/follow-ups.ts";
-import { answer, ignoreOutsider } from "./commands/requests.ts";
+import { inPlaceOfAgent } from "./agents/agent-blocks.ts";
 import type { MarkerEvent } from "./events.ts";
 import { ACTIONS_BOT, sameActor } from "./history/timeline.ts";
 import type { Refusal, Request } from "./notices.ts";
@@ -11,6 +9,8 @@ import { receiveAmendment, receiveHotFix } from "./plans/amendments.ts";
 import { receiveBlocker } from "./plans/blockers.ts";
 import { receivePlan, receivePlanDetail } from "./plans/plans.ts";
 import { isTrusted } from "./policy.ts";
+import { receiveFollowUps } from "./publishing/follow-ups.ts";
+import { answer, ignoreOutsider } from "./requests/requests.ts";
 import { findingsIn, receiveVerdict } from "./reviews/judging.ts";
 import { receiveImplementation, receiveWriteUp } from "./reviews/submissions.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./runs/run-evidence.ts";
@@ -72,7 +72,7 @@ export function onMarker(context: StepContext, event: MarkerEvent): void {
   if (!isTrusted(context.policy, event.origin.actor)) ignoreOutsider(context, request);
   else if (origin.edited === "by-another") answer(context, request, () => ({ code: "void" }));
   else if (origin.actor.bot) answer(context, request, () => rule(context, event));
-  else answer(context, request, () => standingIn(context, () => rule(context, event)));
+  else answer(context, request, () => inPlaceOfAgent(context, () => rule(context, event)));
 }
 
 function clarify({ state }: StepContext, { marker, origin }: MarkerEvent): Refusal | null {

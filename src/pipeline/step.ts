@@ -1,9 +1,6 @@
 import { isFinal } from "../protocol/names.ts";
 import { plainCopy } from "../protocol/text/plain-copy.ts";
 import { scheduleAgentJobs } from "./agents/agent-jobs.ts";
-import { onLabel } from "./commands/label-requests.ts";
-import { awaitedReplies, isRelevant, onReply } from "./commands/replies.ts";
-import { onCommand } from "./commands/requests.ts";
 import type { Event, IssueText } from "./events.ts";
 import { adopt } from "./history/adoption.ts";
 import { waive } from "./history/waiver.ts";
@@ -16,6 +13,9 @@ import type { Policy } from "./policy.ts";
 import { finishChore } from "./publishing/chores.ts";
 import { observeDraft } from "./publishing/drafts.ts";
 import { watchPods } from "./rentals/pod-watch.ts";
+import { onLabel } from "./requests/labels.ts";
+import { awaitedReplies, isRelevant, onReply } from "./requests/replies.ts";
+import { onCommand } from "./requests/requests.ts";
 import { observeChecks } from "./reviews/checks.ts";
 import { openRound } from "./reviews/review-loop.ts";
 import { noteBranchAhead } from "./reviews/submissions.ts";
@@ -32,7 +32,7 @@ export interface Stepped {
 
 /** The only rule function. It changes none of its arguments. */
 export function step(state: State, event: Event, policy: Policy, issue: IssueText): Stepped {
-  if (event.type === "reply" && !isRelevant(awaitedReplies(state), event.firstWords))
+  if (event.type === "reply" && !isRelevant(awaitedReplies(state, policy), event))
     return { state, outcome: [] };
   const context: StepContext = { state: plainCopy(state), policy, issue, notices: [] };
   apply(context, event);

@@ -1,5 +1,4 @@
 import { explainRefusal } from "../messages/refusals.ts";
-import { capOfLabel } from "../pipeline/commands/label-requests.ts";
 import type { Event, TimelineEvent } from "../pipeline/events.ts";
 import { pointAtComment } from "../pipeline/history/record.ts";
 import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
@@ -7,6 +6,7 @@ import { wholeEvents } from "../pipeline/history/whole-markers.ts";
 import type { Refusal } from "../pipeline/notices.ts";
 import { typeOf } from "../pipeline/plans/issue-changes.ts";
 import type { Policy } from "../pipeline/policy.ts";
+import { capOfLabel } from "../pipeline/requests/labels.ts";
 import { roundsOf } from "../pipeline/reviews/review-loop.ts";
 import { WRITE_UP_STAGES } from "../pipeline/reviews/submissions.ts";
 import { initialState, type Round, type State } from "../pipeline/state/state.ts";

@@ -1,3 +1,4 @@
+import { isLate } from "../../pipeline/agents/agent-tasks.ts";
 import type { NextAction } from "../../pipeline/next-actions.ts";
 import type { Policy } from "../../pipeline/policy.ts";
 import type { AgentFailure, AgentJob, Amount } from "../../pipeline/state/agent-state.ts";
@@ -74,11 +75,10 @@ export function describeAgentAction(
     return `${who(task)} has failed, and a writer can comment \`retry\` to ask it again.`;
   if (!job) return `${who(task)} starts once the jobs before it have ended.`;
   const stop = "Nobody needs to act.";
-  const isLate = job.isOverdue && (!job.claim || job.labels.length > 0);
-  if (job.claim && !isLate) return `${who(task)} is working, in ${links.run(job.claim.run)}. ${stop}`;
+  if (job.claim && !isLate(job)) return `${who(task)} is working, in ${links.run(job.claim.run)}. ${stop}`;
   const runner =
     job.labels.length > 0 ? `a runner labelled ${code(job.labels.join(", "))}` : "the helper runner";
-  return isLate
+  return isLate(job)
     ? `${who(task)} is still waiting for ${runner}, or its run is stuck. A writer checks that one is online, or says \`abort\`.`
     : `${who(task)} starts on ${runner}. ${stop}`;
 }

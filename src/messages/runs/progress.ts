@@ -1,7 +1,6 @@
-import { OVERRUN } from "../../pipeline/commands/budget.ts";
+import { type Extension, extensionOf, OVERRUN } from "../../pipeline/runs/budget.ts";
 import type { Job } from "../../pipeline/state/state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
-import { computeSize } from "../../protocol/plans/plan-cost.ts";
 import type { CellProgress, Phase, Progress } from "../../protocol/runs/progress.ts";
 import { code, fence } from "../text/escape.ts";
 import { bytes, count, duration, hours, type Links, moment, paragraphs, table } from "../text/format.ts";
@@ -138,12 +137,8 @@ function lossChart(cells: readonly CellProgress[]): string | null {
   return paragraphs(`The loss of ${code(cell.title, 100)}:`, fence(source.join("\n"), "mermaid"));
 }
 
-/** The command that adds `more` hours to `approved`, rounded up to two figures. */
-export function extendCommand(approved: number, more: number): string {
-  const unit = 10 ** Math.max(-6, Math.floor(Math.log10(Math.max(more, 1e-6))) - 1);
-  const rounded = Number((Math.max(1, Math.ceil(more / unit - 1e-9)) * unit).toFixed(6));
-  const becomesLarge = computeSize(approved) !== "large" && computeSize(approved + rounded) === "large";
-  return `\`${becomesLarge ? "extend-large" : "extend"} ${rounded}\``;
+export function extendCommand({ verb, hours: more }: Extension): string {
+  return `\`${verb} ${more}\``;
 }
 
 export function budgetWarning({ budget }: Progress, job: Job, identity: RunIdentity): MarkerDraft {
@@ -155,7 +150,7 @@ export function budgetWarning({ budget }: Progress, job: Job, identity: RunIdent
     body: paragraphs(
       "## Warning: the forecast is over budget",
       `At its present pace the run needs at least ${hours(forecast)} GPU-hours, and ${hours(approved)} are approved. It stops at ${hours(approved * OVERRUN)}.`,
-      `A writer can comment ${extendCommand(approved, forecast - approved)} to cover that, \`/drop CELLS: reason\` to run less, or \`abort\`.`,
+      `A writer can comment ${extendCommand(extensionOf(approved, forecast - approved))} to cover that, \`/drop CELLS: reason\` to run less, or \`abort\`.`,
     ),
   };
 }

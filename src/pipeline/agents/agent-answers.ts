@@ -1,8 +1,8 @@
 import { AGENT_FAILURES, AGENT_KINDS, oneOf } from "../../protocol/names.ts";
 import { readVerdict } from "../../protocol/reviews/verdicts.ts";
-import { answer } from "../commands/requests.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
+import { answer } from "../requests/requests.ts";
 import { claimJob } from "../runs/run-evidence.ts";
 import { type AgentFailure, type AgentJob, type Amount, agentJobSchema } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";

@@ -7,7 +7,7 @@ export function isAgentBlock(block: Block | null): boolean {
 }
 
 /** An issue that is blocked for want of an agent takes a writer's own marker or review in its place. */
-export function standingIn(context: StepContext, carryOut: () => Refusal | null): Refusal | null {
+export function inPlaceOfAgent(context: StepContext, carryOut: () => Refusal | null): Refusal | null {
   const { state } = context;
   const { block } = state;
   if (!block || !isAgentBlock(block)) return carryOut();

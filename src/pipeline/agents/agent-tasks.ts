@@ -77,6 +77,11 @@ export function jobFor(state: State, { role, subject }: AgentTask): AgentJob | u
   );
 }
 
+/** No runner has taken it in time, or its run seems stuck. */
+export function isLate(job: AgentJob): boolean {
+  return job.isOverdue && (!job.claim || job.labels.length > 0);
+}
+
 /** The jobs whose answers would count. */
 export function dueAgentJobs(state: State, policy: Policy): AgentJob[] {
   return state.agents.jobs.length === 0

@@ -1,8 +1,8 @@
 import type { Status } from "../../protocol/names.ts";
-import { isWriter } from "../commands/requests.ts";
 import type { MarkerEvent } from "../events.ts";
 import { observeText } from "../plans/issue-changes.ts";
 import { receivePlan } from "../plans/plans.ts";
+import { isWriter } from "../requests/requests.ts";
 import { submit } from "../reviews/review-loop.ts";
 import type { StepContext } from "../step-context.ts";
 

@@ -1,5 +1,6 @@
-import { commandOfMarker, firstWords, parseCommands } from "../../protocol/comments/commands.ts";
+import { commandOfMarker, parseCommands } from "../../protocol/comments/commands.ts";
 import { type Marker, parseMarkers } from "../../protocol/comments/markers.ts";
+import { readReply } from "../../protocol/comments/replies.ts";
 import { memoize } from "../../protocol/text/memoize.ts";
 import type { Origin, TimelineEvent } from "../events.ts";
 import { type Comment, commentsOf, editedByAnother, type Issue } from "./timeline.ts";
@@ -8,7 +9,7 @@ import { type Comment, commentsOf, editedByAnother, type Issue } from "./timelin
 const MAX_MARKERS = 10;
 
 const commandsIn = memoize(parseCommands);
-const firstWordsIn = memoize(firstWords);
+const replyIn = memoize(readReply);
 
 // A reconcile folds again for each fact it fetches; this way it parses each comment once.
 const parsed = new WeakMap<Comment, readonly TimelineEvent[]>();
@@ -37,10 +38,7 @@ function readComment(comment: Comment): TimelineEvent[] {
   }
   const isAnswer = events.length === 0 || markers.some(({ kind }) => kind === "clarify-answers");
   return isAnswer && !actor.bot
-    ? [
-        { type: "reply", origin, firstWords: markers.length === 0 ? firstWordsIn(comment.body) : "" },
-        ...events,
-      ]
+    ? [{ type: "reply", origin, ...replyIn(markers.length === 0 ? comment.body : "") }, ...events]
     : events;
 }
 

@@ -1,8 +1,8 @@
 import { findSpec } from "../../protocol/spec/find-spec.ts";
-import { followsBug } from "../commands/drops.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { findingsIn } from "../reviews/judging.ts";
+import { followsBug } from "../runs/drops.ts";
 import { effectiveStatus, isExperiment } from "../state/state-queries.ts";
 import { moveTo, noteDeviation, type StepContext } from "../step-context.ts";
 import { receivePlan } from "./plans.ts";

@@ -1,13 +1,10 @@
 import { modeOf, reviewersOf } from "../../config/roles.ts";
-import type { Command } from "../../protocol/comments/commands.ts";
 import { resolveVariant } from "../../protocol/spec/run-spec.ts";
-import type { Origin } from "../events.ts";
-import { isAtOrAfter } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import { type Policy, pauseOf, type RefFact } from "../policy.ts";
 import { initialState, type Plan, type State } from "../state/state.ts";
-import { effectiveStatus, gpuHoursUsed, isExperiment, liveJob, sizeOfHours } from "../state/state-queries.ts";
-import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
+import { effectiveStatus, gpuHoursUsed, sizeOfHours } from "../state/state-queries.ts";
+import type { StepContext } from "../step-context.ts";
 
 type Variant = Plan["variants"][number];
 
@@ -30,36 +27,6 @@ export function approvalCommands(state: State): string[] {
   return choices.map(({ name, gpuHours }) =>
     `${sizeOfHours(state, gpuHours) === "large" ? "approve-large" : "approve"} ${name}`.trim(),
   );
-}
-
-export function approve(context: StepContext, command: Command, origin: Origin): Refusal | null {
-  const { state } = context;
-  const { plan } = state;
-  if (!canApprove(state) || !plan) return wrongStatus(context);
-  const barred = barredFromApproving(context, origin.actor.login);
-  if (barred) return barred;
-  if (state.closed) return { code: "closed" };
-  if (liveJob(state)) return { code: "job-running" };
-  if (!isAtOrAfter(origin.seen, plan.shownIn)) return { code: "plan-changed" };
-  const said = /^([\w-]+)(:.*)?$/.exec(command.args)?.[1];
-  const variant = plan.variants.find(({ name }) => name.toLowerCase() === said?.toLowerCase());
-  if (!variant && said && !command.remark) return { code: "unknown-variant", name: said };
-  if (!variant && plan.variants.length > 0)
-    return { code: "variant-required", names: plan.variants.map(({ name }) => name) };
-  // Approving the same thing again would only be a way to restart the counts.
-  if (state.approval && state.approval.variant === variant?.name) return wrongStatus(context);
-  const { gpuHours } = variant ?? plan;
-  if (command.verb === "approve" && sizeOfHours(state, gpuHours) === "large")
-    return { code: "needs-approve-large", gpuHours };
-  if (state.approval && variant) noteDeviation(context, "re-scope", origin.comment, variant.name);
-  // A variant on the same ref keeps the code where it has got to: the plan's commit may be the one before a fix.
-  const keepsCode = state.approval !== null && variant?.ref === plan.ref;
-  const cleared = ["implementing", "code-reviewing"].includes(effectiveStatus(state)) ? null : state.cleared;
-  const { hotFixLines } = state;
-  grant(context, plan, variant, { by: origin.actor.login, event: origin.id });
-  if (keepsCode) Object.assign(state, { cleared, hotFixLines });
-  moveTo(context, !keepsCode ? "approved" : cleared && isExperiment(state) ? "running" : "implementing");
-  return null;
 }
 
 export function barredFromApproving(
@@ -94,7 +61,7 @@ export function recheckPolicy({ state: { approval, plan }, policy }: StepContext
   approval.lapsed = Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
 }
 
-function grant(
+export function grant(
   { state, notices }: StepContext,
   plan: Plan,
   variant: Variant | undefined,

@@ -1,8 +1,8 @@
 import { command } from "../../protocol/comments/commands.ts";
 import { CLEAN_RESULT_LABELS } from "../../protocol/names.ts";
-import { answer, isWriter, runCommand } from "../commands/requests.ts";
 import type { Origin } from "../events.ts";
 import { type Issue, isEngine } from "../history/timeline.ts";
+import { answer, isWriter, runCommand } from "../requests/requests.ts";
 import { openRound, submit } from "../reviews/review-loop.ts";
 import { WRITE_UP_STAGES } from "../reviews/submissions.ts";
 import type { State } from "../state/state.ts";

@@ -1,7 +1,7 @@
-import { hoursLeft } from "../commands/budget.ts";
-import { areDropped } from "../commands/drops.ts";
 import { emptyAttempt, emptyLoop, type Failure, type State } from "../state/state.ts";
 import { block, moveTo, type StepContext } from "../step-context.ts";
+import { hoursLeft } from "./budget.ts";
+import { areDropped } from "./drops.ts";
 
 /** The failure of one class that blocks. */
 export const FAILURE_LIMIT = 3;

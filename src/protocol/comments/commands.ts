@@ -1,7 +1,7 @@
 import { type Line, layOut } from "../text/markdown.ts";
 import { type Marker, markersIn } from "./markers.ts";
 
-interface Syntax {
+export interface Syntax {
   readonly aliases?: readonly string[];
   /** Ordinary words, such as "ready", are commands only after a slash. */
   readonly slashOnly?: boolean;
@@ -12,7 +12,12 @@ interface Syntax {
 }
 
 const NAME = /^[\w-]{1,40}$/;
-const HOURS = /^\d{1,6}(?:\.\d{1,6})?(?: ?(?:gpu[- ]?)?h(?:ours?|rs?)?)?$/i;
+const HOURS = /^(?:\d{1,6}(?:\.\d{1,6})?|\.\d{1,6})(?: ?(?:gpu[- ]?)?h(?:ours?|rs?)?)?$/i;
+
+/** Reads "2", ".5", "1.5h" or "3 GPU-hours". */
+export function hoursIn(text: string): number | null {
+  return HOURS.test(text) ? Number.parseFloat(text) : null;
+}
 
 export const SYNTAX = {
   approve: { aliases: ["approved"], bareArgs: NAME, markers: ["approve", "approval", "plan-approved"] },
@@ -37,7 +42,7 @@ export const SYNTAX = {
 } as const satisfies Record<string, Syntax>;
 
 export type Verb = keyof typeof SYNTAX;
-const VERBS = Object.entries(SYNTAX) as [Verb, Syntax][];
+export const VERBS = Object.entries(SYNTAX) as [Verb, Syntax][];
 
 export interface Command {
   readonly verb: Verb;
@@ -132,24 +137,19 @@ function parseLine(line: string, isFirst: boolean): Command | null {
   return slash || colon ? { ...named, args: rest, remark: Boolean(colon) } : null;
 }
 
-/** The first line that a comment's author wrote themselves, in lower case and without its dressing. */
-export function firstWords(comment: string): string {
-  const line = layOut(unwrap(comment)).lines.find((candidate) => !isSkipped(candidate));
-  if (line?.kind !== "own") return "";
-  return line.text
-    .slice(0, 200)
-    .replace(/[*`]/g, "")
-    .trim()
-    .replace(/^\/|[.!]+$/g, "")
-    .toLowerCase();
-}
-
-/** The command that `firstWords` begin with, though they are not one: "approve once it is fixed". */
-export function nearMiss(words: string): Verb | null {
-  const lead = /^(?:override[ -](?:round|gate)|approve[ -]large|[a-z]+(?:-run)?)(?![a-z'])/
-    .exec(words)?.[0]
-    .replace(" ", "-");
-  return lead === "override-round" ? lead : (lookUp(lead ?? "")?.verb ?? null);
+/** The lines that a comment's author wrote, without what they quote or their mail program adds. */
+export function writtenLines(comment: string): Line[] {
+  const { lines } = layOut(unwrap(comment));
+  const written: Line[] = [];
+  for (const [index, line] of lines.entries()) {
+    if (
+      line.kind === "own" &&
+      startsMail(line.text.trim(), lines[index + 1]?.text ?? "", written.length === 0)
+    )
+      break;
+    if (!isSkipped(line)) written.push(line);
+  }
+  return written;
 }
 
 function lookUp(word: string): Command | null {

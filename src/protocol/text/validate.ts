@@ -51,7 +51,7 @@ export function suggested(word: string, known: readonly string[]): string {
 }
 
 /** The known name that differs only in case, punctuation, letter order or one letter. */
-function closest(word: string, known: readonly string[]): string | undefined {
+export function closest(word: string, known: readonly string[]): string | undefined {
   const letters = (name: string): string[] => [
     ...name
       .slice(0, 60)

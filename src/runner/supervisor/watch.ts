@@ -1,4 +1,4 @@
-import { OVERRUN } from "../../pipeline/commands/budget.ts";
+import { OVERRUN } from "../../pipeline/runs/budget.ts";
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";

@@ -3,10 +3,10 @@ import { isKeepLabel, labelValue, oneOf, STATUSES, type Status } from "../../pro
 import type { LabelEvent, Origin } from "../events.ts";
 import type { Refusal, Request } from "../notices.ts";
 import { reopenPlanning } from "../plans/plans.ts";
+import { rentedJobs } from "../rentals/pod-queries.ts";
 import { liveJob } from "../state/state-queries.ts";
 import { STATUS_TABLE } from "../status-table.ts";
 import type { StepContext } from "../step-context.ts";
-import { setKeeping } from "./pod-requests.ts";
 import { answer, isWriter, pausedRefusal, runCommand } from "./requests.ts";
 
 export function onLabel(context: StepContext, event: LabelEvent): void {
@@ -65,4 +65,11 @@ function takeBackToPlanning(context: StepContext): Refusal | null {
   if (liveJob(context.state)) return { code: "job-running" };
   reopenPlanning(context);
   return null;
+}
+
+function setKeeping({ state, policy, notices }: StepContext, keeps: boolean): void {
+  state.pods.keeps = keeps;
+  for (const { pod } of rentedJobs(state))
+    if (!keeps && pod.stage === "running" && pod.idleSince !== null) pod.reapAt = policy.now;
+  notices.push({ type: "keeping", keeps });
 }

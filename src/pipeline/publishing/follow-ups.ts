@@ -1,7 +1,7 @@
-import type { Command } from "../../protocol/comments/commands.ts";
 import { parseProposals } from "../../protocol/comments/proposals.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
+import type { State } from "../state/state.ts";
 import type { StepContext } from "../step-context.ts";
 
 export function receiveFollowUps({ state }: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
@@ -23,18 +23,7 @@ export function receiveFollowUps({ state }: StepContext, { marker, origin }: Mar
   return null;
 }
 
-export function create({ state, notices }: StepContext, command: Command): Refusal | null {
-  if (!state.followUps) return { code: "no-follow-ups" };
-  if (!/^\d[\d, ]*$/.test(command.args))
-    return { code: "bad-arguments", usage: "the proposals' numbers, as in `create 1,2`" };
-  const indexes = command.args.match(/\d+/g)?.map(Number) ?? [];
-  const { proposals } = state.followUps;
-  const unknown = indexes.find((index) => !proposals.some((proposal) => proposal.index === index));
-  if (unknown !== undefined) return { code: "unknown-proposal", index: unknown };
-  for (const proposal of proposals.filter(({ index }) => indexes.includes(index))) {
-    if (proposal.issue !== null)
-      notices.push({ type: "already-filed", index: proposal.index, issue: proposal.issue });
-    proposal.wanted = true;
-  }
-  return null;
+/** The numbers of the proposals that nobody has asked to file. */
+export function unfiledProposals({ followUps }: State): number[] {
+  return followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];
 }

@@ -4,46 +4,57 @@ import { cellsOf } from "../../protocol/spec/stages.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
-import { roundsOf } from "../reviews/review-loop.ts";
+import { type Awaited, blockOf, type CommandRule, type Wait } from "../requests/command-rule.ts";
+import { areDropped, followsBug } from "../runs/drops.ts";
 import { approvedSpec } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
-import { effectiveStatus, stoppedBy } from "../state/state-queries.ts";
+import { stoppedBy } from "../state/state-queries.ts";
 import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 
-const MOST_DROPS = 30;
+export const MOST_DROPS = 30;
 const LONGEST_SELECTION = 600;
 const USAGE = "`/drop CELLS: reason`, as in `/drop seed=137: it diverges`";
 
-/** After a bug, the issue is at `implementing` with the commit that failed still cleared. */
-export function followsBug(state: State): boolean {
-  return (
-    effectiveStatus(state) === "implementing" &&
-    state.cleared !== null &&
-    roundsOf(state, "code-review").length === 0
-  );
-}
+export const drop: CommandRule = {
+  usage: "/drop CELLS: reason",
+  when: "`running`, or after a run has failed",
+  effect: "Gives up those cells, unless they have finished. Results show them as NOT RUN.",
+  impact: "changes",
+  offered: canDrop,
+  awaited,
+  forms: () => [{ words: "/drop", takes: "CELLS: reason" }],
+  run,
+};
 
-export function canDrop(state: State): boolean {
+function canDrop(state: State): boolean {
   const isUnderWay = state.block
     ? ["running", "uploading"].includes(state.block.from)
     : state.status === "running";
   return approvedSpec(state) !== null && (isUnderWay || followsBug(state));
 }
 
-/** Whether the cells that stood in the run's way have all been given up. */
-export function areDropped(state: State, indexes: readonly number[]): boolean {
-  const spec = approvedSpec(state);
-  if (!spec || indexes.length === 0) return false;
-  const dropped = droppedCells(state.run.drops, cellsOf(spec));
-  return indexes.every((index) => dropped.has(index));
+/** The card offers other ways on after these. */
+const NOT_THE_CELLS: readonly string[] = ["require", "no-capacity", "rental-refused", "no-balance"];
+
+function awaited(wait: Wait): Awaited | null {
+  const stop = blockOf(wait);
+  const failure = stop?.reason === "failure" ? stop.failure : null;
+  if (failure && failure.cells.length > 0 && !NOT_THE_CELLS.includes(failure.cause)) return "alternative";
+  // A job that is over its budget suggests it too.
+  return "implied";
 }
 
-export function drop(context: StepContext, command: Command, origin: Origin): Refusal | null {
+/** A cell's name can hold a colon, so one that is followed by a space is looked for first. */
+function splitAtColon(args: string): { cells: string; said: string } {
+  const match = /^(?<cells>.*?):(?: |$)(?<said>.*)/.exec(args) ?? /^(?<cells>.*):(?<said>.*)/.exec(args);
+  return { cells: match?.groups?.cells ?? "", said: match?.groups?.said ?? "" };
+}
+
+function run(context: StepContext, command: Command, origin: Origin): Refusal | null {
   const { state } = context;
   const spec = approvedSpec(state);
   if (!spec || !canDrop(state)) return wrongStatus(context);
-  const [, cells = "", said = ""] =
-    /^(.*?):(?: |$)(.*)/.exec(command.args) ?? /^(.*):(.*)/.exec(command.args) ?? [];
+  const { cells, said } = splitAtColon(command.args);
   const reason = shorten(`${said} ${command.below ?? ""}`.trim(), 200);
   if (!cells.trim() || !reason || cells.length > LONGEST_SELECTION)
     return { code: "bad-arguments", usage: USAGE };

@@ -1,16 +1,21 @@
 import { type Command, typedName } from "../../protocol/comments/commands.ts";
+import { COMMANDS } from "../commands/index.ts";
 import type { CommandEvent, Origin } from "../events.ts";
 import type { Refusal, Request } from "../notices.ts";
 import { type StepContext, tellOnce } from "../step-context.ts";
-import { COMMAND_TABLE } from "./command-table.ts";
+import type { CommandRule } from "./command-rule.ts";
 
 /** Gives a request its one answer, ahead of whatever it set in motion. */
-export function answer(context: StepContext, request: Request, carryOut: () => Refusal | null): void {
+export function answer(
+  context: StepContext,
+  request: Request,
+  carryOut: () => Refusal | null,
+  impact: CommandRule["impact"] = "changes",
+): void {
   const position = context.notices.length;
   const refusal = carryOut();
   if (!refusal) context.state.cause = request.origin.id;
-  const isOnlyAsking = request.name === "/status" || request.name === "/help";
-  if (!refusal && !request.origin.actor.bot && !isOnlyAsking) context.state.agents.leave = "given";
+  if (!refusal && !request.origin.actor.bot && impact !== "asks") context.state.agents.leave = "given";
   context.notices.splice(
     position,
     0,
@@ -30,15 +35,14 @@ export function ignoreOutsider(context: StepContext, request: Request): void {
 
 export function onCommand(context: StepContext, { command, origin }: CommandEvent): void {
   const request: Request = { form: "command", name: typedName(command), origin };
-  if (!isWriter(context, origin)) ignoreOutsider(context, request);
-  else
-    answer(context, request, () =>
-      origin.edited === "no" ? runCommand(context, command, origin) : { code: "edited" },
-    );
+  const carryOut = (): Refusal | null =>
+    origin.edited === "no" ? runCommand(context, command, origin) : { code: "edited" };
+  if (isWriter(context, origin)) answer(context, request, carryOut, COMMANDS[command.verb].impact);
+  else ignoreOutsider(context, request);
 }
 
 export function runCommand(context: StepContext, given: Command, origin: Origin): Refusal | null {
-  const rule = COMMAND_TABLE[given.verb];
+  const rule = COMMANDS[given.verb];
   return (
     (rule.allowedWhilePaused ? null : pausedRefusal(context, rule.allowedOnHold?.(given) ?? false)) ??
     rule.run(context, given, origin)
