@@ -2,7 +2,13 @@ import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as core from "@actions/core";
-import { agentOutcomeSchema, handOver, type Ticket, takeOver, ticketSchema } from "../agents/handover.ts";
+import {
+  agentOutcomeSchema,
+  packOutput,
+  type Ticket,
+  ticketSchema,
+  unpackOutput,
+} from "../agents/handover.ts";
 import {
   claimAgentJob,
   commitWork,
@@ -24,7 +30,7 @@ export const AGENT_PHASES = {
 };
 
 function givenTicket(): Ticket {
-  return takeOver(ticketSchema, input("ticket"));
+  return unpackOutput(ticketSchema, input("ticket"));
 }
 
 function remoteOf(ticket: Ticket): OpenRemote {
@@ -35,7 +41,7 @@ function remoteOf(ticket: Ticket): OpenRemote {
 async function claimPhase(): Promise<void> {
   const result = await claimAgentJob(repository(), claimRequest());
   if ("lost" in result) core.notice(result.lost);
-  else core.setOutput("ticket", handOver(result.won));
+  else core.setOutput("ticket", packOutput(result.won));
 }
 
 async function briefPhase(): Promise<void> {
@@ -50,7 +56,7 @@ async function briefPhase(): Promise<void> {
     await writeFile(file, JSON.stringify(result));
     core.setOutput("sitting", file);
   } else {
-    core.setOutput("outcome", handOver(result));
+    core.setOutput("outcome", packOutput(result));
     core.setFailed("The agent was not started. The issue says why.");
   }
 }
@@ -59,7 +65,7 @@ async function briefPhase(): Promise<void> {
 async function consultPhase(): Promise<void> {
   const sitting: Sitting = JSON.parse(await readFile(input("sitting"), "utf8"));
   const { outcome, changes } = await consult(sitting, process.env, stopSignal());
-  core.setOutput("outcome", handOver(outcome));
+  core.setOutput("outcome", packOutput(outcome));
   core.setOutput("changes", changes);
   if (outcome.failure) core.setFailed("The agent gave no answer. The issue says why.");
   await removeFolder(sitting.folder);
@@ -67,16 +73,16 @@ async function consultPhase(): Promise<void> {
 
 async function commitPhase(): Promise<void> {
   const ticket = givenTicket();
-  const work = { outcome: takeOver(agentOutcomeSchema, input("outcome")), changes: input("changes") };
+  const work = { outcome: unpackOutput(agentOutcomeSchema, input("outcome")), changes: input("changes") };
   const result = await commitWork(repository(), ticket, remoteOf(ticket), work);
   if (typeof result === "string") core.setOutput("commit", result);
-  else core.setOutput("outcome", handOver(result));
+  else core.setOutput("outcome", packOutput(result));
 }
 
 function answerPhase(): Promise<void> {
   return postAnswer(repository(), givenTicket(), {
     run: variable("GITHUB_RUN_ID"),
-    outcome: takeOver(agentOutcomeSchema, input("outcome")),
+    outcome: unpackOutput(agentOutcomeSchema, input("outcome")),
     commit: core.getInput("commit"),
   });
 }

@@ -51,7 +51,7 @@ export function claimRequest(): ClaimRequest {
  * The runner gives every step the means to ask for OIDC tokens, and an experiment could read them from
  * this process's entry in /proc. So it starts again without them, where Node can: 22.15 and later.
  */
-export function shedIdentity(): void {
+export function dropIdentityToken(): void {
   const { execve } = process as { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never };
   const kept = Object.entries(process.env).filter(([name]) => !name.startsWith("ACTIONS_ID_TOKEN_"));
   if (!execve || process.platform === "win32" || kept.length === Object.keys(process.env).length) return;

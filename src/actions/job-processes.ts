@@ -111,7 +111,7 @@ export async function runSupervisor(
     child.unref();
     return null;
   }
-  return wrapUp(assignment, sent);
+  return finishJob(assignment, sent);
 }
 
 /** `stop` means that there is no more time, and the steps are killed. */
@@ -121,15 +121,16 @@ export async function awaitOutcome(assignment: Assignment, stop: AbortSignal): P
     if (stop.aborted) signalGroup(pid, "SIGTERM");
     await sleep(stop.aborted ? 10 * POLL : POLL);
   }
-  return wrapUp(assignment, null, true);
+  return finishJob(assignment, null, true);
 }
 
-async function wrapUp(
+async function finishJob(
   assignment: Assignment,
   sent: JobOutcome | null,
   cancelled = false,
 ): Promise<JobOutcome> {
-  const outcome = sent ?? readJobFile(assignment, "outcome") ?? (await afterDeath(assignment, cancelled));
+  const outcome =
+    sent ?? readJobFile(assignment, "outcome") ?? (await recoverFromDeadSupervisor(assignment, cancelled));
   const reporter = readJobFile(assignment, "reporter")?.pid;
   // Its last edit needs the token, which ends with the job.
   const timeout = (): number =>
@@ -140,7 +141,7 @@ async function wrapUp(
 }
 
 /** Steps without a supervisor would train unwatched. */
-async function afterDeath(assignment: Assignment, cancelled: boolean): Promise<JobOutcome> {
+async function recoverFromDeadSupervisor(assignment: Assignment, cancelled: boolean): Promise<JobOutcome> {
   const trees = readJobFile(assignment, "processes")?.trees ?? [];
   await Promise.all(trees.map((id) => new ProcessTree(id).kill()));
   const progress = readJobFile(assignment, "progress");

@@ -1,5 +1,5 @@
 import * as core from "@actions/core";
-import { shedIdentity } from "./job-context.ts";
+import { dropIdentityToken } from "./job-context.ts";
 import { PROCESSES } from "./job-processes.ts";
 import { PHASES } from "./phases.ts";
 
@@ -9,7 +9,7 @@ try {
   const phase = Object.entries(child ? PROCESSES : PHASES).find(([known]) => known === name)?.[1];
   if (!phase)
     throw new Error(`The input "phase" is "${name}". Use one of: ${Object.keys(PHASES).join(", ")}.`);
-  if (name === "run" || name === "finish") shedIdentity();
+  if (name === "run" || name === "finish") dropIdentityToken();
   await phase(argument);
 } catch (error) {
   core.setFailed(error instanceof Error ? error.message : String(error));

@@ -84,12 +84,12 @@ async function holdPhase(): Promise<void> {
 }
 
 function releasePhase(): Promise<void> {
-  const told = {
+  const inputs = {
     machine: input("machine"),
     wasReady: core.getInput("ready") !== "",
     hasOutcome: core.getInput("outcome") !== "",
   };
-  return release(repository(), { ...claimRequest(), ...told }, providerContext());
+  return release(repository(), { ...claimRequest(), ...inputs }, providerContext());
 }
 
 async function reapPhase(): Promise<void> {

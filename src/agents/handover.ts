@@ -41,10 +41,10 @@ export type CallFailure = z.output<typeof failure>;
 export const LONGEST_HANDOVER = 130_000;
 
 /** Packed, since GitHub drops a job's output if it seems to hold a secret. */
-export function handOver(value: Ticket | AgentOutcome): string {
+export function packOutput(value: Ticket | AgentOutcome): string {
   return pack(value);
 }
 
-export function takeOver<Value>(schema: z.ZodType<Value>, text: string): Value {
+export function unpackOutput<Value>(schema: z.ZodType<Value>, text: string): Value {
   return schema.parse(unpack(text));
 }

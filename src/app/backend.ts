@@ -25,7 +25,7 @@ export interface Backend {
   close(): void;
 }
 
-export function alone(clock: Clock): Backend {
+export function singleProcessBackend(clock: Clock): Backend {
   return {
     locks: ownLocks(clock),
     trouble: null,

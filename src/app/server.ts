@@ -8,7 +8,7 @@ import type { Scheduler } from "../engine/scheduler.ts";
 import { boardClient } from "../github/board.ts";
 import type { Clock } from "../github/clock.ts";
 import type { WriteLimits } from "../github/pacer.ts";
-import { alone, type Backend } from "./backend.ts";
+import { type Backend, singleProcessBackend } from "./backend.ts";
 import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
@@ -61,7 +61,7 @@ export async function startApp(options: AppOptions): Promise<RunningApp> {
   const { clock, redis } = options;
   const backend = redis
     ? await (await import("./replicas/backend.ts")).joinReplicas(redis, options)
-    : alone(clock);
+    : singleProcessBackend(clock);
   return assemble(options, backend).catch((error: unknown) => {
     backend.close();
     throw error;

@@ -91,14 +91,14 @@ export type Rent = z.output<typeof rentSchema>;
 
 const REMOTE_STORES = oneOf(Object.values(STORE_KINDS).flatMap(({ remoteName }) => remoteName ?? []));
 
-export const DOOMED_STORE_FIX = `Use a ${REMOTE_STORES} store. With your own commands or in \`epm local\`, list a folder that outlives the machine under \`rent.shared_folders\`.`;
+export const LOCAL_STORE_FIX = `Use a ${REMOTE_STORES} store. With your own commands or in \`epm local\`, list a folder that outlives the machine under \`rent.shared_folders\`.`;
 
 export function noMountsFix(provider: ProviderName): string {
   return `epm mounts no network volume on ${PROVIDER_KINDS[provider].title}, so \`shared_folders\` holds only in \`epm local\`. Use a ${REMOTE_STORES} store.`;
 }
 
 /** A file that is verified in a folder of the machine itself would be deleted with it. */
-export function diesWithMachine(store: StoreConfig, { shared_folders }: Rent): boolean {
+export function isDeletedWithMachine(store: StoreConfig, { shared_folders }: Rent): boolean {
   const folder = localFolderOf(store);
   if (folder === undefined) return false;
   const isInside = (mount: string): boolean => `${folder}/`.startsWith(`${mount.replace(/\/+$/, "")}/`);

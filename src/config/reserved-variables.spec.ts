@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { parseConfig } from "./parse-config.ts";
 import { isReserved, reservedSecrets } from "./reserved-variables.ts";
 
-function fate(config, name, recipient) {
+function verdictOn(config, name, recipient) {
   if (!parseConfig(config).ok) return "refused";
   return reservedSecrets("It", [name], recipient).length > 0 ? "reported" : "passed";
 }
@@ -21,8 +21,8 @@ test.each([
   ["GITLAB_TOKEN", "passed", "passed"],
   ["EPM_JUDGE_KEY", "passed", "reported"],
 ])("the secret %s is %s for a pool, and %s for an agent", (name, forPool, forAgent) => {
-  expect(fate(`runners: { a: { labels: [x], secrets: [${name}] } }`, name, "steps")).toBe(forPool);
-  expect(fate(`agents: { a: { command: x, secrets: [${name}] } }`, name, "agents")).toBe(forAgent);
+  expect(verdictOn(`runners: { a: { labels: [x], secrets: [${name}] } }`, name, "steps")).toBe(forPool);
+  expect(verdictOn(`agents: { a: { command: x, secrets: [${name}] } }`, name, "agents")).toBe(forAgent);
 });
 
 test("the name that the fix offers is passed on, and so is the runner's tracking id", () => {

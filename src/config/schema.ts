@@ -14,7 +14,7 @@ import { agentNamed, agentsSchema, budgetSchema, PLAIN_MODES, PROGRAMS } from ".
 import { appUrlSchema } from "./app-url.ts";
 import { DEFAULT_BANNED_PHRASES } from "./banned-phrases.ts";
 import { boardSchema } from "./board.ts";
-import { DOOMED_STORE_FIX, diesWithMachine, rentSchema, shapesSchema } from "./rentals.ts";
+import { isDeletedWithMachine, LOCAL_STORE_FIX, rentSchema, shapesSchema } from "./rentals.ts";
 import { secretNamesSchema } from "./reserved-variables.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { storeSchema } from "./stores.ts";
@@ -167,12 +167,12 @@ export const configSchema = keys({
         "There is no such shape.",
         `Use one of ${quoted(Object.keys(shapes))}.`,
       );
-    if (rent && store && diesWithMachine(store, rent))
+    if (rent && store && isDeletedWithMachine(store, rent))
       complain(
         context,
         path,
         `The default store, \`${name}\`, would be deleted with the machine.`,
-        DOOMED_STORE_FIX,
+        LOCAL_STORE_FIX,
       );
   }
   for (const role of Object.keys(roles)) {

@@ -3,12 +3,12 @@ import { type Placement, type Project, projectName } from "../config/board.ts";
 import {
   addItem,
   BoardProblem,
+  boardUnreachable,
   denialIn,
   findItem,
   type Layout,
   moveItem,
   optionFor,
-  outOfReach,
   readLayout,
 } from "../github/board.ts";
 import { type Client, fullNameOf, type Repository } from "../github/client.ts";
@@ -58,7 +58,7 @@ export class Boards {
       return result !== null;
     } catch (error) {
       const denial = denialIn(error);
-      const cause = denial === null ? error : outOfReach(placement.project, denial);
+      const cause = denial === null ? error : boardUnreachable(placement.project, denial);
       board.restsUntil = clock.now() + (cause instanceof BoardProblem ? RESTS.problem : RESTS.failure);
       board.layout = undefined;
       this.tell(board, repository, cause);
@@ -74,7 +74,7 @@ export class Boards {
   ): Promise<"moved" | "unchanged" | null> {
     const now = repository.clock.now();
     const client = this.options.clientFor(repository, project);
-    if (!client) throw outOfReach(project);
+    if (!client) throw boardUnreachable(project);
     if (!board.layout || now > board.layout.at + LAYOUT_LIFE)
       board.layout = { value: readLayout(client, project, field), at: now };
     const layout = await board.layout.value;

@@ -81,7 +81,7 @@ export function boardClient(
   return createClient({ baseUrl, clock, onCall, token, limits: NO_WRITE_LIMITS, noRetry: true });
 }
 
-export function outOfReach(project: Project, reason = ""): BoardProblem {
+export function boardUnreachable(project: Project, reason = ""): BoardProblem {
   const token = "a classic personal token with the project and repo scopes, as EPM_BOARD_TOKEN";
   return new BoardProblem(
     `The board ${projectName(project)} does not exist, or the token may not write to it.${reason && ` GitHub says: ${reason}`}`,
@@ -112,11 +112,11 @@ export async function readLayout({ graphql }: Client, project: Project, name: st
   const reply = await graphql(LAYOUT, { owner: project.owner, number: project.number }).catch(
     (error: unknown) => {
       const denial = denialIn(error);
-      throw denial === null ? error : outOfReach(project, denial);
+      throw denial === null ? error : boardUnreachable(project, denial);
     },
   );
   const found = layoutReply.parse(reply).repositoryOwner?.projectV2;
-  if (!found) throw outOfReach(project);
+  if (!found) throw boardUnreachable(project);
   const fields = found.fields.nodes.filter((node) => node !== null);
   const field = byName(fields, name);
   if (field) return { project: found.id, field };

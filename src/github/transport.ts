@@ -40,10 +40,10 @@ export function createTransport(connection: Connection): typeof fetch {
   const { token, clock, limits, fetch: send, pacing = new Pacer(limits, clock), noRetry } = connection;
   const attempts = noRetry ? 1 : MAX_ATTEMPTS;
   return async (url, init = {}) => {
-    const { isRead, isRepeatable, canWait } = natureOf(String(url), init);
+    const { isRead, isRepeatable, canWait } = classifyRequest(String(url), init);
     for (let attempt = 1; ; attempt++) {
       if (!noRetry) await pacing.calm();
-      // A pause can begin while a write waits for its turn. Then it needs a new one, or all would go at once.
+      // A pause can begin while a write waits for its slot. Then it needs a new one, or all would go at once.
       while (!isRead) {
         await pacing.acquire(canWait);
         if (noRetry || !(await pacing.calm())) break;
@@ -71,7 +71,7 @@ export function createTransport(connection: Connection): typeof fetch {
   };
 }
 
-function natureOf(
+function classifyRequest(
   url: string,
   { method = "GET", body }: RequestInit,
 ): { isRead: boolean; isRepeatable: boolean; canWait: boolean } {
@@ -101,7 +101,7 @@ async function throttleOf(response: Response, now: number): Promise<number | nul
   return isSpent && reset > now ? reset - now : DEFAULT_THROTTLE;
 }
 
-/** So that callers never take a throttle that outlasted our patience for a refusal. */
+/** So that callers never take a throttle that outlasted our retries for a refusal. */
 function asThrottled(response: Response): Response {
   return new Response(response.body, { status: 429, headers: response.headers });
 }

@@ -2,7 +2,7 @@ import { type Board, placementOf, projectName } from "../config/board.ts";
 import { BoardProblem, optionFor, readLayout } from "../github/board.ts";
 import type { Repository } from "../github/client.ts";
 import { STATUSES } from "../protocol/names.ts";
-import type { Check } from "./checkup.ts";
+import type { Check } from "./doctor-checks.ts";
 
 /** With the token of whoever asks. The bot's own access shows in its log. */
 export async function checkBoard(repository: Repository, board: Board | undefined): Promise<Check[]> {

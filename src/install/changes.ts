@@ -80,7 +80,7 @@ export function planInstallation(
   const changes = [...new Set([...shipped.keys(), ...Object.keys(old?.files ?? {})])].map((path) =>
     changeOf(path, read(root, path), shipped.get(path) ?? null, old, force),
   );
-  const settled = changes.map(
+  const resolved = changes.map(
     (change): Change =>
       change.action === "keep" && change.text !== null && read(root, `${change.path}.new`) !== null
         ? { ...change, action: "conflict" }
@@ -96,7 +96,7 @@ export function planInstallation(
     host,
     changes: [
       { path: CONFIG_PATH, action: config === null ? "create" : "unchanged", text: template },
-      ...settled,
+      ...resolved,
       changeOf(RECEIPT_PATH, read(root, RECEIPT_PATH), receiptText, null, true),
     ],
   };

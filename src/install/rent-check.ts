@@ -9,7 +9,7 @@ import { readFileText } from "../github/repository/repository-setup.ts";
 import { unlessStatus } from "../github/transport.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
 import { RUNNER_TOKEN } from "../rentals/provider-context.ts";
-import type { Check } from "./checkup.ts";
+import type { Check } from "./doctor-checks.ts";
 
 const WORKFLOW = `.github/workflows/${POD_WORKFLOW_FILE}`;
 const workflowSchema = z.object({ env: z.record(z.string(), z.unknown()).default({}) });

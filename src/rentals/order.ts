@@ -5,7 +5,7 @@ import type { JobFailure } from "../protocol/runs/job-outcome.ts";
 import { failureOf } from "../runner/failures.ts";
 import type { Machine, Provider, Refused } from "./providers/provider.ts";
 
-export interface Ordering {
+export interface OrderContext {
   readonly name: string;
   readonly rental: Rental;
   readonly provider: Provider;
@@ -33,11 +33,11 @@ const STOPPED_BY = {
 } as const;
 
 /** Asks for each GPU type in turn, round after round. It asks again only after a clear refusal. */
-export async function orderMachine(ordering: Ordering): Promise<Ordered | JobFailure | "unwanted"> {
-  const { rental, runners, provider, name } = ordering;
+export async function orderMachine(context: OrderContext): Promise<Ordered | JobFailure | "unwanted"> {
+  const { rental, runners, provider, name } = context;
   const { clock } = runners;
   // A provider that cannot list could not release the machine either.
-  const existing = await find(ordering).catch((error: Error) => error);
+  const existing = await find(context).catch((error: Error) => error);
   if (existing instanceof Error)
     return failureOf("the provider cannot list its machines", {
       stopped: "rental-refused",
@@ -47,32 +47,32 @@ export async function orderMachine(ordering: Ordering): Promise<Ordered | JobFai
   const deadline = clock.now() + rental.rent.wait_minutes * 60_000;
   for (let round = 0; ; round++) {
     // An unused credential is thought to last an hour, so each round has its own.
-    const bootScript = ordering.bootScript(await register(ordering));
+    const bootScript = context.bootScript(await register(context));
     const refusals: Refused[] = [];
     for (const gpu of [rental.shape.gpu, ...rental.shape.fallbacks]) {
       const refusal = await provider
         .create({ name, gpu, shape: rental.shape, bootScript })
-        .catch((error: unknown) => readBack(ordering, error));
-      if (!refusal) return { gpu, usdPerHour: (await find(ordering).catch(() => null))?.usdPerHour ?? null };
+        .catch((error: unknown) => readBack(context, error));
+      if (!refusal) return { gpu, usdPerHour: (await find(context).catch(() => null))?.usdPerHour ?? null };
       refusals.push({ ...refusal, detail: `${gpu}: ${refusal.detail}` });
       if (refusal.refused === "balance" || refusal.refused === "order")
         return refusedFor(refusal.refused, refusals);
     }
     if (refusals.every(({ refused }) => refused === "type")) return refusedFor("type", refusals);
     if (round === 0)
-      await ordering.onWaiting(
+      await context.onWaiting(
         refusals.map(({ detail }) => detail),
         deadline,
       );
     if (clock.now() >= deadline) return refusedFor("capacity", refusals);
     await clock.sleep(Math.min(deadline - clock.now(), LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** round));
     // A failed read does not end the wait: a job that is stopped has its run cancelled too.
-    if (!(await ordering.isWanted().catch(() => true))) return "unwanted";
+    if (!(await context.isWanted().catch(() => true))) return "unwanted";
   }
 }
 
 /** Registering replaces a runner of the same name, so it is safe to repeat. */
-async function register({ runners, name }: Ordering): Promise<string> {
+async function register({ runners, name }: OrderContext): Promise<string> {
   for (const wait of REGISTER_WAITS) {
     try {
       return await registerRunner(runners, name);
@@ -84,15 +84,15 @@ async function register({ runners, name }: Ordering): Promise<string> {
   return registerRunner(runners, name);
 }
 
-async function find({ provider, name }: Ordering): Promise<Machine | undefined> {
+async function find({ provider, name }: OrderContext): Promise<Machine | undefined> {
   return (await provider.list()).find((machine) => machine.name === name);
 }
 
 /** If the machine never shows, the job fails. The next job has another name, and the reaper knows this one. */
-async function readBack(ordering: Ordering, error: unknown): Promise<null> {
+async function readBack(context: OrderContext, error: unknown): Promise<null> {
   for (const wait of READ_BACK_WAITS) {
-    await ordering.runners.clock.sleep(wait);
-    if (await find(ordering).catch(() => null)) return null;
+    await context.runners.clock.sleep(wait);
+    if (await find(context).catch(() => null)) return null;
   }
   throw error;
 }

@@ -59,7 +59,7 @@ export async function reap(
         const job =
           folded && rentedJobs(folded.state).find(({ id }) => names.ofJob(issue, id) === machine.name);
         if (job) return releaseIfOver(folded, job);
-        if (await mayBeAtWork(repository, providerContext, machine))
+        if (await mayBeWorking(repository, providerContext, machine))
           return providerContext.say(`No record knows ${machine.name}, and it may be working.`);
         providerContext.say(
           `No record knows ${machine.name}. "epm pods release ${machine.name} --discard" deletes it.`,
@@ -74,7 +74,7 @@ export async function reap(
 }
 
 /** For a run whose job has vanished from the issue, or whose issue has. Its files may be the only copy. */
-export async function stopStray(
+export async function stopUnrecorded(
   repository: Repository,
   machineRelease: MachineRelease,
   providerContext: ProviderContext,
@@ -129,7 +129,7 @@ async function isWorking(
   return Boolean(runner?.isOnline && runner.isBusy);
 }
 
-async function mayBeAtWork(
+async function mayBeWorking(
   { clock }: Repository,
   { runners }: ProviderContext,
   machine: Machine,

@@ -4,7 +4,7 @@ import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
 import { MachineRelease } from "./machine-release.ts";
 import type { ProviderContext } from "./provider-context.ts";
-import { stopStray } from "./reap.ts";
+import { stopUnrecorded } from "./reap.ts";
 
 export interface ReleaseRequest extends ClaimRequest {
   /** What this run's first job said: the machine that it may have rented, and whether that got the job. */
@@ -31,7 +31,7 @@ export async function release(
     (await machineRelease.read(request.issue, REPORT_WAITS, isFresh)) ??
     (await machineRelease.read(request.issue));
   const job = folded && jobIn(folded);
-  if (!job) return stopStray(repository, machineRelease, providerContext, request.machine);
+  if (!job) return stopUnrecorded(repository, machineRelease, providerContext, request.machine);
   await machineRelease.releaseMachine(
     folded,
     job,

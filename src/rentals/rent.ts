@@ -25,9 +25,9 @@ import { failureOf, failureOfError } from "../runner/failures.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
 import type { Boot } from "./boot-script.ts";
 import { MachineNames } from "./machine-names.ts";
-import { type Ordering, orderMachine } from "./order.ts";
+import { type OrderContext, orderMachine } from "./order.ts";
 import { type ProviderContext, RUNNER_TOKEN } from "./provider-context.ts";
-import { checkTerms } from "./rental-check.ts";
+import { checkRental } from "./rental-check.ts";
 
 export interface RentContext extends ProviderContext {
   /** The problems with the job's secrets, stores and `needs`. */
@@ -37,7 +37,7 @@ export interface RentContext extends ProviderContext {
   onClaim(machine: string): void;
 }
 
-export type Renting =
+export type RentResult =
   { readonly isReady: true } | { readonly lost: string } | { readonly failed: JobOutcome };
 
 const LONGEST_POLL = 10_000;
@@ -48,7 +48,7 @@ export async function rent(
   repository: Repository,
   request: ClaimRequest,
   rentContext: RentContext,
-): Promise<Renting> {
+): Promise<RentResult> {
   const seen = await readWithJob(repository, request);
   const onlyGathers =
     seen && wantedJobs(seen.state, seen.policy).some(({ id, pod }) => id === request.job && !pod);
@@ -62,19 +62,19 @@ export async function rent(
   });
   if ("lost" in taken) return taken;
   rentContext.onClaim(machine);
-  const tenancy = new Tenancy(repository, request, identity, rentContext, taken.job, taken.folded);
-  const failure = await tenancy
+  const jobRental = new JobRental(repository, request, identity, rentContext, taken.job, taken.folded);
+  const failure = await jobRental
     .begin()
     .catch((error: unknown) => failureOfError("renting the machine", error));
   if (failure === "unwanted") return { lost: "The job is no longer wanted." };
-  return failure ? { failed: summarize(tenancy.assignment, { ...noWork(), failure }) } : { isReady: true };
+  return failure ? { failed: summarize(jobRental.assignment, { ...noWork(), failure }) } : { isReady: true };
 }
 
 function preflightFailure(problems: readonly string[]): JobFailure {
   return failureOf("the preflight", { stopped: "preflight", problems: [...problems] });
 }
 
-class Tenancy {
+class JobRental {
   readonly assignment: Assignment;
 
   constructor(
@@ -101,7 +101,7 @@ class Tenancy {
         `The pool \`${job.pool}\` or its shape has changed in \`${CONFIG_PATH}\`. Comment \`retry\` to use them as they are now.`,
       ]);
     if (!runners) return preflightFailure([`The machine could not join as a runner. ${TOKEN_FIX}`]);
-    const unfit = checkTerms(assignment, rental);
+    const unfit = checkRental(assignment, rental);
     const problems = unfit.length > 0 ? unfit : await rentContext.checkInputs(assignment);
     if (problems.length > 0) return preflightFailure(problems);
     const ordered = await this.order(runners, rental).catch((error: unknown) =>
@@ -130,7 +130,7 @@ class Tenancy {
   private async order(runners: Repository, rental: Rental): ReturnType<typeof orderMachine> {
     const { rentContext, identity, job, repository, request } = this;
     const download = await runnerDownload(runners);
-    const ordering: Ordering = {
+    const orderContext: OrderContext = {
       name: identity.machine,
       rental,
       runners,
@@ -142,7 +142,7 @@ class Tenancy {
         return now !== null && wantedJobs(now.state, now.policy).some(({ id }) => id === job.id);
       },
     };
-    return orderMachine(ordering);
+    return orderMachine(orderContext);
   }
 
   private async awaitRunner(runners: Repository, { rent }: Rental): Promise<JobFailure | null> {

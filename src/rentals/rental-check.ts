@@ -1,5 +1,5 @@
 import { PROVIDER_KINDS, type ProviderName } from "../config/providers/index.ts";
-import { DOOMED_STORE_FIX, diesWithMachine, noMountsFix } from "../config/rentals.ts";
+import { isDeletedWithMachine, LOCAL_STORE_FIX, noMountsFix } from "../config/rentals.ts";
 import { localFolderOf } from "../config/stores.ts";
 import { count } from "../messages/text/format.ts";
 import type { Rental } from "../pipeline/rentals/pod-cost.ts";
@@ -12,10 +12,10 @@ import { PROVIDER_CLIENTS } from "./providers/index.ts";
 
 // The preflight, as far as it can be done before there is a machine. The machine does all of it again.
 
-export function checkTerms(assignment: Assignment, { leg, rent, name, shape }: Rental): string[] {
+export function checkRental(assignment: Assignment, { leg, rent, name, shape }: Rental): string[] {
   const widest = Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell));
-  const doomed = Object.entries(assignment.stores).filter(
-    ([store, config]) => storesInUse(assignment).includes(store) && diesWithMachine(config, rent),
+  const local = Object.entries(assignment.stores).filter(
+    ([store, config]) => storesInUse(assignment).includes(store) && isDeletedWithMachine(config, rent),
   );
   return [
     ...(widest > shape.count
@@ -23,9 +23,7 @@ export function checkTerms(assignment: Assignment, { leg, rent, name, shape }: R
           `A cell needs ${count(widest, "GPU")}, and the shape \`${name}\` has ${shape.count}. Lower \`gpus_per_cell\`, or name another \`shape\`.`,
         ]
       : []),
-    ...doomed.map(
-      ([store]) => `The store \`${store}\` would be deleted with the machine. ${DOOMED_STORE_FIX}`,
-    ),
+    ...local.map(([store]) => `The store \`${store}\` would be deleted with the machine. ${LOCAL_STORE_FIX}`),
   ];
 }
 

@@ -125,6 +125,19 @@ test("doctor names each problem with its fix, and is content once they are fixed
   expect(await problems("--stores")).toEqual(["bundle", "permissions", "runners", "stores"]);
 });
 
+test("doctor names the secrets that can never be passed on", async ({ parked }) => {
+  parked.configure({
+    runners: { box: { labels: ["gpu"], secrets: ["PRIVATE_KEY", "GIT_TOKEN"] } },
+    agents: { mine: { command: "./ask", secrets: ["GIT_TOKEN"] } },
+  });
+  const { checks } = (await epm(parked, ["doctor", "--json"])).json;
+  const problems = checks.filter(({ check, result }) => check === "config" && result === "problem");
+  expect(problems.map(({ message, fix }) => `${message} ${fix}`)).toEqual([
+    expect.stringMatching(/pool box.*`PRIVATE_KEY`.*never passed on.*Rename it/),
+    expect.stringMatching(/agent mine.*`GIT_TOKEN`.*never passed on.*Rename it/),
+  ]);
+});
+
 test("doctor says what a rented pool lacks", async ({ parked }) => {
   await epm(parked, ["init"]);
   await parked.push("main");

@@ -30,7 +30,7 @@ export async function joinReplicas(
   };
 }
 
-/** A bookmark says that all before it is queued, so it belongs to the era in which its sweep began. */
+/** A bookmark says that all before it is queued, so it belongs to the epoch in which its sweep began. */
 async function bookmarksNow(redis: SharedRedis, { outbox }: SharedEngine): Promise<Bookmarks> {
   const epoch = await redis.epoch();
   return {

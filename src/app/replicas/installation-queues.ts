@@ -8,7 +8,7 @@ export interface Address {
   readonly number: number;
 }
 
-interface LaneOptions {
+interface QueueOptions {
   readonly name: string;
   readonly concurrency: number;
   readonly jobs?: JobsOptions;
@@ -26,7 +26,7 @@ export class InstallationQueues {
 
   constructor(
     private readonly redis: SharedRedis,
-    private readonly options: LaneOptions,
+    private readonly options: QueueOptions,
   ) {
     this.directory = `${redis.prefix}:lanes:${options.name}`;
   }
@@ -43,7 +43,7 @@ export class InstallationQueues {
     });
   }
 
-  /** Joins the lanes that other replicas have opened. */
+  /** Joins the queues that other replicas have opened. */
   async discover(): Promise<void> {
     for (const installation of await this.redis.client.smembers(this.directory))
       this.queueOf(Number(installation));

@@ -17,7 +17,7 @@ const HEARTBEAT = 1_000;
 /** Once a minute for a week. A try costs no call while the board is known to be out of reach. */
 const BOARD_RETRIES = { attempts: 10_000, backoff: { type: "fixed", delay: 60_000 } };
 
-class LostHoldError extends Error {
+class LostLockError extends Error {
   constructor() {
     super("This replica no longer holds the issue, so it writes nothing more. It is looked at afresh.");
   }
@@ -44,7 +44,7 @@ export class SharedEngine implements Scheduler {
         this.running
           .add(() => this.run(job, token))
           .catch((error: unknown) => {
-            if (!(error instanceof LostHoldError)) redis.note(error);
+            if (!(error instanceof LostLockError)) redis.note(error);
             this.outbox.sendLater(JSON.stringify(job.data), () => this.reconciles.add(job.data));
           }),
     });
@@ -147,7 +147,7 @@ export class SharedEngine implements Scheduler {
     const hold = async (): Promise<void> => {
       const isHeld =
         (await redis.epoch()).id === epoch.id && (await job.extendLock(token, redis.lease)) === 1;
-      if (!isHeld) throw new LostHoldError();
+      if (!isHeld) throw new LostLockError();
     };
     if (epoch.unsettledFor > 0) await sleep(epoch.unsettledFor).then(hold);
     const memories = new SharedMemory(redis.client, epoch, repository);

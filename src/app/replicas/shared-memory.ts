@@ -4,7 +4,7 @@ import { emptyMemory, type Memory } from "../../engine/memory.ts";
 import { fullNameOf, keyOf, type Repository } from "../../github/client.ts";
 import type { Epoch } from "./shared-redis.ts";
 
-/** So that what an ended era or a removed repository leaves does not stay for ever. */
+/** So that what an ended epoch or a removed repository leaves does not stay for ever. */
 export const CACHE_LIFE = 14 * 24 * 3_600_000;
 
 /** What the replicas remember about a repository's issues. Each field of an issue has one kind of writer. */

@@ -7,9 +7,9 @@ import type { SharedRedis } from "./shared-redis.ts";
 /** What the reconcile that is making a call must do just before each write. It throws to forbid it. */
 export const beforeWrite = new AsyncLocalStorage<() => Promise<void>>();
 
-// Books the next free moment by Redis's clock, so replicas are served in order whatever their own clocks say.
+// Reserves the next free moment by Redis's clock, so replicas are served in order whatever their own clocks say.
 // A negative answer is how long to wait before asking again, for a write that may not use the reserve.
-const BOOK = `
+const RESERVE = `
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 local room = (tonumber(redis.call('LINDEX', KEYS[1], ARGV[2] - ARGV[3] - 1)) or 0) + 3600000
@@ -59,7 +59,9 @@ export class SharedPacer implements Pacing {
   private async poolQueue(reserve: number): Promise<void> {
     const { gapMilliseconds, perHour } = this.limits;
     while (Number.isFinite(perHour)) {
-      const wait = Number(await this.redis.client.eval(BOOK, 1, this.key, gapMilliseconds, perHour, reserve));
+      const wait = Number(
+        await this.redis.client.eval(RESERVE, 1, this.key, gapMilliseconds, perHour, reserve),
+      );
       await sleep(Math.abs(wait));
       if (wait >= 0) return;
     }

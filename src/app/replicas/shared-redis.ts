@@ -9,13 +9,13 @@ import type { Logger } from "pino";
 export interface Epoch {
   readonly id: string;
   readonly since: number;
-  /** The milliseconds that writes from the last era, which nobody knows of, may still need to land. */
+  /** The milliseconds that writes from the last epoch, which nobody knows of, may still need to land. */
   readonly unsettledFor: number;
   key(name: string): string;
 }
 
 const COMMAND_TIMEOUT = 5_000;
-/** An era also ends when no replica has been running for this many leases, since the issues may have moved on. */
+/** An epoch also ends when no replica has been running for this many leases, since the issues may have moved on. */
 const ERA_LEASES = 3;
 
 const ERA = `

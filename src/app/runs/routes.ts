@@ -19,7 +19,7 @@ import { progressSchema } from "./progress-schema.ts";
 import { refuse } from "./refuse.ts";
 import { type Grant, RunCredentials } from "./run-credential.ts";
 
-interface Parts extends AppOptions {
+interface RunRoutesOptions extends AppOptions {
   readonly app: Actor;
   readonly installations: Installations;
   readonly metrics: Metrics;
@@ -46,7 +46,7 @@ const jobAddress = z.object({
 });
 
 /** What a job can ask of the App once its own token has expired. */
-export function runRoutes(parts: Parts): Hono<Env> {
+export function runRoutes(parts: RunRoutesOptions): Hono<Env> {
   const { app, installations, locks, clock, log } = parts;
   const identities = new IdentityTokens(
     parts.oidcIssuer ?? issuerOf(parts.apiUrl),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import packageJson from "../../../package.json" with { type: "json" };
 import type { Config } from "../../config/schema.ts";
 import { fullNameOf } from "../../github/client.ts";
-import { type Check, checkUp } from "../../install/checkup.ts";
+import { type Check, doctorChecks } from "../../install/doctor-checks.ts";
 import { packagePath } from "../../install/package-root.ts";
 import { count } from "../../messages/text/format.ts";
 import { machineEnvironment } from "../../runner/process/step-environment.ts";
@@ -21,7 +21,7 @@ export function doctor(
   return withRepository(options, async (repository) => {
     const repo = fullNameOf(repository);
     const tryStores = options.stores ? (config: Config) => storeFaults(repo, config) : null;
-    const checks = await checkUp(repository, { version: packageJson.version, tryStores });
+    const checks = await doctorChecks(repository, { version: packageJson.version, tryStores });
     const problems = checks.filter(({ result }) => result === "problem").length;
     const verdict = `\n${repo} has ${problems === 0 ? "no problem that epm can see from here" : count(problems, "problem")}.`;
     console.log(

@@ -58,7 +58,7 @@ async function show(snapshot: OpenIssue, { json }: Options): Promise<void> {
     );
     return;
   }
-  const { folded, actions } = await facts.resolve(() => rehearse(fold(snapshot)));
+  const { folded, actions } = await facts.resolve(() => dryRun(fold(snapshot)));
   const { status } = folded.state;
   const next = forTerminal(nextSteps(folded.state, folded.policy, new Links(issue.url)));
   if (json) return console.log(JSON.stringify({ issue: issue.number, managed: true, status, actions, next }));
@@ -77,7 +77,7 @@ async function show(snapshot: OpenIssue, { json }: Options): Promise<void> {
 }
 
 /** The engine's own steps, with nothing written. What comes after a chore or a free slot cannot be known. */
-function rehearse(read: Folded): { folded: Folded; actions: Action[] } {
+function dryRun(read: Folded): { folded: Folded; actions: Action[] } {
   const links = new Links(read.issue.url);
   const actions: Action[] = [];
   let folded = read;

@@ -32,7 +32,7 @@ interface Subject {
   readonly damaged: readonly string[];
 }
 
-type CellFinding = VerifyFailure & { readonly cell: string };
+type CellFailure = VerifyFailure & { readonly cell: string };
 
 const HEADINGS: Readonly<Record<VerifyFailure["answer"], string>> = {
   missing: "Missing",
@@ -54,7 +54,7 @@ export async function verify(target: string, options: Options): Promise<void> {
     const [first] = manifests;
     if (!first && damaged.length === 0) throw new Error(`There is no manifest for ${scope}.`);
     const verified = first ? await open(first).verify(manifests, {}) : [];
-    const findings: CellFinding[] = [
+    const findings: CellFailure[] = [
       ...verified.flatMap(({ manifest: { job, folder }, findings }) =>
         findings.map((finding) => ({ cell: `${job}/${folder}`, ...finding })),
       ),
@@ -82,7 +82,7 @@ export async function verify(target: string, options: Options): Promise<void> {
   }
 }
 
-function byAnswer(findings: readonly CellFinding[]): string[] {
+function byAnswer(findings: readonly CellFailure[]): string[] {
   return Object.entries(HEADINGS).flatMap(([answer, heading]) => {
     const lines = findings
       .filter((finding) => finding.answer === answer)

@@ -18,7 +18,7 @@ const DEFAULT_GROUP = 1;
 
 export class RunnerTokenError extends Error {}
 
-function blameToken(error: unknown): never {
+function throwTokenError(error: unknown): never {
   const status = statusOf(error);
   throw isRefusal(error) || status === 401
     ? new RunnerTokenError(`GitHub refused to register a runner (${status}).`)
@@ -41,15 +41,15 @@ export async function removeRunner(repository: Repository, runner: string): Prom
 /** A credential for one job. Its only label is its name, so no other job can land on it. */
 export async function registerRunner(repository: Repository, runner: string): Promise<string> {
   const { rest, name } = repository;
-  await removeRunner(repository, runner).catch(blameToken);
+  await removeRunner(repository, runner).catch(throwTokenError);
   const request = { ...name, name: runner, runner_group_id: DEFAULT_GROUP, labels: [runner] };
-  return (await rest.actions.generateRunnerJitconfigForRepo(request).catch(blameToken)).data
+  return (await rest.actions.generateRunnerJitconfigForRepo(request).catch(throwTokenError)).data
     .encoded_jit_config;
 }
 
 /** Asked each time, since GitHub turns away a runner that is a month out of date. */
 export async function runnerDownload({ rest, name }: Repository): Promise<RunnerDownload> {
-  const { data } = await rest.actions.listRunnerApplicationsForRepo({ ...name }).catch(blameToken);
+  const { data } = await rest.actions.listRunnerApplicationsForRepo({ ...name }).catch(throwTokenError);
   const linux = data.find(({ os, architecture }) => os === "linux" && architecture === "x64");
   if (!linux) throw new Error("GitHub offers no runner for Linux on x64.");
   return { url: linux.download_url, sha256: linux.sha256_checksum || null };

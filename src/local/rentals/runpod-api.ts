@@ -28,7 +28,7 @@ export interface PodRow extends z.output<typeof order> {
   startedAt: number;
 }
 
-export interface Power {
+export interface PodHost {
   on(pod: PodRow): void;
   /** Its status says whether the volume goes too. */
   off(pod: PodRow): void | Promise<void>;
@@ -40,7 +40,7 @@ function refuse(status: ContentfulStatusCode, detail: string): never {
   throw new HTTPException(status, { message: detail });
 }
 
-/** The part of RunPod's version 2 API that epm uses. What a pod does is up to `power`. */
+/** The part of RunPod's version 2 API that epm uses. What a pod does is up to `host`. */
 export class RunPodApi {
   readonly key = `rpa_${randomUUID()}`;
   /** Deleted ones too. */
@@ -59,7 +59,7 @@ export class RunPodApi {
 
   constructor(
     private readonly now: () => number,
-    private readonly power: Power,
+    private readonly host: PodHost,
   ) {
     const { routes } = this;
     routes.use("/v2/*", (call, next) => this.intercept(call, next));
@@ -96,9 +96,9 @@ export class RunPodApi {
 
   async switch(pod: PodRow, status: PodRow["status"]): Promise<void> {
     pod.status = status;
-    if (status !== "RUNNING") return this.power.off(pod);
+    if (status !== "RUNNING") return this.host.off(pod);
     pod.startedAt = this.now();
-    this.power.on(pod);
+    this.host.on(pod);
   }
 
   private authorize(call: Context, pod?: PodRow): void {

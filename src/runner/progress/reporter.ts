@@ -65,7 +65,7 @@ export class Reporter {
         );
       }
       if (hasEnded) return this.relay ? relayFigures(assignment, this.relay) : undefined;
-      if (isSpent && !this.handOver()) return;
+      if (isSpent && !this.switchToRelay()) return;
       if (isSpent) due.edit = 0;
       await sleep(LOOK);
     }
@@ -76,12 +76,12 @@ export class Reporter {
     try {
       await chore();
     } catch (error) {
-      if (statusOf(error) === 401 && !this.relay && this.handOver()) await this.attempt(chore);
+      if (statusOf(error) === 401 && !this.relay && this.switchToRelay()) await this.attempt(chore);
       else await sleep(PAUSES.shortest);
     }
   }
 
-  private handOver(): boolean {
+  private switchToRelay(): boolean {
     this.relay = this.line;
     if (this.relay) announceRelay(this.assignment);
     return this.relay !== null;

@@ -74,7 +74,7 @@ export const manifestSchema = z.object({
 });
 
 const manifestsSchema = z.array(manifestSchema);
-const obstacleSchema = z.object({
+const preflightProblemSchema = z.object({
   /** The store's name, or the URL. */
   what: z.string(),
   answer: z.enum(["missing", "unchecked", "unwritable"]),
@@ -84,7 +84,7 @@ const replySchema = z.union([z.object({ error: z.string() }), z.object({ value: 
 
 export type Manifest = z.output<typeof manifestSchema>;
 export type VerifyFailure = z.output<typeof findingSchema>;
-export type Obstacle = z.output<typeof obstacleSchema>;
+export type PreflightProblem = z.output<typeof preflightProblemSchema>;
 
 /** Local output folders, by the cell's `folder`. */
 type Outputs = Readonly<Record<string, string>>;
@@ -97,9 +97,9 @@ export class Store {
   ) {}
 
   /** The stores that cannot be written to, and the URLs that do not exist. */
-  async preflight(storeNames: readonly string[], urls: readonly string[]): Promise<Obstacle[]> {
+  async preflight(storeNames: readonly string[], urls: readonly string[]): Promise<PreflightProblem[]> {
     if (storeNames.length + urls.length === 0) return [];
-    return this.call("preflight", { names: storeNames, urls }, z.array(obstacleSchema));
+    return this.call("preflight", { names: storeNames, urls }, z.array(preflightProblemSchema));
   }
 
   /** One commit for each store. A store's failure is a finding in the manifest, which `verify` may repair. */

@@ -44,7 +44,7 @@ export interface Check {
   readonly fix: string | null;
 }
 
-export interface CheckupOptions {
+export interface DoctorOptions {
   readonly version: string;
   /** Tries the stores from this machine. Resolves to what is wrong with each, by name. */
   readonly tryStores: ((config: Config) => Promise<ReadonlyMap<string, string>>) | null;
@@ -63,7 +63,7 @@ function say(
 }
 
 /** Looks at the repository as GitHub has it, since that is what runs. */
-export async function checkUp(repository: Repository, options: CheckupOptions): Promise<Check[]> {
+export async function doctorChecks(repository: Repository, options: DoctorOptions): Promise<Check[]> {
   const { configText } = await readConfig(repository);
   const parsed = parseConfig(configText);
   const { host } = hostingOf(configText);
@@ -255,7 +255,7 @@ function checkRunners(
 async function checkStores(
   config: Config,
   runners: { all: Runner[] } | null,
-  { tryStores }: CheckupOptions,
+  { tryStores }: DoctorOptions,
 ): Promise<Check[]> {
   const faults = await tryStores?.(config);
   const several = Object.entries(config.runners).find(
