@@ -1,59 +1,60 @@
-import { defineConfig } from "vitest/config";
+import { defineConfig, type TestUserConfig } from "vitest/config";
 
-const common = { testTimeout: 180_000, hookTimeout: 90_000, setupFiles: ["test/support/loopback-only.ts"] };
-// Scenarios start thousands of processes that reach only loopback, and each would load these certificates.
-const NO_EXTRA_CERTIFICATES = { NODE_EXTRA_CA_CERTS: "" };
+/** Tests that start real jobs, or that wait for real time to pass. They are too slow for `npm test`. */
 const JOBS = ["test/scenarios/jobs/*.spec.ts"];
+
+/** Each folder of `test` here needs more than Node, git and python3, and is a project with an npm script. */
+const WITH_TOOLS = ["agents", "browser", "contract", "corpus", "package", "replicas", "workflow"];
+
+function project(name: string, options: TestUserConfig): { test: TestUserConfig } {
+  return {
+    test: {
+      name,
+      testTimeout: 180_000,
+      hookTimeout: 90_000,
+      globalSetup: ["test/support/global-setup.ts"],
+      setupFiles: ["test/support/loopback-only.ts"],
+      ...options,
+    },
+  };
+}
+
+/** A project that needs only Node, git and Python's standard library. */
+function selfContained(name: string, options: TestUserConfig): { test: TestUserConfig } {
+  return project(name, {
+    // Loading the source takes longer than most files' tests, so a worker does it once.
+    isolate: false,
+    restoreMocks: true,
+    unstubEnvs: true,
+    setupFiles: ["test/support/loopback-only.ts", "test/support/bare-python.ts"],
+    ...options,
+    // These tests start thousands of processes that reach only loopback, and each would load the certificates.
+    env: { NODE_EXTRA_CA_CERTS: "", ...options.env },
+  });
+}
 
 export default defineConfig({
   test: {
     maxWorkers: "100%",
+    coverage: {
+      include: ["src/**/*.ts"],
+      exclude: ["**/*.spec.ts"],
+      reporter: ["text-summary", "html", "json-summary"],
+      reportOnFailure: true,
+    },
     projects: [
-      {
-        test: {
-          ...common,
-          name: "fast",
-          include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
-          exclude: [
-            ...JOBS,
-            "test/workflow/**",
-            "test/corpus/**",
-            "test/contract/**",
-            "test/agents/**",
-            "test/package/**",
-            "test/browser/**",
-            "test/replicas/**",
-          ],
-          env: NO_EXTRA_CERTIFICATES,
-        },
-      },
-      { test: { ...common, name: "jobs", include: JOBS, env: NO_EXTRA_CERTIFICATES } },
-      {
-        test: {
-          ...common,
-          name: "actions-host",
-          include: ["test/scenarios/**/*.spec.ts"],
-          // What a webhook costs the App has no meaning where there are none.
-          exclude: ["test/scenarios/rules/api-cost.spec.ts"],
-          env: { ...NO_EXTRA_CERTIFICATES, EPM_TEST_HOST: "actions" },
-        },
-      },
-      {
-        test: {
-          ...common,
-          name: "package",
-          include: ["test/package/*.spec.ts"],
-          testTimeout: 900_000,
-          // Cleaning up removes three trees of node_modules.
-          hookTimeout: 900_000,
-        },
-      },
-      { test: { ...common, name: "workflow", include: ["test/workflow/*.spec.ts"] } },
-      { test: { ...common, name: "contract", include: ["test/contract/*.spec.ts"] } },
-      { test: { ...common, name: "agents", include: ["test/agents/*.spec.ts"] } },
-      { test: { ...common, name: "browser", include: ["test/browser/*.spec.ts"] } },
-      { test: { ...common, name: "replicas", include: ["test/replicas/*.spec.ts"] } },
-      { test: { ...common, name: "corpus", include: ["test/corpus/*.spec.ts"] } },
+      selfContained("fast", {
+        include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
+        exclude: [...JOBS, ...WITH_TOOLS.map((name) => `test/${name}/**`)],
+      }),
+      selfContained("jobs", { include: JOBS }),
+      selfContained("actions-host", {
+        include: ["test/scenarios/**/*.spec.ts"],
+        // What a webhook costs the App has no meaning where there are none.
+        exclude: ["test/scenarios/rules/api-cost.spec.ts"],
+        env: { EPM_TEST_HOST: "actions" },
+      }),
+      ...WITH_TOOLS.map((name) => project(name, { include: [`test/${name}/*.spec.ts`] })),
     ],
   },
 });

@@ -1,5 +1,6 @@
+import { realpathSync } from "node:fs";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { build, type Plugin } from "esbuild";
 
 const common = {
@@ -8,6 +9,10 @@ const common = {
   format: "esm",
   target: "node20",
   logLevel: "warning",
+  // Bundled CommonJS libraries call `require`.
+  banner: {
+    js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+  },
 } as const;
 
 // Each phase of a job parses the whole bundle. @actions/core's OIDC client, which brings undici, would
@@ -21,6 +26,23 @@ const dropUnusedOidcClient: Plugin = {
     })),
 };
 
+// Node takes longer to find these libraries' hundreds of files than most commands take to run, so the
+// command line holds a copy of them. The other libraries stay in node_modules.
+const BUNDLED_IN_CLI = /^(zod|execa|js-yaml|gray-matter|markdown-it|diff|@octokit\/(rest|graphql))$/;
+
+const leaveOtherPackagesOut: Plugin = {
+  name: "leave-other-packages-out",
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
+      const isOurImport = kind !== "entry-point" && !relative(".", importer).includes("node_modules");
+      return isOurImport && !BUNDLED_IN_CLI.test(path) ? { path, external: true } : null;
+    }),
+};
+
+// .ci/run builds once. Its parts run side by side, and another build would take files from under them.
+if (process.env.EPM_ALREADY_BUILT && realpathSync(process.env.EPM_ALREADY_BUILT) === process.cwd())
+  process.exit(0);
+
 // Chunks are named by their content, so old ones would pile up.
 await rm("dist", { recursive: true, force: true });
 await Promise.all([
@@ -28,7 +50,7 @@ await Promise.all([
     ...common,
     entryPoints: { cli: "src/cli/main.ts" },
     outdir: "dist",
-    packages: "external",
+    plugins: [leaveOtherPackagesOut],
     splitting: true,
   }),
   // Not a module, which a browser would refuse to load from file://.
@@ -50,8 +72,5 @@ await Promise.all([
     minifyWhitespace: true,
     minifySyntax: true,
     plugins: [dropUnusedOidcClient],
-    banner: {
-      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
-    },
   }),
 ]);

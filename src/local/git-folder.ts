@@ -65,7 +65,7 @@ export async function ensureExample(folder: string): Promise<void> {
 
 /** A repository on disk, read live: a commit there is a push here. */
 export class GitFolder implements GitSource {
-  private constructor(
+  constructor(
     readonly folder: string,
     readonly defaultBranch: string,
     private readonly configFile: string | undefined,

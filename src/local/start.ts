@@ -1,4 +1,4 @@
-import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { existsSync, mkdirSync, mkdtempSync, statSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
@@ -20,7 +20,8 @@ import { lockData } from "./data-lock.ts";
 import { EngineWorkflow } from "./engine-workflow.ts";
 import { ensureExample, GitFolder } from "./git-folder.ts";
 import { type Api, createApi } from "./github/api.ts";
-import { Credentials } from "./github/credentials.ts";
+import { appKeys, Credentials } from "./github/credentials.ts";
+import type { GitSource } from "./github/git-source.ts";
 import { Journal } from "./github/journal.ts";
 import { type Env, found } from "./github/routes/common.ts";
 import { APP } from "./github/rows.ts";
@@ -43,6 +44,8 @@ export interface LocalOptions {
   readonly runner?: boolean;
   /** Runs the engine's workflow even if the repository lacks the file. */
   readonly engineWorkflow?: boolean;
+  /** Opens the repository in place of `GitFolder.open`. */
+  readonly openGit?: (folder: string, configFile?: string) => Promise<GitSource>;
 }
 
 export interface Local {
@@ -90,21 +93,17 @@ async function assemble(
   dataFolder: string,
   undo: (() => unknown)[],
 ): Promise<Omit<Local, "dataFolder" | "stop">> {
-  const { clock = systemClock, log = createLog("warn", process.stderr) } = options;
+  const { clock = systemClock, log = createLog("warn", process.stderr), openGit = GitFolder.open } = options;
   const journal = new Journal(join(dataFolder, "github.jsonl"));
   const settings = journal.table<string>("settings");
   const chosen = options.repo ? resolve(options.repo) : settings.get("folder");
   const repoFolder = chosen ?? join(dataFolder, "example");
   if (!chosen) await ensureExample(repoFolder);
-  const git = await GitFolder.open(repoFolder, options.config && resolve(options.config));
+  const git = await openGit(repoFolder, options.config && resolve(options.config));
   if (chosen) settings.put("folder", chosen);
 
   const world = new World(journal, `local/${basename(repoFolder).replace(/[^\w.-]/g, "-")}`, git, clock);
-  const { publicKey, privateKey } = generateKeyPairSync("rsa", {
-    modulusLength: 2048,
-    publicKeyEncoding: { type: "spki", format: "pem" },
-    privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  });
+  const { publicKey, privateKey } = appKeys();
   const credentials = new Credentials(world, publicKey);
   const webhooks = new Webhooks(world, randomBytes(24).toString("hex"));
   const isInstalled = async (): Promise<boolean> =>

@@ -7,10 +7,11 @@ import { ModelServer } from "./model-server.ts";
 
 export const KEYS = { claude: "dummy-anthropic-key", codex: "dummy-openai-key" };
 
-/** Codex's sandbox is made of user namespaces, which some containers forbid. */
-export const hasSandbox = !execaSync("unshare", ["--user", "--map-root-user", "--net", "true"], {
-  reject: false,
-}).failed;
+if (execaSync("unshare", ["--user", "--map-root-user", "--net", "true"], { reject: false }).failed)
+  throw new Error(
+    "Codex's sandbox needs user namespaces, which this machine forbids. " +
+      "On Ubuntu, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
+  );
 
 /** `env` takes nothing from this process. Any call to another host goes to the stand-in, and fails the test. */
 export const test = base.extend({

@@ -8,7 +8,7 @@ import { codex } from "../../src/runner/agents/codex.ts";
 import { consult } from "../../src/runner/agents/consult.ts";
 import { PACKAGES } from "../../src/runner/agents/programs.ts";
 import { sittingIn } from "../support/sitting.ts";
-import { hasSandbox, KEYS, test } from "./fixture.ts";
+import { KEYS, test } from "./fixture.ts";
 import { USAGE } from "./model-server.ts";
 
 const FINDING = { id: "rate", severity: "blocker", place: "train.py:1", title: "Too high", detail: "" };
@@ -29,7 +29,7 @@ async function ask(rig, program, moves, options = {}) {
   return { ...consulted, sitting, checkout: join(rig.folder, "checkout") };
 }
 
-describe.each(hasSandbox ? ["claude", "codex"] : ["claude"])("%s", (program) => {
+describe.each(["claude", "codex"])("%s", (program) => {
   test("is the version that the action installs", async ({ rig }) => {
     const { stdout } = await execa(program, ["--version"], { env: rig.env, extendEnv: false });
     expect(stdout).toContain(PACKAGES[program].version);
@@ -148,7 +148,7 @@ test("codex's help has every flag that it is given", async ({ rig }) => {
   expect(stdout.split(/[\s,]+/)).toEqual(expect.arrayContaining(args.filter((arg) => arg.startsWith("--"))));
 });
 
-test.runIf(hasSandbox)("codex's cost is its tokens at the agent's prices", async ({ rig }) => {
+test("codex's cost is its tokens at the agent's prices", async ({ rig }) => {
   const prices = { input: 2, cached_input: 1, output: 8 };
   const { outcome } = await ask(rig, "codex", [shell.codex("true"), FAIL], { agent: { prices } });
   expect(outcome.usd).toBeCloseTo((2 * (USAGE.input * 2 + USAGE.output * 8)) / 1e6);

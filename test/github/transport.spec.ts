@@ -1,5 +1,5 @@
 import nock from "nock";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterAll, afterEach, beforeEach, expect, test } from "vitest";
 import { createClient, repositoryOf } from "../../src/github/client.ts";
 import { FactSource } from "../../src/github/issues/fact-source.ts";
 import { readIssue } from "../../src/github/issues/read-issue.ts";
@@ -52,6 +52,9 @@ function issueWith(...bodies) {
   };
   return { data: { repository: { defaultBranchRef: { name: "main" }, config: null, issue } } };
 }
+
+// Other files share this worker, and their requests are real.
+afterAll(() => nock.restore());
 
 beforeEach(() => {
   now = 0;

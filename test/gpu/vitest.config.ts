@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/gpu/*.gpu.ts"],
-    globalSetup: "test/gpu/card.ts",
+    globalSetup: ["test/gpu/card.ts", "test/support/global-setup.ts"],
     setupFiles: "test/support/loopback-only.ts",
     fileParallelism: false,
     testTimeout: 180_000,

@@ -1,11 +1,14 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { execa } from "execa";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
+
+// Installing is slow, and so is removing two trees of node_modules.
+vi.setConfig({ testTimeout: 900_000, hookTimeout: 900_000 });
 
 const folder = mkdtempSync(join(tmpdir(), "epm-package-"));
 const clone = join(folder, "clone");
@@ -17,7 +20,8 @@ afterAll(() => rmSync(folder, { recursive: true, force: true }));
 const SOURCES = {
   "a git URL": async () => `git+file://${clone}`,
   "npm pack's tarball": async () => {
-    await execa("npm", ["ci"], { cwd: clone });
+    // Installing from the git URL shows that the packages install, so this build borrows them.
+    symlinkSync(resolve("node_modules"), join(clone, "node_modules"));
     await execa("npm", ["pack", "--pack-destination", folder], { cwd: clone });
     return join(
       folder,
@@ -29,7 +33,9 @@ const SOURCES = {
 test.for(Object.keys(SOURCES))("installed from %s, demo, init and local work", async (source) => {
   const home = mkdtempSync(join(folder, "user-"));
   writeFileSync(join(home, "package.json"), "{}");
-  await execa("npm", ["install", "--no-audit", "--no-fund", await SOURCES[source]()], { cwd: home });
+  await execa("npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", await SOURCES[source]()], {
+    cwd: home,
+  });
   const repo = join(home, "work");
   mkdirSync(repo);
   const options = { cwd: repo, env: { PATH: process.env.PATH, HOME: home, TMPDIR: home }, extendEnv: false };

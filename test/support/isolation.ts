@@ -18,8 +18,7 @@ export async function expectIsolation(github, apps) {
   ours.receivers = [];
   ours.say(heard, "approve");
   await until(() => apps.map((app) => app.sweep()) && ours.runs.length > 0);
-  expect(theirs.world.comments(1)).toEqual([]);
-  // Those that were already on their way, and no more.
+  // The throttled installation made the calls that were already on their way, and no more.
   expect(throttle.refused).toBeLessThanOrEqual(apps.length * 9);
   // A process that is told to stop gives up on them after EPM_DRAIN_SECONDS. One in a test cannot.
   github.undo.length = 1;

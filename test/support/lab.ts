@@ -11,6 +11,7 @@ import { systemClock } from "../../src/github/clock.ts";
 import { APP, JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { commitFiles } from "../../src/local/participant.ts";
 import { type Local, startLocal } from "../../src/local/start.ts";
+import { copyExample, openCachedGit } from "./example-repository.ts";
 import { LabIssue } from "./lab-issue.ts";
 import { specBlock } from "./texts.ts";
 
@@ -41,6 +42,7 @@ export class Lab {
 
   constructor(public runner: boolean) {
     this.configure({});
+    copyExample(join(this.folder, "data", "example"));
   }
 
   async start() {
@@ -54,6 +56,7 @@ export class Lab {
       log,
       runner,
       engineWorkflow: this.hasEngineWorkflow,
+      openGit: openCachedGit,
     });
     await this.local.idle();
   }

@@ -1,4 +1,3 @@
-import { generateKeyPairSync } from "node:crypto";
 import { createServer } from "node:http";
 import { Writable } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
@@ -8,13 +7,10 @@ import { createLog } from "../../src/app/log.ts";
 import { startApp } from "../../src/app/server.ts";
 import { systemClock } from "../../src/github/clock.ts";
 import { NO_WRITE_LIMITS } from "../../src/github/pacer.ts";
+import { appKeys } from "../../src/local/github/credentials.ts";
 import { Tenant } from "./tenant.ts";
 
-const keys = generateKeyPairSync("rsa", {
-  modulusLength: 2048,
-  publicKeyEncoding: { type: "spki", format: "pem" },
-  privateKeyEncoding: { type: "pkcs8", format: "pem" },
-});
+const keys = appKeys();
 
 export function until(condition, timeout = 90_000) {
   return vi.waitUntil(condition, { timeout, interval: 25 });

@@ -1,9 +1,21 @@
-import { verify } from "node:crypto";
+import { generateKeyPairSync, verify } from "node:crypto";
 import { OidcIssuer } from "./oidc.ts";
 import { newToken, type World } from "./world.ts";
 
 /** The App itself, as opposed to one of its installations. */
 export const APP_JWT = "app-jwt";
+
+let keys: { publicKey: string; privateKey: string } | undefined;
+
+/** The App's key pair. It is slow to make, so a process makes one. */
+export function appKeys(): { publicKey: string; privateKey: string } {
+  keys ??= generateKeyPairSync("rsa", {
+    modulusLength: 2048,
+    publicKeyEncoding: { type: "spki", format: "pem" },
+    privateKeyEncoding: { type: "pkcs8", format: "pem" },
+  });
+  return keys;
+}
 
 /** Tells whose a token is. */
 export class Credentials {

@@ -1,4 +1,6 @@
-import { schema as published } from "@octokit/graphql-schema";
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
 import {
   buildClientSchema,
   type DocumentNode,
@@ -25,6 +27,13 @@ const RULES = specifiedRules.filter((rule) => rule !== OverlappingFieldsCanBeMer
 let schema: GraphQLSchema | undefined;
 const validQueries = new LRUCache<string, DocumentNode>({ max: 100 });
 
+/** Reads the package's file, since importing the package parses it twice and builds a second schema. */
+function loadSchema(): GraphQLSchema {
+  const folder = dirname(fileURLToPath(import.meta.resolve("@octokit/graphql-schema")));
+  const published: IntrospectionQuery = JSON.parse(readFileSync(join(folder, "schema.json"), "utf8"));
+  return buildClientSchema(published, { assumeValid: true });
+}
+
 /** Runs a query against GitHub's published schema, so one that GitHub would reject fails here too. */
 export async function runQuery(
   world: World,
@@ -32,7 +41,7 @@ export async function runQuery(
   query: string,
   variableValues?: Json | null,
 ): Promise<Json> {
-  schema ??= buildClientSchema(published.json as IntrospectionQuery, { assumeValid: true });
+  schema ??= loadSchema();
   try {
     const document = validQueries.get(query) ?? parse(query);
     const invalid = validQueries.has(query) ? [] : validate(schema, document, RULES);

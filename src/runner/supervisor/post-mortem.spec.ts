@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, test, vi } from "vitest";
+import { afterAll, beforeEach, expect, test, vi } from "vitest";
 import { maskerFor } from "../process/secrets.ts";
 import { classify, readLogEnd } from "./post-mortem.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "epm-log-"));
-vi.stubEnv("LAB_TOKEN", "hunter2-hunter2");
+beforeEach(() => void vi.stubEnv("LAB_TOKEN", "hunter2-hunter2"));
 afterAll(() => rmSync(folder, { recursive: true }));
 
 function logEnd(text) {

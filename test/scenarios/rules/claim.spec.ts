@@ -2,6 +2,9 @@ import { expect } from "vitest";
 import { runAction } from "../../support/action.ts";
 import { test } from "../../support/lab.ts";
 
+/** The claim ended well, said why, and gave no output for a later step to act on. */
+const STOOD_DOWN = { exitCode: 0, stdout: expect.stringContaining("::notice::") };
+
 test("of two runs for one job, exactly one gets to train", async ({ parked }) => {
   const issue = await parked.issueAt("running");
   const { inputs } = issue.runs[0];
@@ -29,7 +32,7 @@ test("a claim that loses the race after posting stands down", async ({ parked })
     return next();
   };
   const claim = await runAction(parked, "claim", inputs, { GITHUB_RUN_ID: "2" });
-  expect(claim.assignment).toBeUndefined();
+  expect(claim).toEqual(STOOD_DOWN);
   expect(issue.comments.at(-1).body).toContain("without doing any work");
 });
 
@@ -75,9 +78,9 @@ test.for(["edited", "deleted"])(
     const issue = await parked.issueAt("running");
     const launch = await issue.jobSays("launch");
     await (how === "edited" ? issue.editComment(launch, "Tidied.") : issue.deleteComment(launch));
-    expect(
-      (await runAction(parked, "claim", issue.runs[0].inputs, { GITHUB_RUN_ID: "2" })).assignment,
-    ).toBeUndefined();
+    expect(await runAction(parked, "claim", issue.runs[0].inputs, { GITHUB_RUN_ID: "2" })).toEqual(
+      STOOD_DOWN,
+    );
     await issue.jobSays("results");
     expect(issue.status).toBe("uploading");
   },

@@ -99,4 +99,5 @@ test("a job whose record is deleted keeps its slot for a process that has not se
   await parked.withoutWebhooks(() => first.deleteComment(record));
   await second.comment("approve");
   expect(second.runs).toEqual([]);
+  expect(second.card).toContain("the job waits for a slot in the `box` pool");
 });
