@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
 import { filterOf } from "./filter.ts";
-import { nextOf } from "./model/standing.ts";
+import { nextOf } from "./model/summary.ts";
 import { taskListPage } from "./pages/task-list.ts";
 import { taskPage } from "./pages/task-page.ts";
 import type { Site, View } from "./site.ts";

@@ -1,7 +1,7 @@
 import { html, raw } from "hono/html";
 import { LRUCache } from "lru-cache";
 import type { IssueView } from "./model/issue-view.ts";
-import type { Viewer } from "./model/standing.ts";
+import type { Viewer } from "./model/summary.ts";
 import type { Paths } from "./paths.ts";
 import type { Source } from "./source.ts";
 import { renderMarkdown } from "./text/markdown.ts";

@@ -4,7 +4,7 @@ import { sameActor } from "./history/timeline.ts";
 import { type NextAction, nextActions } from "./next-actions.ts";
 import { barredFromApproving } from "./plans/approval.ts";
 
-export type Party = "you" | "others" | "machine" | "nobody";
+export type WaitsOn = "you" | "others" | "machine" | "nobody";
 
 interface Person {
   readonly login: string;
@@ -32,7 +32,7 @@ function actorOf(action: NextAction): "machine" | "author" | "approver" | "write
 }
 
 /** Who the issue waits for, as one person sees it. */
-export function whoseTurn({ state, policy, issue }: Folded, { login, isWriter }: Person): Party {
+export function whoseTurn({ state, policy, issue }: Folded, { login, isWriter }: Person): WaitsOn {
   const actors = nextActions(state, policy).map(actorOf);
   const isThem = {
     machine: false,

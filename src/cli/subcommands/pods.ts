@@ -7,7 +7,7 @@ import { changeLabels } from "../../github/issues/writes.ts";
 import { readConfig } from "../../github/repository/read-config.ts";
 import { dispatchWorkflow } from "../../github/runs/runs.ts";
 import { forTerminal } from "../../local/conversation.ts";
-import { podStanding } from "../../messages/rentals/pod-lines.ts";
+import { describePod } from "../../messages/rentals/pod-lines.ts";
 import { type Folded, foldTimeline } from "../../pipeline/history/fold.ts";
 import { discardable, rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
 import { isKeepLabel, labelValues, REAPER_WORKFLOW_FILE } from "../../protocol/names.ts";
@@ -75,7 +75,7 @@ async function list(repository: Repository, withDeleted: boolean): Promise<Liste
         state: stage,
         usdPerHour,
         ...bill,
-        standing: forTerminal(podStanding(state, pod)),
+        standing: forTerminal(describePod(state, pod)),
       });
     }
   }

@@ -6,32 +6,30 @@ import { isRefusal } from "../../github/transport.ts";
 import { viewerOf } from "../../github/viewer.ts";
 import { forTerminal } from "../../local/conversation.ts";
 import { statusCard } from "../../messages/card.ts";
-import { nextSteps } from "../../messages/next-steps.ts";
-import { indent, Links } from "../../messages/text/format.ts";
+import { summaryOf } from "../../messages/issue-summary.ts";
+import { indent } from "../../messages/text/format.ts";
 import { type Folded, looksManaged } from "../../pipeline/history/fold.ts";
-import { nextActions } from "../../pipeline/next-actions.ts";
-import { budgetOf } from "../../pipeline/state/state-queries.ts";
-import { type Party, whoseTurn } from "../../pipeline/whose-turn.ts";
+import { type WaitsOn, whoseTurn } from "../../pipeline/whose-turn.ts";
 import { isFinal, labelledStatus, labelValues } from "../../protocol/names.ts";
 import { printable } from "../input.ts";
 import { openIssue } from "../open-issue.ts";
 import { paint } from "../output.ts";
 import { type RemoteOptions, requireIssue, withRepository } from "../remote.ts";
 
-interface Standing {
+interface IssueReport {
   readonly number: number;
   readonly title: string;
   readonly url: string;
   /** Null until the bot has answered. */
   readonly status: string | null;
-  readonly waitsOn: Party;
+  readonly waitsOn: WaitsOn;
   readonly actions: readonly string[];
   readonly next: string;
   readonly gpuHours: { readonly approved: number; readonly used: number };
 }
 
 const READS_AT_ONCE = 8;
-const HEADINGS: Readonly<Record<Party, string>> = {
+const HEADINGS: Readonly<Record<WaitsOn, string>> = {
   you: "Waiting on you",
   others: "Waiting on somebody else",
   machine: "Under way",
@@ -60,23 +58,23 @@ export function status(
           issue.facts.resolve(() => {
             const folded = present(issue);
             return {
-              standing: statusOf(folded, login, isWriter ?? false),
+              report: reportOf(folded, login, isWriter ?? false),
               card: folded.record ? statusCard(folded) : withoutRecord(folded).next,
             };
           }),
       ),
     );
     const [only] = number === null ? [] : found;
-    const standings = found.map(({ standing }) => standing);
+    const reports = found.map(({ report }) => report);
     if (options.json)
       console.log(
-        JSON.stringify(only?.standing ?? { repo: fullNameOf(repository), user: login, issues: standings }),
+        JSON.stringify(only?.report ?? { repo: fullNameOf(repository), user: login, issues: reports }),
       );
     else
       console.log(
         only
-          ? `${heading(only.standing)}\n${only.standing.url}\n\n${forTerminal(only.card)}`
-          : overview(standings, login),
+          ? `${heading(only.report)}\n${only.report.url}\n\n${forTerminal(only.card)}`
+          : overview(reports, login),
       );
   });
 }
@@ -93,7 +91,7 @@ export function isActive({ labels, body, closed }: IssueSummary): boolean {
   return looksManaged(labels, body) && !isFinal(status) && (!closed || status === "running");
 }
 
-function withoutRecord({ issue }: Folded): Pick<Standing, "waitsOn" | "next"> {
+function withoutRecord({ issue }: Folded): Pick<IssueReport, "waitsOn" | "next"> {
   return looksManaged(issue.labels, issue.body) && !issue.closed
     ? { waitsOn: "machine", next: 'epm has not answered on this issue. If it should have, run "epm doctor".' }
     : {
@@ -102,29 +100,30 @@ function withoutRecord({ issue }: Folded): Pick<Standing, "waitsOn" | "next"> {
       };
 }
 
-function statusOf(folded: Folded, login: string, isWriter: boolean): Standing {
-  const { issue, state, policy, record } = folded;
+function reportOf(folded: Folded, login: string, isWriter: boolean): IssueReport {
+  const { issue, record } = folded;
+  const summary = summaryOf(folded);
   const { number, title, url } = issue;
   return {
     number,
     title,
     url,
-    status: record ? state.status : null,
+    status: record ? summary.status : null,
     waitsOn: record ? whoseTurn(folded, { login, isWriter }) : withoutRecord(folded).waitsOn,
-    actions: record ? nextActions(state, policy).map((action) => action.do) : [],
-    next: record ? forTerminal(nextSteps(state, policy, new Links(url))) : withoutRecord(folded).next,
-    gpuHours: budgetOf(state),
+    actions: record ? summary.actions.map((action) => action.do) : [],
+    next: record ? forTerminal(summary.next) : withoutRecord(folded).next,
+    gpuHours: summary.gpuHours,
   };
 }
 
-function heading({ number, title, status }: Standing): string {
+function heading({ number, title, status }: IssueReport): string {
   return `${paint("bold", `#${number}`)} ${printable(title)} ${paint(status === "blocked" ? "red" : "dim", `[${status ?? "new"}]`)}`;
 }
 
-function overview(standings: readonly Standing[], login: string): string {
-  const sections = Object.entries(HEADINGS).flatMap(([party, title]) => {
-    const own = standings.filter(({ waitsOn }) => waitsOn === party);
-    if (own.length === 0) return party === "you" ? `Nothing waits on ${printable(login)}.` : [];
+function overview(reports: readonly IssueReport[], login: string): string {
+  const sections = Object.entries(HEADINGS).flatMap(([who, title]) => {
+    const own = reports.filter(({ waitsOn }) => waitsOn === who);
+    if (own.length === 0) return who === "you" ? `Nothing waits on ${printable(login)}.` : [];
     return [paint("bold", title), ...own.map((one) => indent(`${heading(one)}\n${indent(one.next)}`))].join(
       "\n",
     );

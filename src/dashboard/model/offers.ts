@@ -1,6 +1,7 @@
+import { type IssueSummary, summaryOf } from "../../messages/issue-summary.ts";
+import type { Folded } from "../../pipeline/history/fold.ts";
 import { postedMarkers } from "../../pipeline/history/read-comment.ts";
-import { nextActions } from "../../pipeline/next-actions.ts";
-import { isOnCard, offeredCommands } from "../../pipeline/requests/offered-commands.ts";
+import { isOnCard } from "../../pipeline/requests/offered-commands.ts";
 import { formatParts } from "../../protocol/comments/parts.ts";
 import { vocabularyOf } from "../../protocol/reviews/verdicts.ts";
 import type { IssueView } from "./issue-view.ts";
@@ -23,11 +24,13 @@ export interface Offer {
 }
 
 export function offersOf(task: IssueView): Offer[] {
-  return task.basis === "records" ? [...markerOffers(task), ...commandOffers(task)] : [];
+  if (task.basis !== "records") return [];
+  const summary = summaryOf(task.folded);
+  return [...markerOffers(task.folded, summary), ...commandOffers(task.folded, summary)];
 }
 
-function commandOffers({ folded: { state, policy } }: IssueView): Offer[] {
-  return offeredCommands({ state, actions: nextActions(state, policy) }).flatMap((command) =>
+function commandOffers({ state }: Folded, { commands }: IssueSummary): Offer[] {
+  return commands.flatMap((command) =>
     command.rule.forms(state).map(
       ({ words, takes, isTextOptional, needsColon }): Offer => ({
         words,
@@ -43,8 +46,8 @@ function commandOffers({ folded: { state, policy } }: IssueView): Offer[] {
 }
 
 /** The markers that a person is awaited for, one button for each verdict. Code review has a command. */
-function markerOffers({ folded: { state, policy, issue } }: IssueView): Offer[] {
-  const kinds = nextActions(state, policy).flatMap((action) => {
+function markerOffers({ issue }: Folded, { actions }: IssueSummary): Offer[] {
+  const kinds = actions.flatMap((action) => {
     if (action.do === "post") return action.kind;
     if (action.do === "judge") return action.role === "code-review" ? [] : action.role;
     if (action.do === "edit-or-plan" || action.do === "fix-plan") return "plan";

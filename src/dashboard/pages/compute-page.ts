@@ -3,7 +3,7 @@ import { hours } from "../../messages/text/format.ts";
 import { weekChart } from "../charts.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { machinesOf } from "../model/machines.ts";
-import { staysOf } from "../model/stays.ts";
+import { staysOf } from "../model/status-times.ts";
 import { NO_POOL, type Usage, usageByPool, usageByWeek, usageOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 import { JOB_COLUMNS, jobCells, openJobs } from "./jobs.ts";

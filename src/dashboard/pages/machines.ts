@@ -1,5 +1,5 @@
 import { html } from "hono/html";
-import { podStanding } from "../../messages/rentals/pod-lines.ts";
+import { describePod } from "../../messages/rentals/pod-lines.ts";
 import { count } from "../../messages/text/format.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import type { IssueView } from "../model/issue-view.ts";
@@ -25,7 +25,7 @@ export function machineCells({ task, pod }: Machine): Content[] {
   return [
     html`<code class="machine">${pod.name}</code> <span class="label">${pod.shape}</span>`,
     html`<span class="status ${tone}">${word}</span>`,
-    previewOf(podStanding(task.folded.state, pod), 240),
+    previewOf(describePod(task.folded.state, pod), 240),
   ];
 }
 

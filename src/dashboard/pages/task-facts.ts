@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { IssueView } from "../model/issue-view.ts";
-import { timeByStatus } from "../model/stays.ts";
+import { timeByStatus } from "../model/status-times.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, span, statusBadge, taskLink } from "./parts.ts";
 

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { isFinal, type Status } from "../../protocol/names.ts";
 import { type Filter, type Filterable, limitOf, queryOf } from "../filter.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { nextOf } from "../model/standing.ts";
+import { nextOf } from "../model/summary.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { budgetText, type Content, empty, nameOf, statusBadge, taskLink, timeOf } from "./parts.ts";
 

@@ -3,7 +3,7 @@ import { count } from "../../messages/text/format.ts";
 import { ISSUE_TYPES, STATUSES } from "../../protocol/names.ts";
 import { type Filter, matches } from "../filter.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { turnOf } from "../model/standing.ts";
+import { turnOf } from "../model/summary.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
 import { entriesKnowing } from "../model/entries.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { cardOf, nextOf, type TrackStep, turnOf } from "../model/standing.ts";
+import { cardOf, nextOf, type ShownStep, turnOf } from "../model/summary.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
 import { filesSection } from "./files.ts";
@@ -34,7 +34,7 @@ export interface TaskOptions {
   readonly draft?: Draft;
 }
 
-const STAGE_WORDS: Readonly<Record<TrackStep["standing"], string>> = {
+const PROGRESS_WORDS: Readonly<Record<ShownStep["progress"], string>> = {
   done: "done",
   current: "under way",
   stopped: "stopped here",
@@ -64,7 +64,7 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
   const contents = Object.entries(parts).map(
     ([name, part]) => part && html`<a href="#${name.toLowerCase()}">${name}</a>`,
   );
-  const next = standing(view, task, draft);
+  const next = nextPanel(view, task, draft);
   const isOver = task.result !== null || (task.basis === "records" && turnOf(task, null) === "nobody");
   const hasState = task.basis === "records" || task.basis === "replay";
   return layout(
@@ -73,7 +73,7 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
     task.result ? "results" : "tasks",
     html`
     ${heading(view, task)}
-    ${hasState && html`<ol id="track" class="track" aria-label="Stages">${track.map(stage)}</ol>`}
+    ${hasState && html`<ol id="track" class="track" aria-label="Stages">${track.map(trackStep)}</ol>`}
     <div id="columns" class="columns">
       <div id="story">${!isOver && next}${Object.values(parts)}${isOver && next}</div>
       <aside id="facts" aria-label="About this task">
@@ -100,12 +100,12 @@ function heading({ site }: View, task: IssueView): Html {
   </div>`;
 }
 
-function stage({ title, standing }: TrackStep): Html {
-  const isHere = standing === "current" || standing === "stopped";
-  return html`<li class="${standing}" aria-current="${isHere ? "step" : "false"}">${title}<span class="${standing !== "skipped" && "unseen"}">: ${STAGE_WORDS[standing]}</span></li>`;
+function trackStep({ title, progress }: ShownStep): Html {
+  const isHere = progress === "current" || progress === "stopped";
+  return html`<li class="${progress}" aria-current="${isHere ? "step" : "false"}">${title}<span class="${progress !== "skipped" && "unseen"}">: ${PROGRESS_WORDS[progress]}</span></li>`;
 }
 
-function standing(view: View, task: IssueView, draft: Draft | undefined): Content {
+function nextPanel(view: View, task: IssueView, draft: Draft | undefined): Content {
   const next = task.result ? "" : nextOf(task);
   const turn = task.result ? "nobody" : turnOf(task, view.viewer);
   const whose = {

@@ -5,7 +5,7 @@ import type { AgentFailure, AgentJob, Amount } from "../../pipeline/state/agent-
 import type { State } from "../../pipeline/state/state.ts";
 import { AGENT_WORKFLOW_FILE, CONFIG_PATH } from "../../protocol/names.ts";
 import { code } from "../text/escape.ts";
-import { count, dollars, type Links } from "../text/format.ts";
+import { count, dollars, type Fact, type Links } from "../text/format.ts";
 
 // What the bot says about agents.
 
@@ -21,13 +21,13 @@ export function who({ agent, role }: { readonly agent: string; readonly role: st
   return `${code(agent)} as ${code(role)}`;
 }
 
-export function spendRow({ agents: { spent, calls } }: State, { config, configProblems }: Policy): string[] {
+export function spendFact({ agents: { spent, calls } }: State, { config, configProblems }: Policy): Fact {
   const budget = config.budget.agent_issue;
   const amounts =
     configProblems.length > 0
       ? describeAmount(spent)
       : `${dollars(spent.usd)} of ${dollars(budget.usd)} and ${minutes(spent.minutes)} of ${minutes(budget.minutes)} min`;
-  return ["Agents", `${amounts}, in ${count(calls, "call")}`];
+  return { name: "Agents", value: `${amounts}, in ${count(calls, "call")}` };
 }
 
 export const FAILURE_WORDS: Readonly<Record<AgentFailure["cause"], string>> = {

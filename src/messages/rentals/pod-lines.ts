@@ -23,7 +23,7 @@ import { CONFIG_PATH, KEEP_LABEL, REAPER_WORKFLOW_FILE } from "../../protocol/na
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { legsOf } from "../../protocol/spec/stages.ts";
 import { code, text } from "../text/escape.ts";
-import { bullets, count, dollars, hours, type Links, moment, paragraphs } from "../text/format.ts";
+import { bullets, count, dollars, type Fact, hours, type Links, moment, paragraphs } from "../text/format.ts";
 
 const MACHINES_SHOWN = 5;
 
@@ -63,7 +63,7 @@ export function describeRent(spec: RunSpec, config: Config): string | null {
   );
 }
 
-export function podRows(state: State, config: Config): string[][] {
+export function rentFacts(state: State, config: Config): Fact[] {
   const jobs = rentedJobs(state);
   const spec = specToRun(state);
   const estimate =
@@ -74,17 +74,23 @@ export function podRows(state: State, config: Config): string[][] {
       `${dollars(usdSpent(state))} spent${isBilling ? ", not counting what still runs" : ""}`,
     estimate && `the plan is about ${dollars(estimate)} at its price limit`,
   ].filter(Boolean);
+  return money.length > 0 ? [{ name: "Rent", value: money.join("; ") }] : [];
+}
+
+export function machineFacts(state: State): Fact[] {
+  const jobs = rentedJobs(state);
   const shown = jobs.filter(
     ({ pod }, index) =>
       pod.name && (pod.stage !== "gone" || (pod.usd > 0 && index >= jobs.length - MACHINES_SHOWN)),
   );
-  return [
-    ...(money.length > 0 ? [["Rent", money.join("; ")]] : []),
-    ...shown.map(({ pod }) => [`Machine ${code(pod.name)}`, podStanding(state, pod)]),
-  ];
+  return shown.map(({ pod }) => ({
+    name: `Machine ${code(pod.name)}`,
+    value: describePod(state, pod),
+    isMachine: true,
+  }));
 }
 
-export function podStanding(state: State, pod: Pod): string {
+export function describePod(state: State, pod: Pod): string {
   const bill = `${hours(pod.hours)} hours and ${dollars(pod.usd)}`;
   const held = heldUntil(state, pod);
   switch (pod.stage) {

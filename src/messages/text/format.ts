@@ -47,6 +47,18 @@ export function table(header: readonly string[], rows: readonly (readonly string
   return [line(header), line(header.map(() => "---")), ...rows.map(line)].join("\n");
 }
 
+/** A row of the status card's table. Both parts are Markdown. */
+export interface Fact {
+  readonly name: string;
+  readonly value: string;
+  readonly isMachine?: true;
+}
+
+export function factTable(facts: readonly Fact[]): string {
+  const rows = facts.map(({ name, value }) => [name, value]);
+  return rows.length > 0 ? table(["", ""], rows) : "";
+}
+
 export function bullets(items: readonly string[]): string {
   return items.map((item) => `- ${item}`).join("\n");
 }

@@ -1,0 +1,67 @@
+import { summaryOf, type TrackStep, type TrackTitle, trackOf } from "../../messages/issue-summary.ts";
+import { factTable, paragraphs } from "../../messages/text/format.ts";
+import type { Guard } from "../../pipeline/notices.ts";
+import { type WaitsOn, whoseTurn } from "../../pipeline/whose-turn.ts";
+import { isFinal } from "../../protocol/names.ts";
+import type { IssueView } from "./issue-view.ts";
+
+export interface Viewer {
+  readonly login: string;
+  readonly isWriter: boolean;
+}
+
+const ANYBODY: Viewer = { login: "", isWriter: false };
+
+/** A replay that ends elsewhere than the label says has nothing to tell about what comes next. */
+function isFollowed({ basis, status, folded }: IssueView): boolean {
+  return basis === "records" || (basis === "replay" && status === folded.state.status);
+}
+
+export function turnOf(task: IssueView, viewer: Viewer | null): WaitsOn {
+  if (isFollowed(task)) return whoseTurn(task.folded, viewer ?? ANYBODY);
+  return isFinal(task.status) || task.issue.closed ? "nobody" : "machine";
+}
+
+/** What stands in the way, and who must do what, as Markdown. */
+export function nextOf(task: IssueView): string {
+  if (task.basis === "newer-records") return "A newer epm keeps this issue. Upgrade to read its state.";
+  if (!isFollowed(task))
+    return turnOf(task, null) === "nobody"
+      ? ""
+      : "epm has not answered on this issue. If it should have, run `epm doctor`.";
+  const { blockedBy, next } = summaryOf(task.folded);
+  return paragraphs(blockedBy, next);
+}
+
+export interface ShownStep {
+  readonly title: TrackTitle;
+  readonly progress: TrackStep["progress"] | "skipped";
+}
+
+/** The step that each of replay's violations went past. */
+const SKIPPED: Readonly<Record<string, TrackTitle>> = {
+  "no-approval": "Approve",
+  "no-review": "Code",
+  "unverified-uploads": "Verify",
+} satisfies Partial<Record<Guard, TrackTitle>>;
+
+/** The status card's track and facts, with what only the issue's past can add. */
+export function cardOf({ folded, past, status }: IssueView): { track: ShownStep[]; facts: string } {
+  const summary = summaryOf(folded);
+  const skipped = [...past.objections.values()]
+    .flat()
+    .flatMap(({ kind, code }) => (kind === "skipped" && SKIPPED[code]) || []);
+  // The card of an archived issue has no track. Here it shows how far the issue got.
+  const reached = past.moves.findLast((move) => move.status !== "archived" && move.status !== "blocked");
+  const steps =
+    summary.status === "archived"
+      ? trackOf(folded.state, reached?.status ?? "proposed", true)
+      : summary.track;
+  const track = steps.map(({ title, progress }): ShownStep => {
+    if (progress === "done" && skipped.includes(title)) return { title, progress: "skipped" };
+    // A replay can end short of the label.
+    return { title, progress: progress === "current" && status === "archived" ? "stopped" : progress };
+  });
+  // The machines have a section of their own, where there is room for them.
+  return { track, facts: factTable(summary.facts.filter(({ isMachine }) => !isMachine)) };
+}
