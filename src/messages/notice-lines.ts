@@ -1,4 +1,4 @@
-import { COMMAND_TABLE } from "../pipeline/commands/command-table.ts";
+import { COMMANDS } from "../pipeline/commands/index.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/reviews/review-loop.ts";
@@ -206,7 +206,7 @@ export function describeBlock(block: Block, links: Links): string {
 
 /** The commands that apply to `state`, or all of them. */
 export function commandHelp(state?: State): string {
-  const rows = Object.values(COMMAND_TABLE)
+  const rows = Object.values(COMMANDS)
     .filter((rule) => !state || rule.offered(state))
     .map(({ usage, when, effect }) => [`\`${usage}\``, when, effect]);
   return table(["Command", "When", "Effect"], rows);

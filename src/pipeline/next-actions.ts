@@ -3,7 +3,7 @@ import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/text/problems.ts";
 import { finalFailure } from "./agents/agent-jobs.ts";
 import { type AgentTask, agentTasks, jobFor } from "./agents/agent-tasks.ts";
-import { canAccept } from "./commands/unblocking.ts";
+import { canAccept } from "./commands/accept.ts";
 import { approvalCommands } from "./plans/approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
 import { isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";

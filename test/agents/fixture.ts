@@ -13,7 +13,7 @@ if (execaSync("unshare", ["--user", "--map-root-user", "--net", "true"], { rejec
       "On Ubuntu, run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0",
   );
 
-/** `env` takes nothing from this process. Any call to another host goes to the stand-in, and fails the test. */
+/** `env` takes nothing from this process. Any call to another host goes to the fake, and fails the test. */
 export const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest finds a fixture's dependencies by this pattern.
   rig: async ({}, use) => {

@@ -32,7 +32,7 @@ export class ModelServer {
     const move = this.script[api].length > 1 ? this.script[api].shift() : this.script[api][0];
     if (move.hang) return;
     if (move.status) {
-      const error = { type: "authentication_error", message: "The stand-in refuses this key." };
+      const error = { type: "authentication_error", message: "The fake refuses this key." };
       response.writeHead(move.status, { "content-type": "application/json", "x-should-retry": "false" });
       return response.end(JSON.stringify({ type: "error", error }));
     }

@@ -133,7 +133,7 @@ export async function throughput() {
   };
 }
 
-/** The time includes eight exchanges over loopback, less what the stand-in's routes took. */
+/** The time includes eight exchanges over loopback, less what the fake's routes took. */
 export async function latency() {
   const { tenant, start } = await gitHub();
   const app = await start();

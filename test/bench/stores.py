@@ -1,4 +1,4 @@
-"""Measures hashing against sha256sum, and counts the requests that verify 1,000 files on a stand-in Hub.
+"""Measures hashing against sha256sum, and counts the requests that verify 1,000 files on a fake Hub.
 
 Run it with the Python that .ci/stores makes: .ci/tools/stores/bin/python test/bench/stores.py
 """

@@ -4,9 +4,9 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { claimedJob } from "../support/claimed-job.ts";
-import { standInGpus } from "../support/stand-in-gpus.ts";
+import { fakeGpus } from "../support/fake-gpus.ts";
 
-// Measures the built supervisor as a process of its own, with one stand-in GPU and a directory store.
+// Measures the built supervisor as a process of its own, with one fake GPU and a directory store.
 
 const NOW = "$EPOCHREALTIME";
 
@@ -21,7 +21,7 @@ async function supervise(spec) {
     {
       env: {
         ...process.env,
-        ...standInGpus(folder, [{}]).env,
+        ...fakeGpus(folder, [{}]).env,
         EPM_WORK_DIR: folder,
         NOTES: join(folder, "notes"),
       },

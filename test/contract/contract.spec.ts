@@ -121,7 +121,7 @@ async function tourOfCommands(lab, run) {
   lab.configure({});
 }
 
-/** Calls the stand-in's other routes, as a person would. */
+/** Calls the fake's other routes, as a person would. */
 async function tourOfPeople(lab, issue) {
   const id = await issue.comment("A remark.");
   const [run] = issue.runs;

@@ -9,7 +9,7 @@ const LISTING_LAG = 10_000;
 /** Named like one of epm's, and made by another repository. */
 const NEIGHBOUR = "epm-0123456789-1-01234567";
 
-/** The stand-in RunPod, its faults, and what its machines do: join as runners, and stop themselves. */
+/** The fake RunPod, its faults, and what its machines do: join as runners, and stop themselves. */
 export class Cloud {
   /** What really became of each machine that the repository rented. */
   readonly machines = [];

@@ -4,7 +4,7 @@ import { createApi } from "../../src/local/github/api.ts";
 import { directClient } from "./direct-client.ts";
 import { answerQuery } from "./direct-queries.ts";
 
-/** The real transport and the stand-in's own route handlers, joined by function calls and plain objects. */
+/** The real transport and the fake's own route handlers, joined by function calls and plain objects. */
 export class DirectPath {
   private readonly router;
 

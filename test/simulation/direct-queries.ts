@@ -5,7 +5,7 @@ import { webUrl } from "../../src/local/github/shapes.ts";
 import { count } from "./coverage.ts";
 
 // graphql-js would take a third of the simulation's time. This answers the engine's usual queries from
-// the same rows. A query that asks for anything else goes to the stand-in's own GraphQL.
+// the same rows. A query that asks for anything else goes to the fake's own GraphQL.
 
 class Unknown extends Error {}
 

@@ -90,12 +90,12 @@ export class Lab {
     sim.host.reconnect();
     sim.dice = Dice.of(seed, 1);
     sim.faulty = faulty;
-    await sim.settle();
+    await sim.idle();
     sim.now += choices.pick([0, 400, 2_000, 30_000]);
     sim.interruption = interruption && (() => ACTIONS[interruption][1](people, Dice.of(seed, 2)));
     await this.cloud.catchUp();
     await ACTIONS[action][1](people, choices);
-    await sim.settle();
+    await sim.idle();
     this.check();
   }
 
@@ -112,7 +112,7 @@ export class Lab {
     // Nothing announces new access, and a comment that was ignored in silence counts at the next look.
     if (sim.hasNewWriter) sim.host.restart();
     // A late webhook would take the place of the scheduled run that the first wait stands for.
-    await sim.settle();
+    await sim.idle();
     await this.waitForQuiet();
     await this.checkAtRest();
   }
@@ -133,7 +133,7 @@ export class Lab {
       const run = this.runs.open.find((open) => this.rentals.isHosted(open));
       if (!run) return;
       await this.runs.advance(run);
-      await this.sim.settle();
+      await this.sim.idle();
     }
     this.sim.require(false, "reapers come to rest", "One is sent after another.");
   }
@@ -154,13 +154,13 @@ export class Lab {
         sim.now += 2_000;
         if (people.status === "archived") people.revive();
         else await people.followCard(dice, false);
-        await sim.settle();
+        await sim.idle();
         if (people.status === "archived" || round % 4 === 3) await sim.wait(1);
       }
       const isLeftOver = (run) =>
         !unfinished().some(({ people }) => people.number === Number(run.inputs.issue));
       const leftOver = runs.open.find(isLeftOver);
-      if (leftOver) await runs.advance(leftOver, "verified").then(() => sim.settle());
+      if (leftOver) await runs.advance(leftOver, "verified").then(() => sim.idle());
       this.check();
     }
     for (const witness of unfinished())

@@ -18,7 +18,7 @@ function injected(status, headers = {}) {
   return { status, headers, data: { message: "Injected" } };
 }
 
-/** Stands between the real transport and the stand-in, and misbehaves while the simulation's dice say so. */
+/** Stands between the real transport and the fake, and misbehaves while the simulation's dice say so. */
 export class Network {
   writes = 0;
   lastWrite = "";
@@ -73,7 +73,7 @@ export class Network {
     if (sim.fault(0.01, "a call is throttled", name)) return injected(403, { "retry-after": "20" });
     const query = url.endsWith("/graphql") ? JSON.parse(init.body) : null;
     const reply = await this.recordedIn.serve(login, url, init, query);
-    sim.require(reply.status < 500, "nothing crashes", `The stand-in failed: ${reply.data?.message}`);
+    sim.require(reply.status < 500, "nothing crashes", `The fake failed: ${reply.data?.message}`);
     if (init.method !== "GET" && (!query || query.query.startsWith("mutation"))) {
       this.writes++;
       this.lastWrite = name;

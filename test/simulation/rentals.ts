@@ -163,7 +163,7 @@ export class Rentals {
       async slept(milliseconds) {
         if (life.dead) throw new Error("Injected: the process is dead");
         await cloud.catchUp();
-        if (milliseconds >= LONG_SLEEP && !sim.isSettling) await sim.settle();
+        if (milliseconds >= LONG_SLEEP && !sim.isSettling) await sim.idle();
       },
     };
     const repository = sim.network.connect(JOB_LOGIN, life);

@@ -11,7 +11,7 @@ export function describeHistories() {
   return [
     `Every ${treeSize} histories share one trunk of random moves. A history is the first 0 to ${trunkMoves - 1} of those,`,
     `then ${ownMoves.join(" to ")} moves of its own, and then a rest without faults. About 1 in ${finishEvery} is then played to the end.`,
-    `1 trunk in ${wireEvery} goes through Octokit, HTTP messages and graphql-js; the others call the stand-in directly.`,
+    `1 trunk in ${wireEvery} goes through Octokit, HTTP messages and graphql-js; the others call the fake directly.`,
   ].join("\n");
 }
 

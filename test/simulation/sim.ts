@@ -11,7 +11,7 @@ import { Tables } from "./tables.ts";
 
 export const APP = Object.freeze({ login: "epm", bot: true });
 
-/** A repository on the stand-in GitHub, the engine's host, a virtual clock, and the dice that decide faults. */
+/** A repository on the fake GitHub, the engine's host, a virtual clock, and the dice that decide faults. */
 export class Sim {
   now = Date.UTC(2026, 0, 1);
   dice = new Dice(0);
@@ -34,7 +34,7 @@ export class Sim {
   private webhooks = [];
   private timers = [];
 
-  /** `path` is how calls reach the stand-in: "wire" or "direct". */
+  /** `path` is how calls reach the fake: "wire" or "direct". */
   constructor(host, path) {
     this.git.host = host;
     this.network = new Network(this, path);
@@ -114,7 +114,7 @@ export class Sim {
   }
 
   /** Delivers webhooks and fires timers until the host has nothing left to do right now. */
-  async settle() {
+  async idle() {
     const held = [];
     this.isSettling = true;
     this.network.callsInARow = 0;
@@ -141,6 +141,6 @@ export class Sim {
   async wait(minutes) {
     this.now += minutes * 60_000;
     await this.host.sweep();
-    await this.settle();
+    await this.idle();
   }
 }

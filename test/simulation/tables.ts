@@ -1,4 +1,4 @@
-/** Stands in for the stand-in's journal. A row is never changed in place, and frozen it costs a checkpoint nothing. */
+/** Stands in for the fake's journal. A row is never changed in place, and frozen it costs a checkpoint nothing. */
 export class Tables {
   private readonly byName = new Map();
 

@@ -1,7 +1,7 @@
 import { createClient } from "../../src/github/client.ts";
 import { createApi } from "../../src/local/github/api.ts";
 
-/** Every layer but the socket: Octokit, HTTP messages, the stand-in's middleware and GitHub's GraphQL schema. */
+/** Every layer but the socket: Octokit, HTTP messages, the fake's middleware and GitHub's GraphQL schema. */
 export class WirePath {
   private readonly api;
 

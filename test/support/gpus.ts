@@ -1,9 +1,9 @@
 import { vi } from "vitest";
-import { standInGpus } from "./stand-in-gpus.ts";
+import { fakeGpus } from "./fake-gpus.ts";
 
 /** Gives the lab's runner these GPUs. */
 export function withGpus(lab, gpus) {
-  const { env, set } = standInGpus(lab.folder, gpus);
+  const { env, set } = fakeGpus(lab.folder, gpus);
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
   return set;
 }

@@ -23,12 +23,12 @@ class VirtualClock {
   };
 }
 
-/** The App's handlers, engine, sweep and client against the stand-in GitHub, in one process. */
+/** The App's handlers, engine, sweep and client against the fake GitHub, in one process. */
 export class Rig {
   readonly clock = new VirtualClock();
   readonly tenant = new Tenant(1, "lab/experiments", "", this.clock);
   readonly calls = [];
-  /** The milliseconds that the stand-in has taken. */
+  /** The milliseconds that the fake has taken. */
   gitHubTime = 0;
   private inFlight = 0;
 

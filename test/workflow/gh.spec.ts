@@ -9,7 +9,7 @@ import { layOut } from "../../src/protocol/text/markdown.ts";
 import { test } from "../support/lab.ts";
 import { specBlock } from "../support/texts.ts";
 
-/** Everything that `gh` sends goes to the stand-in, as its proxy. */
+/** Everything that `gh` sends goes to the fake, as its proxy. */
 function shell({ world }, home, cwd) {
   const env = {
     ...{ PATH: [join(home, "bin"), process.env.PATH].join(delimiter), HOME: home },

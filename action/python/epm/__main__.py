@@ -20,7 +20,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
     request = json.loads(sys.stdin.buffer.read())
-    stores = Stores(dict(request["stores"]), Settings(Path(request["scratch"]), request["patience"]))
+    stores = Stores(dict(request["stores"]), Settings(Path(request["scratch"]), request["timeout"]))
     # Whatever a client library prints must not end up in the reply.
     with os.fdopen(os.dup(1), "w") as replies:
         os.dup2(2, 1)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .manifest import Finding, finding
+from .manifest import VerifyFailure, finding
 
 
-def collect(output: Path, patterns: list[str]) -> tuple[list[str], list[Finding]]:
+def collect(output: Path, patterns: list[str]) -> tuple[list[str], list[VerifyFailure]]:
     """Return the files to deliver, relative to `output`, and what is wrong with the set."""
     if not patterns:
         return _relative(output, _files_under(output)), []

@@ -36,7 +36,7 @@ class Entry(Hashes):
     stamp: str
 
 
-class Finding(TypedDict):
+class VerifyFailure(TypedDict):
     path: str
     answer: Answer
     detail: str
@@ -66,10 +66,10 @@ class Manifest(TypedDict):
     # Where the W&B runs that the cell logged are.
     runs: RunGroup | None
     # What the cell should have delivered and did not. A manifest with any never passes.
-    findings: list[Finding]
+    findings: list[VerifyFailure]
 
 
-def finding(path: str, answer: Answer, detail: str) -> Finding:
+def finding(path: str, answer: Answer, detail: str) -> VerifyFailure:
     return {"path": path, "answer": answer, "detail": detail}
 
 

@@ -47,7 +47,7 @@ def _look_for(stores: Stores, repository: str, url: str) -> Fault | None:
         require("huggingface_hub")
         from .stores.hub_urls import look_on_the_hub
 
-        return look_on_the_hub(url, stores.settings.patience)
+        return look_on_the_hub(url, stores.settings.timeout)
     if url.lower().startswith(("http://", "https://")):
         # Its imports are slow, and every upload would pay for them.
         from .web_urls import look_on_the_web

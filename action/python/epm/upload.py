@@ -11,10 +11,10 @@ from .hashing import measure, stamp_of
 from .manifest import (
     FORMAT,
     Entry,
-    Finding,
     Hashes,
     Manifest,
     RunGroup,
+    VerifyFailure,
     encode,
     file_key,
     finding,
@@ -66,7 +66,7 @@ def upload(stores: Stores, origin: Origin, cells: list[Cell]) -> list[Manifest]:
     return [parcel.manifest for parcel in parcels]
 
 
-def is_upload_failure(found: Finding) -> bool:
+def is_upload_failure(found: VerifyFailure) -> bool:
     return found["detail"].startswith(NOT_UPLOADED)
 
 
@@ -96,9 +96,9 @@ def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
 
 def _declared(
     output: Path, delivers: list[Deliverable], default: str
-) -> tuple[list[tuple[str, str]], list[Finding]]:
+) -> tuple[list[tuple[str, str]], list[VerifyFailure]]:
     files: list[tuple[str, str]] = []
-    findings: list[Finding] = []
+    findings: list[VerifyFailure] = []
 
     def include(store: str, patterns: list[str]) -> None:
         try:
@@ -196,5 +196,5 @@ def _note_unsent_manifests(batch: list[Parcel], error: Exception) -> None:
         parcel.manifest["findings"].append(_unsent("manifest", error))
 
 
-def _unsent(path: str, error: Exception) -> Finding:
+def _unsent(path: str, error: Exception) -> VerifyFailure:
     return finding(path, "missing", f"{NOT_UPLOADED}{error}")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .hashing import holds
-from .manifest import Entry, Finding, Manifest, file_key, finding
+from .manifest import Entry, Manifest, VerifyFailure, file_key, finding
 from .stores import Stores
 from .stores.base import Fault, Store, StoreError
 from .upload import Parcel, is_upload_failure, send
@@ -32,7 +32,7 @@ class _File(NamedTuple):
 
 def verify(
     stores: Stores, manifests: list[Manifest], outputs: Mapping[str, str], *, glance: bool = False
-) -> list[list[Finding]]:
+) -> list[list[VerifyFailure]]:
     """Return each manifest's findings. Where `outputs` has its folder, bad files are sent once more."""
     faults = _check_files(stores, manifests, glance)
     repairs = {
@@ -136,9 +136,9 @@ def _ask(store: Store, revision: str, files: list[_File], glance: bool) -> dict[
         return {file.key: Fault("unchecked", str(error)) for file in files}
 
 
-def _check_runs(stores: Stores, manifests: list[Manifest]) -> list[list[Finding]]:
-    findings: list[list[Finding]] = [[] for _ in manifests]
-    by_store: dict[Store, list[tuple[str, list[Finding]]]] = defaultdict(list)
+def _check_runs(stores: Stores, manifests: list[Manifest]) -> list[list[VerifyFailure]]:
+    findings: list[list[VerifyFailure]] = [[] for _ in manifests]
+    by_store: dict[Store, list[tuple[str, list[VerifyFailure]]]] = defaultdict(list)
     for manifest, own in zip(manifests, findings):
         if runs := manifest["runs"]:
             try:

@@ -9,7 +9,7 @@ from epm_recipes.lib.settings import Settings
 
 from .stand_ins import said
 
-# The stand-in bills 100 tokens in and 20 out.
+# The fake bills 100 tokens in and 20 out.
 PRICE = (100 * 1.5 + 20 * 7.5) / 1e6
 NUMBERS = [str(number) for number in range(100)]
 

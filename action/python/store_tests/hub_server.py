@@ -1,4 +1,4 @@
-"""A stand-in for the Hugging Face Hub, written from what `huggingface_hub` sends and expects."""
+"""A fake for the Hugging Face Hub, written from what `huggingface_hub` sends and expects."""
 
 import base64
 import hashlib

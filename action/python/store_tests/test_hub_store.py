@@ -46,7 +46,7 @@ class HubStoreTest(StoreContract, JobTest):
         )
 
     def test_l9_a_spent_commit_quota_fails_until_a_repair_gets_through(self):
-        self.hub.commits_left, self.patience = 0, 2
+        self.hub.commits_left, self.timeout = 0, 2
         manifest = self.upload("adapter")
         self.assertEqual(
             self.answers(manifest),

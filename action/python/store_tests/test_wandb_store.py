@@ -38,7 +38,7 @@ class WandbStoreTest(StoreContract, JobTest):
         return len(self.wandb.runs) + len(self.wandb.artifacts)
 
     def test_an_artifact_passes_only_while_it_is_committed(self):
-        self.patience, self.wandb.commits_artifacts = 5, False
+        self.timeout, self.wandb.commits_artifacts = 5, False
         manifest = self.upload("results.json")
         self.assertIn("PENDING, not committed", manifest["findings"][0]["detail"])
         self.wandb.commits_artifacts = True
@@ -64,7 +64,7 @@ class WandbStoreTest(StoreContract, JobTest):
         manifest = self.upload("results.json", runs={"store": "main", "group": "ours"})
         self.assertEqual(self.answers(manifest), [])
 
-        self.patience, run["state"], scores.state = 3, "crashed", "PENDING"
+        self.timeout, run["state"], scores.state = 3, "crashed", "PENDING"
         self.assertEqual(
             [found["detail"] for found in self.verify(manifest)["findings"]],
             ["the run is crashed, not finished", "one of its artifacts is PENDING, not committed"],

@@ -1,4 +1,4 @@
-"""A stand-in for Weights & Biases, written from what `wandb` sends and expects.
+"""A fake for Weights & Biases, written from what `wandb` sends and expects.
 
 It answers each GraphQL operation by name, and does not validate the query.
 """
@@ -129,7 +129,7 @@ class Wandb(Server):
         handler = getattr(self, "on_" + re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower(), None)
         if not handler:
             self.unknown_operations.add(name)
-            return 400, {"errors": [{"message": f"The stand-in does not know {name}."}]}
+            return 400, {"errors": [{"message": f"The fake does not know {name}."}]}
         data = handler(request.get("variables") or {})
         return 200, {"data": {"project": None} if key == STRANGER_KEY and "project" in data else data}
 

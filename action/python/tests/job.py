@@ -25,7 +25,7 @@ class JobTest(unittest.TestCase):
         # Nothing of this machine's logins, hosts or git config gets through.
         self.env = {"PATH": os.environ["PATH"], "HOME": str(self.root / "home"), "GIT_CONFIG_NOSYSTEM": "1"}
         self.stores = {"main": {"directory": str(self.root / "store")}}
-        self.patience = 20
+        self.timeout = 20
         self.output = self.root / "outputs" / "cell"
         self.write("results.json", b'{"loss": 0.25}')
         self.write("adapter/deep/weights.bin", b"weights")
@@ -44,7 +44,7 @@ class JobTest(unittest.TestCase):
             "commit": "c0ffee",
             "stores": list(self.stores.items()),
             "scratch": tempfile.mkdtemp(dir=self.root),
-            "patience": self.patience,
+            "timeout": self.timeout,
         }
         result = subprocess.run(
             [sys.executable, "-B", "-m", "epm", operation],

@@ -1,4 +1,4 @@
-"""The common part of the stand-in servers."""
+"""The common part of the fake servers."""
 
 import json
 import threading

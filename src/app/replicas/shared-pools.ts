@@ -14,7 +14,7 @@ return 1`;
 const readings = new Map<string, PoolQueue>();
 
 /**
- * A repository's `PoolBook` in Redis, for one reconcile. Each change is made to a copy, which is stored
+ * A repository's `PoolQueue` in Redis, for one reconcile. Each change is made to a copy, which is stored
  * only if nobody has stored one meanwhile. So admissions happen one after another, on whatever replica.
  */
 export class SharedPools implements Pools {

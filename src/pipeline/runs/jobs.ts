@@ -2,7 +2,6 @@ import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type Leg, legsOf, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
-import { hoursLeft } from "../commands/budget.ts";
 import { type Policy, pauseOf } from "../policy.ts";
 import { newPod, rentalOf } from "../rentals/pod-cost.ts";
 import { noteBranchAhead } from "../reviews/submissions.ts";
@@ -10,6 +9,7 @@ import { type Job, jobSchema } from "../state/run-state.ts";
 import type { State } from "../state/state.ts";
 import { liveJobs, specToRun } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
+import { hoursLeft } from "./budget.ts";
 
 /** GitHub's limit for a self-hosted job: five days. */
 const LONGEST_MINUTES = 7_200;

@@ -25,10 +25,10 @@ interface Rules {
   readonly margin: number | undefined;
 }
 
-type Finding = Partial<ArmResult> & Pick<ArmResult, "verdict">;
+type Judgement = Partial<ArmResult> & Pick<ArmResult, "verdict">;
 
 interface Judged {
-  readonly findings: Map<Arm, Finding>;
+  readonly judgements: Map<Arm, Judgement>;
   readonly notes: readonly string[];
 }
 
@@ -54,14 +54,14 @@ function answer(cells: readonly Observation[], question: Question): Comparison {
 
   // An arm that lost seeds cannot win, but while it is ahead no other can.
   const [leader] = byMean;
-  const isBest = leader !== undefined && judged.findings.get(leader)?.verdict === "better";
+  const isBest = leader !== undefined && judged.judgements.get(leader)?.verdict === "better";
   return {
     metric,
     goal,
     test: rules.test,
     best: isBest ? leader.parameters : null,
     bestBeatsAll: isBest && (!baseline || pOfLeading(leader, whole.slice(1), rules) < ALPHA),
-    arms: [...whole, ...partial].map((arm) => resultOf(arm, judged.findings.get(arm))),
+    arms: [...whole, ...partial].map((arm) => resultOf(arm, judged.judgements.get(arm))),
     notes: [...lostSeeds(partial), ...notes, ...judged.notes],
   };
 }
@@ -83,9 +83,9 @@ function testFor(cells: readonly Observation[], { paired, unit, by }: Question):
 
 function judgeAgainstBaseline(arms: readonly Arm[], selector: Arm["parameters"], rules: Rules): Judged {
   const { against, notes } = baselinesOf(arms, selector);
-  const findings = judgePairs(against, rules, (ps) => holm(ps));
-  for (const arm of arms) if (!against.has(arm)) findings.set(arm, { verdict: "baseline" });
-  return { findings, notes };
+  const judgements = judgePairs(against, rules, (ps) => holm(ps));
+  for (const arm of arms) if (!against.has(arm)) judgements.set(arm, { verdict: "baseline" });
+  return { judgements, notes };
 }
 
 /**
@@ -94,20 +94,23 @@ function judgeAgainstBaseline(arms: readonly Arm[], selector: Arm["parameters"],
  */
 function judgeRanking([leader, ...others]: readonly Arm[], rules: Rules): Judged {
   const [runnerUp] = others;
-  if (!leader) return { findings: new Map(), notes: [] };
+  if (!leader) return { judgements: new Map(), notes: [] };
   if (!runnerUp) {
-    const alone: Finding = { verdict: "unclear", reason: "There is no other whole arm to compare it with." };
-    return { findings: new Map([[leader, alone]]), notes: [] };
+    const alone: Judgement = {
+      verdict: "unclear",
+      reason: "There is no other whole arm to compare it with.",
+    };
+    return { judgements: new Map([[leader, alone]]), notes: [] };
   }
   const pLeading = pOfLeading(leader, others, rules);
   const pairs = (others.length * (others.length + 1)) / 2;
-  const findings = judgePairs(new Map(others.map((arm) => [arm, leader])), rules, (ps, claim) =>
+  const judgements = judgePairs(new Map(others.map((arm) => [arm, leader])), rules, (ps, claim) =>
     holm(ps, pairs).map((p) => (claim === "differs" ? Math.min(p, pLeading) : p)),
   );
   const lead = judgePairs(new Map([[leader, runnerUp]]), rules, ([p = 1], claim) => [
     claim === "differs" ? pLeading : Math.min(1, p * pairs),
   ]);
-  return { findings: new Map([...findings, ...lead]), notes: [] };
+  return { judgements: new Map([...judgements, ...lead]), notes: [] };
 }
 
 function pOfLeading(leader: Arm, others: readonly Arm[], rules: Rules): number {
@@ -129,14 +132,14 @@ function judgePairs(
   against: ReadonlyMap<Arm, Arm>,
   rules: Rules,
   adjust: (ps: number[], claim: "differs" | "same") => number[],
-): Map<Arm, Finding> {
-  const findings = new Map<Arm, Finding>();
+): Map<Arm, Judgement> {
+  const judgements = new Map<Arm, Judgement>();
   const tested: { arm: Arm; other: Arm; estimate: Estimate; p: number; pSame: number }[] = [];
   for (const [arm, other] of against) {
     const estimate = estimateOf(arm, other, rules);
     if ("verdict" in estimate) {
       const difference = arm.moments && other.moments && arm.moments.mean - other.moments.mean;
-      findings.set(arm, { ...estimate, difference, against: other.parameters });
+      judgements.set(arm, { ...estimate, difference, against: other.parameters });
     } else {
       const pSame = rules.margin === undefined ? 1 : pOfSameness(estimate, rules.margin);
       tested.push({ arm, other, estimate, p: pOfDifference(estimate), pSame });
@@ -155,12 +158,12 @@ function judgePairs(
     const pAdjusted = differs[index] ?? 1;
     const figures = { difference, interval: intervalOf(estimate), p, pAdjusted, against: other.parameters };
     // A difference that is real but within the margin is one that the user said does not matter.
-    if ((same[index] ?? 1) < ALPHA) findings.set(arm, { ...figures, verdict: "same" });
+    if ((same[index] ?? 1) < ALPHA) judgements.set(arm, { ...figures, verdict: "same" });
     else if (pAdjusted < ALPHA)
-      findings.set(arm, { ...figures, verdict: rules.sign * difference > 0 ? "better" : "worse" });
-    else findings.set(arm, { ...figures, verdict: "unclear", ...toSettle(estimate, tested.length, rules) });
+      judgements.set(arm, { ...figures, verdict: rules.sign * difference > 0 ? "better" : "worse" });
+    else judgements.set(arm, { ...figures, verdict: "unclear", ...toSettle(estimate, tested.length, rules) });
   }
-  return findings;
+  return judgements;
 }
 
 function toSettle(estimate: Estimate, comparisons: number, { test, margin }: Rules): Partial<ArmResult> {
@@ -170,7 +173,7 @@ function toSettle(estimate: Estimate, comparisons: number, { test, margin }: Rul
   return test === "bootstrap" ? { examplesNeeded: count } : { seedsNeeded: count };
 }
 
-function resultOf(arm: Arm, finding: Finding = { verdict: "incomplete" }): ArmResult {
+function resultOf(arm: Arm, judgement: Judgement = { verdict: "incomplete" }): ArmResult {
   return {
     parameters: arm.parameters,
     n: arm.values.size,
@@ -181,8 +184,8 @@ function resultOf(arm: Arm, finding: Finding = { verdict: "incomplete" }): ArmRe
     interval: null,
     p: null,
     pAdjusted: null,
-    ...finding,
-    against: finding.against ?? null,
+    ...judgement,
+    against: judgement.against ?? null,
     ...(arm.lost.length > 0 && { reason: lostReason(arm) }),
   };
 }

@@ -174,7 +174,7 @@ export class Store {
           commit,
           stores,
           scratch,
-          patience: timeout,
+          timeout,
           ...request,
         }),
         cwd: pythonFolder,

@@ -25,7 +25,7 @@ function watch(lab, answer = (_, next) => next()) {
   return seen;
 }
 
-async function settle(lab) {
+async function flushBoard(lab) {
   await lab.local.idle();
   await lab.local.app.engine.boardQueue.idle();
 }
@@ -45,11 +45,11 @@ test("an issue follows its status across the board, which is written only when i
   await issue.until(() => columnOf(parked, issue) === "On a GPU");
   await issue.comment("/status");
   await parked.sweep();
-  await settle(parked);
+  await flushBoard(parked);
   expect(mutations(seen)).toEqual(["AddToBoard", "MoveOnBoard", "MoveOnBoard"]);
 
   await parked.restart();
-  await settle(parked);
+  await flushBoard(parked);
   // Opening the data folder leaves one line for each row, and each write since has added another.
   const journal = readFileSync(join(parked.local.dataFolder, "github.jsonl"), "utf8");
   expect(journal.match(/^\["project-items"/gm)).toHaveLength(1);

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..manifest import Answer, Entry, Finding, Hashes
+from ..manifest import Answer, Entry, Hashes, VerifyFailure
 
 
 class StoreError(Exception):
@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     # An empty folder that is removed after the operation.
     scratch: Path
     # The most seconds to spend waiting for a busy service.
-    patience: float
+    timeout: float
 
 
 class Fault(NamedTuple):
@@ -81,7 +81,7 @@ class Store(ABC):
         """Like `check`, but never reads the files' content."""
         return self.check(revision, files)
 
-    def check_runs(self, groups: list[str]) -> dict[str, list[Finding]]:
+    def check_runs(self, groups: list[str]) -> dict[str, list[VerifyFailure]]:
         """Return what is wrong with each group of logged runs, in a store that has runs."""
         return {}
 

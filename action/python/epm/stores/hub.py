@@ -39,7 +39,7 @@ class HubStore(Store):
         self._added: list[CommitOperationAdd] = []
 
     def _ask(self, request: Callable[[], Reply]) -> Reply:
-        return ask(self._name, self._settings.patience, request)
+        return ask(self._name, self._settings.timeout, request)
 
     def probe(self) -> None:
         self._ensure_repository()

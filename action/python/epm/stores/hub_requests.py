@@ -31,9 +31,9 @@ class HubRefusal(StoreError):
         self.code = code
 
 
-def ask(repository: str, patience: float, request: Callable[[], Reply]) -> Reply:
+def ask(repository: str, timeout: float, request: Callable[[], Reply]) -> Reply:
     """`request` must be safe to repeat. A commit is: the client leaves out what is there already."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + timeout
     faults = waits = 0
     while True:
         try:

@@ -17,7 +17,7 @@ URL = re.compile(
 )
 
 
-def look_on_the_hub(url: str, patience: float) -> Fault | None:
+def look_on_the_hub(url: str, timeout: float) -> Fault | None:
     match = URL.fullmatch(url)
     if not match:
         return Fault("missing", "Write it as `hf://OWNER/NAME/PATH` or `hf://datasets/OWNER/NAME@REV/PATH`.")
@@ -26,18 +26,18 @@ def look_on_the_hub(url: str, patience: float) -> Fault | None:
     api = HfApi(library_name="epm")
     try:
         # A gated repository lists its files to those who cannot download them.
-        ask(name, patience, lambda: api.auth_check(name, repo_type=kind))
+        ask(name, timeout, lambda: api.auth_check(name, repo_type=kind))
         if not path:
             fields: Any = ["sha"]
             ask(
                 name,
-                patience,
+                timeout,
                 lambda: api.repo_info(
                     name, repo_type=kind, revision=revision, expand=fields, timeout=TIMEOUT_SECONDS
                 ),
             )
         elif not ask(
-            name, patience, lambda: api.get_paths_info(name, path, repo_type=kind, revision=revision)
+            name, timeout, lambda: api.get_paths_info(name, path, repo_type=kind, revision=revision)
         ):
             return Fault("missing", f"{name} has no {path} at {revision}. Upload it, or correct `needs`.")
     except HubRefusal as refusal:

@@ -17,7 +17,7 @@ import wandb
 from wandb.util import app_url
 
 from ..hashing import measure
-from ..manifest import Entry, Finding, Hashes, finding
+from ..manifest import Entry, Hashes, VerifyFailure, finding
 from .base import ABSENT, Document, Fault, Settings, Store, StoreError, Unreachable, compare
 
 Reply = TypeVar("Reply")
@@ -62,7 +62,7 @@ class WandbStore(Store):
     @cached_property
     def _api(self) -> Any:
         # Within this time, the client itself waits out 429s and server errors.
-        return wandb.Api(timeout=max(1, int(min(self._settings.patience, LONGEST_REQUEST_SECONDS))))
+        return wandb.Api(timeout=max(1, int(min(self._settings.timeout, LONGEST_REQUEST_SECONDS))))
 
     @contextmanager
     def _asking(self) -> Iterator[None]:
@@ -181,7 +181,7 @@ class WandbStore(Store):
         return {} if artifact is None else _files(artifact)
 
     def _settling_deadline(self) -> float:
-        return time.monotonic() + min(SETTLING_SECONDS, self._settings.patience)
+        return time.monotonic() + min(SETTLING_SECONDS, self._settings.timeout)
 
     def _newest_files(self, area: str) -> dict[str, _File]:
         name = f"{self._path}/{_collection(area)}"
@@ -224,9 +224,9 @@ class WandbStore(Store):
         version = revision.replace(":", "/") or f"{_collection(area)}/latest"
         return f"{site}/{self._path}/artifacts/{ARTIFACT_TYPE}/{version}/files/{quote(path)}"
 
-    def check_runs(self, groups: list[str]) -> dict[str, list[Finding]]:
+    def check_runs(self, groups: list[str]) -> dict[str, list[VerifyFailure]]:
         deadline = self._settling_deadline()
-        findings: dict[str, list[Finding]] = {}
+        findings: dict[str, list[VerifyFailure]] = {}
         with self._asking():
             while groups:
                 findings.update({group: [] for group in groups})

@@ -10,8 +10,8 @@ case "$1" in
 esac
 `;
 
-/** Writes a stand-in `nvidia-smi` into `folder`. Returns the variables that find it, and how to change what it says. */
-export function standInGpus(folder, gpus) {
+/** Writes a fake `nvidia-smi` into `folder`. Returns the variables that find it, and how to change what it says. */
+export function fakeGpus(folder, gpus) {
   const program = join(folder, "bin", "nvidia-smi");
   mkdirSync(join(folder, "bin"), { recursive: true });
   writeFileSync(program, SCRIPT, { mode: 0o755 });

@@ -1,1 +1,0 @@
-export { hoursLeft } from "../runs/budget.ts";

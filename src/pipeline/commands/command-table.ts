@@ -1,1 +1,0 @@
-export { COMMANDS as COMMAND_TABLE } from "./index.ts";

@@ -1,1 +1,0 @@
-export { canAccept } from "./accept.ts";
