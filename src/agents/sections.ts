@@ -114,7 +114,8 @@ function specGuide({ folded: { policy } }: Sources): string {
   );
   const shapes = Object.entries(policy.config.shapes).map(([name, shape]) => describeShape({ name, shape }));
   return paragraphs(
-    "A run spec is YAML. Its steps are shell commands, run in a fresh checkout once for each cell. A step reads the cell's parameters from variables like `$EPM_CELL_SEED`, writes to `$EPM_OUTPUT_DIR`, where `results.json` holds its metrics, and finds earlier stages' outputs under `$EPM_RUN_DIR`. For example:",
+    // biome-ignore lint/suspicious/noTemplateCurlyInString: these are bash's.
+    'A run spec is YAML. Its steps are shell commands, run in a fresh checkout once for each cell. A step reads the cell\'s parameters from variables like `$EPM_CELL_SEED` (upper case, with `_` for `-` and `.`), or passes them all with `"${EPM_FLAGS[@]}"` (as `--name=value`) or `"${EPM_OVERRIDES[@]}"` (for Hydra). Write a command of several lines under `|`. A step writes to `$EPM_OUTPUT_DIR`, where `results.json` holds its metrics, and finds earlier stages\' outputs under `$EPM_RUN_DIR`. For example:',
     fence(SPEC_EXAMPLE, "yaml"),
     Object.values(policy.config.runners).some(({ rent }) => rent) &&
       `The shapes of a rented pool: ${shapes.join("; ")}.`,

@@ -3,7 +3,8 @@ import { fence } from "../messages/text/escape.ts";
 import { hours, paragraphs } from "../messages/text/format.ts";
 import { sanitize, sanitizeLine } from "../messages/text/sanitize.ts";
 import { parseProposals } from "../protocol/comments/proposals.ts";
-import { fencedBlocks, findSpec } from "../protocol/spec/find-spec.ts";
+import { checkSpec } from "../protocol/spec/check-spec.ts";
+import { fencedBlocks } from "../protocol/spec/find-spec.ts";
 import { joinStretches, stretchesOf } from "../protocol/text/visible-text.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import type { followUpsAnswer, implementationAnswer, planAnswer, writeUpAnswer } from "./answer-schemas.ts";
@@ -17,11 +18,12 @@ function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHo
   if (source.includes("<!--")) throw new InvalidAnswer("The run spec must not hold `<!--`.");
   const block = fence(source, "yaml epm");
   const named = (names: string[]): object => Object.fromEntries(names.map((name) => [name, {}]));
-  const found = findSpec(block, {
+  const known = {
     runners: named(context.pools),
     stores: named(context.stores),
     shapes: named(context.shapes),
-  });
+  };
+  const found = checkSpec(block, { known });
   if (found?.ok) return { block, gpuHours: found.value.spec.gpu_hours };
   const problems = (found?.problems ?? []).map(
     ({ line, key, message, fix }) => `Line ${line - 1}${key ? ` (${key})` : ""}: ${message} ${fix}`,
@@ -40,6 +42,8 @@ function withoutSpec(text: string): { text: string; spec: string } {
 export function plan(answer: z.output<typeof planAnswer>, context: AnswerContext): string {
   const written = withoutSpec(answer.plan);
   const spec = specBlock(answer.spec.trim() ? answer.spec : written.spec, context);
+  if (!spec && checkSpec(written.text))
+    throw new InvalidAnswer("The plan's text holds a run spec, which would not run. Give it as `spec`.");
   const gpuHours = spec?.gpuHours ?? answer.gpu_hours;
   return paragraphs(
     !/^#{1,2} /.test(written.text.trim()) && "## Plan",

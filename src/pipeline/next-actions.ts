@@ -149,7 +149,7 @@ function awaitedWork(state: State, policy: Policy): NextAction {
     case "gate-pending":
       return state.gate ? { do: "override-gate" } : { do: "post", kind: "gate" };
     case "planning":
-      if (state.plan?.problems.length && !state.plan.specFromIssue)
+      if (state.plan?.problems.length && !(state.plan.specFromIssue && state.text.problems.length > 0))
         return { do: "fix-plan", problems: state.plan.problems };
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
       return modeOf(policy.config.roles, "plan") === "manual"

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { parseConfig } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
-import { findSpec, readSpec } from "../../protocol/spec/find-spec.ts";
+import { checkBlock, checkSpec } from "../../protocol/spec/check-spec.ts";
 import { decodeText } from "../../protocol/text/decode.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
 import type { Parsed, Problem } from "../../protocol/text/problems.ts";
@@ -71,15 +71,16 @@ async function check(
   const text = normalizeText(decodeText(bytes));
   const isConfigFile = /(?:^|[\\/])epm\.ya?ml$/.test(file);
   const isMarkdown =
-    /\.(?:md|markdown)$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^(?:```|---[\s\S]*\n---)/m.test(text));
+    /\.(?:md|markdown)$/i.test(file) ||
+    (!/\.ya?ml$/i.test(file) && /^(?:```|~~~|<!--|---[\s\S]*\n---)/m.test(text));
   if (!isConfigFile && text.trim() === "") throw new Error("The file is empty.");
   if (isMarkdown)
     return {
       kind: "spec",
-      problems: problemsOf(findSpec(text, known) ?? { ok: false, problems: [NO_SPEC] }),
+      problems: problemsOf(checkSpec(text, { known }) ?? { ok: false, problems: [NO_SPEC] }),
     };
   if (!isConfigFile && SPEC_KEY.test(text))
-    return { kind: "spec", problems: problemsOf(readSpec({ source: text, firstLine: 1 }, known)) };
+    return { kind: "spec", problems: problemsOf(checkBlock({ source: text, firstLine: 1 }, { known })) };
   // GitHub reads the config as UTF-8, whatever its first bytes say.
   return { kind: "config", problems: problemsOf(parseConfig(bytes.toString())) };
 }

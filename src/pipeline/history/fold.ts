@@ -1,7 +1,7 @@
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { isFinal, labelledStatus, labelValue, labelValues, POD_KINDS } from "../../protocol/names.ts";
-import { findSpec } from "../../protocol/spec/find-spec.ts";
+import { checkSpec } from "../../protocol/spec/check-spec.ts";
 import type { Parsed } from "../../protocol/text/problems.ts";
 import type { Event } from "../events.ts";
 import type { Notice } from "../notices.ts";
@@ -41,7 +41,7 @@ export interface Folded {
 export function looksManaged(labels: readonly string[], body: string): boolean {
   if (labels.some((label) => /^clean-results(?::|$)/i.test(label))) return false;
   const isLabelled = labelValues(labels, "status").length > 0 || labelValues(labels, "type").length > 0;
-  return isLabelled || findSpec(body) !== null;
+  return isLabelled || checkSpec(body) !== null;
 }
 
 export function isManaged({ issue, app, now }: Snapshot): boolean {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
-import { MOST_JOBS } from "../runs/jobs.ts";
+import { MOST_JOBS } from "../../protocol/spec/stages.ts";
 import { jobSchema } from "../state/run-state.ts";
 import { initialState } from "../state/state.ts";
 import { decodeRecord, encodeRecord, isCovered, NOTHING_COVERED } from "./record.ts";

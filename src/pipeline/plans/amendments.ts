@@ -1,4 +1,4 @@
-import { findSpec } from "../../protocol/spec/find-spec.ts";
+import { checkSpec } from "../../protocol/spec/check-spec.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { findingsIn } from "../reviews/judging.ts";
@@ -9,7 +9,7 @@ import { receivePlan } from "./plans.ts";
 
 /** Words cannot change what runs, so they are a note. A spec can, so it is a new plan. */
 export function receiveAmendment(context: StepContext, event: MarkerEvent): Refusal | null {
-  const holdsSpec = findSpec(event.text) !== null;
+  const holdsSpec = checkSpec(event.text) !== null;
   const refusal = holdsSpec ? receivePlan(context, event) : null;
   if (refusal) return refusal;
   noteDeviation(

@@ -1,6 +1,7 @@
 import { modeOf } from "../../config/roles.ts";
 import { referencesIn } from "../../protocol/comments/references.ts";
 import { ISSUE_TYPES, type IssueType, isFinal, labelValues, oneOf } from "../../protocol/names.ts";
+import { checkSpec } from "../../protocol/spec/check-spec.ts";
 import { findSpec } from "../../protocol/spec/find-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { Origin } from "../events.ts";
@@ -24,7 +25,7 @@ export function observeText(context: StepContext): void {
   const found = findSpec(issue.body);
   const checked = specIn(issue.body, policy);
   const problems = checked?.ok === false ? [...checked.problems] : [];
-  const type = typeOf(issue.labels, found !== null);
+  const type = typeOf(issue.labels, checked !== null);
   const before = state.text;
   state.text = {
     digest: digest([issue.body, type, problems]),
@@ -43,7 +44,12 @@ export function observeText(context: StepContext): void {
   // The type decides whether a job runs at all, so the plan must be shown again.
   const changesWhatRuns =
     state.plan !== null && !isPastApproval(state) && wasExperiment !== isExperiment(state);
-  if (before.specDigest !== state.text.specDigest || changesWhatRuns)
+  // An edit can make or mend a mistake, such as a `#` in a command, and leave what YAML reads the same.
+  const involvesMistake =
+    state.plan?.specFromIssue &&
+    !isPastApproval(state) &&
+    (state.plan.problems.length > 0 || checkSpec(issue.body)?.ok === false);
+  if (before.specDigest !== state.text.specDigest || changesWhatRuns || involvesMistake)
     onIssueSpecEdited(context, changesWhatRuns);
 }
 

@@ -2,7 +2,8 @@ import { modeOf } from "../../config/roles.ts";
 import { defaultBranchOf } from "../../protocol/names.ts";
 import { statedGpuHours, statedVariants } from "../../protocol/plans/plan-cost.ts";
 import { missingFromPlan } from "../../protocol/plans/plan-parts.ts";
-import { type FoundSpec, findSpec } from "../../protocol/spec/find-spec.ts";
+import { checkPlanSpec, checkSpec, type Limits } from "../../protocol/spec/check-spec.ts";
+import type { FoundSpec } from "../../protocol/spec/find-spec.ts";
 import { resolveVariant } from "../../protocol/spec/run-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { Parsed } from "../../protocol/text/problems.ts";
@@ -16,14 +17,19 @@ import { effectiveStatus, isExperiment, isPastApproval, liveJob } from "../state
 import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 
 export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
-  return findSpec(text, policy.configProblems.length === 0 ? policy.config : undefined);
+  return checkSpec(text, limitsOf(policy));
+}
+
+function limitsOf({ config, configProblems }: Policy): Limits {
+  return configProblems.length === 0 ? { known: config } : {};
 }
 
 function readPlan(context: StepContext, event: MarkerEvent, announceFirst: boolean): Plan {
   const { state, policy } = context;
   const builtin = sameActor(event.origin.actor, policy.app) && !event.marker.attributes.job;
-  const own = specIn(event.text, policy);
-  const found = own ?? specIn(context.issue.body, policy);
+  const limits = { ...limitsOf(policy), jobsUsed: state.jobs.length };
+  const own = checkPlanSpec(event.text, context.issue.body, limits);
+  const found = own ?? checkSpec(context.issue.body, limits);
   const spec = found?.ok ? found.value.spec : null;
   const ref = spec?.ref ?? defaultBranchOf(state.issue);
   const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;

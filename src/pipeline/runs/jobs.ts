@@ -1,6 +1,6 @@
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
-import { cellsOf, type Leg, legsOf, stagesOf } from "../../protocol/spec/stages.ts";
+import { cellsOf, type Leg, legsOf, MOST_JOBS, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Policy, pauseOf } from "../policy.ts";
 import { newPod, rentalOf } from "../rentals/pod-cost.ts";
@@ -16,9 +16,6 @@ const LONGEST_MINUTES = 7_200;
 const SETUP_AND_UPLOAD_MINUTES = 120;
 /** How long a job waits for GPUs that others are using. */
 export const GPU_WAIT_MINUTES = 720;
-
-/** A record holds every job that its issue has had, and must fit in a comment. */
-export const MOST_JOBS = 150;
 
 /** No GPU-hours bound a stage without GPUs, and a rented machine bills all the same. */
 const RENTED_CPU_MINUTES = 240;

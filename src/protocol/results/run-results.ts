@@ -71,7 +71,7 @@ export type Group = z.output<typeof group>;
 export type Spread = z.output<typeof spread>;
 
 export function isSeed(parameter: string): boolean {
-  return /(?:^|[_-])seed$/i.test(parameter);
+  return /(?:^|[_.+-])seed(?:_everything)?$/i.test(parameter);
 }
 
 export function groupOverSeeds(cells: readonly CellResult[]): Group[] {

@@ -1,5 +1,7 @@
 export type Parameters = Readonly<Record<string, string>>;
-export type CellGrid = Readonly<Record<string, readonly string[]>> | readonly Parameters[];
+/** One value, or several, for each parameter. */
+export type Grid = Readonly<Record<string, string | readonly string[]>>;
+export type CellGrid = Grid | readonly Grid[];
 
 export interface Cell {
   readonly name: string;
@@ -8,31 +10,56 @@ export interface Cell {
 
 export const MAX_CELLS = 10_000;
 
-function isList(grid: CellGrid): grid is readonly Parameters[] {
-  return Array.isArray(grid);
+export function gridsOf(cells: CellGrid): readonly Grid[] {
+  return [cells].flat();
 }
 
 /** Counts without expanding, so a huge product is refused at once. */
-export function countCells(grid: CellGrid): number {
-  return isList(grid) ? grid.length : Object.values(grid).reduce((count, values) => count * values.length, 1);
+export function countCells(cells: CellGrid): number {
+  const sizeOf = (grid: Grid): number =>
+    Object.values(grid).reduce((count, values) => count * [values].flat().length, 1);
+  return gridsOf(cells).reduce((sum, grid) => sum + sizeOf(grid), 0);
 }
 
-export function expandCells(grid: CellGrid): Cell[] {
-  const all = isList(grid)
-    ? grid
-    : Object.entries(grid).reduce<Parameters[]>(
-        (partial, [key, values]) =>
-          partial.flatMap((cell) => values.map((value) => ({ ...cell, [key]: value }))),
-        [{}],
-      );
-  return all.map((parameters) => ({ name: cellName(parameters), parameters }));
+export function combinationsOf(cells: CellGrid): Parameters[] {
+  return gridsOf(cells).flatMap((grid) =>
+    Object.entries(grid).reduce<Parameters[]>(
+      (partial, [key, values]) =>
+        partial.flatMap((cell) => [values].flat().map((value) => ({ ...cell, [key]: value }))),
+      [{}],
+    ),
+  );
 }
 
-function cellName(parameters: Parameters): string {
+export function expandCells(cells: CellGrid): Cell[] {
+  return combinationsOf(cells).map((parameters) => ({ name: cellName(parameters), parameters }));
+}
+
+/** Whether a cell has one of the given values for every parameter that `part` names. */
+export function matcherOfPart(part: Grid): (parameters: Parameters) => boolean {
+  const wanted = Object.entries(part).map(([name, values]) => ({
+    name,
+    values: new Set<string | undefined>([values].flat()),
+  }));
+  return (parameters) => wanted.every(({ name, values }) => values.has(parameters[name]));
+}
+
+export function withoutExcluded(cells: CellGrid, exclude: readonly Grid[] = []): CellGrid {
+  if (exclude.length === 0) return cells;
+  const matchers = exclude.map(matcherOfPart);
+  return combinationsOf(cells).filter((cell) => !matchers.some((matches) => matches(cell)));
+}
+
+export function cellName(parameters: Parameters): string {
   const pairs = Object.entries(parameters).map(([key, value]) => `${key}=${value}`);
   return pairs.join(",") || "default";
 }
 
+/** A leading `+` or `++` tells Hydra to add the key, and means nothing elsewhere. */
+export function withoutPlus(parameter: string): string {
+  return parameter.replace(/^\++/, "");
+}
+
 export function variableOf(parameter: string): string {
-  return `EPM_CELL_${parameter.toUpperCase().replaceAll("-", "_")}`;
+  return `EPM_CELL_${withoutPlus(parameter).toUpperCase().replace(/[-.]/g, "_")}`;
 }

@@ -4,8 +4,8 @@ import { layOut, normalizeText } from "../text/markdown.ts";
 import { memoize } from "../text/memoize.ts";
 import { pack } from "../text/packed.ts";
 import { failed, type Parsed } from "../text/problems.ts";
-import { suggested, validate } from "../text/validate.ts";
-import { loadYaml, oversized, type Path } from "../text/yaml.ts";
+import { validate } from "../text/validate.ts";
+import { loadYaml, oversized, type Path, type YamlDocument } from "../text/yaml.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
 
 export interface FoundSpec {
@@ -17,44 +17,40 @@ export interface FoundSpec {
 /** A record can hold two specs, the approved one and the next, and must fit in a comment. */
 const PACKED_BYTES = 12_000;
 
-interface Block {
+export interface Block {
   readonly source: string;
   readonly firstLine: number;
 }
 
-type Known = Readonly<Record<"runners" | "stores" | "shapes", object>>;
-const NOUNS = { runners: "pool", stores: "store", shapes: "shape" };
-
-/** The run spec of an issue or plan, or null if it has none. `known` is the config, where it is valid. */
-export function findSpec(text: string, known?: Known): Parsed<FoundSpec> | null {
-  const read = specOfText(text);
-  return read && withKnownNames(read, known);
-}
-
-export function readSpec(block: Block, known?: Known): Parsed<FoundSpec> {
-  return withKnownNames(specOfBlock(block), known);
-}
-
-interface ReadSpec extends FoundSpec {
-  lineOf(path: Path): number;
-}
-
-const specOfText = memoize((text): Parsed<ReadSpec> | null => {
-  const body = normalizeText(text);
-  const front = frontMatter(body);
-  if (front && !front.ok) return front;
-  const [block = formField(body), second] = [...(front ? [front.value] : []), ...fencedBlocks(body)];
+/**
+ * The run spec of an issue or plan, or null if it has none. What was approved must go on reading the
+ * same, so the checks that a spec must pass before approval are in `checkSpec`.
+ */
+export const findSpec = memoize((text): Parsed<FoundSpec> | null => {
+  const blocks = specBlocks(normalizeText(text));
+  if (!blocks.ok) return blocks;
+  const [block] = blocks.value;
   if (!block) return null;
-  if (second) {
-    return failed({ line: second.firstLine, message: "This is a second run spec.", fix: "Keep only one." });
-  }
-  return specOfBlock(block);
+  const document = loadYaml(block.source, block.firstLine);
+  return document.ok ? specOf(document.value, block) : document;
 });
 
-function specOfBlock(block: Block): Parsed<ReadSpec> {
-  const document = loadYaml(block.source, block.firstLine);
-  if (!document.ok) return document;
-  const spec = validate(document.value, runSpecSchema);
+export function secondSpec({ firstLine }: Block): Parsed<never> {
+  return failed({ line: firstLine, message: "This is a second run spec.", fix: "Keep only one." });
+}
+
+/** Every block that is marked as a spec. The first is the one that is read. */
+export function specBlocks(body: string): Parsed<Block[]> {
+  const front = frontMatter(body);
+  if (front && !front.ok) return front;
+  const marked = [...(front ? [front.value] : []), ...fencedBlocks(body)];
+  if (marked[1]) return secondSpec(marked[1]);
+  const others = [formField(body), front ? undefined : frontMatterUnderTitle(body)];
+  return { ok: true, value: [...marked, ...others.filter((block) => block !== undefined)] };
+}
+
+export function specOf(document: YamlDocument, block: Block): Parsed<FoundSpec> {
+  const spec = validate(document, runSpecSchema);
   if (!spec.ok) return spec;
   if (Buffer.byteLength(pack(spec.value), "base64") > PACKED_BYTES) {
     return failed({
@@ -63,30 +59,11 @@ function specOfBlock(block: Block): Parsed<ReadSpec> {
       fix: "Shorten it: move long commands and data into files in the repository.",
     });
   }
-  return {
-    ok: true,
-    value: { spec: spec.value, source: block.source.trimEnd(), lineOf: document.value.lineOf },
-  };
-}
-
-function withKnownNames(read: Parsed<ReadSpec>, known?: Known): Parsed<FoundSpec> {
-  if (!read.ok) return read;
-  const { spec, source, lineOf } = read.value;
-  const unknown = known && namesIn(spec).find(({ of, name }) => !Object.hasOwn(known[of], name));
-  if (unknown) {
-    const noun = NOUNS[unknown.of];
-    return failed({
-      line: lineOf(unknown.path),
-      key: unknown.path.join("."),
-      message: `There is no ${noun} named \`${unknown.name}\`.`,
-      fix: `Use ${suggested(unknown.name, Object.keys(known[unknown.of]))}, or add the ${noun} under \`${unknown.of}\` in the config.`,
-    });
-  }
-  return { ok: true, value: { spec, source } };
+  return { ok: true, value: { spec: spec.value, source: block.source.trimEnd() } };
 }
 
 interface ConfigName {
-  readonly of: keyof Known;
+  readonly of: "runners" | "stores" | "shapes";
   readonly name: string;
   readonly path: Path;
 }
@@ -160,6 +137,23 @@ function frontMatter(body: string): Parsed<Block> | null {
     ok: true,
     value: { source: splitFrontMatter(`---\n${text.slice(opening[0].length)}`), firstLine },
   };
+}
+
+/** Issue templates and markers put an HTML comment first, and people put a title. */
+function frontMatterUnderTitle(body: string): Block | undefined {
+  const opening = /^---[ \t]*$/m.exec(body)?.index;
+  if (!opening) return undefined;
+  const above = body.slice(0, opening);
+  // Split, because a pattern for a whole comment takes quadratic time on many that are never closed.
+  const [first = "", ...commented] = above.split("<!--");
+  if (commented.some((part) => !part.includes("-->"))) return undefined;
+  const visible = first + commented.map((part) => part.slice(part.indexOf("-->") + 3)).join("");
+  if (!visible.split("\n").every((line) => /^(?:#{1,6} |$)/.test(line.trim()))) return undefined;
+  const front = frontMatter(body.slice(opening));
+  // Here the dashes may be horizontal rules, around prose or a fence.
+  if (!front?.ok || !/^gpu_hours ?:/m.test(front.value.source) || /^(?:```|~~~)/m.test(front.value.source))
+    return undefined;
+  return { ...front.value, firstLine: front.value.firstLine + above.split("\n").length - 1 };
 }
 
 function refuseScript(): never {

@@ -28,6 +28,8 @@ export const KEY_EFFECTS = {
   stall_minutes: { isVariable: false, redoes: null, inPlan: null },
   // Each cell is known by its own parameters, so adding cells leaves the others as they are.
   cells: { isVariable: true, redoes: null, inPlan: "Cells" },
+  // It counts through the cells that it leaves.
+  exclude: { isVariable: false, redoes: null, inPlan: "Cells" },
   setup: { isVariable: true, redoes: "run", inPlan: "Commands" },
   steps: { isVariable: true, redoes: "run", inPlan: "Commands" },
   // The files of an `epm://` input count by their content, as an earlier stage's do.

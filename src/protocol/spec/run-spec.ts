@@ -3,15 +3,21 @@ import { complain, keys, numeric, quoted } from "../text/validate.ts";
 import type { Path } from "../text/yaml.ts";
 import { countCells, MAX_CELLS } from "./cells.ts";
 import { comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
-import { stagesOf, subjectOf } from "./stages.ts";
+import { subjectOf } from "./stages.ts";
 
 export { nameSchema } from "./spec-keys.ts";
 
 const REF_FIX = "Name a branch, tag or commit of this repository, as in `main` or `feature/lora`.";
-/** Narrower than git's rules: no revision expressions, and no `owner:branch` from a fork. */
+/**
+ * The characters that git allows in a branch, which leaves no revision expression and no `owner:branch`
+ * from a fork. Nor can it be an option, or a pull request's head.
+ */
 export const refSchema = z
   .string(REF_FIX)
-  .regex(/^(?!.*\.\.)(?!(?:refs\/)?pull\/\d)\w[\w./+#@=-]{0,199}$/, REF_FIX);
+  .regex(
+    /^(?![-./]|@$|(?:refs\/)?pull\/\d|.*(?:\.\.|@\{))(?:(?![\s~^:?*[\\])[!-~\u00A1-\uFFFF]){1,255}$/,
+    REF_FIX,
+  );
 
 const NEEDS_FIX = "List paths and URLs, as in `needs: [data/train.jsonl]`.";
 const URL_FIX = "Use a path, or a URL that starts with `hf://`, `epm://`, `https://` or `http://`.";
@@ -124,6 +130,13 @@ function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): vo
         say(["stages", index, "require", key], "This names a later stage.", "Move it to that stage.");
     }
   }
-  if (stagesOf(spec).reduce((sum, { cells }) => sum + countCells(cells), 0) > MAX_CELLS)
+  if (spec.stages.reduce((sum, { cells = spec.cells }) => sum + countCells(cells), 0) > MAX_CELLS)
     say(["stages"], "The stages have over 10,000 cells together.", "Split the sweep over several issues.");
+}
+
+/** What could be approved: each variant, or else the spec itself. */
+export function choicesOf(spec: RunSpec): { variant: string | null; spec: RunSpec }[] {
+  const names = Object.keys(spec.variants ?? {});
+  if (names.length === 0) return [{ variant: null, spec }];
+  return names.map((variant) => ({ variant, spec: resolveVariant(spec, variant) }));
 }

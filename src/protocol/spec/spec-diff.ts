@@ -1,4 +1,5 @@
 import { isSeed } from "../results/run-results.ts";
+import { gridsOf, withoutExcluded } from "./cells.ts";
 import { isVariable } from "./key-effects.ts";
 import type { RunSpec } from "./run-spec.ts";
 import { type Comparisons, cellsOf, stagesOf } from "./stages.ts";
@@ -17,27 +18,23 @@ const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
 type Part = Partial<RunSpec> & { readonly if?: Comparisons };
 
 /** Every key as a list of values, with one entry for each step, parameter, comparison and variant. */
-function flatten({
-  steps,
-  cells = {},
-  criteria,
-  require,
-  if: condition,
-  stages,
-  variants,
-  ...rest
-}: Part): Map<string, string[]> {
+function flatten(part: Part, top = part): Map<string, string[]> {
+  const { steps, cells: listed, criteria, require, if: condition, stages, variants, ...rest } = part;
+  const cells = withoutExcluded(listed ?? (part.exclude && top.cells) ?? {}, part.exclude ?? top.exclude);
   const show = (value: unknown): string =>
     typeof value === "object" ? JSON.stringify(value) : String(value);
   const flat = new Map(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(show)]));
   for (const [key, map] of Object.entries({ steps, criteria, require, if: condition, variants })) {
     for (const [name, value] of Object.entries(map ?? {})) flat.set(`${key}.${name}`, [show(value ?? {})]);
   }
-  const pairs = Array.isArray(cells) ? cells.flatMap((cell) => Object.entries(cell)) : Object.entries(cells);
-  for (const [name, values] of pairs)
-    flat.set(`cells.${name}`, [...new Set([flat.get(`cells.${name}`) ?? [], values].flat())]);
+  const pairs = gridsOf(cells).flatMap((grid) => Object.entries(grid));
+  const axes = new Map<string, Set<string>>();
+  for (const [name, values] of pairs) {
+    for (const value of [values].flat()) axes.set(name, (axes.get(name) ?? new Set<string>()).add(value));
+  }
+  for (const [name, values] of axes) flat.set(`cells.${name}`, [...values]);
   for (const { name, ...stage } of stages ?? []) {
-    for (const [key, values] of flatten(stage)) flat.set(`stages.${name}.${key}`, values);
+    for (const [key, values] of flatten(stage, top)) flat.set(`stages.${name}.${key}`, values);
   }
   return flat;
 }

@@ -1,28 +1,49 @@
 import * as z from "zod";
+import { shorten } from "../text/problems.ts";
 import { complain, keys, numeric, wholeNumber } from "../text/validate.ts";
-import { type CellGrid, countCells, MAX_CELLS, variableOf } from "./cells.ts";
+import {
+  type CellGrid,
+  cellName,
+  combinationsOf,
+  countCells,
+  gridsOf,
+  MAX_CELLS,
+  variableOf,
+} from "./cells.ts";
 import { CRITERION } from "./criteria.ts";
 
 const NAME_FIX = "Start the name with a letter, and use at most 40 letters, digits, `_` and `-`.";
 export const nameSchema = z.string(NAME_FIX).regex(/^[A-Za-z][\w-]{0,39}$/, NAME_FIX);
 
-const COMMAND_FIX = "Write a shell command, as in `python3 train.py`. Quote it if it holds `: `.";
+const COMMAND_FIX =
+  "Write a shell command, as in `python3 train.py`. Quote it if it holds `: `, or a comma inside `{ }`.";
 export const shellCommand = z.string(COMMAND_FIX).regex(/\S/, COMMAND_FIX);
 
 const VALUE_FIX = "Use a word or a number. To pass a list, a map or `null`, put it in quotes.";
 const scalar = z.union([z.string(), z.number(), z.boolean()], VALUE_FIX).transform(String);
 
-const CELLS_FIX = "Write a product, as in `{ seed: [1, 2] }`, or a list of maps, as in `[{ seed: 1 }]`.";
+const CELLS_FIX =
+  "Write a product, as in `{ seed: [1, 2] }`, or a list of them, as in `[{ seed: 1 }, { seed: [2, 3] }]`.";
 const axis = z.union(
   [z.array(scalar).min(1, "List at least one value."), scalar.transform((one) => [one])],
   VALUE_FIX,
 );
+const PARAMETER_FIX =
+  "Start the name with a letter, and use at most 100 letters, digits, `_`, `-` and `.`, as in `model.lr`.";
+const parameter = z
+  .string(PARAMETER_FIX)
+  .regex(/^(?=.{1,100}$)\+{0,2}[A-Za-z][\w-]*(?:\.[\w-]+)*$/, PARAMETER_FIX);
+// In a list, a lone value is not made into a list of one: that would change the digests of approved specs.
+const listedAxis = z.union([z.array(scalar).min(1, "List at least one value."), scalar], VALUE_FIX);
 const cells = z
   .union(
-    [z.record(nameSchema, axis), z.array(z.record(nameSchema, scalar, CELLS_FIX)).min(1, CELLS_FIX)],
+    [z.record(parameter, axis), z.array(z.record(parameter, listedAxis, CELLS_FIX)).min(1, CELLS_FIX)],
     CELLS_FIX,
   )
   .superRefine(checkCells);
+
+const EXCLUDE_FIX = "List up to 100 maps of parameters, as in `exclude: [{ method: sgd, lr: 1e-4 }]`.";
+const exclude = z.array(z.record(parameter, listedAxis, EXCLUDE_FIX), EXCLUDE_FIX).max(100, EXCLUDE_FIX);
 
 const PATTERN_FIX = "Write a path or pattern inside `$EPM_OUTPUT_DIR`, as in `results.json` or `adapter/*`.";
 const pattern = z.string(PATTERN_FIX).regex(/^(?![/~$])(?!(?:.*\/)?\.\.(?:\/|$)).{1,200}$/, PATTERN_FIX);
@@ -46,7 +67,8 @@ export const STAGE_KEYS = {
     .record(nameSchema, shellCommand, STEPS_FIX)
     .refine((steps) => Object.keys(steps).length > 0, STEPS_FIX)
     .describe("Named shell commands, run in order for each cell."),
-  cells: cells.describe("A product of parameter values, or a list of maps. Default: one cell."),
+  cells: cells.describe("A grid of parameter values, or a list of grids. Default: one cell."),
+  exclude: exclude.describe("Cells to leave out: those that have all the values of one of these maps."),
   delivers: z
     .array(deliverable, 'Write a list, as in `delivers: [results.json, "adapter/*"]`.')
     .describe(
@@ -74,25 +96,47 @@ export const stageSchema = keys({
     .optional(),
 });
 
-function checkCells(grid: CellGrid, context: z.RefinementCtx): void {
-  const count = countCells(grid);
+function checkCells(cells: CellGrid, context: z.RefinementCtx): void {
+  const count = countCells(cells);
   if (count > MAX_CELLS) {
     const problem = `That makes ${count.toLocaleString("en-US")} cells, and the limit is 10,000.`;
-    complain(context, [], problem, "List fewer values, or split the sweep over several issues.");
+    const fix = "List fewer values, or split the sweep over several issues. Excluded cells count too.";
+    complain(context, [], problem, fix);
+  } else {
+    checkRepeats(cells, context);
   }
-  const entries: [string, unknown][] = Object.entries(grid);
-  const lists = Array.isArray(grid) ? [["", grid] as const] : entries;
-  for (const [key, values] of lists) {
-    const seen = (values as unknown[]).map((value) =>
-      JSON.stringify(typeof value === "object" ? Object.entries(value ?? {}).sort() : value),
-    );
-    if (new Set(seen).size < seen.length) {
-      complain(context, key ? [key] : [], "The same cell would run twice.", "Remove the repeated value.");
-    }
-  }
-  const names = new Set<string>(Array.isArray(grid) ? grid.flatMap(Object.keys) : Object.keys(grid));
+  const names = new Set(gridsOf(cells).flatMap(Object.keys));
   if (new Set([...names].map(variableOf)).size < names.size) {
-    const fix = "Rename one: case and `-` or `_` do not tell names apart.";
+    const fix = "Rename one: case, `-`, `.` and `_` do not tell names apart.";
     complain(context, [], "Two parameters would set the same `EPM_CELL_*` variable.", fix);
+  }
+}
+
+function checkRepeats(cells: CellGrid, context: z.RefinementCtx): void {
+  const grids = gridsOf(cells);
+  const seen = new Set<string>();
+  for (const [index, grid] of grids.entries()) {
+    const place = Array.isArray(cells) ? [index] : [];
+    const repeated = Object.entries(grid).find(
+      ([, values]) => typeof values !== "string" && new Set(values).size < values.length,
+    );
+    if (repeated) {
+      complain(
+        context,
+        [...place, repeated[0]],
+        "The same cell would run twice.",
+        "Remove the repeated value.",
+      );
+      continue;
+    }
+    for (const cell of grids.length > 1 ? combinationsOf(grid) : []) {
+      const key = JSON.stringify(Object.entries(cell).sort());
+      if (seen.has(key)) {
+        const fix = `Take \`${shorten(cellName(cell), 80)}\` out of this grid: an earlier one has it.`;
+        complain(context, place, "The same cell would run twice.", fix);
+        break;
+      }
+      seen.add(key);
+    }
   }
 }

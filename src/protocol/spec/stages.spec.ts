@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { selectCells } from "./cell-selection.ts";
-import { findSpec } from "./find-spec.ts";
+import { checkSpec } from "./check-spec.ts";
 import { resolveVariant } from "./run-spec.ts";
 import { diffSpecs } from "./spec-diff.ts";
 import { cellsOf, legsOf } from "./stages.ts";
 
 const read = (yaml) =>
-  findSpec(`---\ngpu_hours: 1\n${yaml}\n---`, { runners: { h100: {} }, stores: { disk: {} } });
+  checkSpec(`---\ngpu_hours: 1\n${yaml}\n---`, { known: { runners: { h100: {} }, stores: { disk: {} } } });
 const { spec } = read(`stages:
   - { name: pilot, steps: { a: x } }
   - { name: sweep, steps: { a: x }, machines: 8, cells: { source: [chef, pirate], seed: [1, 2] } }

@@ -1,4 +1,4 @@
-import { type Cell, type CellGrid, countCells, expandCells } from "./cells.ts";
+import { type Cell, type CellGrid, countCells, expandCells, withoutExcluded } from "./cells.ts";
 import type { RunSpec } from "./run-spec.ts";
 
 export type Comparisons = Readonly<Record<string, string>>;
@@ -6,6 +6,7 @@ export type Comparisons = Readonly<Record<string, string>>;
 export interface Stage {
   readonly name: string;
   readonly steps: Readonly<Record<string, string>>;
+  /** Without those that the spec excludes. */
   readonly cells: CellGrid;
   /** Without a store, a file goes to the config's first. */
   readonly delivers: readonly { readonly path: string; readonly store?: string }[];
@@ -34,6 +35,9 @@ export interface Leg {
   readonly shape: string | null;
 }
 
+/** A record holds every job that its issue has had, and must fit in a comment. */
+export const MOST_JOBS = 150;
+
 const ONLY_STAGE = "main";
 const STALL_MINUTES = 30;
 
@@ -41,15 +45,16 @@ const STALL_MINUTES = 30;
 export function stagesOf(spec: RunSpec): Stage[] {
   return (spec.stages ?? [{ name: ONLY_STAGE }]).map((own) => {
     const stage = { ...spec, ...own };
+    const cells = withoutExcluded(stage.cells, stage.exclude);
     return {
       name: stage.name,
       steps: stage.steps ?? {},
-      cells: stage.cells,
+      cells,
       delivers: stage.delivers.map((one) => (typeof one === "string" ? { path: one } : one)),
       runner: stage.runner ?? null,
       shape: stage.shape ?? null,
       gpusPerCell: stage.gpus_per_cell,
-      machines: Math.min(stage.machines ?? 1, countCells(stage.cells)),
+      machines: Math.min(stage.machines ?? 1, countCells(cells)),
       stallMinutes: stage.stall_minutes ?? STALL_MINUTES,
       require: stage.require ?? {},
       if: stage.if ?? {},

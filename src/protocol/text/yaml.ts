@@ -7,16 +7,31 @@ import {
   mergeTag,
   nullCoreTag,
   parseEvents,
+  SCALAR_STYLE,
   YAMLException,
 } from "js-yaml";
 import { failed, type Parsed, type Problem, shorten } from "./problems.ts";
 
 export type Path = readonly PropertyKey[];
 
+/** A key or value as it was typed, beside what YAML made of it. */
+export interface Scalar {
+  readonly path: Path;
+  readonly isKey: boolean;
+  readonly style: keyof typeof SCALAR_STYLE;
+  readonly tag: string;
+  readonly typed: string;
+  readonly value: string;
+  readonly line: number;
+  /** The comment that follows it on its last line, from the `#`. */
+  readonly comment: string;
+}
+
 export interface YamlDocument {
   readonly data: unknown;
   /** The line of a key, or of its nearest ancestor that was written. */
   lineOf(path: Path): number;
+  scalars(): Scalar[];
 }
 
 export const YAML_LIMITS = { bytes: 64_000, lines: 4_000, aliases: 100, depth: 20 } as const;
@@ -69,24 +84,46 @@ export function loadYaml(source: string, firstLine = 1): Parsed<YamlDocument> {
         fix: "Write the values out instead of nesting `*aliases`.",
       });
     }
-    const offsets = keyOffsets(source, events);
+    const nodes = nodesOf(source, events);
+    const offsets = keyOffsets(nodes);
     const lineOf = (path: Path): number => {
       const offset = offsets.get(path.join("\n"));
       if (offset !== undefined) return lineAt(offset);
       return path.length === 0 ? firstLine : lineOf(path.slice(0, -1));
     };
-    return { ok: true, value: { data: documents[0] ?? {}, lineOf } };
+    const scalars = (): Scalar[] => scalarsOf(source, nodes, firstLine);
+    return { ok: true, value: { data: documents[0] ?? {}, lineOf, scalars } };
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const lastLine = source.trimEnd().split("\n").length - 1;
+    const at = Math.min(error.mark?.line ?? 0, lastLine);
+    const habit = habitBehind(source.split("\n"), at);
     return failed({
-      line: firstLine + Math.min(error.mark?.line ?? 0, lastLine),
+      line: firstLine + (habit?.at ?? at),
       message: `This is not valid YAML: ${shorten(error.reason, 120)}.`,
       fix: /^```/m.test(source)
         ? FENCE_FIX
-        : (SYNTAX_FIXES.find(([cause]) => cause.test(error.reason))?.[1] ?? GENERAL_FIX),
+        : (habit?.fix ?? SYNTAX_FIXES.find(([cause]) => cause.test(error.reason))?.[1] ?? GENERAL_FIX),
     });
   }
+}
+
+export const CURLY_FIX = "Type straight quotes, `\"` or `'`, in place of the curly ones.";
+export const BLOCK_FIX =
+  "Write the command on one line, or put `|` after its name and indent all of its lines below that.";
+
+/** The parser's reason says little to somebody who typed a comparison or a command as they would anywhere else. */
+function habitBehind(lines: readonly string[], at: number): { at: number; fix: string } | null {
+  const comparison = /: {1,8}((?:>=?|!=) ?[-+.\d][\w.+-]{0,40})/.exec(lines[at] ?? "")?.[1];
+  if (comparison) return { at, fix: `Put the comparison in quotes: \`"${comparison}"\`.` };
+  const curly = [at, at - 1].find((near) => /[“”‘]/.test(lines[near] ?? ""));
+  if (curly !== undefined) return { at: curly, fix: CURLY_FIX };
+  // The parser stumbles only at the next key, some way below a line that goes on without an indent.
+  const indentOf = (index: number): number => lines[index]?.search(/\S/) ?? -1;
+  const continued = lines.findIndex(
+    (line, index) => index <= at && /^ *[\w-]+: .*\\$/.test(line) && indentOf(index + 1) <= indentOf(index),
+  );
+  return continued < 0 ? null : { at: continued, fix: BLOCK_FIX };
 }
 
 const FENCE_FIX = "Remove the lines of backticks: they are Markdown, and not part of the YAML.";
@@ -116,8 +153,14 @@ function expandsTooFar(data: unknown): boolean {
   return size > YAML_LIMITS.bytes;
 }
 
-function keyOffsets(source: string, events: readonly Event[]): Map<string, number> {
-  const offsets = new Map<string, number>();
+interface Node {
+  readonly event: Exclude<Event, { type: typeof EVENT_ID.DOCUMENT | typeof EVENT_ID.POP }>;
+  readonly path: Path;
+  readonly role: "key" | "value" | "item";
+}
+
+function nodesOf(source: string, events: readonly Event[]): Node[] {
+  const nodes: Node[] = [];
   const open: { path: Path; isMap: boolean; count: number; key: string }[] = [];
   for (const event of events) {
     if (event.type === EVENT_ID.DOCUMENT) continue;
@@ -131,14 +174,46 @@ function keyOffsets(source: string, events: readonly Event[]): Map<string, numbe
       const isKey = parent.isMap && parent.count % 2 === 0;
       if (isKey) parent.key = event.type === EVENT_ID.SCALAR ? getScalarValue(source, event) : "";
       path = [...parent.path, parent.isMap ? parent.key : parent.count];
-      const offset =
-        "valueStart" in event ? event.valueStart : "start" in event ? event.start : event.anchorStart;
-      if ((isKey || !parent.isMap) && offset >= 0) offsets.set(path.join("\n"), offset);
+      nodes.push({ event, path, role: isKey ? "key" : parent.isMap ? "value" : "item" });
       parent.count++;
     }
     if (event.type === EVENT_ID.MAPPING || event.type === EVENT_ID.SEQUENCE) {
       open.push({ path, isMap: event.type === EVENT_ID.MAPPING, count: 0, key: "" });
     }
   }
+  return nodes;
+}
+
+function keyOffsets(nodes: readonly Node[]): Map<string, number> {
+  const offsets = new Map<string, number>();
+  for (const { event, path, role } of nodes) {
+    const offset =
+      "valueStart" in event ? event.valueStart : "start" in event ? event.start : event.anchorStart;
+    if (role !== "value" && offset >= 0) offsets.set(path.join("\n"), offset);
+  }
   return offsets;
+}
+
+const STYLES = Object.keys(SCALAR_STYLE) as Scalar["style"][];
+
+function scalarsOf(source: string, nodes: readonly Node[], firstLine: number): Scalar[] {
+  let [line, counted] = [firstLine, 0];
+  return nodes.flatMap(({ event, path, role }): Scalar[] => {
+    if (event.type !== EVENT_ID.SCALAR || event.valueStart < 0) return [];
+    for (; counted < event.valueStart; counted++) if (source[counted] === "\n") line++;
+    const style = STYLES.find((name) => SCALAR_STYLE[name] === event.style) ?? "PLAIN";
+    const after = style === "PLAIN" ? source.slice(event.valueEnd, event.valueEnd + 300) : "";
+    return [
+      {
+        path,
+        isKey: role === "key",
+        style,
+        tag: event.tagStart < 0 ? "" : source.slice(event.tagStart, event.tagEnd),
+        typed: source.slice(event.valueStart, event.valueEnd),
+        value: getScalarValue(source, event),
+        line,
+        comment: /^[ \t]+(#.*)/.exec(after)?.[1] ?? "",
+      },
+    ];
+  });
 }

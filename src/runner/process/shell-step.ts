@@ -10,13 +10,22 @@ export interface ShellCommand {
 
 /** Bash runs a trap only once its foreground command has ended. Without one it would die first, mid-checkpoint. */
 const OUTLIVE_THE_COMMAND = "trap 'exit 143' TERM; ";
+/** `cellVariables` writes the assignments, with every value quoted. */
+const SET_ARRAYS = 'eval "$_EPM_ARRAYS"; unset _EPM_ARRAYS; ';
 
 /** The step writes straight to its log, at no cost to us. */
 export function startShellStep({ command, cwd, env, logFile }: ShellCommand): StartedTree {
   const log = openSync(logFile, "a");
   try {
     // Without pipefail, `python3 train.py | tee log` would hide a crash.
-    const args = ["--noprofile", "--norc", "-eo", "pipefail", "-c", OUTLIVE_THE_COMMAND + command];
+    const args = [
+      "--noprofile",
+      "--norc",
+      "-eo",
+      "pipefail",
+      "-c",
+      OUTLIVE_THE_COMMAND + SET_ARRAYS + command,
+    ];
     return startTree(BASH, args, { cwd, env, stdio: ["ignore", log, log] });
   } finally {
     closeSync(log);

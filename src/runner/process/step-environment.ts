@@ -1,5 +1,6 @@
 import { homedir, tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { argumentArrays } from "../../protocol/spec/cell-arguments.ts";
 import { variableOf } from "../../protocol/spec/cells.ts";
 import { type Assignment, checkoutFolder, jobFolder, workRoot } from "../assignment.ts";
 import { diskOf } from "../gpus/disks.ts";
@@ -8,7 +9,7 @@ import type { LocalCell } from "../supervisor/local-cells.ts";
 import { isSecret, passableVariables } from "./secrets.ts";
 
 /** These would lead a job into another's code or packages. */
-const SHARED_STATE = /^(?:EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
+const SHARED_STATE = /^(?:_?EPM_.*|PYTHONPATH|VIRTUAL_ENV|UV_PROJECT_ENVIRONMENT)$/;
 
 /** Each variable, and its default under the cache folder. */
 const CACHES = {
@@ -72,6 +73,7 @@ export function jobEnvironment(assignment: Assignment, pythonFolder: string): Re
 export function cellVariables(cell: LocalCell, gpus: readonly string[]): Record<string, string> {
   return {
     ...Object.fromEntries(Object.entries(cell.parameters).map(([name, value]) => [variableOf(name), value])),
+    _EPM_ARRAYS: argumentArrays(cell.parameters),
     CUDA_VISIBLE_DEVICES: gpus.join(","),
     EPM_STAGE: cell.stage,
     EPM_CELL: cell.name,
