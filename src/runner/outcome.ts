@@ -14,7 +14,8 @@ import { pack, unpack } from "../protocol/text/packed.ts";
 import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
 import type { Input } from "./stores/earlier-outputs.ts";
-import { type FinishedCell, trainedAt } from "./supervisor/local-cells.ts";
+import { trainedAt } from "./supervisor/attempts.ts";
+import type { FinishedCell } from "./supervisor/local-cells.ts";
 
 export interface Work {
   gpuHours: number;
@@ -23,6 +24,7 @@ export interface Work {
   readonly finished: FinishedCell[];
   readonly skipped: { name: string; reason: string }[];
   dropped: ReadonlyMap<number, string>;
+  readonly warnings: string[];
   failure: JobFailure | null;
   /** Every cell that is this job's to account for has finished or was given up. */
   isComplete: boolean;
@@ -41,6 +43,7 @@ export function noWork(): Work {
     finished: [],
     skipped: [],
     dropped: new Map(),
+    warnings: [],
     failure: null,
     isComplete: false,
     hasCheckpoints: false,
@@ -133,6 +136,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     },
     staged: work.staged,
     cancelled: work.cancelled,
+    warnings: within(4_000, work.warnings.map(hide)),
     failure: failure && {
       ...failure,
       summary: hide(failure.summary),

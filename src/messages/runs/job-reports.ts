@@ -102,6 +102,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     const body = paragraphs(
       `## Finished: ${text(outcome.part)}`,
       `This part ran at ${usage}.`,
+      ...warningsOf(outcome),
       describeUploads(outcome, verification),
     );
     return [{ kind: "step-completed", attributes, body }];
@@ -141,6 +142,10 @@ function verificationMarker(
   };
 }
 
+function warningsOf({ warnings }: JobOutcome): string[] {
+  return warnings.map((warning) => `**Warning:** ${sentence(warning)}`);
+}
+
 function storesOf({ stores }: JobOutcome): string {
   return stores.map((store) => text(store, 600)).join(" and ");
 }
@@ -154,6 +159,7 @@ function resultsBody(outcome: JobOutcome, tally: string, links: Links): string {
   return paragraphs(
     "## Results",
     tally,
+    ...warningsOf(outcome),
     hoursLine(results),
     criteriaTable(results),
     ...stageTables(results, links),
@@ -225,6 +231,7 @@ function failureBody(
     failure?.log && logFence(failure.log),
     cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,
     tally,
+    ...warningsOf(outcome),
     outcome.unverified > 0 &&
       `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
     isOwnStop && hoursLine(results),

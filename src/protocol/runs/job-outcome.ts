@@ -44,6 +44,8 @@ export const jobOutcomeSchema = z.object({
   /** The paths of what is ready to go to the results branch. */
   staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
   cancelled: z.boolean(),
+  /** What may make the results other than they seem, each a line of its own. */
+  warnings: z.array(z.string()).default([]),
   failure: failureSchema.nullable(),
   verification: z
     .object({

@@ -1,12 +1,7 @@
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import { failureOf } from "../failures.ts";
-import {
-  amendAttempt,
-  type FinishedCell,
-  type LocalCell,
-  outputsAtHand,
-  trainedAt,
-} from "../supervisor/local-cells.ts";
+import { amendAttempt, outputsAtHand, trainedAt } from "../supervisor/attempts.ts";
+import type { FinishedCell, LocalCell } from "../supervisor/local-cells.ts";
 import { type Manifest, Store, type StoreContext } from "./store.ts";
 import { Uploader } from "./uploader.ts";
 

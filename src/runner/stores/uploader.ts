@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { amendAttempt, type LocalCell } from "../supervisor/local-cells.ts";
+import { amendAttempt } from "../supervisor/attempts.ts";
+import type { LocalCell } from "../supervisor/local-cells.ts";
 import type { Manifest, Store } from "./store.ts";
 
 const CELLS_PER_BATCH = 200;

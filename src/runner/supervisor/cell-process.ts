@@ -19,6 +19,7 @@ export interface CellProcessOptions {
   readonly hide: (text: string) => string;
   /** Called when a step has started or ended. */
   readonly onStep: () => void;
+  readonly onStepPassed?: () => void;
   /** Given the tree of a step that succeeded, whose daemons then run on. Without it they end with the step. */
   readonly keepDaemons?: (tree: ProcessTree) => void;
 }
@@ -34,6 +35,12 @@ const RELAYED_BYTES = 500_000;
 const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
 /** For what is still running when its step has ended by itself, such as a server or a logger's uploader. */
 export const LEFTOVER_GRACE = 5_000;
+
+/** The milliseconds that a step has to checkpoint. */
+export function graceOf(why: StopReason): number {
+  const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
+  return 1_000 * Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
+}
 
 /** The steps of one cell, or the setup: run in order, watched, and stopped if need be. */
 export class CellProcess {
@@ -67,6 +74,7 @@ export class CellProcess {
       if (this.stoppedFor)
         return { how: "stopped", step, why: this.stoppedFor, logEnd: readLogEnd(logFile, from, hide) };
       if (exit.exitCode !== 0) return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
+      this.options.onStepPassed?.();
     }
     return { how: "done" };
   }
@@ -93,9 +101,7 @@ export class CellProcess {
   stop(why: StopReason): void {
     if (this.stoppedFor) return;
     this.stoppedFor = why;
-    const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
-    const grace = Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
-    void this.tree?.stop(grace * 1_000);
+    void this.tree?.stop(graceOf(why));
   }
 
   kill(): void {

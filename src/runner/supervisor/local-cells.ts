@@ -1,4 +1,3 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cellIdentity } from "../../protocol/spec/cell-identity.ts";
 import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
@@ -57,56 +56,4 @@ function contentOf(manifests: readonly Manifest[]): string {
   const content = contents.get(manifests) ?? digest(listing());
   contents.set(manifests, content);
   return content;
-}
-
-/** The last attempt at a cell on this machine. */
-interface Attempt {
-  readonly commit: string;
-  readonly job: string;
-  /** Its steps have all passed and its files are here, so a failed upload costs no training. */
-  readonly isTrained: boolean;
-  /** The id under which it was found to lack a declared file. */
-  readonly lacksFilesAs?: string;
-}
-
-function lastAttempt({ output }: LocalCell): Attempt | null {
-  try {
-    return JSON.parse(readFileSync(`${output}.attempt.json`, "utf8"));
-  } catch {
-    return null;
-  }
-}
-
-function note(cell: LocalCell, attempt: Attempt): void {
-  try {
-    writeFileSync(`${cell.output}.attempt.json`, JSON.stringify(attempt));
-  } catch {
-    // On a full disk the upload is still worth trying.
-  }
-}
-
-export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
-  const last = lastAttempt(cell);
-  if (last) note(cell, { ...last, ...change });
-}
-
-/** Checkpoints stay for the new attempt. Another commit's numbers go, or they could pass for this one's. */
-export function beginAttempt(cell: LocalCell, { id: job, commit }: { id: string; commit: string }): void {
-  mkdirSync(cell.output, { recursive: true });
-  const last = lastAttempt(cell);
-  const results = join(cell.output, "results.json");
-  if (last?.commit !== commit && existsSync(results))
-    renameSync(results, `${cell.output}.results-before-${job}.json`);
-  note(cell, { commit, job, isTrained: false });
-}
-
-/** The attempt whose files are here and can be uploaded, or null. */
-export function trainedAt(cell: LocalCell): Attempt | null {
-  const last = lastAttempt(cell);
-  return last?.isTrained && last.lacksFilesAs !== cell.folder ? last : null;
-}
-
-/** The output folders that can repair a bad copy, by the cell's id. */
-export function outputsAtHand(cells: readonly LocalCell[]): Record<string, string> {
-  return Object.fromEntries(cells.filter(trainedAt).map(({ folder, output }) => [folder, output]));
 }

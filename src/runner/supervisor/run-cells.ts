@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { countCells } from "../../protocol/spec/cells.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { checkoutFolder, jobFolder } from "../assignment.ts";
 import { failureOf, failureOfProcess } from "../failures.ts";
@@ -6,11 +7,14 @@ import { maskerFor } from "../process/secrets.ts";
 import { cellVariables, jobEnvironment } from "../process/step-environment.ts";
 import { storeVariables, uploadSpacing } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
+import { type StageWrites, WorkFolders } from "../work-folders/work-folders.ts";
 import type { CellProcessOptions } from "./cell-process.ts";
+import { CellRunner } from "./cell-runner.ts";
 import type { LocalCell } from "./local-cells.ts";
 import { checkPaths } from "./preflight.ts";
 import { StageRun } from "./stage-run.ts";
 import type { SupervisorContext } from "./supervisor-context.ts";
+import { WARNINGS } from "./warnings.ts";
 
 /** Lays out the inputs, runs the setup and the cells, and records what they upload. */
 export async function runCells(
@@ -19,7 +23,7 @@ export async function runCells(
   cells: readonly LocalCell[],
   kept: number,
 ): Promise<void> {
-  const { assignment, watch, work, folders } = context;
+  const { assignment, watch, work } = context;
   if (cells.length === 0) return;
   const uploader = new Uploader(
     context.store,
@@ -32,15 +36,12 @@ export async function runCells(
     }),
     ...{ title: cell.title, steps: stage.steps, logFile: `${cell.output}.log`, gpus },
   });
-  const run = new StageRun(stage, cells, {
-    watch,
-    uploader,
-    job: assignment.job,
-    folders,
-    optionsFor,
-  });
   if (stage.gpusPerCell > 0 && !watch.hasHoursLeft) watch.halt("budget");
   if (!watch.halted && !(await prepare(context, stage))) return;
+  const isAlone = countCells(stage.cells) === 1;
+  const workFolders = isAlone ? null : await WorkFolders.open(checkoutFolder(assignment), stage.name);
+  const runner = new CellRunner(context, stage, workFolders, optionsFor);
+  const run = new StageRun(stage, cells, { watch, uploader, runner });
   context.current = { run, uploader, kept };
   context.enter("running");
   await run.run();
@@ -53,6 +54,27 @@ export async function runCells(
   work.unverified = run.counts.done;
   await context.uploadedCells.receive(uploader);
   work.unverified = 0;
+  warnAboutFiles(context, stage, runner, await workFolders?.close(), kept);
+}
+
+function warnAboutFiles(
+  { assignment, work }: SupervisorContext,
+  { name }: Stage,
+  { resumed, renamed }: CellRunner,
+  writes: StageWrites | undefined,
+  kept: number,
+): void {
+  const { shared = [], disputed = [], passedOn = [] } = writes ?? {};
+  const isFollowed = assignment.job.stages.at(-1) !== name;
+  const found = {
+    shared,
+    disputed: isFollowed ? disputed : [],
+    partial: isFollowed && kept > 0 ? passedOn : [],
+    resumed,
+    renamed,
+  };
+  for (const [kind, names] of Object.entries(found))
+    if (names.length > 0) work.warnings.push(WARNINGS[kind as keyof typeof found](names, name));
 }
 
 function failByHalt(context: SupervisorContext, cells: readonly LocalCell[]): void {

@@ -2,20 +2,18 @@ import { availableParallelism } from "node:os";
 import { GPU_WAIT_MINUTES } from "../../pipeline/runs/jobs.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
-import { failureOf, failureOfError, failureOfProcess, graverOf } from "../failures.ts";
+import { failureOf, failureOfError, graverOf } from "../failures.ts";
 import { type Forecast, forecast } from "../progress/forecast.ts";
 import type { Uploader } from "../stores/uploader.ts";
-import type { CellProcess, CellProcessOptions } from "./cell-process.ts";
-import { amendAttempt, beginAttempt, type LocalCell } from "./local-cells.ts";
+import type { CellProcess } from "./cell-process.ts";
+import type { CellRunner } from "./cell-runner.ts";
+import type { LocalCell } from "./local-cells.ts";
 import type { Watch } from "./watch.ts";
 
 export interface StageContext {
   readonly watch: Watch;
   readonly uploader: Uploader;
-  readonly job: { readonly id: string; readonly commit: string };
-  /** One on each disk that the steps write to. */
-  readonly folders: readonly string[];
-  optionsFor(cell: LocalCell, gpus: readonly string[]): Omit<CellProcessOptions, "onStep">;
+  readonly runner: CellRunner;
 }
 
 /** A GPU that a cell has just left takes a moment to show as free, so the first looks come quickly. */
@@ -79,7 +77,9 @@ export class StageRun {
             stopped: "upload",
           }),
         );
-      if (watch.halted || isHopeless) this.unfinished.push(...this.pending.splice(0));
+      const { spoiled } = this.context.runner;
+      if (spoiled) this.fail(spoiled);
+      if (watch.halted || isHopeless || spoiled) this.unfinished.push(...this.pending.splice(0));
       if (this.pending.length > 0) await this.startWhatFits().catch((error: unknown) => this.giveUp(error));
       else watch.gpus.unlockSpares();
       if (this.pending.length + this.running.size === 0) break;
@@ -155,19 +155,12 @@ export class StageRun {
   }
 
   private async runCell(cell: LocalCell, gpus: readonly string[]): Promise<JobFailure | null> {
-    const { watch, uploader, job, folders } = this.context;
-    beginAttempt(cell, job);
-    const { task, ended } = watch.start(this.context.optionsFor(cell, gpus), cell.index);
-    const end = await ended;
-    this.lastProcess = task;
-    if (end.how === "done") {
+    const { task, isDone, failure } = await this.context.runner.run(cell, gpus);
+    this.lastProcess = task ?? this.lastProcess;
+    if (task && isDone) {
       this.durations.push(task.seconds);
-      amendAttempt(cell, { isTrained: true });
-      uploader.add(cell);
-      return null;
-    }
-    const failure = failureOfProcess(end, `cell ${cell.title}`, this.stage.stallMinutes, folders);
-    if (!failure) this.unfinished.push(cell);
+      this.context.uploader.add(cell);
+    } else if (!failure) this.unfinished.push(cell);
     return failure;
   }
 }

@@ -1,5 +1,6 @@
 import { cellsOf, type Stage, stagesOf } from "../../protocol/spec/stages.ts";
 import { failureOf } from "../failures.ts";
+import { awaitEarlierJobs } from "./earlier-jobs.ts";
 import { missedRequirement, reasonToSkip } from "./gates.ts";
 import { placeCell } from "./local-cells.ts";
 import { runCells } from "./run-cells.ts";
@@ -34,6 +35,7 @@ export async function takeStage(context: SupervisorContext, stage: Stage): Promi
     .filter((cell) => cell.stage === stage.name)
     .filter((_, place) => !isOwn || place % job.machines === job.machine)
     .map((cell) => placeCell(assignment, stage, cell, upstream));
+  await awaitEarlierJobs(assignment, cells, context.cancelled);
   const lacking = (await uploadedCells.keep(keepFrom, cells)).filter(
     ({ index }) => !watch.dropped.has(index),
   );
