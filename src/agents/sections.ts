@@ -16,12 +16,14 @@ import { reviewText } from "../pipeline/reviews/round-findings.ts";
 import type { Judgement } from "../pipeline/state/state.ts";
 import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, type LoopName } from "../protocol/names.ts";
+import { TABLE_FILE } from "../protocol/results/table.ts";
 import { familyOf } from "../protocol/reviews/verdicts.ts";
 import { readFailureClass } from "../protocol/runs/failure-class.ts";
 import { runSpecSchema } from "../protocol/spec/run-spec.ts";
 import { digest } from "../protocol/text/digest.ts";
 import { spellOutInvisible, withoutInvisible } from "../protocol/text/visible-text.ts";
 import { checkResult } from "../write-up/check.ts";
+import { evidenceOf } from "../write-up/evidence.ts";
 import type { Sources } from "./brief.ts";
 import type { SectionName } from "./prompts.ts";
 import { related } from "./related.ts";
@@ -180,7 +182,8 @@ function diff({ material, ticket }: Sources): string {
 function results({ folded, material }: Sources): string {
   const { issue: thread, state } = folded;
   const text = markerText(folded, state.attempt.results, "results");
-  const published = jobResults(thread, state)?.published;
+  const found = jobResults(thread, state);
+  const published = found?.published;
   const links = new Links(thread.url);
   const files = published ? [published.results, ...published.figures] : [];
   const folder = published?.results.replace(/[^/]*$/, "") ?? "";
@@ -188,9 +191,17 @@ function results({ folded, material }: Sources): string {
     (path) =>
       `\`${material.resultsFolder}/${withoutInvisible(path.slice(folder.length))}\`, at ${links.rawFile(published?.commit ?? "", path)}`,
   );
+  const table = material.resultsFolder
+    ? `The tables above may leave out rows and metrics. Every cell and value is in \`${material.resultsFolder}/${TABLE_FILE}\`: rank and average from that.`
+    : found &&
+      "The whole table of results could not be read. Where a table above leaves out rows, do not rank or average those that it shows.";
   return (
     text &&
-    paragraphs(text, listed.length > 0 && `The result files, with the address of each:\n\n${bullets(listed)}`)
+    paragraphs(
+      text,
+      table,
+      listed.length > 0 && `The result files, with the address of each:\n\n${bullets(listed)}`,
+    )
   );
 }
 
@@ -210,7 +221,8 @@ function writeUpOf(folded: Folded): string {
 function resultCheck({ folded }: Sources): string {
   const text = writeUpOf(folded);
   if (!text) return "";
-  const numbers = jobResults(folded.issue, folded.state) ?? undefined;
+  const read = jobResults(folded.issue, folded.state, folded.policy.facts);
+  const numbers = read ? evidenceOf(read, text) : undefined;
   const bannedPhrases = folded.policy.config.result_check.banned_phrases;
   const found = checkResult(text, numbers, { bannedPhrases }).findings.slice(0, 40);
   return paragraphs(

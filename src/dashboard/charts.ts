@@ -1,5 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
+import { distinctLabels } from "../protocol/results/labels.ts";
 import { shorten } from "../protocol/text/problems.ts";
 import type { Usage } from "./model/usage.ts";
 
@@ -76,7 +77,7 @@ export function cellChart(points: readonly (readonly [group: string, value: numb
       domain: groups,
       label: null,
       tickSize: 0,
-      tickFormat: (group: string) => shorten(group, 28),
+      tickFormat: distinctLabels(groups, 28),
     },
     marks: [
       Plot.dot(points, {

@@ -5,9 +5,10 @@ import { roundsOf } from "../pipeline/reviews/review-loop.ts";
 import { budgetOf, gpuHoursUsed } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { isFinal } from "../protocol/names.ts";
-import type { RunResults } from "../protocol/results/run-results.ts";
+import type { Summary } from "../protocol/results/summary.ts";
 import { describeDeviation } from "./plans/deviations.ts";
-import { cellTable, criteriaTable, notRunTable, seedTable } from "./results/result-tables.ts";
+import { mixedCodeLine, warningOf } from "./results/result-lines.ts";
+import { cellTable, criteriaTable, seedTable, unfinishedTable } from "./results/result-tables.ts";
 import { findingTable } from "./reviews/finding-table.ts";
 import { LOOP_TITLES, roundTable } from "./reviews/rounds.ts";
 import { bullets, dollars, hours, type Links, paragraphs, within } from "./text/format.ts";
@@ -54,33 +55,32 @@ function summary({ state, issue }: Folded, links: Links): string {
   const numbers = verification?.passed ? jobResults(issue, state) : null;
   const { approved, used } = budgetOf(state);
   const earlier = gpuHoursUsed(state) - used;
-  const deviations = within(
-    SECTION_BYTES,
-    state.deviations.map((deviation) => describeDeviation(deviation, links)),
-  );
-  const unlisted = state.deviations.length - deviations.length;
+  const mixedCode = numbers && mixedCodeLine(numbers, numbers.summary(), links);
+  const all = [
+    ...(mixedCode ? [mixedCode] : []),
+    ...state.deviations.map((one) => describeDeviation(one, links)),
+  ];
+  const deviations = within(SECTION_BYTES, all);
+  const unlisted = all.length - deviations.length;
   return paragraphs(
     verification?.passed &&
       `**Outcome:** ${links.comment(results, "the results")} are ${links.comment(verification.comment, check)}.`,
     state.status === "done-impl" &&
       `**Outcome:** the code is done${state.cleared ? `, at ${links.commit(state.cleared.commit)}` : ""}. Merging it is up to you.`,
-    ...(numbers ? within(SECTION_BYTES, headlines(numbers, links)) : []),
+    ...(numbers ? within(SECTION_BYTES, headlines(numbers.summary(), links)) : []),
     state.jobs.length > 0 &&
       `**GPU-hours:** ${hours(used)} used${state.approval ? ` of ${hours(approved)} approved` : ""}${earlier > 0 ? `, and ${hours(earlier)} under earlier plans` : ""}.`,
     usdSpent(state) > 0 && `**Rent:** ${dollars(usdSpent(state))}.`,
-    state.deviations.length > 0
+    all.length > 0
       ? `**Deviations:**\n${bullets(deviations)}`
       : state.status !== "archived" && "**Deviations:** none.",
     unlisted > 0 && `And ${unlisted} more, further up.`,
   );
 }
 
-function headlines(whole: RunResults, links: Links): string[] {
-  const last = whole.cells.at(-1)?.stage;
-  const isLast = ({ stage }: { readonly stage?: string }): boolean => stage === last;
-  const results = { ...whole, cells: whole.cells.filter(isLast), groups: whole.groups.filter(isLast) };
-  const values =
-    seedTable(results, HEADLINE_ROWS) ??
-    cellTable({ ...results, cells: results.cells.slice(0, HEADLINE_ROWS) }, links);
-  return [criteriaTable(results) ?? "", values, notRunTable(results) ?? ""];
+function headlines(numbers: Summary, links: Links): string[] {
+  const last = numbers.stages.at(-1);
+  const values = last && (seedTable(last, HEADLINE_ROWS) ?? cellTable(last, links, HEADLINE_ROWS));
+  const warning = !numbers.isCut && warningOf(numbers);
+  return [warning, criteriaTable(numbers), values, unfinishedTable(numbers)].map((part) => part || "");
 }

@@ -40,6 +40,8 @@ export interface Facts {
   place(job: Job): Place | null;
   /** Another issue of the repository. */
   issue(number: number): Issue | null;
+  /** A file of the repository. Null if the commit has none. */
+  file(commit: string, path: string): Buffer | null;
 }
 
 export interface Policy {

@@ -25,6 +25,7 @@ const FACTS: Facts = {
   checks: () => [],
   place: () => null,
   issue: () => null,
+  file: () => null,
 };
 
 /** Every pool, shape and store that a spec names is taken to exist. */

@@ -1,4 +1,5 @@
 import { supersededBy } from "../messages/publishing/other-issues.ts";
+import { NO_TABLE } from "../messages/results/result-lines.ts";
 import { code, sentence } from "../messages/text/escape.ts";
 import { bullets, count, paragraphs } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
@@ -6,6 +7,7 @@ import { jobResults } from "../pipeline/results/job-results.ts";
 import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { checkResult } from "../write-up/check.ts";
+import { evidenceOf } from "../write-up/evidence.ts";
 import { factSheet } from "../write-up/fact-sheet.ts";
 import type { ResultFinding } from "../write-up/types.ts";
 import { verdictMarker } from "./verdict-marker.ts";
@@ -13,8 +15,8 @@ import { verdictMarker } from "./verdict-marker.ts";
 const MOST_FINDINGS = 25;
 
 /** The fact sheet is written once for each set of results. It could only repeat itself, so revisions are a person's. */
-export function interpretation({ issue, state }: Folded): MarkerDraft | null {
-  const results = state.attempt.writeUp || state.revision ? null : jobResults(issue, state);
+export function interpretation({ issue, state, policy }: Folded): MarkerDraft | null {
+  const results = state.attempt.writeUp || state.revision ? null : jobResults(issue, state, policy.facts);
   if (!results || !state.plan?.spec) return null;
   const { plan, attempt } = state;
   const comments = {
@@ -37,11 +39,12 @@ export function interpretation({ issue, state }: Folded): MarkerDraft | null {
 export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft | null {
   const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
   if (!draft) return null;
-  const results = jobResults(issue, state) ?? undefined;
+  const results = jobResults(issue, state, policy.facts);
+  const table = results?.table();
   const bannedPhrases = policy.config.result_check.banned_phrases;
-  const { verdict, findings, waived } = checkResult(`# ${draft.title}\n${draft.body}`, results, {
-    bannedPhrases,
-  });
+  const text = `# ${draft.title}\n${draft.body}`;
+  const evidence = results ? evidenceOf(results, text) : undefined;
+  const { verdict, findings, waived } = checkResult(text, evidence, { bannedPhrases });
   const body = paragraphs(
     bullets(findings.slice(0, MOST_FINDINGS).map(describe)),
     findings.length > MOST_FINDINGS && `And ${count(findings.length - MOST_FINDINGS, "more finding")}.`,
@@ -49,6 +52,8 @@ export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft |
     verdict === "PASS" &&
       `It has the shape of a clean result${results ? ", and its numbers are traced to the results" : ""}.`,
     !results && "Its numbers were not traced: no job's results are on this issue.",
+    typeof table === "string" &&
+      `${NO_TABLE[table]} Only the means that the results comment holds could be traced.`,
     bullets(
       waived
         .slice(0, MOST_FINDINGS)

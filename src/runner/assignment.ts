@@ -16,6 +16,8 @@ export interface Assignment {
   readonly gpuHours: { readonly used: number; readonly planned: number };
   /** Earlier jobs whose verified cells need not run again. */
   readonly keepFrom: readonly string[];
+  /** The indexes of the cells whose steps failed in one of those. */
+  readonly failedBefore?: readonly number[];
   readonly run: Run;
   readonly stores: Config["stores"];
   readonly secrets: readonly string[];

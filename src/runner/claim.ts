@@ -7,6 +7,7 @@ import { Links } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
+import { failedCellsOf } from "../pipeline/results/job-results.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/runs/jobs.ts";
 import { claimMayBeLost } from "../pipeline/runs/run-evidence.ts";
 import type { AnyJob } from "../pipeline/state/agent-state.ts";
@@ -122,6 +123,7 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
     claimedAt: repository.clock.now(),
     gpuHours: { used: budgetOf(state).used, planned: spec.gpu_hours },
     keepFrom: state.keepFrom,
+    failedBefore: failedCellsOf(folded.issue, state.keepFrom),
     run: state.run,
     stores,
     secrets,

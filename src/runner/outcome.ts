@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { hostname } from "node:os";
 import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/text/format.ts";
-import { groupOverSeeds, judgeCriteria, type RunResults } from "../protocol/results/run-results.ts";
+import type { RunResults } from "../protocol/results/run-results.ts";
 import {
   type JobFailure,
   type JobOutcome,
@@ -13,6 +13,7 @@ import { cellsOf, legsOf } from "../protocol/spec/stages.ts";
 import { pack, unpack } from "../protocol/text/packed.ts";
 import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
+import { headerOf, tabulate } from "./results/run-table.ts";
 import type { Input } from "./stores/earlier-outputs.ts";
 import { trainedAt } from "./supervisor/attempts.ts";
 import type { FinishedCell } from "./supervisor/local-cells.ts";
@@ -25,6 +26,10 @@ export interface Work {
   readonly skipped: { name: string; reason: string }[];
   dropped: ReadonlyMap<number, string>;
   readonly warnings: string[];
+  /** How each cell ended that this job started and did not finish, by its index. */
+  endings: ReadonlyMap<number, "failed" | "stopped">;
+  /** What the marker is to hide, once the table is in the store. */
+  results: RunResults | null;
   failure: JobFailure | null;
   /** Every cell that is this job's to account for has finished or was given up. */
   isComplete: boolean;
@@ -44,6 +49,8 @@ export function noWork(): Work {
     skipped: [],
     dropped: new Map(),
     warnings: [],
+    endings: new Map(),
+    results: null,
     failure: null,
     isComplete: false,
     hasCheckpoints: false,
@@ -54,69 +61,22 @@ export function noWork(): Work {
 }
 
 // The outcome travels in an environment variable, and Linux allows one 128 KB.
-const CELLS_BYTES = 28_000;
 const LIST_BYTES = 12_000;
 const MOST_INDEXES = 300;
 
-/** Every number of the cells that finished, and every cell that did not run. */
-export function wholeResults(assignment: Assignment, work: Work): RunResults {
-  const { job, spec, gpuHours, run } = assignment;
-  const hide = maskerFor(assignment);
-  const stageField = ({ stage }: { stage: string }): { stage?: string } => (spec.stages ? { stage } : {});
-  const cells = work.finished
-    .toSorted((a, b) => a.cell.index - b.cell.index)
-    .map(({ cell, manifest }) => ({
-      name: cell.title,
-      ...stageField(cell),
-      parameters: { ...stageField(cell), ...cell.parameters },
-      commit: manifest.commit,
-      kept: manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0),
-      metrics: Object.fromEntries(
-        Object.entries(manifest.metrics).map(([key, value]) => [
-          hide(key),
-          typeof value === "string" ? hide(value) : value,
-        ]),
-      ),
-    }));
-  const finished = new Set(work.finished.map(({ cell }) => cell.index));
-  const absent = cellsOf(spec).filter(({ index }) => !finished.has(index));
-  const dropped = absent.flatMap(({ index, title, stage }) => {
-    const reason = work.skipped.some(({ name }) => name === stage) ? undefined : work.dropped.get(index);
-    return reason === undefined ? [] : { name: title, reason: `Dropped: ${reason}` };
-  });
-  const notRun = [...work.skipped.map(({ name, reason }) => ({ name, reason: hide(reason) })), ...dropped];
-  const groups = groupOverSeeds(cells);
-  const judged = [...cells, ...absent.map((cell) => ({ ...stageField(cell), metrics: {} }))];
-  return {
-    commit: job.commit,
-    gpuHours: {
-      job: work.gpuHours,
-      used: gpuHours.used + work.gpuHours,
-      approved: gpuHours.planned + (work.extension ?? run.extension),
-    },
-    cellCount: cells.length,
-    groupCount: groups.length,
-    cells,
-    groups,
-    criteria: judgeCriteria(
-      spec.criteria ?? {},
-      judged,
-      spec.stages?.map(({ name }) => name),
-    ),
-    notRunCount: notRun.length,
-    notRun,
-    inputs: work.inputs.map(({ url, manifests }) => ({
-      url,
-      jobs: [...new Set(manifests.map(({ job }) => job))],
-    })),
-    published: null,
-  };
+/** Only the job that ends the run reports values. Any other says how many cells have finished. */
+function resultsOf(assignment: Assignment, work: Work): RunResults {
+  if (work.results) return work.results;
+  const endsRun = work.isComplete && !work.failure && partOf(assignment) === null;
+  if (endsRun) return tabulate(assignment, work).hidden;
+  const none = { groupCount: 0, cells: [], groups: [], criteria: [], notRunCount: 0, notRun: [], inputs: [] };
+  return { ...headerOf(assignment, work), ...none, cellCount: work.finished.length };
 }
 
 export function summarize(assignment: Assignment, work: Work): JobOutcome {
   const { spec, stores } = assignment;
   const hide = maskerFor(assignment);
-  const results = wholeResults(assignment, work);
+  const failed = [...work.endings].flatMap(([index, how]) => (how === "failed" ? index : []));
   const { failure } = work;
   return {
     host: { name: assignment.job.pod?.name || hostname(), label: process.env.EPM_RUNNER_LABEL || null },
@@ -127,13 +87,8 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     cellCount: cellsOf(spec).length,
     unverified: work.unverified,
     part: partOf(assignment),
-    results: {
-      ...results,
-      cells: fairShare(CELLS_BYTES, results.cells),
-      groups: fairShare(LIST_BYTES, results.groups),
-      notRun: within(4_000, results.notRun),
-      inputs: within(1_000, results.inputs),
-    },
+    results: resultsOf(assignment, work),
+    failed: failed.slice(0, MOST_INDEXES),
     staged: work.staged,
     cancelled: work.cancelled,
     warnings: within(4_000, work.warnings.map(hide)),
@@ -147,15 +102,6 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     },
     verification: work.isComplete || work.finished.length > 0 ? summarizeCheck(work.finished, hide) : null,
   };
-}
-
-/** A large sweep must not crowd out the report that follows it, so the smaller stages choose first. */
-function fairShare<Row extends { readonly stage?: string }>(budget: number, rows: readonly Row[]): Row[] {
-  const stages = [...new Set(rows.map(({ stage }) => stage))].map((name) =>
-    rows.filter(({ stage }) => stage === name),
-  );
-  const chosen = new Set(within(budget, stages.sort((a, b) => a.length - b.length).flat()));
-  return rows.filter((row) => chosen.has(row));
 }
 
 function partOf({ spec, job }: Assignment): string | null {

@@ -1,87 +1,76 @@
+import { share, withSpread } from "../messages/results/numbers.ts";
+import { leftOut, meanCell, outcomeOf } from "../messages/results/result-tables.ts";
 import { code, fence } from "../messages/text/escape.ts";
-import { bullets, count, paragraphs, table, within } from "../messages/text/format.ts";
-import type { Group, RunResults, Spread } from "../protocol/results/run-results.ts";
+import { bullets, paragraphs, table } from "../messages/text/format.ts";
+import type { Judgement } from "../protocol/results/judge.ts";
+import type { ArmMean, Ranking, StageView, Summary } from "../protocol/results/summary.ts";
 
-const MAX_BARS = 12;
+const MOST_COLUMNS = 6;
 
-function shown(value: number): string {
-  const size = Math.abs(value);
-  if (Number.isInteger(value) && size < 1e9) return String(value);
-  return size >= 1e4 || size < 1e-4 ? value.toExponential(3) : String(Number(value.toPrecision(4)));
+export function takeaway({ metric, arms, whole, extremes }: Ranking): string {
+  if (!extremes) return `No arm has ${code(metric)} for every seed, so none is ranked by it.`;
+  const { highest, lowest } = extremes;
+  const state = (words: string, mean: ArmMean): string =>
+    `${words} ${code(metric)} is ${withSpread(mean)} for ${code(mean.arm)}.`;
+  const tie = ({ ties }: typeof highest): string | false =>
+    ties > 0 && `That mean is shared by ${share(ties + 1, whole, "arms")}.`;
+  const isFlat = highest.ties + 1 === whole;
+  const sentences = isFlat
+    ? [
+        state("The mean", highest),
+        whole > 1 && `The other ${whole < arms ? "ranked " : ""}means are equal to it.`,
+      ]
+    : [state("The highest mean", highest), tie(highest), state("The lowest mean", lowest), tie(lowest)];
+  const unranked = whole < arms && `Not ranked, for lack of seeds: ${share(arms - whole, arms, "arms")}.`;
+  return [...sentences, unranked].filter(Boolean).join(" ");
 }
 
-function withSpread({ mean, sd }: Spread): string {
-  return sd === null ? shown(mean) : `${shown(mean)} ± ${shown(sd)}`;
-}
-
-function measuredIn(groups: readonly Group[], metric: string): { name: string; spread: Spread }[] {
-  return groups.flatMap(({ name, metrics }) => {
-    const spread = Object.hasOwn(metrics, metric) ? metrics[metric] : undefined;
-    return spread ? [{ name, spread }] : [];
-  });
-}
-
-export function takeaways(groups: readonly Group[], metrics: readonly string[]): string[] {
-  return metrics.flatMap((metric) => {
-    const ranked = measuredIn(groups, metric).toSorted((a, b) => b.spread.mean - a.spread.mean);
-    const [top, bottom] = [ranked[0], ranked.at(-1)];
-    if (!top || !bottom) return [];
-    const state = (word: string, { name, spread }: typeof top): string =>
-      `${word} ${code(metric)} is ${withSpread(spread)} for ${code(name)}.`;
-    if (top === bottom) return [state("The mean", top)];
-    if (top.spread.mean === bottom.spread.mean)
-      return [`${state("The mean", top)} The other means are equal to it.`];
-    return [`${state("The highest mean", top)} ${state("The lowest mean", bottom)}`];
-  });
-}
-
-export function criterionLine({ metric, rule, met, missing, of }: RunResults["criteria"][number]): string {
-  const absent = missing > 0 ? ` It was not reported by ${count(missing, "cell")}.` : "";
-  const outcome = met === of ? "met" : "not met";
-  return `Criterion ${outcome}: ${code(metric)} ${code(rule)} holds in ${met} of ${of} cells.${absent}`;
+export function criterionLine(criterion: Judgement): string {
+  const { metric, rule, met, missing, of, unfinished = 0, nearest } = criterion;
+  const holds = of > 0 ? ` holds in ${share(met, of, "cells")}` : "";
+  const sentences = [
+    `Criterion ${outcomeOf(criterion)}: ${code(metric)} ${code(rule)}${holds}.`,
+    missing > 0 && `There is no finite value in ${share(missing, of, "cells")}.`,
+    // With its colon, a name that is only a number does not read as a reported one.
+    nearest !== undefined &&
+      `The nearest metric is ${code(/^[-+\d.]/.test(nearest) ? `${nearest}:` : nearest)}.`,
+    unfinished > 0 && `That leaves out ${share(unfinished, of + unfinished, "cells")}, which did not finish.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 /** Bars are lettered, because a name inside the chart would be Mermaid source. */
-export function chart(groups: readonly Group[], metric: string): string {
-  const bars = within(
-    4000,
-    measuredIn(groups, metric)
-      .slice(0, MAX_BARS)
-      .map(({ name, spread }, index) => ({
-        letter: String.fromCharCode(65 + index),
-        name: code(name, 60),
-        mean: spread.mean,
-      })),
-  );
+export function chart({ metric, shown, count }: NonNullable<Summary["chart"]>): string {
+  const letter = (index: number): string => String.fromCharCode(65 + index);
   // Mermaid reads no exponents.
-  const largest = Math.max(...bars.map(({ mean }) => Math.abs(mean)));
+  const largest = Math.max(...shown.map(({ mean }) => Math.abs(mean)));
   const power = largest >= 1e6 || (largest > 1e-300 && largest < 0.01) ? Math.floor(Math.log10(largest)) : 0;
-  const heights = bars.map(({ mean }) => Number((mean / 10 ** power).toFixed(5)));
+  const heights = shown.map(({ mean }) => Number((mean / 10 ** power).toFixed(5)));
   const [low, high] = [Math.min(0, ...heights), Math.max(0, ...heights)];
   const source = [
     "xychart-beta",
-    `  x-axis [${bars.map(({ letter }) => letter).join(", ")}]`,
+    `  x-axis [${shown.map((_, index) => letter(index)).join(", ")}]`,
     `  y-axis "mean${power === 0 ? "" : ` (x 1e${power})`}" ${low} --> ${high === low ? 1 : high}`,
     `  bar [${heights.join(", ")}]`,
   ];
-  const cut = bars.length < measuredIn(groups, metric).length ? ", for the first groups only" : "";
-  const key = bullets(bars.map(({ letter, name }) => `${letter}: ${name}`));
-  return paragraphs(fence(source.join("\n"), "mermaid"), `The mean of ${code(metric)}${cut}.`, key);
+  const cut = shown.length < count ? ` The chart has ${share(shown.length, count, "arms")}.` : "";
+  const key = shown.map(
+    ({ arm, n, seeds }, index) =>
+      `${letter(index)}: ${code(arm)}${n < seeds ? `, from ${share(n, seeds, "seeds")}` : ""}`,
+  );
+  return paragraphs(fence(source.join("\n"), "mermaid"), `The mean of ${code(metric)}.${cut}`, bullets(key));
 }
 
-export function groupTable(
-  groups: readonly Group[],
-  metrics: readonly string[],
-): { text: string; rows: number } {
-  const rows = groups.slice(0, 60).map((group) => [
-    code(group.name),
-    String(group.seeds),
-    ...metrics.map((metric) => {
-      const [found] = measuredIn([group], metric);
-      if (!found) return "none";
-      return withSpread(found.spread) + (found.spread.n < group.seeds ? ` (n=${found.spread.n})` : "");
-    }),
+export function armTable({ arms, metricCount }: StageView): string | null {
+  const columns = arms.columns.slice(0, MOST_COLUMNS);
+  if (columns.length === 0) return null;
+  const rows = arms.shown.map(({ label, seeds, values }) => [
+    code(label),
+    String(seeds),
+    ...values.slice(0, MOST_COLUMNS).map((mean) => meanCell(mean, seeds)),
   ]);
-  const kept = within(9000, rows);
-  return { text: table(["Group", "Seeds", ...metrics.map((name) => code(name))], kept), rows: kept.length };
+  return paragraphs(
+    table(["Arm", "Seeds", ...columns.map((name) => code(name))], rows),
+    leftOut([rows.length, arms.count], "arms", [columns.length, metricCount]),
+  );
 }

@@ -1,32 +1,23 @@
-import { code, logFence } from "../messages/text/escape.ts";
+import { figure } from "../messages/results/numbers.ts";
+import { atCommits, warningOf } from "../messages/results/result-lines.ts";
+import { code, fence, logFence } from "../messages/text/escape.ts";
 import { bullets, count, hours, Links, paragraphs, within } from "../messages/text/format.ts";
-import type { RunResults } from "../protocol/results/run-results.ts";
-import { commandsOf, subjectOf } from "../protocol/spec/stages.ts";
+import type { Summary } from "../protocol/results/summary.ts";
+import { commandsOf } from "../protocol/spec/stages.ts";
 import { shorten } from "../protocol/text/problems.ts";
-import { chart, criterionLine, groupTable, takeaways } from "./fact-numbers.ts";
+import { armTable, chart, criterionLine, takeaway } from "./fact-numbers.ts";
 import type { RunFacts } from "./types.ts";
 
-const MAX_METRICS = 6;
+const NOTHING_KNOWN = "No mean of this run could be read.";
 
-/** The clean result that needs no author. Null if no cell has a numeric metric. */
+/** The clean result that needs no author. Null if no cell has a finite number, which the results comment says. */
 export function factSheet(facts: RunFacts): string | null {
   const { issue, results, comments } = facts;
-  // The last stage is where a staged run sums itself up.
-  const stages = [...new Set(results.groups.map(({ stage }) => stage ?? ""))];
-  const latestFirst = results.groups.toSorted(
-    (a, b) => stages.indexOf(b.stage ?? "") - stages.indexOf(a.stage ?? ""),
-  );
-  const measured = new Set(latestFirst.flatMap((group) => Object.keys(group.metrics)));
-  const judged = results.criteria
-    .map(({ metric }) => subjectOf(metric, stages).metric)
-    .filter((metric) => measured.has(metric));
-  const names = [...new Set([...judged, ...measured])];
-  const metrics = names.slice(0, MAX_METRICS);
-  const [first] = metrics;
-  if (first === undefined) return null;
+  const summary = results.summary();
+  if (!summary.chart && !summary.isCut) return null;
 
   const links = new Links(issue.url);
-  const { published, groups } = results;
+  const { published } = results;
   const figures = within(
     3000,
     (published?.figures ?? []).map((path) => linkTo(path)),
@@ -35,28 +26,21 @@ export function factSheet(facts: RunFacts): string | null {
     // A lone surrogate cannot be put in a URL.
     return links.rawFile(published?.commit ?? "", path.replace(/\p{Cs}/gu, "\uFFFD"));
   }
-  const numbers = groupTable(groups, metrics);
-  const criteria = within(3000, results.criteria.map(criterionLine));
-  const cut = [
-    numbers.rows < results.groupCount && `The table shows only ${count(numbers.rows, "group")}.`,
-    groups.length < results.groupCount &&
-      "The takeaways cover only the groups that fitted in the results comment.",
-    metrics.length < names.length && `Not shown: ${count(names.length - metrics.length, "metric")}.`,
-    criteria.length < results.criteria.length && "The list of criteria is cut.",
-  ];
+  const commits = summary.commits.shown.map(({ commit }) => commit);
 
   return `${paragraphs(
-    title(facts, first),
+    title(issue.number, summary),
     "## TL;DR",
+    warningOf(summary),
     "### Background",
     `This is what was measured for #${issue.number}, ${code(issue.title)}. The motivation is in that issue.`,
     "### Methodology",
-    `The run for #${issue.number} had ${count(results.cellCount, "cell")} at commit ${links.commit(results.commit)}. ` +
-      "Cells that differ only in their seed form a group, shown as its mean ± sample standard deviation.",
+    `The run for #${issue.number} had ${count(summary.finished, "cell")}${atCommits(summary, links)}. ` +
+      "Cells that differ only in their seed form an arm, shown as its mean ± sample standard deviation.",
     "### Results",
-    figures[0] ? `![The run's first figure](${figures[0]})` : chart(groups, first),
+    figures[0] ? `![The run's first figure](${figures[0]})` : drawing(summary),
     "**Main takeaways:**",
-    bullets([...within(7000, takeaways(groups, metrics)), ...criteria]),
+    bullets([...summary.rankings.map(takeaway), ...summary.criteria.shown.map(criterionLine)]),
     "**Confidence: LOW** because these numbers were computed mechanically and no person has interpreted them.",
     "### Next steps",
     bullets(["Say what the numbers mean: edit this draft, its title and its confidence."]),
@@ -66,14 +50,14 @@ export function factSheet(facts: RunFacts): string | null {
     "## Setup",
     setup(facts),
     "## Sample outputs",
-    sample(results),
+    sample(summary),
     "## Headline numbers",
-    numbers.text,
+    ...summary.stages.map(armTable),
     "Caveats:",
-    bullets([...caveats(results), ...cut.filter((line) => line !== false)]),
+    bullets(caveats(summary)),
     "## Artifacts",
     bullets([
-      `Code: ${links.commit(results.commit)}`,
+      `Code: ${(commits.length > 0 ? commits : [results.commit]).map((sha) => links.commit(sha)).join(", ")}`,
       ...(published ? within(1500, [`[All results](${linkTo(published.results)})`]) : []),
       ...figures.map((url, index) => `[Figure ${index + 1}](${url})`),
       ...(comments.plan ? [links.comment(comments.plan, "Plan")] : []),
@@ -83,8 +67,15 @@ export function factSheet(facts: RunFacts): string | null {
   )}\n`;
 }
 
-function title({ issue, results }: RunFacts, metric: string): string {
-  const rest = `measured in a run of ${count(results.cellCount, "cell")} for #${issue.number} (LOW confidence)`;
+function drawing(summary: Summary): string {
+  return summary.chart?.shown.length
+    ? chart(summary.chart)
+    : fence(`flowchart LR\n  A[${NOTHING_KNOWN}]`, "mermaid");
+}
+
+function title(issue: number, summary: Summary): string {
+  const metric = summary.chart?.metric ?? "";
+  const rest = `measured in a run of ${count(summary.finished, "cell")} for #${issue} (LOW confidence)`;
   const named = `# ${code(metric, 60)} ${rest}`;
   // A name that is only a number would read as a reported one.
   return named.length <= 200 && /^\s*\p{L}/u.test(metric) ? named : `# Metrics ${rest}`;
@@ -99,33 +90,42 @@ function setup({ issue, spec, results }: RunFacts): string {
   );
 }
 
-function sample({ cells: [cell] }: RunResults): string {
+function sample({ stages }: Summary): string {
+  const { columns = [], shown: [cell] = [] } =
+    stages.find(({ cells }) => cells.shown.length > 0)?.cells ?? {};
   if (!cell) return "No cell's own values were kept here.";
-  const values = Object.entries(cell.metrics).map((pair) => pair.join(": "));
-  return paragraphs(
-    `What the first cell, ${code(cell.name)}, reported:`,
-    logFence(shorten(values.join("\n"), 600)),
+  const values = cell.values.flatMap((value, at) =>
+    value === null ? [] : `${columns[at]}: ${typeof value === "number" ? figure(value) : value}`,
   );
+  return paragraphs(`From what the first cell, ${code(cell.label)}, reported:`, logFence(values.join("\n")));
 }
 
-function caveats({ groups, criteria, cells, notRunCount }: RunResults): string[] {
-  const fewest = groups.reduce((least, { seeds }) => Math.min(least, seeds), Infinity);
-  const partial = groups.some(({ metrics, seeds }) => Object.values(metrics).some(({ n }) => n < seeds));
-  const texts = cells.some(({ metrics }) =>
-    Object.values(metrics).some((value) => typeof value === "string"),
-  );
-  const judged = criteria.every(({ met, of }) => met === of)
-    ? "Every pre-registered criterion was met."
-    : "Not every pre-registered criterion was met.";
+function caveats({
+  fewestSeeds,
+  criteria,
+  unfinished,
+  incomplete,
+  commits,
+  notes,
+  rankings,
+}: Summary): string[] {
+  const isPartial = incomplete.count > 0 || rankings.some(({ whole, arms }) => whole < arms);
+  const judged =
+    criteria.met === criteria.count
+      ? "Every pre-registered criterion was met."
+      : "Not every pre-registered criterion was met.";
   return [
-    fewest === 1
-      ? "At least one group has a single seed, so its spread is unknown."
-      : `Each group has at least ${count(fewest, "seed")}.`,
-    criteria.length > 0 ? judged : "No criteria were registered before the run.",
-    ...(notRunCount > 0 ? ["Part of the spec is NOT RUN; the results say which, and why."] : []),
+    fewestSeeds === 1 && "At least one arm has a single seed, so its spread is unknown.",
+    fewestSeeds !== null &&
+      fewestSeeds > 1 &&
+      `Each ${isPartial ? "ranked " : ""}arm has at least ${count(fewestSeeds, "seed")}.`,
+    isPartial && "Values that are missing or are not finite numbers are left out of the means.",
+    criteria.count > 0 ? judged : "No criteria were registered before the run.",
+    criteria.shown.length < criteria.count && "The list of criteria is cut.",
+    unfinished.count > 0 && "Part of the spec did not finish or was NOT RUN; the results say which, and why.",
+    commits.count > 1 &&
+      "The cells were made by different commits, so a mean may mix values that are not comparable.",
+    notes.count > 0 && "Some values were renamed, left out or unreadable; the results say which.",
     "No statistical test was made by epm.",
-    ...(partial || texts
-      ? ["Values that are missing or are not finite numbers are left out of the means."]
-      : []),
-  ];
+  ].filter((line) => line !== false);
 }

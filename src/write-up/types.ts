@@ -1,4 +1,4 @@
-import type { RunResults } from "../protocol/results/run-results.ts";
+import type { Results } from "../protocol/results/read-results.ts";
 import type { RunSpec } from "../protocol/spec/run-spec.ts";
 
 export interface ResultFinding {
@@ -21,7 +21,7 @@ export interface RunFacts {
   /** Earlier clean results that this one replaces. */
   readonly supersedes: readonly number[];
   readonly spec: RunSpec;
-  readonly results: RunResults;
+  readonly results: Results;
   /** The ids of the comments that hold the plan, the results and the upload verification. */
   readonly comments: {
     readonly plan: string | null;

@@ -1,5 +1,6 @@
 import { dump } from "js-yaml";
-import { groupOverSeeds } from "../../src/protocol/results/run-results.ts";
+import { encodeTable } from "../../src/protocol/results/table.ts";
+import { markerResults } from "../../src/protocol/results/write-results.ts";
 
 export const WRITE_RESULT = `echo '{"score": 0.5}' > "$EPM_OUTPUT_DIR/results.json"`;
 
@@ -18,29 +19,29 @@ export function marker(kind, body = "", tag = "v1") {
   return `<!-- epm:${kind} ${tag} -->\n${body}\n<!-- /epm:${kind} -->`;
 }
 
-export function resultsOf(metricsByArm, hours = 0.5) {
-  const commit = "c".repeat(40);
-  const cells = Object.entries(metricsByArm).map(([arm, metrics]) => ({
-    name: `arm=${arm}`,
-    parameters: { arm },
-    commit,
-    metrics,
+const COMMIT = "c".repeat(40);
+
+/** Each of `rows` has parameters and metrics, and whatever else differs from a finished cell. */
+export function tableOf(rows, criteria = {}) {
+  const cells = rows.map((row) => ({
+    name: Object.entries(row.parameters)
+      .map((pair) => pair.join("="))
+      .join(","),
+    ...{ stage: null, commit: COMMIT, state: "finished", metrics: {} },
+    ...row,
   }));
-  const groups = groupOverSeeds(cells);
+  return { format: 2, commit: COMMIT, criteria, gated: [], cells };
+}
+
+/** What the marker of a run with that table hides. */
+export function hiddenOf(table, hours = 0.5) {
   const gpuHours = { job: hours, used: hours, approved: 1 };
-  return {
-    commit,
-    gpuHours,
-    cellCount: cells.length,
-    groupCount: groups.length,
-    cells,
-    groups,
-    criteria: [],
-    notRunCount: 0,
-    notRun: [],
-    inputs: [],
-    published: null,
-  };
+  return markerResults({ commit: COMMIT, gpuHours, inputs: [], published: null }, table, encodeTable(table));
+}
+
+export function resultsOf(metricsByArm, hours = 0.5) {
+  const rows = Object.entries(metricsByArm).map(([arm, metrics]) => ({ parameters: { arm }, metrics }));
+  return hiddenOf(tableOf(rows), hours);
 }
 
 /** What a job hands to its report. Its check found `findings`, among one file. */

@@ -66,12 +66,14 @@ def of_issue(stores: Stores, issue_key: str) -> tuple[list[Manifest], list[str]]
     return list(newest.values()), damaged
 
 
-def seal(stores: Stores, issue_key: str, manifests: list[Manifest]) -> None:
+def seal(stores: Stores, issue_key: str, manifests: list[Manifest], tables: dict[str, str] | None = None) -> None:
+    """`tables` has the text of the run's table of results, by the job that made it."""
     for manifest in manifests:
         if manifest["findings"]:
             raise StoreError(f"The cell {manifest['folder']} did not pass, so nothing was sealed.")
     content = encode({"format": FORMAT, "manifests": manifests})
-    stores.named(stores.default).commit(issue_key, {f"{issue_key}/{SEAL}": content})
+    documents = {f"{issue_key}/table-{job}.json": text.encode() for job, text in (tables or {}).items()}
+    stores.named(stores.default).commit(issue_key, {**documents, f"{issue_key}/{SEAL}": content})
 
 
 def sealed(stores: Stores, issue_key: str, stage: str | None) -> list[Manifest]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import json
-from typing import Any, Literal, TypedDict
-
-from .metrics import Metric
+from typing import Any, Literal, TypedDict, Union
 
 FORMAT = 2
 SUFFIX = ".manifest.json"
 
 Answer = Literal["missing", "different", "empty", "unchecked"]
+Metric = Union[float, str]
 StoreConfig = dict[str, Any]
 
 
@@ -47,7 +46,12 @@ class RunGroup(TypedDict):
     group: str
 
 
-class Manifest(TypedDict):
+class _Notes(TypedDict, total=False):
+    # What the reader of the metrics renamed or left out. Absent where release 0.1.0 read, and cut, them.
+    metric_notes: list[str]
+
+
+class Manifest(_Notes):
     format: int
     repository: str
     issue: int
@@ -103,7 +107,7 @@ def is_manifest(data: Any) -> bool:
     try:
         return bool(
             data["format"] == FORMAT
-            and data.keys() >= Manifest.__annotations__.keys()
+            and data.keys() >= Manifest.__required_keys__
             and data["home"] in data["stores"]
             and "/" not in data["job"] + data["folder"]
             and stays_inside(manifest_key(data))

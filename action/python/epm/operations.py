@@ -50,7 +50,8 @@ def _fetch(stores: Stores, request: Request) -> None:
 
 
 def _seal(stores: Stores, request: Request) -> None:
-    catalog.seal(stores, _issue(request), request["manifests"])
+    tables = {request["job"]: request["table"]} if "table" in request else None
+    catalog.seal(stores, _issue(request), request["manifests"], tables)
 
 
 def _sealed(stores: Stores, request: Request) -> object:

@@ -13,6 +13,7 @@ from .manifest import (
     Entry,
     Hashes,
     Manifest,
+    Metric,
     RunGroup,
     VerifyFailure,
     encode,
@@ -21,7 +22,6 @@ from .manifest import (
     job_key,
     manifest_key,
 )
-from .metrics import read_metrics
 from .stores import Stores
 from .stores.base import StoreError
 
@@ -47,6 +47,8 @@ class Cell(TypedDict):
     stage: str
     name: str
     parameters: dict[str, str]
+    metrics: dict[str, Metric]
+    metric_notes: list[str]
     delivers: list[Deliverable]
     runs: RunGroup | None
 
@@ -84,7 +86,8 @@ def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
         "stage": cell["stage"],
         "name": cell["name"],
         "parameters": cell["parameters"],
-        "metrics": read_metrics(output / RESULTS),
+        "metrics": cell["metrics"],
+        "metric_notes": cell["metric_notes"],
         "stores": {name: stores.config(name) for name in used},
         "home": stores.default,
         "files": [],

@@ -1,5 +1,3 @@
-from epm.metrics import read_metrics
-
 from .job import JobTest, paths
 
 
@@ -26,10 +24,3 @@ class DeliverablesTest(JobTest):
         manifest = self.upload("model")
         self.assertEqual(paths(manifest), ["model/.done", "model/best/weights.bin", "results.json"])
         self.assertEqual(self.answers(manifest), [])
-
-    def test_metrics_keep_nan_and_never_invent_a_zero(self):
-        self.write("results.json", b'{"a": {"b": 0.5}, "nan": NaN, "none": null, "n": 3, "ok": true}')
-        metrics = read_metrics(self.output / "results.json")
-        self.assertEqual(metrics, {"a.b": 0.5, "nan": "NaN", "n": 3, "ok": "true"})
-        self.write("results.json", b"{")
-        self.assertEqual(read_metrics(self.output / "results.json"), {"results.json": "not valid JSON"})

@@ -6,7 +6,7 @@ import { isPublishable, MOST_FIGURES, pathOnBranch, pushResults } from "../../ru
 import type { LiveRun } from "./live-run.ts";
 import { refuse } from "./refuse.ts";
 
-/** Commits a job's `results.json` and figures, each in a field named by its path. Resolves to the commit. */
+/** Commits a job's results and figures, each in a field named by its path. Resolves to the commit. */
 export async function commitFigures(
   { repository, issue, job }: LiveRun,
   form: FormData,
@@ -15,8 +15,8 @@ export async function commitFigures(
   const whose = { issue: issue.number, job };
   const own = pathOnBranch(whose, "");
   const files = [...form];
-  if (files.length === 0 || files.length > MOST_FIGURES + 1)
-    refuse(422, `Send results.json, and at most ${MOST_FIGURES} figures.`);
+  if (files.length === 0 || files.length > MOST_FIGURES + 2)
+    refuse(422, `Send results.json, table.json, and at most ${MOST_FIGURES} figures.`);
   const folder = await mkdtemp(join(tmpdir(), "epm-figures-"));
   try {
     for (const [path, file] of files) {
@@ -25,7 +25,7 @@ export async function commitFigures(
         !path.startsWith(own) ||
         !isPublishable(path.slice(own.length), file.size)
       )
-        refuse(422, `Only results.json and figures under ${own} can be published.`);
+        refuse(422, `Only results.json, table.json and figures under ${own} can be published.`);
       await mkdir(dirname(join(folder, path)), { recursive: true });
       await writeFile(join(folder, path), Buffer.from(await file.arrayBuffer()));
     }

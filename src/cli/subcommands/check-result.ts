@@ -1,6 +1,7 @@
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { checkResult } from "../../write-up/check.ts";
+import { evidenceOfFile } from "../../write-up/evidence.ts";
 import { printable } from "../input.ts";
 import { readNamed, readValidConfig } from "../named-files.ts";
 
@@ -17,7 +18,9 @@ export async function checkResultFile(file: string, options: Options): Promise<v
   });
   if (!inputs) return;
   const { text, results, config } = inputs;
-  const check = checkResult(text, results, { bannedPhrases: config.result_check.banned_phrases });
+  const check = checkResult(text, evidenceOfFile(results, text), {
+    bannedPhrases: config.result_check.banned_phrases,
+  });
   const readable = [
     ...check.findings.map(({ line, code, message }) => `${file}:${line}: ${code}: ${message}`),
     ...check.waived.map(({ line, code, reason }) => `${file}:${line}: ${code} is waived: ${reason}`),

@@ -3,10 +3,14 @@ import type { CheckFact, Facts, RefFact, RunFact } from "../../pipeline/policy.t
 import { claimedRun, type Dispatchable, isReaper } from "../../pipeline/state/agent-state.ts";
 import type { Repository } from "../client.ts";
 import { readChecks } from "../repository/checks.ts";
+import { readFileBytes } from "../repository/read-file.ts";
 import { readChangedLines, readRef } from "../repository/refs.ts";
 import { readRuns } from "../runs/runs.ts";
 import { unlessStatus } from "../transport.ts";
 import { readIssue } from "./read-issue.ts";
+
+/** GitHub holds no larger file. */
+const LARGEST_FILE = 100 * 2 ** 20;
 
 class MissingFact extends Error {
   constructor(readonly fetch: () => Promise<void>) {
@@ -21,6 +25,7 @@ export class FactSource implements Facts {
   private readonly diffs = new Map<string, number | null>();
   private readonly checksByCommit = new Map<string, readonly CheckFact[]>();
   private readonly issues = new Map<string, Issue | null>();
+  private readonly files = new Map<string, Buffer | null>();
   private readonly runsByJob = new Map<string, readonly RunFact[]>();
 
   /** `onRunEnded` lets the caller re-read the issue, since a run posts its markers just before it ends. */
@@ -83,6 +88,12 @@ export class FactSource implements Facts {
       this.issues,
       String(number),
       async () => (await readIssue(this.repository, number))?.issue ?? null,
+    );
+  }
+
+  file(commit: string, path: string): Buffer | null {
+    return lookUp(this.files, `${commit} ${path}`, () =>
+      readFileBytes(this.repository, commit, path, LARGEST_FILE),
     );
   }
 

@@ -2,6 +2,7 @@ import { dump } from "js-yaml";
 import type { Folded } from "../../pipeline/history/fold.ts";
 import type { Issue } from "../../pipeline/history/timeline.ts";
 import { markerIn } from "../../pipeline/history/whole-markers.ts";
+import { jobResults } from "../../pipeline/results/job-results.ts";
 import type { State } from "../../pipeline/state/state.ts";
 import { parseProposals } from "../../protocol/comments/proposals.ts";
 import { referencesIn, sourceTag } from "../../protocol/comments/references.ts";
@@ -10,6 +11,7 @@ import { findSpec } from "../../protocol/spec/find-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import { describeDeviation } from "../plans/deviations.ts";
+import { MIXED_CODE, mixedCodeLine } from "../results/result-lines.ts";
 import { fence } from "../text/escape.ts";
 import { bullets, Links, paragraphs } from "../text/format.ts";
 
@@ -89,9 +91,12 @@ export function withDeviations(body: string, { issue, state }: Folded): string {
   const missing = state.deviations.filter(
     ({ comment }) => comment && !body.includes(`#issuecomment-${comment})`),
   );
-  if (missing.length === 0) return body;
-  const lines = missing.slice(-12).map((deviation) => describeDeviation(deviation, new Links(issue.url)));
-  return paragraphs(body, "## Deviations", bullets(lines));
+  const links = new Links(issue.url);
+  const results = body.includes(MIXED_CODE) ? null : jobResults(issue, state);
+  const mixedCode = results && mixedCodeLine(results, results.summary(), links);
+  const lines = missing.slice(-12).map((deviation) => describeDeviation(deviation, links));
+  if (mixedCode) lines.unshift(mixedCode);
+  return lines.length === 0 ? body : paragraphs(body, "## Deviations", bullets(lines));
 }
 
 export function supersededNote(by: number): string {

@@ -1,9 +1,11 @@
 import type { Job } from "../../pipeline/state/state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
+import { readResults, tablePath } from "../../protocol/results/read-results.ts";
 import { hideResults } from "../../protocol/results/run-results.ts";
 import type { JobFailure, JobOutcome, Verification } from "../../protocol/runs/job-outcome.ts";
-import { criteriaTable, figureList, hoursLine, notRunTable, stageTables } from "../results/result-tables.ts";
+import { atCommits, figureList, hoursLine, warningOf } from "../results/result-lines.ts";
+import { resultTables } from "../results/result-tables.ts";
 import { code, logFence, sentence, text } from "../text/escape.ts";
 import {
   bullets,
@@ -25,6 +27,7 @@ export interface RunIdentity {
 type Attributes = Record<string, string>;
 
 const TABLE_BYTES = 24_000;
+const NO_DRAFT = "No cell has a finite number to report, so the built-in write-up makes no draft.";
 const ANSWERS = {
   missing: "missing",
   different: "different",
@@ -75,11 +78,14 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     ...identity,
     commit: results.commit,
     gpu_hours: results.gpuHours.job.toFixed(6),
+    failed: outcome.failed?.join("."),
     untouched: outcome.isUntouched && "true",
     ...(left && { left, host: host.name, host_label: host.label }),
   });
-  const usage = `commit ${links.commit(results.commit)}, using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
-  const tally = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished at ${usage}.`;
+  const usage = `using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
+  const finished = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished`;
+  // Some of those cells may have been kept from another commit.
+  const tally = `${finished}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
   if (failure?.stopped === "preflight" && !outcome.cancelled)
     return [preflightMarker(outcome, failure, attributes)];
   if (failure || outcome.cancelled || !verification) {
@@ -101,14 +107,14 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   if (outcome.part !== null) {
     const body = paragraphs(
       `## Finished: ${text(outcome.part)}`,
-      `This part ran at ${usage}.`,
+      `This part ran at commit ${links.commit(results.commit)}, ${usage}.`,
       ...warningsOf(outcome),
       describeUploads(outcome, verification),
     );
     return [{ kind: "step-completed", attributes, body }];
   }
   return [
-    { kind: "results", attributes, body: resultsBody(outcome, tally, links) },
+    { kind: "results", attributes, body: resultsBody(outcome, finished, usage, links) },
     verificationMarker(outcome, verification, identity),
   ];
 }
@@ -150,27 +156,28 @@ function storesOf({ stores }: JobOutcome): string {
   return stores.map((store) => text(store, 600)).join(" and ");
 }
 
-function resultsBody(outcome: JobOutcome, tally: string, links: Links): string {
+function resultsBody(outcome: JobOutcome, finished: string, usage: string, links: Links): string {
   const { results, staged } = outcome;
   const { published } = results;
+  const summary = readResults(results).summary();
   const whole =
     published &&
-    `[Every value, and each verified file's hash](${links.rawFile(published.commit, published.results)}). `;
+    `[Every cell and value](${links.rawFile(published.commit, tablePath(published))}), and [each verified file's hash](${links.rawFile(published.commit, published.results)}). `;
   return paragraphs(
     "## Results",
-    tally,
+    warningOf(summary),
+    `${finished}${atCommits(summary, links)}, ${usage}.`,
     ...warningsOf(outcome),
     hoursLine(results),
-    criteriaTable(results),
-    ...stageTables(results, links),
-    notRunTable(results),
+    resultTables(summary, links),
+    !summary.chart && NO_DRAFT,
     ...figureList(results, links),
     ...results.inputs.map(
       ({ url, jobs }) => `The input ${code(url)} was made by job ${code(jobs.join(", "))}.`,
     ),
     staged &&
       !published &&
-      `\`results.json\` and any figures could not be pushed to the \`${RESULTS_BRANCH}\` branch; the run's log says why.`,
+      `The table of results and any figures could not be pushed to the \`${RESULTS_BRANCH}\` branch; the run's log says why. They are in the store, and what is said here covers every cell.`,
     `${whole ?? ""}The files are in ${storesOf(outcome)}.`,
     hideResults(results),
   );

@@ -1,6 +1,8 @@
 import type { Problem } from "../../protocol/text/problems.ts";
 import { code, sentence } from "./escape.ts";
 
+export { within } from "../../protocol/text/within.ts";
+
 /** Builds every link from the issue's own URL, so GitHub Enterprise Server needs no setting. */
 export class Links {
   readonly repository: string;
@@ -112,16 +114,6 @@ export function bytes(size: number): string {
   const units = ["B", "kB", "MB", "GB", "TB"];
   const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(1, size)) / 3));
   return `${(size / 1000 ** power).toLocaleString("en-US", { maximumFractionDigits: 1 })} ${units[power]}`;
-}
-
-/** As many of `items` as fit in `budget` bytes. */
-export function within<Item>(budget: number, items: readonly Item[]): Item[] {
-  let used = 0;
-  const end = items.findIndex((item) => {
-    used += Buffer.byteLength(JSON.stringify(item));
-    return used > budget;
-  });
-  return items.slice(0, end < 0 ? undefined : end);
 }
 
 export function problemList(problems: readonly Problem[], place: string): string {

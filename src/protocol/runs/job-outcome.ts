@@ -34,13 +34,15 @@ export const jobOutcomeSchema = z.object({
   workFolder: z.string(),
   /** Where the files went, in words. */
   stores: z.array(z.string()),
-  /** The cells that the spec has. `results` holds those that are known to have finished. */
+  /** The cells that the spec has. `results` counts those that are known to have finished. */
   cellCount: z.number(),
   /** Cells that finished, and that the job was stopped before checking. */
   unverified: z.number(),
   /** Which part of the run this was, unless it was the job that ends it. */
   part: z.string().nullable(),
   results: runResultsSchema,
+  /** The indexes of the cells whose steps failed in this job, as many as fit. */
+  failed: z.array(z.number()).optional(),
   /** The paths of what is ready to go to the results branch. */
   staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
   cancelled: z.boolean(),

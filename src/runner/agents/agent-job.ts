@@ -22,7 +22,7 @@ import type { Git } from "../process/git-remote.ts";
 import { hasPosted, postAsJob } from "../report.ts";
 import { commitChanges } from "./changes.ts";
 import type { Sitting } from "./consult.ts";
-import { Workspace } from "./workspace.ts";
+import { type ResultFiles, Workspace } from "./workspace.ts";
 
 // The steps of an agent's job that talk to GitHub. The agent itself runs in `consult`, between them.
 
@@ -83,6 +83,13 @@ export function removeFolder(folder: string): Promise<void> {
   return rm(folder, { recursive: true, force: true }).catch(() => {});
 }
 
+function resultFiles({ issue, state, policy }: Folded): ResultFiles | null {
+  const results = jobResults(issue, state, policy.facts);
+  const table = results?.table();
+  if (!results || typeof table !== "object") return null;
+  return { table, published: results.published };
+}
+
 /** Checks the code out and writes the prompt, or says why it could not. `builtins` is the folder of prompts. */
 export async function prepareSitting(
   repository: Repository,
@@ -98,8 +105,8 @@ export async function prepareSitting(
     await workspace.fetch();
     const prompts = await workspace.prompts(builtins, ticket.context.role);
     const { brief, web } = prompts.own;
-    const published = brief.includes("results") ? jobResults(folded.issue, folded.state)?.published : null;
-    const material = await workspace.fill(wantsDiff(ticket.context.role, brief), published ?? null);
+    const results = brief.includes("results") ? await withFacts(repository, folded, resultFiles) : null;
+    const material = await workspace.fill(wantsDiff(ticket.context.role, brief), results);
     const prompt = await withFacts(repository, folded, (known) =>
       composePrompt(prompts, { folded: known, ticket, material }),
     );

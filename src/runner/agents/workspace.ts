@@ -4,8 +4,14 @@ import type { BriefSources } from "../../agents/brief.ts";
 import type { Ticket } from "../../agents/handover.ts";
 import { OWN_FOLDER, type Prompt, promptNames, readPrompt } from "../../agents/prompts.ts";
 import type { RunResults } from "../../protocol/results/run-results.ts";
+import { encodeTable, type ResultsTable, TABLE_FILE } from "../../protocol/results/table.ts";
 import type { Git } from "../process/git-remote.ts";
 import { BRIEF_FOLDER } from "./changes.ts";
+
+export interface ResultFiles {
+  readonly table: ResultsTable;
+  readonly published: RunResults["published"];
+}
 
 /** The folder that one agent works in. `git` runs in its `checkout`, and can read the repository. */
 export class Workspace {
@@ -62,7 +68,7 @@ export class Workspace {
     };
   }
 
-  async fill(wantsDiff: boolean, published: RunResults["published"]): Promise<BriefSources> {
+  async fill(wantsDiff: boolean, results: ResultFiles | null): Promise<BriefSources> {
     const { work, base } = this.commits;
     // Before the checkout, whose `.gitattributes` could have a change shown as binary.
     const range = ["--no-ext-diff", "--no-textconv", "--no-color", `${base}...${work}`];
@@ -80,13 +86,18 @@ export class Workspace {
     await mkdir(join(this.folder, "checkout", ".git", "info"), { recursive: true });
     await appendFile(join(this.folder, "checkout", ".git", "info", "exclude"), `/${BRIEF_FOLDER}/\n`);
     if (diff) await writeFile(join(files, "changes.diff"), `${diff}\n`);
+    const published = results?.published;
     if (published) {
       await this.git("fetch", "--quiet", "--filter=blob:none", "origin", published.commit);
       await this.extract(published.commit, published.results.replace(/\/[^/]*$/, ""), join(files, "results"));
     }
+    if (results) {
+      await mkdir(join(files, "results"), { recursive: true });
+      await writeFile(join(files, "results", TABLE_FILE), encodeTable(results.table));
+    }
     return {
       diff: diff ? { text: diff, stat, file: `${BRIEF_FOLDER}/changes.diff` } : null,
-      resultsFolder: published && `${BRIEF_FOLDER}/results`,
+      resultsFolder: results && `${BRIEF_FOLDER}/results`,
     };
   }
 

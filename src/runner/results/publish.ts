@@ -1,16 +1,20 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RESULTS_BRANCH } from "../../protocol/names.ts";
-import type { RunResults } from "../../protocol/results/run-results.ts";
+import { TABLE_FILE } from "../../protocol/results/table.ts";
+import { listsOf } from "../../protocol/results/write-results.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
 import { openRemote } from "../process/git-remote.ts";
 import type { Store } from "../stores/store.ts";
 import type { FinishedCell } from "../supervisor/local-cells.ts";
+import type { Tabled } from "./run-table.ts";
 
 const FIGURE = /\.(?:png|jpe?g|gif|svg|webp)$/i;
 export const MOST_FIGURES = 12;
 const LARGEST_FIGURE = 5_000_000;
 const PUSH_ATTEMPTS = 5;
+/** Indenting a larger table would add megabytes that nobody reads. */
+const LONGEST_INDENTED = 1_000_000;
 
 type Whose = Pick<Assignment, "issue" | "job">;
 
@@ -27,13 +31,15 @@ export function pathOnBranch({ issue, job }: Whose, path: string): string {
 export function isPublishable(path: string, size: number): boolean {
   const isPlain =
     path.length < 300 && path.split("/").every((part) => !/^(?:\.{0,2}|\.git)$|[\\\0]/i.test(part));
-  return path === "results.json" || (isPlain && FIGURE.test(path) && size <= LARGEST_FIGURE);
+  return (
+    path === "results.json" || path === TABLE_FILE || (isPlain && FIGURE.test(path) && size <= LARGEST_FIGURE)
+  );
 }
 
-/** Lays out `results.json` and the figures, from the verified copies in the store. Returns their paths. */
+/** Lays out the table, `results.json` and the figures, from the verified copies in the store. Returns their paths. */
 export async function stageForPublishing(
   assignment: Assignment,
-  results: RunResults,
+  { header, table, text }: Tabled,
   cells: readonly FinishedCell[],
   store: Store,
 ): Promise<{ results: string; figures: string[] }> {
@@ -56,7 +62,12 @@ export async function stageForPublishing(
     store,
     location,
   }));
-  await writeFile(join(folder, "results.json"), JSON.stringify({ ...results, files: listed }, null, 1));
+  const results = { ...header, ...listsOf(table), files: listed };
+  await writeFile(join(folder, TABLE_FILE), text);
+  await writeFile(
+    join(folder, "results.json"),
+    JSON.stringify(results, null, text.length > LONGEST_INDENTED ? 0 : 1),
+  );
   const figures = files
     .filter(({ path, file }) => FIGURE.test(path) && isPublishable(path, file.size))
     .slice(0, MOST_FIGURES);

@@ -6,7 +6,9 @@ import { execa } from "execa";
 import * as z from "zod";
 import { traitsOf } from "../../config/stores/index.ts";
 import { localFolderOf, type StoreConfig, storeSchema } from "../../config/stores.ts";
+import { cellMetricsSchema } from "../../protocol/results/table.ts";
 import { findingSchema } from "../../protocol/runs/job-outcome.ts";
+import { readCellMetrics, withWholeMetrics } from "../results/cell-metrics.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
@@ -53,7 +55,8 @@ export const manifestSchema = z.object({
   stage: z.string(),
   name: z.string(),
   parameters: z.record(z.string(), z.string()),
-  metrics: z.record(z.string(), z.union([z.number(), z.string()])),
+  metrics: cellMetricsSchema,
+  metric_notes: z.array(z.string()).optional(),
   stores: z.record(z.string(), storeSchema),
   home: z.string(),
   files: z.array(
@@ -105,8 +108,14 @@ export class Store {
   /** One commit for each store. A store's failure is a finding in the manifest, which `verify` may repair. */
   async upload(cells: readonly CellUpload[]): Promise<Manifest[]> {
     if (cells.length === 0) return [];
-    const request = { cells: cells.map((cell) => ({ ...cell, runs: runGroup(this.context, cell) })) };
-    return this.call("upload", request, manifestsSchema, WRITE_WAIT_SECONDS);
+    const described = [];
+    for (const cell of cells)
+      described.push({
+        ...cell,
+        ...(await readCellMetrics(cell.output)),
+        runs: runGroup(this.context, cell),
+      });
+    return this.call("upload", { cells: described }, manifestsSchema, WRITE_WAIT_SECONDS);
   }
 
   /** Where `outputs` has a manifest's folder, bad files are sent once more. Use the manifests this returns. */
@@ -128,7 +137,8 @@ export class Store {
   /** Each folder's newest delivery that still verifies; `jobs` is oldest first. Throws if it cannot tell. */
   async finished(jobs: readonly string[], folders: readonly string[]): Promise<Manifest[]> {
     if (jobs.length === 0 || folders.length === 0) return [];
-    return this.call("finished", { jobs, folders }, manifestsSchema);
+    const found = await this.call("finished", { jobs, folders }, manifestsSchema);
+    return withWholeMetrics(found, this, this.context.scratch);
   }
 
   /** Downloads each manifest's files, or only `paths`, to `into/PATH`, and checks their hashes. */
@@ -138,9 +148,9 @@ export class Store {
     if (wanted.length > 0) await this.call("fetch", { wanted }, z.null());
   }
 
-  /** Records these as all of the issue's verified outputs, in place of any earlier record. */
-  async seal(manifests: readonly Manifest[]): Promise<void> {
-    await this.call("seal", { manifests }, z.null(), WRITE_WAIT_SECONDS);
+  /** Records these as all of the issue's verified outputs, in place of any earlier record, with their table. */
+  async seal(manifests: readonly Manifest[], table?: string): Promise<void> {
+    await this.call("seal", { manifests, table }, z.null(), WRITE_WAIT_SECONDS);
   }
 
   /** What an issue of this repository sealed: nothing, if it has not passed. */

@@ -1,7 +1,9 @@
-import { judgeCriteria } from "../../protocol/results/run-results.ts";
+import { isMet, judge } from "../../protocol/results/judge.ts";
+import { valueIn } from "../../protocol/results/table.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import { type Comparisons, type Stage, subjectOf } from "../../protocol/spec/stages.ts";
 import { failureOf } from "../failures.ts";
+import { rowOf } from "../results/run-table.ts";
 import type { FinishedCell } from "./local-cells.ts";
 
 const VALUES_SHOWN = 6;
@@ -22,23 +24,20 @@ function missesOf(
 ): Miss[] {
   return Object.entries(rules).flatMap(([key, rule]) => {
     const subject = subjectOf(key, stages);
-    const cells = finished.filter(({ cell }) => cell.stage === (subject.stage ?? own));
-    const [judged] = judgeCriteria(
-      { [subject.metric]: rule },
-      cells.map(({ manifest }) => ({ metrics: manifest.metrics })),
-    );
-    if (!judged || (judged.of > 0 && judged.met === judged.of)) return [];
+    const cells = finished.filter(({ cell }) => cell.stage === (subject.stage ?? own)).map(rowOf);
+    const judged = judge(subject.metric, rule, cells);
+    if (isMet(judged)) return [];
     const values = cells
       .slice(0, VALUES_SHOWN)
-      .map(
-        ({ cell, manifest }) => `\`${cell.title}\` gave ${manifest.metrics[subject.metric] ?? "no value"}`,
-      );
+      .map((cell) => `\`${cell.name}\` gave ${valueIn(cell, subject.metric) ?? "no value"}`);
+    const note = cells.find((cell) => valueIn(cell, subject.metric) === undefined)?.notes?.[0];
+    const hint = judged.nearest === undefined ? note : `The nearest metric is \`${judged.nearest}\`.`;
     const seen =
       judged.of === 0
         ? "no cell of that stage ran"
         : `it holds in ${judged.met} of ${judged.of}; ${values.join(", ")}`;
     return {
-      text: `\`${key} ${rule}\` is not met: ${seen}.`,
+      text: `\`${key} ${rule}\` is not met: ${seen}.${hint ? ` ${hint}` : ""}`,
       stage: subject.stage ?? own,
       lacksValue: judged.missing > 0,
     };

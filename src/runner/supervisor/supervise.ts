@@ -3,8 +3,9 @@ import type { JobOutcome } from "../../protocol/runs/job-outcome.ts";
 import { legsOf } from "../../protocol/spec/stages.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
 import { failureOfError } from "../failures.ts";
-import { summarize, wholeResults } from "../outcome.ts";
+import { summarize } from "../outcome.ts";
 import { stageForPublishing } from "../results/publish.ts";
+import { tabulate, tooManyValues } from "../results/run-table.ts";
 import { findInputs } from "../stores/earlier-outputs.ts";
 import { preflight } from "./preflight.ts";
 import { SupervisorContext } from "./supervisor-context.ts";
@@ -67,13 +68,15 @@ async function runStages(context: SupervisorContext): Promise<void> {
   work.isComplete = true;
   if (uploadedCells.failure) return;
   if (isLastJob) {
-    await store.seal(work.finished.map(({ manifest }) => manifest));
-    work.staged = await stageForPublishing(
-      assignment,
-      wholeResults(assignment, context.tally()),
-      work.finished,
-      store,
+    context.fail(tooManyValues(work.finished));
+    if (work.failure) return;
+    const tabled = tabulate(assignment, context.tally());
+    await store.seal(
+      work.finished.map(({ manifest }) => manifest),
+      tabled.text,
     );
+    work.results = tabled.hidden;
+    work.staged = await stageForPublishing(assignment, tabled, work.finished, store);
   }
   await context.earlier.remove();
   await uploadedCells.release();

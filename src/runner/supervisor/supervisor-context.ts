@@ -57,8 +57,8 @@ export class SupervisorContext {
   }
 
   tally(): typeof this.work {
-    const { gpuHours, extension, dropped } = this.watch;
-    return { ...this.work, gpuHours, extension, dropped };
+    const { gpuHours, extension, dropped, endings } = this.watch;
+    return { ...this.work, gpuHours, extension, dropped, endings };
   }
 
   enter(phase: Phase): void {

@@ -26,6 +26,8 @@ export class Watch {
   /** Why no more cells may start. */
   halted: StopReason | null = null;
   dropped: ReadonlyMap<number, string>;
+  /** How each cell ended that was started and did not finish, by its index. */
+  readonly endings = new Map<number, "failed" | "stopped">();
   extension: number;
   lastStepEndedAt = 0;
   /** Called when what may run has changed. */
@@ -72,7 +74,11 @@ export class Watch {
       this.lastStepEndedAt = performance.now();
       this.tasks.delete(task);
     });
-    return { task, ended };
+    const noted = ended.then((end) => {
+      if (cell !== null && end.how !== "done") this.endings.set(cell, end.how);
+      return end;
+    });
+    return { task, ended: noted };
   }
 
   halt(why: StopReason): void {

@@ -1,0 +1,112 @@
+import { shorten } from "../text/problems.ts";
+import { within } from "../text/within.ts";
+import { armsOf } from "./arms.ts";
+import { byRole, columnsOf } from "./columns.ts";
+import { isMet, type Judgement, judgeCriteria } from "./judge.ts";
+import { metricLabels, rowLabels } from "./labels.ts";
+import { armMeans, barsOf, lossFinder, rank } from "./rankings.ts";
+import { type Labels, type StageData, viewsOf } from "./stage-view.ts";
+import type { Summary } from "./summary.ts";
+import { isFinished, type ResultsTable, type Row } from "./table.ts";
+
+const MOST_RANKED = 6;
+const LIST_BYTES = { short: 1_500, usual: 4_000 };
+
+export function someOf<Item>(
+  items: readonly Item[],
+  room = LIST_BYTES.usual,
+): { shown: Item[]; count: number } {
+  return { shown: within(room, items), count: items.length };
+}
+
+/** The one place where a run is summed up. It takes only the whole table. */
+export function summarize(table: ResultsTable): Summary {
+  const arms = armsOf(table);
+  const finished = table.cells.filter(isFinished);
+  const stages = [...new Set(arms.map(({ stage }) => stage))].map((name) => ({
+    name,
+    arms: arms.filter(({ stage }) => stage === name),
+    cells: finished.filter(({ stage }) => stage === name),
+    columns: columnsOf(table, name),
+  }));
+  const labels = {
+    arm: rowLabels(arms),
+    cell: rowLabels(table.cells),
+    metric: metricLabels(stages.flatMap(({ columns }) => columns.map(({ metric }) => metric))),
+  };
+  const incomplete = stages.flatMap((stage) => {
+    const lossOf = lossFinder(stage.columns, stage.cells.length);
+    return stage.arms.flatMap((arm) => {
+      const loss = lossOf(arm);
+      return loss ? { ...loss, arm: labels.arm(arm), metric: labels.metric(loss.metric) } : [];
+    });
+  });
+  const commits = groupBy(finished, ({ commit }) => (commit === null ? [] : [commit]));
+  const notes = groupBy(finished, (cell) => cell.notes ?? []).map(([text, cells]) => ({
+    text: shorten(text, 600),
+    cell: labels.cell(cells[0]),
+    cells: cells.length,
+  }));
+  return {
+    finished: finished.length,
+    commits: someOf(commits.map(([commit, cells]) => ({ commit, cells: cells.length }))),
+    criteria: criteriaView(judgeCriteria(table)),
+    incomplete: someOf(incomplete, LIST_BYTES.short),
+    ...rankingsOf(stages, labels),
+    stages: viewsOf(stages, labels),
+    unfinished: someOf(unfinishedOf(table, labels)),
+    notes: someOf(notes),
+  };
+}
+
+export function criteriaView(criteria: readonly Judgement[]): Summary["criteria"] {
+  const short = criteria.map((one) => (one.nearest ? { ...one, nearest: shorten(one.nearest, 200) } : one));
+  return { ...someOf(short), met: criteria.filter(isMet).length };
+}
+
+function rankingsOf(
+  stages: readonly StageData[],
+  labels: Labels,
+): Pick<Summary, "rankings" | "chart" | "fewestSeeds"> {
+  // The last stage is where a staged run sums itself up.
+  const columns = stages.toReversed().flatMap((stage) => stage.columns.filter(({ finite }) => finite > 0));
+  const metrics = [...new Set(columns.sort(byRole).map(({ metric }) => metric))].slice(0, MOST_RANKED);
+  const measured = metrics.map((metric) => {
+    const reporting = stages.filter((stage) => stage.columns.some((column) => column.metric === metric));
+    const arms = reporting.flatMap((stage) => stage.arms);
+    return { metric: labels.metric(metric), arms: arms.length, means: armMeans(arms, metric, labels.arm) };
+  });
+  const [first] = measured;
+  const sizes = measured.flatMap(({ means }) => means.flatMap(({ n, seeds }) => (n === seeds ? n : [])));
+  return {
+    rankings: measured.map(({ metric, arms, means }) => ({ metric, arms, ...rank(means) })),
+    chart: first ? { metric: first.metric, shown: barsOf(first.means), count: first.arms } : null,
+    fewestSeeds: sizes.length > 0 ? sizes.reduce((fewest, n) => Math.min(fewest, n)) : null,
+  };
+}
+
+function unfinishedOf(table: ResultsTable, labels: Labels): Summary["unfinished"]["shown"] {
+  const nameOf = (cell: Row): string => (cell.state === "skipped" && cell.stage) || labels.cell(cell);
+  const named = groupBy(table.cells, (cell) => (isFinished(cell) ? [] : [nameOf(cell)]));
+  return named.map(([name, [{ state, reason = "", before }]]) => ({
+    name,
+    state,
+    reason: shorten(reason, 1_000),
+    ...(before && { before }),
+  }));
+}
+
+function groupBy(
+  cells: readonly Row[],
+  keysOf: (cell: Row) => readonly string[],
+): [string, [Row, ...Row[]]][] {
+  const groups = new Map<string, [Row, ...Row[]]>();
+  for (const cell of cells) {
+    for (const key of keysOf(cell)) {
+      const group = groups.get(key);
+      if (group) group.push(cell);
+      else groups.set(key, [cell]);
+    }
+  }
+  return [...groups];
+}

@@ -1,0 +1,87 @@
+import { hash } from "node:crypto";
+import * as z from "zod";
+import type { MetricValue } from "../metrics/values.ts";
+
+export const CELL_STATES = ["finished", "failed", "dropped", "pruned", "skipped"] as const;
+export const TABLE_FILE = "table.json";
+/** Over all of a run's cells. */
+export const MOST_VALUES = 5_000_000;
+
+export type CellMetrics = Readonly<Record<string, MetricValue>>;
+
+/** Not `z.record`, which would copy a million values and lose one named `__proto__`. */
+export const cellMetricsSchema = z.custom<CellMetrics>(
+  (value) =>
+    typeof value === "object" &&
+    value !== null &&
+    Object.values(value).every((one) => typeof one === "string" || Number.isFinite(one)),
+);
+
+export const rowSchema = z.object({
+  name: z.string(),
+  /** Null where the spec has no stages. */
+  stage: z.string().nullable(),
+  parameters: z.record(z.string(), z.string()),
+  /** The code that made its values. Null if it has none. */
+  commit: z.string().nullable(),
+  state: z.enum(CELL_STATES),
+  /** An earlier job made it. */
+  kept: z.boolean().optional(),
+  /** Why it did not finish. */
+  reason: z.string().optional(),
+  /** What had become of a dropped cell. Absent where that is not known. */
+  before: z.enum(["failed", "stopped", "not-started"]).optional(),
+  metrics: cellMetricsSchema,
+  /** What the reader of its metrics renamed, left out or could not read. */
+  notes: z.array(z.string()).optional(),
+});
+
+/** Every cell of the spec, in its order, with every value. This is a stored format. */
+export const tableSchema = z.object({
+  format: z.literal(2),
+  /** Of the job that ended the run. Each cell has its own. */
+  commit: z.string(),
+  criteria: z.record(z.string(), z.string()),
+  /** The metrics that a `require` or an `if` names, each as `stage.metric` where there are stages. */
+  gated: z.array(z.string()),
+  cells: z.array(rowSchema),
+});
+
+export type ResultsTable = z.output<typeof tableSchema>;
+export type Row = z.output<typeof rowSchema>;
+
+export function isFinished({ state }: Row): boolean {
+  return state === "finished";
+}
+
+export function valueIn({ metrics }: Pick<Row, "metrics">, metric: string): MetricValue | undefined {
+  return Object.hasOwn(metrics, metric) ? metrics[metric] : undefined;
+}
+
+export function stagesIn({ cells }: ResultsTable): string[] {
+  return [...new Set(cells.flatMap(({ stage }) => stage ?? []))];
+}
+
+/** With the stage among them, so that one set of names tells any two cells apart. */
+export function parametersWithStage({
+  stage,
+  parameters,
+}: Pick<Row, "stage" | "parameters">): Row["parameters"] {
+  return stage === null ? parameters : { stage, ...parameters };
+}
+
+/** The text of `table.json`: a line for each cell, so that it can be searched and compared. */
+export function encodeTable({ cells, ...rest }: ResultsTable): string {
+  const lines = cells.map((cell) => JSON.stringify(cell));
+  return `${JSON.stringify(rest).slice(0, -1)},"cells":[\n${lines.join(",\n")}\n]}\n`;
+}
+
+export function hashOfTable(content: string | Uint8Array): string {
+  return hash("sha256", content);
+}
+
+/** Null unless `content` is the table that `sha256` pins. */
+export function decodeTable(content: string | Buffer, sha256: string): ResultsTable | null {
+  if (hashOfTable(content) !== sha256) return null;
+  return tableSchema.safeParse(JSON.parse(content.toString())).data ?? null;
+}
