@@ -7,6 +7,16 @@ function port(value: string): number {
   return Number(value);
 }
 
+function positive(value: string): number {
+  if (!(Number(value) > 0 && Number.isFinite(Number(value))))
+    throw new InvalidArgumentError("Give a number above 0, such as 0.01.");
+  return Number(value);
+}
+
+function repeatable(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
 // Each command loads its own code, so that none pays for another's start-up.
 export const program = new Command("epm")
   .description(packageJson.description)
@@ -156,6 +166,20 @@ remote("replay")
     "owner/name#NUMBER, or a file from: gh issue view N --json number,title,body,author,labels,comments",
   )
   .action(async (files, options) => (await import("./subcommands/replay.ts")).replay(files, options));
+
+program
+  .command("compare")
+  .description("say which arm is better, with intervals and a stated error rate")
+  .argument("<source...>", "a CSV or JSON file with a row for each run; - is standard input")
+  .requiredOption("--metric <name>", "what to compare")
+  .addOption(new Option("--goal <goal>", "which way is better").choices(["max", "min"]).default("max"))
+  .option("--by <a,b>", "the parameters that tell arms apart (default: all but the seed)", repeatable)
+  .option("--baseline <key=value>", "the arm that the others are compared with", repeatable)
+  .option("--paired", "pair the arms' runs by seed")
+  .option("--margin <number>", "a difference that is too small to matter", positive)
+  .option("--unit <column>", "compare example by example; this column names the example")
+  .option("--json", "print JSON")
+  .action(async (sources, options) => (await import("./subcommands/compare.ts")).compare(sources, options));
 
 program
   .command("check-result")

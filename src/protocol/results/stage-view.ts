@@ -42,7 +42,7 @@ export function viewsOf(stages: readonly StageData[], labels: Labels): StageView
 
 function armsView({ arms, columns }: StageData, labels: Labels, room: number): StageView["arms"] {
   const numeric = columns.filter(({ finite }) => finite > 0);
-  const view = fit(arms, numeric, labels, room, (arm, metrics) => ({
+  const view = fitted(arms, numeric, labels, room, (arm, metrics) => ({
     label: labels.arm(arm),
     seeds: arm.cells.length,
     values: metrics.map((metric) => meanOf(arm, metric)),
@@ -51,7 +51,7 @@ function armsView({ arms, columns }: StageData, labels: Labels, room: number): S
 }
 
 function cellsView({ cells, columns }: StageData, labels: Labels, room: number): StageView["cells"] {
-  return fit(cells, columns, labels, room, (cell, metrics) => ({
+  return fitted(cells, columns, labels, room, (cell, metrics) => ({
     label: labels.cell(cell),
     ...(cell.kept && cell.commit !== null && { keptFrom: cell.commit }),
     values: metrics.map((metric) => {
@@ -62,7 +62,7 @@ function cellsView({ cells, columns }: StageData, labels: Labels, room: number):
 }
 
 /** Gives up columns before rows, but never a judged one. */
-function fit<Item, Shown>(
+function fitted<Item, Shown>(
   items: readonly Item[],
   all: readonly Column[],
   labels: Labels,
