@@ -4,8 +4,10 @@ import type { Notice, Request } from "../pipeline/notices.ts";
 import { absentFrom } from "../pipeline/reviews/review-loop.ts";
 import type { Block, State } from "../pipeline/state/state.ts";
 import { isExperiment } from "../pipeline/state/state-queries.ts";
+import { choicesOf } from "../protocol/spec/run-spec.ts";
 import { MOST_JOBS } from "../protocol/spec/stages.ts";
 import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agents/agent-lines.ts";
+import { describeKept, describeKeptAfterFix } from "./plans/kept-cells.ts";
 import { describeChanges } from "./plans/plan-changes.ts";
 import { describeChore } from "./publishing/chore-lines.ts";
 import { explainRefusal } from "./refusals.ts";
@@ -32,6 +34,10 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
         describeWrittenPlan(notice, isExperiment(state), links),
         isExperiment(state) && notice.plan.spec && describeRent(notice.plan.spec, folded.policy.config),
         describeChanges(issue, notice.previous, notice.plan.spec, notice.plan.gpuHours),
+        ...(isExperiment(state) && notice.plan.spec ? choicesOf(notice.plan.spec) : []).map((choice) => {
+          const { commit } = notice.plan.variants.find(({ name }) => name === choice.variant) ?? notice.plan;
+          return describeKept(issue, state, choice, commit);
+        }),
         notice.lacks.length > 0 &&
           `It does not seem to state ${notice.lacks.join(", ")}. That does not stop its approval.`,
       );
@@ -45,7 +51,10 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
       const { commit, ref } = notice.work;
       const changes = commit && links.comparison(state.plan?.spec?.base ?? "HEAD", commit);
       const subject = commit ? ` on ${links.commit(commit)} of ${code(ref ?? "")} (${changes})` : "";
-      return `${LOOP_TITLES[notice.loop]} round ${notice.number} is open${subject}.`;
+      return paragraphs(
+        `${LOOP_TITLES[notice.loop]} round ${notice.number} is open${subject}.`,
+        notice.loop === "code-review" && commit && describeKeptAfterFix(issue, state, commit),
+      );
     }
     case "judged": {
       const { round, number, cap } = notice;
@@ -115,6 +124,8 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
       return "That edit came after approval, so it changes nothing: the approved spec stands. To run the edit, add the label `status:planning` and approve the new plan.";
     case "held":
       return "One of epm's comments here was edited or deleted, and it may have held a record. Nothing new starts, and unanswered commands are void.";
+    case "started-afresh":
+      return "No finished cell is kept: the next job runs them all.";
     case "released":
       return "The issue goes on from here.";
     case "card-replaced":
@@ -122,7 +133,10 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "help":
       return paragraphs("A writer can say these now:", commandHelp(state));
     case "hot-fixed":
-      return `The next job runs the hot-fix ${links.commit(notice.commit)}. Hot-fixes have changed ${notice.lines} of the ${notice.limit} lines allowed.`;
+      return paragraphs(
+        `The next job runs the hot-fix ${links.commit(notice.commit)}. Hot-fixes have changed ${notice.lines} of the ${notice.limit} lines allowed.`,
+        describeKeptAfterFix(issue, state, notice.commit),
+      );
     case "bad-options":
       return `Its options cannot be used. Post it again to offer them.\n\n${problemList(notice.problems, "the comment")}`;
     case "already-filed":

@@ -130,6 +130,7 @@ export type Notice =
         | "edit-ignored"
         | "held"
         | "released"
+        | "started-afresh"
         | "card-replaced"
         | "draft-edited"
         | "amendment-noted"

@@ -1,9 +1,20 @@
 import { PROVIDER_KINDS } from "../config/providers/index.ts";
 import { describeStore, storesFor } from "../config/stores.ts";
+import { describeKept } from "../messages/plans/kept-cells.ts";
 import { describeChanges } from "../messages/plans/plan-changes.ts";
 import { describeRent } from "../messages/rentals/pod-lines.ts";
 import { code, fence } from "../messages/text/escape.ts";
-import { count, details, dollars, hours, Links, paragraphs, table, within } from "../messages/text/format.ts";
+import {
+  count,
+  details,
+  dollars,
+  hours,
+  Links,
+  paragraphs,
+  someNames,
+  table,
+  within,
+} from "../messages/text/format.ts";
 import type { Issue } from "../pipeline/history/timeline.ts";
 import { needsReview } from "../pipeline/plans/approval.ts";
 import { specIn } from "../pipeline/plans/plans.ts";
@@ -17,11 +28,10 @@ import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
 import { isSeed } from "../protocol/results/run-results.ts";
 import { countCells, variableOf } from "../protocol/spec/cells.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
-import { type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
+import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
 import { digest } from "../protocol/text/digest.ts";
 
-const LISTED = 6;
 const STAGE_BYTES = 12_000;
 
 export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
@@ -54,6 +64,9 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
         ? paragraphs(
             table(["", ""], describeRun(spec, issue, policy)),
             spec.stages && stageTable(spec, policy),
+            ...choicesOf(spec).map((choice) =>
+              describeKept(issue, state, choice, commitOf(choice.spec, issue, policy)),
+            ),
             reproducibilityCard(spec, issue, policy),
           )
         : `No job runs for a \`type:${state.type}\` issue: its code is reviewed and tested.`,
@@ -80,7 +93,7 @@ function variantTable(
     `\`${approvalWord(spec.gpu_hours)} ${name}\``,
     hours(spec.gpu_hours) + rentOf(spec, policy),
     cellsOf(spec).length.toLocaleString("en-US"),
-    (some(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
+    (someNames(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
       (spec.ref === base.ref ? "" : `. ${describeCode(spec, issue, policy)}`),
   ]);
   return table(["Say", "GPU-hours", "Cells", "Replaces, of what is below"], rows);
@@ -89,6 +102,10 @@ function variantTable(
 function rentOf(spec: RunSpec, { config }: Policy): string {
   const usd = estimateUsd(spec, config);
   return usd === null ? "" : `, about ${dollars(usd)}`;
+}
+
+function commitOf(spec: RunSpec, issue: Issue, policy: Policy): string | null {
+  return policy.facts.ref(spec.ref ?? defaultBranchOf(issue.number))?.commit ?? null;
 }
 
 function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
@@ -108,7 +125,7 @@ function hardwareOf(stage: Stage, policy: Policy): string {
 
 function deliverablesOf({ delivers }: Stage): string {
   return (
-    some(delivers.map(({ path, store }) => (store ? `${path} → ${store}` : path))) ||
+    someNames(delivers.map(({ path, store }) => (store ? `${path} → ${store}` : path))) ||
     "whatever each cell writes"
   );
 }
@@ -116,7 +133,7 @@ function deliverablesOf({ delivers }: Stage): string {
 function gatesOf(stage: Stage): string {
   const gates = Object.entries({ "Runs if": stage.if, "Blocks unless": stage.require }).map(
     ([lead, rules]) => {
-      const listed = some(Object.entries(rules).map((pair) => pair.join(" ")));
+      const listed = someNames(Object.entries(rules).map((pair) => pair.join(" ")));
       return listed && `${lead} ${listed}.`;
     },
   );
@@ -141,16 +158,17 @@ function describeRun(spec: RunSpec, issue: Issue, policy: Policy): string[][] {
   const rows: Record<PlanRow, string | undefined> = {
     Code: describeCode(spec, issue, policy),
     "Runs on": only && hardwareOf(only, policy),
-    Cells: `${cells.length.toLocaleString("en-US")}: ${some(cells)}`,
-    Commands: some(commandsOf(spec)),
-    Inputs: some(spec.needs ?? []) || "none declared",
+    Cells: `${cells.length.toLocaleString("en-US")}: ${someNames(cells)}`,
+    Commands: someNames(commandsOf(spec)),
+    Inputs: someNames(spec.needs ?? []) || "none declared",
     Delivers: only && `${deliverablesOf(only)}. ${gatesOf(only)}`.trim(),
-    Criteria: some(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
+    Criteria:
+      someNames(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
   };
   const stores = Object.entries(storesFor(spec, policy.config.stores));
   return [
     ...PLAN_ROWS.flatMap((name) => (rows[name] ? [[name, rows[name]]] : [])),
-    ["Stores", some(stores.map(([name, store]) => `${name}: ${describeStore(store)}`))],
+    ["Stores", someNames(stores.map(([name, store]) => `${name}: ${describeStore(store)}`))],
   ];
 }
 
@@ -161,7 +179,7 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
       Object.entries(parameters).flatMap(([name, value]) => (isSeed(name) ? value : [])),
     ),
   );
-  const commit = policy.facts.ref(spec.ref ?? defaultBranchOf(issue.number))?.commit;
+  const commit = commitOf(spec, issue, policy);
   const variables = Object.entries(cells[0]?.parameters ?? {}).map(
     ([name, value]) => `${variableOf(name)}=${value}`,
   );
@@ -170,21 +188,16 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
   const rows = [
     ["Commit", commit ? code(commit) : "the one that passes review"],
     ["Spec digest", code(digest(spec).slice(0, 12))],
-    ["Seeds", some([...seeds]) || "none: no parameter is called `seed`"],
+    ["Seeds", someNames([...seeds]) || "none: no parameter is called `seed`"],
     [
       "Environment",
       spec.setup ? `made by ${code(spec.setup)}` : "whatever the runner has: there is no `setup`",
     ],
     image ? ["Image", code(image)] : ["Runner labels", code(pool?.labels.join(", ") || "none: it is rented")],
-    ["The first cell, by hand", `run the commands with ${some(["EPM_OUTPUT_DIR=outputs", ...variables])}`],
+    [
+      "The first cell, by hand",
+      `run the commands with ${someNames(["EPM_OUTPUT_DIR=outputs", ...variables])}`,
+    ],
   ];
   return details("Reproducibility card", table(["", ""], rows));
-}
-
-function some(names: readonly string[]): string {
-  const listed = names.slice(0, LISTED).map((name) => code(name, 120));
-  return (
-    listed.join(", ") +
-    (names.length > LISTED ? ` and ${(names.length - LISTED).toLocaleString("en-US")} more` : "")
-  );
 }

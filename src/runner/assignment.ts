@@ -16,7 +16,9 @@ export interface Assignment {
   readonly gpuHours: { readonly used: number; readonly planned: number };
   /** Earlier jobs whose verified cells need not run again. */
   readonly keepFrom: readonly string[];
-  /** The indexes of the cells whose steps failed in one of those. */
+  /** The commits whose cells and checkpoints count. */
+  readonly keptCommits: readonly string[];
+  /** The indexes of the cells whose steps failed in an earlier job of this approval. */
   readonly failedBefore?: readonly number[];
   readonly run: Run;
   readonly stores: Config["stores"];

@@ -9,6 +9,7 @@ import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import { failedCellsOf } from "../pipeline/results/job-results.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/runs/jobs.ts";
+import { jobsToKeepFrom, keptCommits } from "../pipeline/runs/kept-cells.ts";
 import { claimMayBeLost } from "../pipeline/runs/run-evidence.ts";
 import type { AnyJob } from "../pipeline/state/agent-state.ts";
 import type { Job } from "../pipeline/state/state.ts";
@@ -122,8 +123,13 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
     spec,
     claimedAt: repository.clock.now(),
     gpuHours: { used: budgetOf(state).used, planned: spec.gpu_hours },
-    keepFrom: state.keepFrom,
-    failedBefore: failedCellsOf(folded.issue, state.keepFrom),
+    keepFrom: jobsToKeepFrom(state, keptCommits(state)).map(({ id }) => id),
+    keptCommits: keptCommits(state),
+    // An index means the same cell only within one approval.
+    failedBefore: failedCellsOf(
+      folded.issue,
+      state.jobs.slice(state.run.firstJob).map(({ id }) => id),
+    ),
     run: state.run,
     stores,
     secrets,

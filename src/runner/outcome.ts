@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/text/format.ts";
 import type { RunResults } from "../protocol/results/run-results.ts";
+import { cellKeys, MOST_LISTED } from "../protocol/runs/finished-cells.ts";
 import {
   type JobFailure,
   type JobOutcome,
@@ -89,6 +90,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     part: partOf(assignment),
     results: resultsOf(assignment, work),
     failed: failed.slice(0, MOST_INDEXES),
+    finished: finishedKeys(assignment, work),
     staged: work.staged,
     cancelled: work.cancelled,
     warnings: within(4_000, work.warnings.map(hide)),
@@ -102,6 +104,16 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     },
     verification: work.isComplete || work.finished.length > 0 ? summarizeCheck(work.finished, hide) : null,
   };
+}
+
+/** Cells that the job was stopped before checking may be kept too, so then there is no list. */
+function finishedKeys({ spec, run }: Assignment, { finished, unverified }: Work): string[] | undefined {
+  if (finished.length > MOST_LISTED || unverified > 0) return undefined;
+  const sound = finished.filter(({ findings }) => findings.length === 0);
+  return [...new Set(sound.map(({ manifest }) => manifest.commit))].flatMap((commit) => {
+    const keys = cellKeys(spec, run, commit);
+    return sound.flatMap(({ cell, manifest }) => (manifest.commit === commit && keys[cell.index]) || []);
+  });
 }
 
 function partOf({ spec, job }: Assignment): string | null {

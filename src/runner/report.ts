@@ -1,7 +1,7 @@
 import type { Repository } from "../github/client.ts";
 import { readIssue } from "../github/issues/read-issue.ts";
 import { postComment } from "../github/issues/writes.ts";
-import { outcomeMarkers, type RunIdentity } from "../messages/runs/job-reports.ts";
+import { outcomeMarkers, type RunIdentity, unwrittenReport } from "../messages/runs/job-reports.ts";
 import { Links } from "../messages/text/format.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../pipeline/history/timeline.ts";
@@ -23,8 +23,17 @@ export async function report(
       `Issue ${number} no longer exists. The job's files are in ${outcome.stores.join(" and ")}.`,
     );
   const { issue } = reading;
-  for (const draft of outcomeMarkers(outcome, identity, new Links(issue.url)))
+  for (const draft of draftsOf(outcome, identity, new Links(issue.url)))
     if (!hasPosted(issue, identity.job, draft.kind)) await postAsJob(repository, issue, draft);
+}
+
+/** A run that ends without a word is taken for a lost machine, and is tried again to no purpose. */
+function draftsOf(outcome: JobOutcome, identity: RunIdentity, links: Links): MarkerDraft[] {
+  try {
+    return outcomeMarkers(outcome, identity, links);
+  } catch (error) {
+    return [unwrittenReport(outcome, identity, String(error))];
+  }
 }
 
 export function hasPosted(issue: Issue, job: string, ...kinds: string[]): boolean {

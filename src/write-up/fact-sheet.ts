@@ -1,5 +1,5 @@
 import { figure } from "../messages/results/numbers.ts";
-import { atCommits, warningOf } from "../messages/results/result-lines.ts";
+import { atCommits, mixedCodeWarning, warningOf } from "../messages/results/result-lines.ts";
 import { code, fence, logFence } from "../messages/text/escape.ts";
 import { bullets, count, hours, Links, paragraphs, within } from "../messages/text/format.ts";
 import type { Summary } from "../protocol/results/summary.ts";
@@ -23,8 +23,7 @@ export function factSheet(facts: RunFacts): string | null {
     (published?.figures ?? []).map((path) => linkTo(path)),
   );
   function linkTo(path: string): string {
-    // A lone surrogate cannot be put in a URL.
-    return links.rawFile(published?.commit ?? "", path.replace(/\p{Cs}/gu, "\uFFFD"));
+    return links.rawFile(published?.commit ?? "", path);
   }
   const commits = summary.commits.shown.map(({ commit }) => commit);
 
@@ -32,6 +31,7 @@ export function factSheet(facts: RunFacts): string | null {
     title(issue.number, summary),
     "## TL;DR",
     warningOf(summary),
+    mixedCodeWarning(results, summary),
     "### Background",
     `This is what was measured for #${issue.number}, ${code(issue.title)}. The motivation is in that issue.`,
     "### Methodology",

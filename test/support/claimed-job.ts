@@ -11,7 +11,13 @@ export function claimedJob(folder, spec) {
   });
   const assignment = {
     ...{ repository: "lab/example", issue: 1, job, spec: runSpecSchema.parse({ gpu_hours: 1, ...spec }) },
-    ...{ claimedAt: Date.now(), gpuHours: { used: 0, planned: 1 }, keepFrom: [], run: runSchema.parse({}) },
+    ...{
+      claimedAt: Date.now(),
+      gpuHours: { used: 0, planned: 1 },
+      keepFrom: [],
+      keptCommits: [job.commit],
+      run: runSchema.parse({}),
+    },
     stores: { disk: { directory: join(folder, "store") } },
     ...{ secrets: [], otherSecrets: [], minFreeGb: 0 },
   };

@@ -23,7 +23,10 @@ def _issue(request: Request) -> str:
 
 
 def _preflight(stores: Stores, request: Request) -> object:
-    return preflight(stores, request["repository"], request["names"], request["urls"])
+    obstacles = preflight(stores, request["repository"], request["names"], request["urls"])
+    for name in [] if obstacles else request["names"]:
+        stores.named(name).tidy(_issue(request), is_idle=False)
+    return obstacles
 
 
 def _upload(stores: Stores, request: Any) -> object:
@@ -52,6 +55,9 @@ def _fetch(stores: Stores, request: Request) -> None:
 def _seal(stores: Stores, request: Request) -> None:
     tables = {request["job"]: request["table"]} if "table" in request else None
     catalog.seal(stores, _issue(request), request["manifests"], tables)
+    # The job that seals is the issue's only one, and its uploads have ended.
+    for name, _ in request["stores"]:
+        stores.named(name).tidy(_issue(request), is_idle=True)
 
 
 def _sealed(stores: Stores, request: Request) -> object:

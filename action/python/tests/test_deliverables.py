@@ -24,3 +24,17 @@ class DeliverablesTest(JobTest):
         manifest = self.upload("model")
         self.assertEqual(paths(manifest), ["model/.done", "model/best/weights.bin", "results.json"])
         self.assertEqual(self.answers(manifest), [])
+
+    def test_a_dead_link_among_real_files_fails(self):
+        (self.output / "adapter/model.safetensors").symlink_to("../gone")
+        (self.output / "adapter/deep/loop").symlink_to("loop")
+        dead = [("adapter/deep/loop", "missing"), ("adapter/model.safetensors", "missing")]
+        for pattern in ("adapter/*", "adapter"):
+            self.assertEqual(self.answers(self.upload(pattern), repair=True), dead)
+        self.assertEqual(self.answers(self.upload("adapter/model.safetensors")), dead[1:])
+
+    def test_a_name_that_is_not_utf8_fails_with_its_cause(self):
+        self.write("caf\udce9.png", b"png")
+        [found] = self.upload("*.png")["findings"]
+        self.assertEqual(found["path"], "caf\\xe9.png")
+        self.assertIn("not UTF-8", found["detail"])

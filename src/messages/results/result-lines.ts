@@ -42,6 +42,12 @@ export function atCommits({ commits }: Summary, links: Links): string {
   return ` at ${commits.count} commits: ${parts.join(", ")}${parts.length < commits.count ? " and others" : ""}`;
 }
 
+export function mixedCodeWarning({ commit }: RunHeader, { commits }: Summary): string | null {
+  return commits.shown.every((made) => made.commit === commit)
+    ? null
+    : "**Some cells were kept from before a fix.** If the fix changes the numbers, they are not comparable.";
+}
+
 export const MIXED_CODE = "Cells from other code";
 
 /** A deviation, where any cell was made by another commit than the one that ended the run. */

@@ -3,8 +3,9 @@ import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
 import { readResults, tablePath } from "../../protocol/results/read-results.ts";
 import { hideResults } from "../../protocol/results/run-results.ts";
+import { hideFinished } from "../../protocol/runs/finished-cells.ts";
 import type { JobFailure, JobOutcome, Verification } from "../../protocol/runs/job-outcome.ts";
-import { atCommits, figureList, hoursLine, warningOf } from "../results/result-lines.ts";
+import { atCommits, figureList, hoursLine, mixedCodeWarning, warningOf } from "../results/result-lines.ts";
 import { resultTables } from "../results/result-tables.ts";
 import { code, logFence, sentence, text } from "../text/escape.ts";
 import {
@@ -86,6 +87,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   const finished = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished`;
   // Some of those cells may have been kept from another commit.
   const tally = `${finished}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
+  const listed = outcome.finished && hideFinished(outcome.finished);
   if (failure?.stopped === "preflight" && !outcome.cancelled)
     return [preflightMarker(outcome, failure, attributes)];
   if (failure || outcome.cancelled || !verification) {
@@ -101,7 +103,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
           stage: failure?.stage,
           cells: failure?.indexes.join("."),
         };
-    const body = failureBody(outcome, tally, links, identity.run, check.length > 0);
+    const body = paragraphs(failureBody(outcome, tally, links, identity.run, check.length > 0), listed);
     return [...check, { kind: "failure", attributes: { ...attributes, ...present(reason) }, body }];
   }
   if (outcome.part !== null) {
@@ -110,13 +112,25 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
       `This part ran at commit ${links.commit(results.commit)}, ${usage}.`,
       ...warningsOf(outcome),
       describeUploads(outcome, verification),
+      listed,
     );
     return [{ kind: "step-completed", attributes, body }];
   }
   return [
-    { kind: "results", attributes, body: resultsBody(outcome, finished, usage, links) },
+    { kind: "results", attributes, body: paragraphs(resultsBody(outcome, finished, usage, links), listed) },
     verificationMarker(outcome, verification, identity),
   ];
+}
+
+export function unwrittenReport(outcome: JobOutcome, identity: RunIdentity, error: string): MarkerDraft {
+  return {
+    kind: "failure",
+    attributes: { ...identity, gpu_hours: outcome.results.gpuHours.job.toFixed(6), failure_class: "data" },
+    body: paragraphs(
+      "## The job's report could not be written",
+      `epm failed with ${code(error, 400)}. The job's files are in ${storesOf(outcome)}.`,
+    ),
+  };
 }
 
 function preflightMarker(
@@ -166,6 +180,7 @@ function resultsBody(outcome: JobOutcome, finished: string, usage: string, links
   return paragraphs(
     "## Results",
     warningOf(summary),
+    mixedCodeWarning(results, summary),
     `${finished}${atCommits(summary, links)}, ${usage}.`,
     ...warningsOf(outcome),
     hoursLine(results),

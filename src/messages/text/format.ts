@@ -25,7 +25,9 @@ export class Links {
 
   /** Works in a private repository too, for whoever can read it. */
   rawFile(sha: string, path: string): string {
+    // A lone surrogate cannot be put in a URL.
     const segments = path
+      .replace(/\p{Cs}/gu, "\uFFFD")
       .split("/")
       .map((segment) =>
         encodeURIComponent(segment).replace(/[()!*']/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`),
@@ -122,4 +124,13 @@ export function problemList(problems: readonly Problem[], place: string): string
       return `**Line ${line} of ${place}**${key ? `, ${code(key)}` : ""}: ${sentence(message)} ${sentence(fix)}`;
     }),
   );
+}
+
+const MOST_NAMED = 6;
+
+/** The first few in code font, and how many more there are. */
+export function someNames(names: readonly string[]): string {
+  const listed = names.slice(0, MOST_NAMED).map((name) => code(name, 120));
+  const rest = names.length - listed.length;
+  return listed.join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en-US")} more` : "");
 }

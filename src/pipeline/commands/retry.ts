@@ -5,7 +5,6 @@ import type { Refusal } from "../notices.ts";
 import { type Awaited, asked, blockOf, type CommandRule, type Wait } from "../requests/command-rule.ts";
 import { dispensableJudges, judgingLoop, openRound, shelveWriteUp } from "../reviews/review-loop.ts";
 import { hoursLeft } from "../runs/budget.ts";
-import { followsBug } from "../runs/drops.ts";
 import { redoMissedStage, startAfresh } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
 import { isDraftCurrent, liveJob, specToRun, stoppedBy } from "../state/state-queries.ts";
@@ -13,13 +12,16 @@ import { moveTo, type StepContext, wrongStatus } from "../step-context.ts";
 
 export const retry: CommandRule = {
   usage: "retry [all]",
-  when: "blocked other than at a cap, or waiting on a role",
+  when: "blocked other than at a cap, or waiting on a role or a fix",
   effect: "Makes one more attempt. With `all`, verified cells run again too.",
   impact: "changes",
   offered: (state) =>
     state.block
       ? state.block.reason !== "cap"
-      : state.held !== null || state.agents.leave === "needed" || judgingLoop(state) !== undefined,
+      : state.held !== null ||
+        state.agents.leave === "needed" ||
+        judgingLoop(state) !== undefined ||
+        awaitsFix(state),
   awaited,
   forms: () => [{ words: "retry", takes: "all", isTextOptional: true }],
   allowedOnHold: () => true,
@@ -45,8 +47,12 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
     return null;
   }
   const redoesAll = command.args.toLowerCase() === "all";
-  // After a bug the issue is not blocked, and waits for the fix.
-  if (redoesAll && !state.block && followsBug(state)) startAfresh(state);
+  // While a fix is written or reviewed, the issue is not blocked.
+  if (redoesAll && awaitsFix(state)) {
+    startAfresh(state);
+    context.notices.push({ type: "started-afresh" });
+    return null;
+  }
   if (!state.block) return askAgain(context) ?? forgetAgentFailures(state);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
@@ -68,6 +74,10 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
   if (state.block.reason === "upload") state.attempt.verification = null;
   moveTo(context, from);
   return null;
+}
+
+function awaitsFix({ status, keepFrom }: State): boolean {
+  return (status === "implementing" || status === "code-reviewing") && keepFrom.length > 0;
 }
 
 function forgetAgentFailures(state: State): null {

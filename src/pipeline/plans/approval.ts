@@ -77,6 +77,7 @@ export function grant(
   Object.assign(state.run, {
     baseline,
     extension: 0,
+    firstJob: state.jobs.length,
     drops: [],
     waived: [],
     queuedAt: null,

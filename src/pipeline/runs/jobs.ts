@@ -10,6 +10,7 @@ import type { State } from "../state/state.ts";
 import { liveJobs, specToRun } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
 import { hoursLeft } from "./budget.ts";
+import { keptCommits } from "./kept-cells.ts";
 
 /** GitHub's limit for a self-hosted job: five days. */
 const LONGEST_MINUTES = 7_200;
@@ -70,6 +71,9 @@ export function ensureJobs(context: StepContext): void {
   if (state.completedSpec === digest(spec)) startAfresh(state);
   state.completedSpec = null;
   if (run.missed?.commit !== cleared.commit) redoMissedStage(state);
+  // The stages that other code finished under an earlier approval must run again.
+  if (state.jobs.length === run.firstJob && state.jobs.some(({ commit }) => commit !== cleared.commit))
+    run.course = "";
   const leg = nextLeg(state, spec);
   const { runners, stores, shapes, budget } = policy.config;
   const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];
@@ -99,7 +103,9 @@ export function ensureJobs(context: StepContext): void {
     const allowance = hoursLeft(state) / sharedBy;
     const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
     // No job ever comes back to a rented machine.
-    const follows = before?.course === run.course && before.left && !before.pod && !pool.rent ? before : null;
+    const isResumable =
+      before?.course === run.course && [...keptCommits(state), cleared.commit].includes(before.commit);
+    const follows = isResumable && before.left && !before.pod && !pool.rent ? before : null;
     const job = jobSchema.parse({
       id: jobId(state, String(state.jobs.length + 1)),
       wantedAt: policy.now,

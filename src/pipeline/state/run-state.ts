@@ -74,6 +74,8 @@ export const runSchema = z.object({
   /** The hours that were used before this plan was approved, and those added to it since. */
   baseline: z.number().default(0),
   extension: z.number().default(0),
+  /** How many jobs the issue had before this approval. */
+  firstJob: z.number().default(0),
   drops: z.array(z.object({ cells: z.string(), reason: z.string() })).default([]),
   /** Stages whose missed `require` a writer has accepted. */
   waived: z.array(z.string()).default([]),

@@ -43,6 +43,8 @@ export const jobOutcomeSchema = z.object({
   results: runResultsSchema,
   /** The indexes of the cells whose steps failed in this job, as many as fit. */
   failed: z.array(z.number()).optional(),
+  /** The keys of the cells that finished and verified, unless there are too many. */
+  finished: z.array(z.string()).optional(),
   /** The paths of what is ready to go to the results branch. */
   staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
   cancelled: z.boolean(),

@@ -23,14 +23,20 @@ export class UploadedCells {
     return bad.length > 0 ? failureOf("the upload check", { stopped: "upload", ...named }) : null;
   }
 
-  /** Enters the cells that an earlier job delivered and that still verify. Returns the others. */
-  async keep(jobs: readonly string[], cells: readonly LocalCell[]): Promise<LocalCell[]> {
+  /** Enters the cells that an earlier job delivered, that one of `commits` made, and that still verify. Returns the others. */
+  async keep(
+    jobs: readonly string[],
+    commits: readonly string[],
+    cells: readonly LocalCell[],
+  ): Promise<LocalCell[]> {
     const earlier = jobs.filter((job) => job !== this.context.job);
     const found = await this.store.finished(
       earlier,
       cells.map(({ folder }) => folder),
     );
-    const manifests = new Map(found.map((manifest) => [manifest.folder, manifest]));
+    const manifests = new Map(
+      found.filter(({ commit }) => commits.includes(commit)).map((manifest) => [manifest.folder, manifest]),
+    );
     for (const cell of cells) {
       const manifest = manifests.get(cell.folder);
       if (manifest)

@@ -35,6 +35,15 @@ export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
   if (last) note(cell, { ...last, ...change });
 }
 
+/** A new plan must not upload, or resume from, what other code left. Nothing is deleted. */
+export function setAsideOtherCode(cell: LocalCell, keptCommits: readonly string[], job: string): void {
+  const last = lastAttempt(cell);
+  if (!last || keptCommits.includes(last.commit)) return;
+  for (const suffix of ["", ".log", ".progress.jsonl", ".attempt.json"])
+    if (existsSync(cell.output + suffix))
+      renameSync(cell.output + suffix, `${cell.output}.before-${job}${suffix}`);
+}
+
 /** One job's go at a cell, in the output folder that earlier ones left. */
 export class CellAttempt {
   /** The other commit whose checkpoints it may resume from. */

@@ -7,7 +7,7 @@ import type { WorkFolders } from "../work-folders/work-folders.ts";
 import { amendAttempt, CellAttempt } from "./attempts.ts";
 import type { CellProcess, CellProcessOptions } from "./cell-process.ts";
 import type { LocalCell } from "./local-cells.ts";
-import { settleOutputs } from "./output-folder.ts";
+import { prepareOutputs } from "./output-folder.ts";
 import type { SupervisorContext } from "./supervisor-context.ts";
 import { WARNINGS } from "./warnings.ts";
 
@@ -24,6 +24,7 @@ type OptionsFor = (cell: LocalCell, gpus: readonly string[]) => Omit<CellProcess
 export class CellRunner {
   readonly resumed: string[] = [];
   readonly renamed: string[] = [];
+  readonly deadLinks: string[] = [];
 
   /** Without `workFolders`, the stage's only cell runs in the checkout itself. */
   constructor(
@@ -79,7 +80,10 @@ export class CellRunner {
       };
     }
     if (attempt.follows) this.resumed.push(`${cell.title} (${attempt.follows.slice(0, 7)})`);
-    this.renamed.push(...(await settleOutputs(cell.output, jobFolder(assignment))));
+    const { renamed, deadLinks } = await prepareOutputs(cell.output, jobFolder(assignment));
+    this.renamed.push(...renamed);
+    // Where the spec declares files, a dead link among them fails the upload check.
+    if (cell.delivers.length === 0) this.deadLinks.push(...deadLinks);
     return { task, isDone: true, failure: null };
   }
 }

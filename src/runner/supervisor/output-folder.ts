@@ -6,10 +6,13 @@ import { at, entryAt, listTree, type RawPath, readable } from "../work-folders/f
 
 /**
  * Readies a finished cell's output folder for its upload, which comes when the next cell already has
- * its working folder. Returns the new names of the files that it had to rename.
+ * its working folder. Returns the new names of the files that it had to rename, and the dead links.
  */
-export async function settleOutputs(output: string, jobFolder: string): Promise<string[]> {
-  await copyLinkedFiles(output, realpathSync(jobFolder));
+export async function prepareOutputs(
+  output: string,
+  jobFolder: string,
+): Promise<{ renamed: string[]; deadLinks: string[] }> {
+  const deadLinks = await copyLinkedFiles(output, realpathSync(jobFolder));
   const renamed: string[] = [];
   // Deepest first, so that each path still leads to its file.
   for (const path of [...(await listTree(output)).keys()].reverse()) {
@@ -19,7 +22,7 @@ export async function settleOutputs(output: string, jobFolder: string): Promise<
     renameSync(at(output, path), at(output, wanted));
     renamed.push(readable(wanted));
   }
-  return renamed;
+  return { renamed, deadLinks };
 }
 
 /** Stores, links and comments need UTF-8 on one line. Other bytes are written as in a URL. */
@@ -34,17 +37,20 @@ function portableName(name: RawPath): RawPath {
 }
 
 /** A link to the working folder, an input or an earlier stage's file becomes a copy of what it leads to now. */
-async function copyLinkedFiles(output: string, jobFolder: string): Promise<void> {
+async function copyLinkedFiles(output: string, jobFolder: string): Promise<string[]> {
+  const deadLinks: string[] = [];
   for (const [path, { kind }] of await listTree(output)) {
     const link = join(output, readable(path));
     const target = kind === "link" ? targetOf(link) : null;
+    if (kind === "link" && target === null) deadLinks.push(readable(path));
     if (!target?.startsWith(`${jobFolder}/`)) continue;
     await rm(link);
     await cp(target, link, { recursive: true, dereference: true, mode: constants.COPYFILE_FICLONE });
   }
+  return deadLinks;
 }
 
-/** Null for a dead link, which the upload check reports. */
+/** Null for a dead link. */
 function targetOf(link: string): string | null {
   try {
     return realpathSync(link);

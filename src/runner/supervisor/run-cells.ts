@@ -60,7 +60,7 @@ export async function runCells(
 function warnAboutFiles(
   { assignment, work }: SupervisorContext,
   { name }: Stage,
-  { resumed, renamed }: CellRunner,
+  { resumed, renamed, deadLinks }: CellRunner,
   writes: StageWrites | undefined,
   kept: number,
 ): void {
@@ -72,6 +72,7 @@ function warnAboutFiles(
     partial: isFollowed && kept > 0 ? passedOn : [],
     resumed,
     renamed,
+    deadLinks,
   };
   for (const [kind, names] of Object.entries(found))
     if (names.length > 0) work.warnings.push(WARNINGS[kind as keyof typeof found](names, name));

@@ -1,5 +1,6 @@
 import { cellsOf, type Stage, stagesOf } from "../../protocol/spec/stages.ts";
 import { failureOf } from "../failures.ts";
+import { setAsideOtherCode } from "./attempts.ts";
 import { awaitEarlierJobs } from "./earlier-jobs.ts";
 import { missedRequirement, reasonToSkip } from "./gates.ts";
 import { placeCell } from "./local-cells.ts";
@@ -9,7 +10,7 @@ import type { SupervisorContext } from "./supervisor-context.ts";
 /** An earlier job's stage is only looked up. This job's own is run, as far as it is unfinished. */
 export async function takeStage(context: SupervisorContext, stage: Stage): Promise<void> {
   const { assignment, work, uploadedCells, watch } = context;
-  const { spec, job, keepFrom, run } = assignment;
+  const { spec, job, keepFrom, keptCommits, run } = assignment;
   const names = stagesOf(spec).map(({ name }) => name);
   const skip = reasonToSkip(stage, work.finished, names);
   if (skip?.isUnknown) {
@@ -36,7 +37,8 @@ export async function takeStage(context: SupervisorContext, stage: Stage): Promi
     .filter((_, place) => !isOwn || place % job.machines === job.machine)
     .map((cell) => placeCell(assignment, stage, cell, upstream));
   await awaitEarlierJobs(assignment, cells, context.cancelled);
-  const lacking = (await uploadedCells.keep(keepFrom, cells)).filter(
+  for (const cell of cells) setAsideOtherCode(cell, keptCommits, job.id);
+  const lacking = (await uploadedCells.keep(keepFrom, keptCommits, cells)).filter(
     ({ index }) => !watch.dropped.has(index),
   );
   const untrained = await uploadedCells.recover(lacking);

@@ -19,6 +19,8 @@ export const WARNINGS = {
     `Only some cells of \`${stage}\` ran in this job, so later stages found only their files in the checkout: ${some(paths)}. \`$EPM_RUN_DIR\` has what every cell delivered.`,
   resumed: (cells: readonly string[]) =>
     `These cells started in an output folder that another commit left, and may have resumed from its checkpoints: ${some(cells)}.`,
+  deadLinks: (paths: readonly string[]) =>
+    `These links lead to no file, so nothing was stored for them: ${some(paths)}.`,
   renamed: (paths: readonly string[]) =>
     `Names that were not plain UTF-8 text were changed, to ${some(paths)}.`,
 };

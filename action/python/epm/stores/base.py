@@ -73,6 +73,9 @@ class Store(ABC):
     @abstractmethod
     def location(self, revision: str, key: str) -> str: ...
 
+    def tidy(self, area: str, *, is_idle: bool) -> None:  # noqa: B027
+        """Remove what killed uploads left under `area`, in a store where they can leave anything."""
+
     def head(self) -> str | None:
         """The newest revision, in a store where that holds the files of all earlier ones."""
         return None

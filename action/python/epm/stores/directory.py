@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..hashing import measure
 from ..manifest import Entry, Hashes
-from ..replacing import partial_beside, replacing
+from ..replacing import partial_beside, remove_abandoned, replacing
 from .base import ABSENT, Document, Fault, Store, StoreError, compare
 
 NOT_THERE = (FileNotFoundError, NotADirectoryError)
@@ -40,6 +40,9 @@ class DirectoryStore(Store):
             with replacing(self.root / key) as file:
                 file.write(content)
         return ""
+
+    def tidy(self, area: str, *, is_idle: bool) -> None:
+        remove_abandoned(self.root / area, is_idle=is_idle)
 
     def check(self, revision: str, files: Mapping[str, Entry]) -> dict[str, Fault]:
         return self._faults(files, read=True)
