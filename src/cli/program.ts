@@ -167,10 +167,16 @@ remote("replay")
   )
   .action(async (files, options) => (await import("./subcommands/replay.ts")).replay(files, options));
 
-program
-  .command("compare")
+remote("results")
+  .description("show every cell and metric of an issue's run, and its comparison")
+  .argument("<issue>", ISSUE)
+  .addOption(new Option("--csv", "print a header and a row for each cell").conflicts("json"))
+  .option("--curves", "give the curves: with --json in each cell, and otherwise as CSV")
+  .action(async (issue, options) => (await import("./subcommands/results.ts")).results(issue, options));
+
+remote("compare")
   .description("say which arm is better, with intervals and a stated error rate")
-  .argument("<source...>", "a CSV or JSON file with a row for each run; - is standard input")
+  .argument("<source...>", "an issue, or a CSV or JSON file with a row for each run; - is standard input")
   .requiredOption("--metric <name>", "what to compare")
   .addOption(new Option("--goal <goal>", "which way is better").choices(["max", "min"]).default("max"))
   .option("--by <a,b>", "the parameters that tell arms apart (default: all but the seed)", repeatable)
@@ -178,7 +184,6 @@ program
   .option("--paired", "pair the arms' runs by seed")
   .option("--margin <number>", "a difference that is too small to matter", positive)
   .option("--unit <column>", "compare example by example; this column names the example")
-  .option("--json", "print JSON")
   .action(async (sources, options) => (await import("./subcommands/compare.ts")).compare(sources, options));
 
 program

@@ -34,13 +34,18 @@ function draw(description: string, options: Plot.PlotOptions): string {
   return svg.outerHTML;
 }
 
-/** Draws the two Mermaid charts that epm writes: a loss curve, and a bar for each group. Null for any other. */
-export function mermaidChart(source: string): string | null {
+/** Draws the Mermaid charts that epm writes: curves, and a bar for each arm. Null for any other. */
+export function mermaidChart(block: string): string | null {
+  const source = block.replace(/^%%\{.*\n/, "");
+  const palette = /^%%\{.*/.exec(block)?.[0].match(/#[\da-f]{6}/g) ?? [];
   if (!/^xychart(?:-beta)?\n/.test(source) || source.length > 20_000) return null;
   const series = [...source.matchAll(/^ *(line|bar) \[(.*)\]$/gm)];
   const [, kind, list = ""] = series[0] ?? [];
   const values = list.split(",").map(Number);
-  if (series.length !== 1 || values.length > MOST_POINTS || !values.every(Number.isFinite)) return null;
+  const lines = series.map(([, , numbers = ""]) => numbers.split(",").map(Number));
+  const isDrawable = lines.every((line) => line.length === values.length && line.every(Number.isFinite));
+  const most = kind === "line" ? Math.max(1, palette.length) : 1;
+  if (lines.length === 0 || lines.length > most || values.length > MOST_POINTS || !isDrawable) return null;
   const y = { label: /^ *y-axis "(.{1,60}?)"/m.exec(source)?.[1] ?? null, grid: true, nice: true, ticks: 5 };
   if (kind === "bar") {
     const names = /^ *x-axis \[(.*)\]$/m.exec(source)?.[1]?.split(",") ?? [];
@@ -57,11 +62,15 @@ export function mermaidChart(source: string): string | null {
   const [, label = null, first = 1, last = values.length] =
     /^ *x-axis "(.{1,60}?)" (-?[\d.]+) --> (-?[\d.]+)$/m.exec(source) ?? [];
   const stride = (Number(last) - Number(first)) / Math.max(1, values.length - 1);
-  const points = values.map((value, index) => [Number(first) + index * stride, value]);
-  return draw(`A curve from ${values[0]} to ${values.at(-1)}`, {
-    ...{ height: 200, marginLeft: 48, marginBottom: 36, y, x: { label } },
-    marks: [Plot.line(points, { className: "strong", strokeWidth: 2 })],
-  });
+  const marks = lines.map((line, at) =>
+    Plot.line(
+      line.map((value, index) => [Number(first) + index * stride, value]),
+      { strokeWidth: 2, ...(palette[at] ? { stroke: palette[at] } : { className: "strong" }) },
+    ),
+  );
+  const description =
+    lines.length > 1 ? "A curve for each arm" : `A curve from ${values[0]} to ${values.at(-1)}`;
+  return draw(description, { height: 200, marginLeft: 48, marginBottom: 36, y, x: { label }, marks });
 }
 
 /** One row for each group, with a dot for each of its seeds. */

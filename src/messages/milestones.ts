@@ -7,7 +7,8 @@ import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { isFinal } from "../protocol/names.ts";
 import type { Summary } from "../protocol/results/summary.ts";
 import { describeDeviation } from "./plans/deviations.ts";
-import { mixedCodeLine, warningOf } from "./results/result-lines.ts";
+import { opening } from "./results/answer-lines.ts";
+import { mixedCodeLine } from "./results/result-lines.ts";
 import { cellTable, criteriaTable, seedTable, unfinishedTable } from "./results/result-tables.ts";
 import { findingTable } from "./reviews/finding-table.ts";
 import { LOOP_TITLES, roundTable } from "./reviews/rounds.ts";
@@ -81,6 +82,7 @@ function summary({ state, issue }: Folded, links: Links): string {
 function headlines(numbers: Summary, links: Links): string[] {
   const last = numbers.stages.at(-1);
   const values = last && (seedTable(last, HEADLINE_ROWS) ?? cellTable(last, links, HEADLINE_ROWS));
-  const warning = !numbers.isCut && warningOf(numbers);
-  return [warning, criteriaTable(numbers), values, unfinishedTable(numbers)].map((part) => part || "");
+  return [!numbers.isCut && opening(numbers), criteriaTable(numbers), values, unfinishedTable(numbers)].map(
+    (part) => part || "",
+  );
 }

@@ -7,8 +7,9 @@ import { isExperiment } from "../pipeline/state/state-queries.ts";
 import { choicesOf } from "../protocol/spec/run-spec.ts";
 import { MOST_JOBS } from "../protocol/spec/stages.ts";
 import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agents/agent-lines.ts";
-import { describeKept, describeKeptAfterFix } from "./plans/kept-cells.ts";
+import { describeKeptAfterFix } from "./plans/kept-cells.ts";
 import { describeChanges } from "./plans/plan-changes.ts";
+import { describeChoice } from "./plans/question.ts";
 import { describeChore } from "./publishing/chore-lines.ts";
 import { explainRefusal } from "./refusals.ts";
 import { describePodNotice, describeRent } from "./rentals/pod-lines.ts";
@@ -36,7 +37,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
         describeChanges(issue, notice.previous, notice.plan.spec, notice.plan.gpuHours),
         ...(isExperiment(state) && notice.plan.spec ? choicesOf(notice.plan.spec) : []).map((choice) => {
           const { commit } = notice.plan.variants.find(({ name }) => name === choice.variant) ?? notice.plan;
-          return describeKept(issue, state, choice, commit);
+          return describeChoice(issue, state, choice, commit);
         }),
         notice.lacks.length > 0 &&
           `It does not seem to state ${notice.lacks.join(", ")}. That does not stop its approval.`,

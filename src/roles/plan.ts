@@ -1,7 +1,7 @@
 import { PROVIDER_KINDS } from "../config/providers/index.ts";
 import { describeStore, storesFor } from "../config/stores.ts";
-import { describeKept } from "../messages/plans/kept-cells.ts";
 import { describeChanges } from "../messages/plans/plan-changes.ts";
+import { describeChoice } from "../messages/plans/question.ts";
 import { describeRent } from "../messages/rentals/pod-lines.ts";
 import { code, fence } from "../messages/text/escape.ts";
 import {
@@ -25,7 +25,7 @@ import { isExperiment } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
-import { isSeed } from "../protocol/results/run-results.ts";
+import { isSeed } from "../protocol/results/arms.ts";
 import { countCells, variableOf } from "../protocol/spec/cells.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
@@ -62,11 +62,11 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
       isExperiment(state)
         ? paragraphs(
+            ...choicesOf(spec).map((choice) =>
+              describeChoice(issue, state, choice, commitOf(choice.spec, issue, policy)),
+            ),
             table(["", ""], describeRun(spec, issue, policy)),
             spec.stages && stageTable(spec, policy),
-            ...choicesOf(spec).map((choice) =>
-              describeKept(issue, state, choice, commitOf(choice.spec, issue, policy)),
-            ),
             reproducibilityCard(spec, issue, policy),
           )
         : `No job runs for a \`type:${state.type}\` issue: its code is reviewed and tested.`,
@@ -130,6 +130,14 @@ function deliverablesOf({ delivers }: Stage): string {
   );
 }
 
+function sourcesOf({ files, logs, best }: Stage["metrics"]): string[] {
+  return [
+    ...files,
+    ...logs.map((pattern) => `log: ${pattern}`),
+    ...Object.entries(best).map(([metric, goal]) => `the ${goal} of ${metric}`),
+  ];
+}
+
 function gatesOf(stage: Stage): string {
   const gates = Object.entries({ "Runs if": stage.if, "Blocks unless": stage.require }).map(
     ([lead, rules]) => {
@@ -162,6 +170,7 @@ function describeRun(spec: RunSpec, issue: Issue, policy: Policy): string[][] {
     Commands: someNames(commandsOf(spec)),
     Inputs: someNames(spec.needs ?? []) || "none declared",
     Delivers: only && `${deliverablesOf(only)}. ${gatesOf(only)}`.trim(),
+    Metrics: someNames([...new Set(stagesOf(spec).flatMap(({ metrics }) => sourcesOf(metrics)))]),
     Criteria:
       someNames(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
   };

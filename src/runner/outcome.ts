@@ -3,6 +3,7 @@ import { hostname } from "node:os";
 import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/text/format.ts";
 import type { RunResults } from "../protocol/results/run-results.ts";
+import { encodeTable, hashOfTable } from "../protocol/results/table.ts";
 import { cellKeys, MOST_LISTED } from "../protocol/runs/finished-cells.ts";
 import {
   type JobFailure,
@@ -14,7 +15,7 @@ import { cellsOf, legsOf } from "../protocol/spec/stages.ts";
 import { pack, unpack } from "../protocol/text/packed.ts";
 import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
-import { headerOf, tabulate } from "./results/run-table.ts";
+import { headerOf, tableOf, tabulate } from "./results/run-table.ts";
 import type { Input } from "./stores/earlier-outputs.ts";
 import { trainedAt } from "./supervisor/attempts.ts";
 import type { FinishedCell } from "./supervisor/local-cells.ts";
@@ -65,13 +66,20 @@ export function noWork(): Work {
 const LIST_BYTES = 12_000;
 const MOST_INDEXES = 300;
 
-/** Only the job that ends the run reports values. Any other says how many cells have finished. */
+/** Only the job that ends the run sums it up. Any other hides the table so far, if that is small, for `epm results`. */
 function resultsOf(assignment: Assignment, work: Work): RunResults {
   if (work.results) return work.results;
   const endsRun = work.isComplete && !work.failure && partOf(assignment) === null;
   if (endsRun) return tabulate(assignment, work).hidden;
+  const text = encodeTable(tableOf(assignment, work));
+  const isSmall = text.length < 400_000 && pack(text).length <= LIST_BYTES;
   const none = { groupCount: 0, cells: [], groups: [], criteria: [], notRunCount: 0, notRun: [], inputs: [] };
-  return { ...headerOf(assignment, work), ...none, cellCount: work.finished.length };
+  return {
+    ...headerOf(assignment, work),
+    ...none,
+    cellCount: work.finished.length,
+    ...(isSmall && { table: { sha256: hashOfTable(text), text } }),
+  };
 }
 
 export function summarize(assignment: Assignment, work: Work): JobOutcome {

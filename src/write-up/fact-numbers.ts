@@ -1,9 +1,9 @@
-import { share, withSpread } from "../messages/results/numbers.ts";
 import { leftOut, meanCell, outcomeOf } from "../messages/results/result-tables.ts";
 import { code, fence } from "../messages/text/escape.ts";
-import { bullets, paragraphs, table } from "../messages/text/format.ts";
+import { bullets, paragraphs, share, table } from "../messages/text/format.ts";
 import type { Judgement } from "../protocol/results/judge.ts";
 import type { ArmMean, Ranking, StageView, Summary } from "../protocol/results/summary.ts";
+import { withSpread } from "../protocol/statistics/rounding.ts";
 
 const MOST_COLUMNS = 6;
 

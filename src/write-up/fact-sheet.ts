@@ -1,9 +1,9 @@
-import { figure } from "../messages/results/numbers.ts";
 import { atCommits, mixedCodeWarning, warningOf } from "../messages/results/result-lines.ts";
 import { code, fence, logFence } from "../messages/text/escape.ts";
 import { bullets, count, hours, Links, paragraphs, within } from "../messages/text/format.ts";
 import type { Summary } from "../protocol/results/summary.ts";
 import { commandsOf } from "../protocol/spec/stages.ts";
+import { rounded } from "../protocol/statistics/rounding.ts";
 import { shorten } from "../protocol/text/problems.ts";
 import { armTable, chart, criterionLine, takeaway } from "./fact-numbers.ts";
 import type { RunFacts } from "./types.ts";
@@ -95,7 +95,7 @@ function sample({ stages }: Summary): string {
     stages.find(({ cells }) => cells.shown.length > 0)?.cells ?? {};
   if (!cell) return "No cell's own values were kept here.";
   const values = cell.values.flatMap((value, at) =>
-    value === null ? [] : `${columns[at]}: ${typeof value === "number" ? figure(value) : value}`,
+    value === null ? [] : `${columns[at]}: ${typeof value === "number" ? rounded(value) : value}`,
   );
   return paragraphs(`From what the first cell, ${code(cell.label)}, reported:`, logFence(values.join("\n")));
 }

@@ -66,13 +66,16 @@ def of_issue(stores: Stores, issue_key: str) -> tuple[list[Manifest], list[str]]
     return list(newest.values()), damaged
 
 
-def seal(stores: Stores, issue_key: str, manifests: list[Manifest], tables: dict[str, str] | None = None) -> None:
+def seal(
+    stores: Stores, issue_key: str, manifests: list[Manifest], tables: dict[str, str] | None = None
+) -> None:
     """`tables` has the text of the run's table of results, by the job that made it."""
     for manifest in manifests:
         if manifest["findings"]:
             raise StoreError(f"The cell {manifest['folder']} did not pass, so nothing was sealed.")
-    content = encode({"format": FORMAT, "manifests": manifests})
-    documents = {f"{issue_key}/table-{job}.json": text.encode() for job, text in (tables or {}).items()}
+    names = {f"table-{job}.json": text for job, text in (tables or {}).items()}
+    content = encode({"format": FORMAT, "manifests": manifests, "table": next(iter(names), None)})
+    documents = {f"{issue_key}/{name}": text.encode() for name, text in names.items()}
     stores.named(stores.default).commit(issue_key, {**documents, f"{issue_key}/{SEAL}": content})
 
 
@@ -87,6 +90,21 @@ def sealed(stores: Stores, issue_key: str, stage: str | None) -> list[Manifest]:
         where = store.location(document.revision, f"{issue_key}/{SEAL}")
         raise StoreError(f"{where} is damaged. Restore it, or run that issue again.")
     return [_as_found(stores, each, "") for each in manifests if stage in (None, each["stage"])]
+
+
+def sealed_table(stores: Stores, issue_key: str) -> str | None:
+    store = stores.named(stores.default)
+    seal = store.documents(issue_key, lambda name: name == SEAL).get(SEAL)
+    data = _decode(seal.content) if seal else None
+    wanted = data.get("table") if isinstance(data, dict) else None
+    if not wanted:
+        return None
+    table = store.documents(issue_key, lambda name: name == wanted).get(wanted)
+    if not table:
+        raise StoreError(
+            f"{issue_key}/{wanted} is no longer in the store. Restore it, or run that issue again."
+        )
+    return table.content.decode()
 
 
 def _as_found(stores: Stores, manifest: Manifest, revision: str) -> Manifest:

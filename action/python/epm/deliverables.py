@@ -7,6 +7,9 @@ from pathlib import Path
 
 from .manifest import VerifyFailure, finding
 
+# The supervisor writes it, so it must not pass for something that the cell delivered.
+CURVES = ".epm-curves.json"
+
 
 def collect(output: Path, patterns: list[str]) -> tuple[list[str], list[VerifyFailure]]:
     """Return the files to deliver, relative to `output`, and what is wrong with the set."""
@@ -17,7 +20,7 @@ def collect(output: Path, patterns: list[str]) -> tuple[list[str], list[VerifyFa
     empty: set[str] = set()
     for pattern in patterns:
         matches = _matches(output, pattern)
-        found = [file for match in matches for file in _files_under(match)]
+        found = [file for match in matches for file in _files_under(match) if file != output / CURVES]
         files = [file for file in found if file.is_file()]
         if not found:
             findings.append(finding(pattern, "missing", "the cell wrote no such file"))

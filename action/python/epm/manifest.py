@@ -49,6 +49,8 @@ class RunGroup(TypedDict):
 class _Notes(TypedDict, total=False):
     # What the reader of the metrics renamed or left out. Absent where release 0.1.0 read, and cut, them.
     metric_notes: list[str]
+    # A digest of the spec's `metrics`, and the files that were not read since an earlier attempt wrote them.
+    metric_sources: dict[str, Any]
 
 
 class Manifest(_Notes):

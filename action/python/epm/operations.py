@@ -64,6 +64,10 @@ def _sealed(stores: Stores, request: Request) -> object:
     return catalog.sealed(stores, _issue(request), request["stage"])
 
 
+def _sealed_table(stores: Stores, request: Request) -> object:
+    return catalog.sealed_table(stores, _issue(request))
+
+
 def _delivered(stores: Stores, request: Request) -> object:
     if request["of"] is None:
         manifests, damaged = catalog.of_issue(stores, _issue(request))
@@ -81,5 +85,6 @@ OPERATIONS: dict[str, Callable[[Stores, Request], object]] = {
     "fetch": _fetch,
     "seal": _seal,
     "sealed": _sealed,
+    "sealed_table": _sealed_table,
     "delivered": _delivered,
 }

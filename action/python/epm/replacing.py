@@ -37,7 +37,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
 
 
 def remove_abandoned(folder: Path, *, is_idle: bool) -> None:
-    """Remove what killed uploads left. Unless the folder is known to be idle, a file must be unlocked and old."""
+    """Remove what killed uploads left. Unless the folder is idle, a file must be unlocked and old."""
     for partial in folder.rglob(f"{PARTIAL}*"):
         with suppress(OSError), partial.open("rb+") as file:
             if not is_idle:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 from .deliverables import collect
 from .hashing import measure, stamp_of
@@ -49,6 +49,9 @@ class Cell(TypedDict):
     parameters: dict[str, str]
     metrics: dict[str, Metric]
     metric_notes: list[str]
+    metric_sources: dict[str, Any]
+    # Files to store whatever `delivers` says.
+    also: list[str]
     delivers: list[Deliverable]
     runs: RunGroup | None
 
@@ -75,6 +78,8 @@ def is_upload_failure(found: VerifyFailure) -> bool:
 def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
     output = Path(cell["output"])
     files, findings = _declared(output, cell["delivers"], stores.default)
+    declared = {path for _, path in files}
+    files += [(stores.default, path) for path in cell["also"] if path not in declared]
     used = [stores.default, *(deliverable["store"] for deliverable in cell["delivers"])]
     manifest: Manifest = {
         "format": FORMAT,
@@ -88,6 +93,7 @@ def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
         "parameters": cell["parameters"],
         "metrics": cell["metrics"],
         "metric_notes": cell["metric_notes"],
+        "metric_sources": cell["metric_sources"],
         "stores": {name: stores.config(name) for name in used},
         "home": stores.default,
         "files": [],
@@ -115,7 +121,7 @@ def _declared(
         include(store, [deliverable["path"] for deliverable in delivers if deliverable["store"] == store])
     if not delivers:
         include(default, [])
-    # The numbers on the issue come from this file, so it is always stored and verified.
+    # Later stages and other issues look for this file, so it is always stored and verified.
     elif (output / RESULTS).is_file() and all(path != RESULTS for _, path in files):
         include(default, [RESULTS])
     return files, findings

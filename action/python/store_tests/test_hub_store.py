@@ -33,7 +33,7 @@ class HubStoreTest(StoreContract, JobTest):
     def stored_count(self):
         return len(self.repository.commits[self.repository.head])
 
-    def test_l9_a_sweep_is_one_commit_and_each_link_is_pinned(self):
+    def test_a_sweep_is_one_commit_and_each_link_is_pinned(self):
         self.hub.commits_left = 1
         for number in range(324):
             self.write("adapter.safetensors", b"%d" % number, folder=f"cell{number}")
@@ -45,7 +45,7 @@ class HubStoreTest(StoreContract, JobTest):
             f"{self.hub.url}/datasets/lab/outputs/blob/{self.repository.head}/{ISSUE}/7-1/cell5/adapter.safetensors",
         )
 
-    def test_l9_a_spent_commit_quota_fails_until_a_repair_gets_through(self):
+    def test_a_spent_commit_quota_fails_until_a_repair_gets_through(self):
         self.hub.commits_left, self.timeout = 0, 2
         manifest = self.upload("adapter")
         self.assertEqual(
@@ -56,7 +56,7 @@ class HubStoreTest(StoreContract, JobTest):
         self.hub.commits_left = 1
         self.assertEqual(self.answers(manifest, repair=True), [])
 
-    def test_l9_a_file_that_the_commit_silently_left_out_is_missing(self):
+    def test_a_file_that_the_commit_silently_left_out_is_missing(self):
         self.write("model.ignored", b"model")
         manifest = self.upload()
         self.assertEqual(manifest["findings"], [])
@@ -122,7 +122,7 @@ class HubStoreTest(StoreContract, JobTest):
         self.assertEqual(obstacle["answer"], "unwritable")
         self.assertIn("HF_TOKEN", obstacle["detail"])
 
-    def test_l3_what_is_said_to_be_on_the_hub_is_looked_for(self):
+    def test_what_is_said_to_be_on_the_hub_is_looked_for(self):
         data = self.hub.repositories["dataset", "lab/data"] = Repository()
         first = data.head
         data.commit({"splits/train.jsonl": file_of("train.jsonl", b"{}")})

@@ -72,6 +72,10 @@ class JobTest(unittest.TestCase):
             "parameters": {"seed": "1"},
             "delivers": [{"path": path, "store": store} for path, store in pairs],
             "runs": runs,
+            "metrics": {"loss": 0.25},
+            "metric_notes": [],
+            "metric_sources": {},
+            "also": [],
         }
 
     def upload(self, *delivers, job="7-1", **cell):

@@ -37,7 +37,7 @@ class StoreContract:
             },
         )
 
-    def test_l9_missing_and_different_are_told_apart_and_repaired(self):
+    def test_missing_and_different_are_told_apart_and_repaired(self):
         manifest = self.upload()
         self.tamper(manifest, {WEIGHTS: b"WEIGHTS", "results.json": None, "scratch.tmp": b"SCRATCH"})
         self.assertEqual(

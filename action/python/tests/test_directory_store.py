@@ -20,13 +20,24 @@ class DirectoryStoreTest(StoreContract, JobTest):
     def stored_count(self):
         return len(list((self.root / "store").iterdir()))
 
+    def test_a_killed_uploads_file_goes_once_it_is_old_or_the_run_is_sealed(self):
+        manifest = self.upload("results.json")
+        old, fresh = (self.root / "store" / ISSUE / "7-1" / f".epm-partial-{name}" for name in "ab")
+        for partial in (old, fresh):
+            partial.write_bytes(b"half")
+        os.utime(old, (0, 0))
+        self.preflight(names=["main"])
+        self.assertEqual((old.exists(), fresh.exists()), (False, True))
+        self.call("seal", manifests=[manifest])
+        self.assertFalse(fresh.exists())
+
     def test_the_manifest_lies_beside_its_files(self):
         manifest = self.upload("results.json")
         job = self.root / "store" / ISSUE / "7-1"
         self.assertEqual(json.loads((job / "cell.manifest.json").read_bytes()), manifest)
         self.assertEqual(manifest["files"][0]["location"], str(job / "cell/results.json"))
 
-    def test_l11_an_unwritable_store_fails_and_a_later_check_delivers(self):
+    def test_an_unwritable_store_fails_and_a_later_check_delivers(self):
         (self.root / "store").write_text("a file where the store should be")
         [obstacle] = self.preflight(names=["main"])
         self.assertEqual(obstacle["answer"], "unwritable")
@@ -73,7 +84,7 @@ class DirectoryStoreTest(StoreContract, JobTest):
         with self.assertRaisesRegex(Refused, "did not pass"):
             self.call("seal", manifests=[self.upload("absent.bin")])
 
-    def test_l3_sealed_outputs_that_were_deleted_do_not_exist(self):
+    def test_sealed_outputs_that_were_deleted_do_not_exist(self):
         manifest = self.upload()
         self.call("seal", manifests=[manifest])
         self.tamper(manifest, {WEIGHTS: None})

@@ -11,7 +11,7 @@ def answer(request):
 
 
 class PreflightTest(JobTest):
-    def test_l3_a_url_exists_is_missing_or_could_not_be_checked(self):
+    def test_a_url_exists_is_missing_or_could_not_be_checked(self):
         server = Server(answer)
         self.addCleanup(server.close)
         found = self.preflight(

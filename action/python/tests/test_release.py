@@ -8,7 +8,7 @@ class ReleaseTest(JobTest):
     def release(self, manifest, output=None):
         self.call("release", manifests=[manifest], outputs={"cell": str(output or self.output)})
 
-    def test_l11_nothing_is_deleted_from_a_cell_that_failed(self):
+    def test_nothing_is_deleted_from_a_cell_that_failed(self):
         self.release(self.upload("results.json", "absent.bin"))
         self.assertTrue((self.output / "results.json").exists())
 

@@ -15,8 +15,8 @@ export async function commitFigures(
   const whose = { issue: issue.number, job };
   const own = pathOnBranch(whose, "");
   const files = [...form];
-  if (files.length === 0 || files.length > MOST_FIGURES + 2)
-    refuse(422, `Send results.json, table.json, and at most ${MOST_FIGURES} figures.`);
+  if (files.length === 0 || files.length > MOST_FIGURES + 3)
+    refuse(422, `Send results.json, table.json, curves.json, and at most ${MOST_FIGURES} figures.`);
   const folder = await mkdtemp(join(tmpdir(), "epm-figures-"));
   try {
     for (const [path, file] of files) {
@@ -25,7 +25,7 @@ export async function commitFigures(
         !path.startsWith(own) ||
         !isPublishable(path.slice(own.length), file.size)
       )
-        refuse(422, `Only results.json, table.json and figures under ${own} can be published.`);
+        refuse(422, `Only results.json, table.json, curves.json and figures under ${own} can be published.`);
       await mkdir(dirname(join(folder, path)), { recursive: true });
       await writeFile(join(folder, path), Buffer.from(await file.arrayBuffer()));
     }

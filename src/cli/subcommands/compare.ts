@@ -1,18 +1,21 @@
-import { groupBy } from "../../protocol/statistics/arms.ts";
+import { existsSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import { answerOf } from "../../protocol/statistics/answer.ts";
 import { compareRows } from "../../protocol/statistics/compare-rows.ts";
-import {
-  armName,
-  type Comparison,
-  type Parameters,
-  type Question,
-} from "../../protocol/statistics/comparison.ts";
-import { type Rows, readRows } from "../../protocol/statistics/rows.ts";
-import { answerOf, figuresOf, TEST_NAMES, verdictOf } from "../../protocol/statistics/wording.ts";
+import type { Comparison, Parameters, Question } from "../../protocol/statistics/comparison.ts";
+import { type Rows, readRows, rowOf } from "../../protocol/statistics/rows.ts";
 import { printable } from "../input.ts";
+import { type IssueResults, readIssueResults } from "../issue-results.ts";
 import { readNamed } from "../named-files.ts";
-import { paint, problemLine, UsageError } from "../output.ts";
+import { problemLine, UsageError } from "../output.ts";
+import { issueIn, type RemoteOptions } from "../remote.ts";
+import { answerLines } from "../tables.ts";
 
-interface Options extends Pick<Question, "metric" | "goal" | "paired" | "margin" | "unit"> {
+interface Source extends Rows {
+  readonly issue?: IssueResults;
+}
+
+interface Options extends RemoteOptions, Pick<Question, "metric" | "goal" | "paired" | "margin" | "unit"> {
   readonly by?: readonly string[];
   readonly baseline?: readonly string[];
   readonly json?: boolean;
@@ -25,16 +28,40 @@ export async function compare(sources: readonly string[], options: Options): Pro
   const repeated = sources.find((source, index) => sources.indexOf(source) < index);
   if (repeated) throw new UsageError(`${printable(repeated)} is given twice. Give each source once.`);
 
-  const read: Rows[] = [];
-  for (const source of sources) read.push(await readSource(source));
-  const rows = read.flatMap((one) => one.rows);
-  const compared = compareRows(rows, { metric, goal, paired, margin, unit, by, baseline });
+  const read: Source[] = [];
+  for (const source of sources) read.push(await readSource(source, options));
+  const question = { metric, goal, paired, margin, unit, by, baseline };
+  const comparison = registered(read, question) ?? compareSources(read, question);
+  console.log(options.json ? JSON.stringify(comparison) : answerLines(answerOf(comparison)).join("\n"));
+}
+
+/** The run's own comparison, if this is the question that was approved for it. */
+function registered([first, ...others]: readonly Source[], asked: Question): Comparison | undefined {
+  const { question, table } = first?.issue ?? {};
+  if (!question || others.length > 0 || asked.by || table?.comparison?.problem !== undefined)
+    return undefined;
+  const essence = ({ metric, goal, paired = false, margin, unit, baseline }: Question): unknown[] => [
+    metric,
+    goal,
+    paired,
+    margin,
+    unit,
+    baseline,
+  ];
+  return isDeepStrictEqual(essence(question), essence(asked)) ? table?.comparison : undefined;
+}
+
+function compareSources(sources: readonly Source[], question: Question): Comparison {
+  const compared = compareRows(
+    sources.flatMap(({ rows }) => rows),
+    question,
+  );
   if (!compared.ok) throw new Error(printable(compared.problem));
-  const comparison = {
+  return {
     ...compared.value,
-    notes: [...compared.value.notes, ...read.flatMap(({ notes }) => notes)],
+    notes: [...compared.value.notes, ...sources.flatMap(({ notes }) => notes)],
+    postHoc: sources.some(({ issue }) => issue) ? ["chosen"] : [],
   };
-  console.log(options.json ? JSON.stringify(comparison) : comparisonLines(comparison).join("\n"));
 }
 
 /** A comma starts a new pair only before `NAME=`, so that a value may hold one. */
@@ -49,44 +76,13 @@ function selectorOf(texts: readonly string[]): Parameters {
   );
 }
 
-async function readSource(source: string): Promise<Rows> {
+async function readSource(source: string, options: RemoteOptions): Promise<Source> {
+  if (issueIn(source) && !existsSync(source)) {
+    const issue = await readIssueResults(source, options);
+    const notes = issue.complete ? [] : [`The run of ${source} has not ended with verified files.`];
+    return { issue, rows: issue.table.cells.map((cell) => rowOf(source, cell)), notes };
+  }
   const read = readRows(source, await readNamed(source, "json"));
   if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(source, problem)).join(" "));
   return { ...read.value, notes: read.value.notes.map((note) => `${source}: ${note}`) };
-}
-
-export function comparisonLines(comparison: Comparison): string[] {
-  const { arms, test, goal, notes } = comparison;
-  const header = ["arm", "n", "mean ± sd", "difference", "95% interval", "adjusted p", "verdict"];
-  const body = arms.map((arm) => {
-    const { mean, difference, interval, pAdjusted } = figuresOf(arm);
-    const n = arm.missing > 0 ? `${arm.n} of ${arm.n + arm.missing}` : String(arm.n);
-    return [printable(armName(arm.parameters)), n, mean, difference, interval, pAdjusted, verdictOf(arm)];
-  });
-  const widths = header.map((name, at) =>
-    body.reduce((most, row) => Math.max(most, row[at]?.length ?? 0), name.length),
-  );
-  const line = (row: readonly string[]): string =>
-    row
-      .map((text, at) => text.padEnd(widths[at] ?? 0))
-      .join("  ")
-      .trimEnd();
-  const reasons = [
-    ...groupBy(
-      arms.filter(({ reason }) => reason),
-      ({ reason = "" }) => reason,
-    ),
-  ].map(
-    ([reason, [first, ...more]]) =>
-      `${armName(first?.parameters ?? {})}${more.length > 0 ? ` and ${more.length} more` : ""}: ${reason}`,
-  );
-  const method = [
-    `${goal === "max" ? "Higher" : "Lower"} is better.`,
-    `The test is ${TEST_NAMES[test]}, with Holm's correction. The intervals are not corrected.`,
-    ...(arms.some(({ verdict }) => verdict === "baseline")
-      ? []
-      : ["Differences are from the leading arm, and its own is from the runner-up."]),
-  ];
-  const footer = [...reasons, ...notes, ...method].map(printable);
-  return [printable(answerOf(comparison)), "", paint("bold", line(header)), ...body.map(line), "", ...footer];
 }

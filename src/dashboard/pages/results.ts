@@ -1,5 +1,6 @@
 import { html, raw } from "hono/html";
-import { atCommits, figureList, NO_TABLE, warningOf } from "../../messages/results/result-lines.ts";
+import { evidenceOfAnswer, opening } from "../../messages/results/answer-lines.ts";
+import { atCommits, figureList, NO_TABLE } from "../../messages/results/result-lines.ts";
 import { resultTables } from "../../messages/results/result-tables.ts";
 import { Links, paragraphs } from "../../messages/text/format.ts";
 import { markerIn } from "../../pipeline/history/whole-markers.ts";
@@ -34,7 +35,8 @@ export function resultsSection({ site }: View, task: IssueView): Content {
   const summary = results.summary();
   const table = results.table();
   const tables = paragraphs(
-    warningOf(summary),
+    opening(summary),
+    evidenceOfAnswer(summary),
     summary.commits.count > 1 && `The cells were made${atCommits(summary, links)}.`,
     resultTables(summary, links),
     typeof table === "string" && NO_TABLE[table],

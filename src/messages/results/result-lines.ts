@@ -3,8 +3,7 @@ import type { NoTable } from "../../protocol/results/read-results.ts";
 import type { RunHeader } from "../../protocol/results/run-results.ts";
 import type { Summary } from "../../protocol/results/summary.ts";
 import { code, text } from "../text/escape.ts";
-import { bullets, count, hours, type Links, paragraphs } from "../text/format.ts";
-import { share } from "./numbers.ts";
+import { bullets, count, hours, type Links, paragraphs, share } from "../text/format.ts";
 
 export const NO_TABLE: Readonly<Record<NoTable, string>> = {
   "not-pushed": `The whole table could not be pushed to the \`${RESULTS_BRANCH}\` branch.`,

@@ -1,8 +1,8 @@
 import { isMet, type Judgement } from "../../protocol/results/judge.ts";
 import type { Mean, StageView, Summary } from "../../protocol/results/summary.ts";
+import { rounded, withSpread } from "../../protocol/statistics/rounding.ts";
 import { code, sentence, text } from "../text/escape.ts";
-import { bullets, count, type Links, paragraphs, table } from "../text/format.ts";
-import { figure, share, withSpread } from "./numbers.ts";
+import { bullets, count, type Links, paragraphs, share, table } from "../text/format.ts";
 import { noteLines } from "./result-lines.ts";
 
 /** A missing value is a dash, and never a zero. */
@@ -28,11 +28,11 @@ export function cellTable({ cells, metricCount }: StageView, links: Links, most 
     .slice(0, most)
     .map(({ label, keptFrom, values }) => [
       code(label) + (keptFrom ? ` (kept from ${links.commit(keptFrom)})` : ""),
-      ...values.map((value) => (typeof value === "number" ? figure(value) : text(value ?? MISSING))),
+      ...values.map((value) => (typeof value === "number" ? rounded(value) : text(value ?? MISSING))),
     ]);
   return paragraphs(
     rows.length > 0 && table(["Cell", ...cells.columns.map((name) => text(name))], rows),
-    cells.count > 0 && metricCount === 0 && "No cell wrote metrics to `$EPM_OUTPUT_DIR/results.json`.",
+    cells.count > 0 && metricCount === 0 && "No metrics were found.",
     leftOut([rows.length, cells.count], "cells", [cells.columns.length, metricCount]),
   );
 }
@@ -77,12 +77,19 @@ export function outcomeOf(criterion: Judgement): string {
 export function criteriaTable({ criteria }: Summary): string | null {
   const rows = criteria.shown.map((criterion) => {
     const { metric, rule, met, missing, of, unfinished = 0, nearest } = criterion;
-    const facts = [
-      `${met} of ${count(of, "cell")}`,
-      missing > 0 && `${missing} without a value`,
-      nearest !== undefined && `the nearest metric is ${code(nearest)}`,
-      unfinished > 0 && `${unfinished} more did not finish`,
-    ];
+    const facts =
+      criterion.figure !== undefined
+        ? [
+            criterion.figure === null
+              ? "the comparison has no such figure"
+              : `the comparison, where it is ${rounded(criterion.figure)}`,
+          ]
+        : [
+            `${met} of ${count(of, "cell")}`,
+            missing > 0 && `${missing} without a value`,
+            nearest !== undefined && `the nearest metric is ${code(nearest)}`,
+            unfinished > 0 && `${unfinished} more did not finish`,
+          ];
     const outcome = isMet(criterion) ? "met" : `**${outcomeOf(criterion)}**`;
     return [code(`${metric} ${rule}`), outcome, facts.filter(Boolean).join("; ")];
   });

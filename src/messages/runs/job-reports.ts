@@ -5,7 +5,8 @@ import { readResults, tablePath } from "../../protocol/results/read-results.ts";
 import { hideResults } from "../../protocol/results/run-results.ts";
 import { hideFinished } from "../../protocol/runs/finished-cells.ts";
 import type { JobFailure, JobOutcome, Verification } from "../../protocol/runs/job-outcome.ts";
-import { atCommits, figureList, hoursLine, mixedCodeWarning, warningOf } from "../results/result-lines.ts";
+import { evidenceOfAnswer, opening } from "../results/answer-lines.ts";
+import { atCommits, figureList, hoursLine, mixedCodeWarning } from "../results/result-lines.ts";
 import { resultTables } from "../results/result-tables.ts";
 import { code, logFence, sentence, text } from "../text/escape.ts";
 import {
@@ -88,6 +89,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   // Some of those cells may have been kept from another commit.
   const tally = `${finished}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
   const listed = outcome.finished && hideFinished(outcome.finished);
+  const soFar = results.table && hideResults(results);
   if (failure?.stopped === "preflight" && !outcome.cancelled)
     return [preflightMarker(outcome, failure, attributes)];
   if (failure || outcome.cancelled || !verification) {
@@ -103,7 +105,11 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
           stage: failure?.stage,
           cells: failure?.indexes.join("."),
         };
-    const body = paragraphs(failureBody(outcome, tally, links, identity.run, check.length > 0), listed);
+    const body = paragraphs(
+      failureBody(outcome, tally, links, identity.run, check.length > 0),
+      listed,
+      soFar,
+    );
     return [...check, { kind: "failure", attributes: { ...attributes, ...present(reason) }, body }];
   }
   if (outcome.part !== null) {
@@ -113,6 +119,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
       ...warningsOf(outcome),
       describeUploads(outcome, verification),
       listed,
+      soFar,
     );
     return [{ kind: "step-completed", attributes, body }];
   }
@@ -179,8 +186,9 @@ function resultsBody(outcome: JobOutcome, finished: string, usage: string, links
     `[Every cell and value](${links.rawFile(published.commit, tablePath(published))}), and [each verified file's hash](${links.rawFile(published.commit, published.results)}). `;
   return paragraphs(
     "## Results",
-    warningOf(summary),
+    opening(summary),
     mixedCodeWarning(results, summary),
+    evidenceOfAnswer(summary),
     `${finished}${atCommits(summary, links)}, ${usage}.`,
     ...warningsOf(outcome),
     hoursLine(results),

@@ -134,3 +134,8 @@ export function someNames(names: readonly string[]): string {
   const rest = names.length - listed.length;
   return listed.join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en-US")} more` : "");
 }
+
+/** As in "2 of 3 seeds". */
+export function share(part: number, whole: number, noun: string): string {
+  return `${part.toLocaleString("en-US")} of ${whole.toLocaleString("en-US")} ${noun}`;
+}

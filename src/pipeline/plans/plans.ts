@@ -11,6 +11,7 @@ import type { MarkerEvent } from "../events.ts";
 import { sameActor } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import type { Policy } from "../policy.ts";
+import { noteLook } from "../results/looks.ts";
 import { submit, withdraw } from "../reviews/review-loop.ts";
 import { emptyAttempt, type Plan, type State } from "../state/state.ts";
 import { effectiveStatus, isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
@@ -120,6 +121,8 @@ export function adoptPlan(context: StepContext, plan: Plan, text: string | null 
 /** Back to `planning`, with the approval void. Rounds and hours already used stay used. */
 export function reopenPlanning(context: StepContext): void {
   const { state } = context;
+  // A record of release 0.1.0 has results and no note of them.
+  if (state.attempt.results) noteLook(state);
   moveTo(context, "planning");
   state.approval = null;
   state.cleared = null;

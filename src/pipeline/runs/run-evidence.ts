@@ -7,6 +7,7 @@ import { ACTIONS_BOT, editedByAnother, type Issue, sameActor } from "../history/
 import type { Refusal } from "../notices.ts";
 import { followMachine } from "../rentals/pod-markers.ts";
 import { isRented } from "../rentals/pod-queries.ts";
+import { noteLook } from "../results/looks.ts";
 import type { AnyJob } from "../state/agent-state.ts";
 import { jobSchema } from "../state/run-state.ts";
 import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "../state/state.ts";
@@ -92,6 +93,7 @@ function claim(state: State, job: Job, event: MarkerEvent): void {
 
 function recordResults(state: State, comment: string | null): void {
   state.attempt = { ...emptyAttempt(), results: comment };
+  noteLook(state);
 }
 
 function recordVerification(state: State, event: MarkerEvent, attested: boolean): void {

@@ -1,3 +1,4 @@
+import { noteLook } from "../results/looks.ts";
 import { emptyAttempt, emptyLoop, type Failure, type State } from "../state/state.ts";
 import { block, moveTo, type StepContext } from "../step-context.ts";
 import { hoursLeft } from "./budget.ts";
@@ -33,6 +34,7 @@ export function routeFailure(context: StepContext, failure: Failure): void {
     context.notices.push({ type: "run-continues", failure });
     return;
   }
+  if (cause === "require") noteLook(state, failure.detail);
   if (cause === "cells-lost") state.run.course = "";
   if ((cause === "require" || cause === "reported") && failure.detail && state.cleared)
     state.run.missed = { stage: failure.detail, commit: state.cleared.commit };

@@ -81,6 +81,11 @@ export const runSchema = z.object({
   waived: z.array(z.string()).default([]),
   missed: z.object({ stage: z.string(), commit }).nullable().default(null),
   failedCells: z.array(z.number()).default([]),
+  /** What was asked when results first came in. */
+  firstLook: z
+    .object({ question: z.string().nullable(), cells: z.string(), run: z.string() })
+    .nullable()
+    .default(null),
   queuedAt: z.number().nullable().default(null),
   /** How often everything, or one stage, was started afresh. Both are part of a cell's identity. */
   series: z.number().default(0),

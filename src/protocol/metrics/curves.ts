@@ -1,3 +1,5 @@
+import * as z from "zod";
+
 export type Point = readonly [x: number, y: number];
 
 export interface Curve {
@@ -10,6 +12,18 @@ export interface Curve {
 }
 
 export const MOST_POINTS = 500;
+
+const curves = z.record(
+  z.string(),
+  z.object({ axis: z.string(), points: z.array(z.tuple([z.number(), z.number()])), count: z.number() }),
+);
+
+/** Stored formats: the file beside a cell's outputs, and `curves.json`, where `leftOut` counts curves without room. */
+export const cellCurvesSchema = z.object({ format: z.literal(1), curves });
+export const runCurvesSchema = z.object({
+  format: z.literal(1),
+  cells: z.array(z.object({ name: z.string(), curves, leftOut: z.number() })),
+});
 
 interface Seen {
   readonly order: number;

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { armName } from "../statistics/comparison.ts";
+import { momentsOf } from "../statistics/moments.ts";
 import { isFinished, parametersWithStage, type ResultsTable, type Row, valueIn } from "./table.ts";
 
 /** `sd` is the sample standard deviation, and null for a single value. */
@@ -23,11 +25,6 @@ export interface Arm {
 
 export function isSeed(parameter: string): boolean {
   return /(?:^|[_.+-])seed(?:_everything)?$/i.test(parameter);
-}
-
-export function armName(parameters: Row["parameters"]): string {
-  const pairs = Object.entries(parameters).map((pair) => pair.join("="));
-  return pairs.join(",") || "all cells";
 }
 
 /** A skipped stage has none. */
@@ -60,12 +57,6 @@ export function spreadOf(values: readonly number[]): Spread | null {
   if (n === 0) return null;
   const min = values.reduce((least, value) => Math.min(least, value));
   const max = values.reduce((most, value) => Math.max(most, value));
-  // Equal values must give exactly that value and no spread, whatever rounding the sum has.
-  if (min === max) return { mean: min, sd: n > 1 ? 0 : null, min, max, n };
-  // A power of two scales exactly, and keeps the squares of 1e-170 or 1e200 within range.
-  const scale = 2 ** Math.min(1023, Math.floor(Math.log2(Math.max(-min, max))));
-  const mean = values.reduce((sum, value) => sum + value / scale, 0) / n;
-  const squares = values.reduce((sum, value) => sum + (value / scale - mean) ** 2, 0);
-  const sd = Math.sqrt(squares / (n - 1)) * scale;
-  return { mean: mean * scale, sd: Number.isFinite(sd) ? sd : null, min, max, n };
+  const { mean, sd } = momentsOf(values);
+  return { mean, sd: Number.isFinite(sd) ? sd : null, min, max, n };
 }

@@ -1,7 +1,8 @@
 import { closest } from "fastest-levenshtein";
 import * as z from "zod";
 import { meets } from "../spec/criteria.ts";
-import { subjectOf } from "../spec/stages.ts";
+import { comparisonField, subjectOf } from "../spec/stages.ts";
+import { type Comparison, fieldOf } from "../statistics/comparison.ts";
 import { isFinished, type ResultsTable, type Row, stagesIn, valueIn } from "./table.ts";
 
 export const judgementSchema = z.object({
@@ -15,6 +16,8 @@ export const judgementSchema = z.object({
   unfinished: z.number().optional(),
   /** Where a cell has no such metric, the most similar one that it has. */
   nearest: z.string().optional(),
+  /** For a rule on the comparison, which counts as one cell: the figure that was judged, if there is one. */
+  figure: z.number().nullable().optional(),
 });
 
 export type Judgement = z.output<typeof judgementSchema>;
@@ -39,10 +42,25 @@ export function judge(metric: string, rule: string, cells: readonly Row[]): Judg
   };
 }
 
+/** Null unless `key` names a figure of the comparison. */
+export function judgeComparison(
+  key: string,
+  rule: string,
+  comparison: Comparison | undefined,
+): Judgement | null {
+  const field = comparisonField({ compare: comparison }, key);
+  if (!comparison || field === null) return null;
+  const figure = fieldOf(comparison, field);
+  const met = Number(figure !== null && meets(figure, rule));
+  return { metric: key, rule, met, missing: Number(figure === null), of: 1, figure };
+}
+
 /** Judges the cells of the stage that a key names; without one, those of every stage that reports the metric. */
 export function judgeCriteria(table: ResultsTable): Judgement[] {
   const stages = stagesIn(table);
   return Object.entries(table.criteria).map(([key, rule]) => {
+    const compared = judgeComparison(key, rule, table.comparison);
+    if (compared) return compared;
     const { stage, metric } = subjectOf(key, stages);
     const reporting = table.cells.filter((cell) => valueIn(cell, metric) !== undefined);
     const judged = new Set(stage ? [stage] : reporting.map((cell) => cell.stage));
@@ -52,7 +70,7 @@ export function judgeCriteria(table: ResultsTable): Judgement[] {
 }
 
 /** `results.accuracy` is nearer to `accuracy` than any short name, however many letters it adds. */
-function nearestMetric(wanted: string, { metrics }: Row): string | undefined {
+export function nearestMetric(wanted: string, { metrics }: Row): string | undefined {
   const names = Object.keys(metrics).filter((name) => typeof metrics[name] === "number");
   const letters = (name: string): string => name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const own = letters(wanted);

@@ -1,5 +1,5 @@
+import { armName } from "../statistics/comparison.ts";
 import { shorten } from "../text/problems.ts";
-import { type Arm, armName } from "./arms.ts";
 import { parametersWithStage, type Row } from "./table.ts";
 
 const LONGEST = { value: 60, name: 140, metric: 100 };
@@ -48,7 +48,9 @@ export function metricLabels(names: Iterable<string>): Labeller<string> {
 }
 
 /** Each long value is shortened by itself, so that a prompt cannot push the seed out of a label. */
-export function rowLabels<Item extends Row | Arm>(items: readonly Item[]): Labeller<Item> {
+export function rowLabels<Item extends Pick<Row, "name" | "stage" | "parameters">>(
+  items: readonly Item[],
+): Labeller<Item> {
   const values = items.flatMap(({ parameters }) => Object.values(parameters));
   const valueLabel = distinctLabels(values, LONGEST.value);
   const nameOf = (item: Item): string => {
@@ -58,4 +60,11 @@ export function rowLabels<Item extends Row | Arm>(items: readonly Item[]): Label
   };
   const label = distinctLabels(items.map(nameOf), LONGEST.name);
   return (item) => label(nameOf(item));
+}
+
+/** For the arms of a comparison, which have only parameters. */
+export function parameterLabels(arms: readonly Pick<Row, "parameters">[]): Labeller<Row["parameters"]> {
+  const named = (parameters: Row["parameters"]) => ({ name: armName(parameters), stage: null, parameters });
+  const label = rowLabels(arms.map(({ parameters }) => named(parameters)));
+  return (parameters) => label(named(parameters));
 }

@@ -1,6 +1,6 @@
 import { isNonFinite } from "../metrics/values.ts";
 import { type Arm, spreadOf, valuesOf } from "./arms.ts";
-import type { Column } from "./columns.ts";
+import { type Column, isJudged } from "./columns.ts";
 import type { Labeller } from "./labels.ts";
 import type { ArmMean, Mean, Ranking, Summary } from "./summary.ts";
 import { isFinished, type Row, valueIn } from "./table.ts";
@@ -38,6 +38,15 @@ export function rank(means: readonly ArmMean[]): Pick<Ranking, "whole" | "extrem
   return { whole: whole.length, extremes: { highest: extreme(1), lowest: extreme(-1) } };
 }
 
+/** The whole arms from the best mean to the worst, and then the others. */
+export function bestFirst(arms: readonly Arm[], metric: string, goal: "max" | "min"): Arm[] {
+  const scored = arms.map((arm) => {
+    const mean = meanOf(arm, metric);
+    return { arm, score: mean?.n === arm.cells.length ? mean.mean * (goal === "max" ? 1 : -1) : -Infinity };
+  });
+  return scored.sort((a, b) => Number(a.score < b.score) - Number(a.score > b.score)).map(({ arm }) => arm);
+}
+
 /** The whole arms, if there are any. Of too many, those at both ends, since either may be the good one. */
 export function barsOf(means: readonly ArmMean[]): ArmMean[] {
   const bars = means.some(isWhole) ? means.filter(isWhole) : [...means];
@@ -54,9 +63,7 @@ type Loss = Omit<Summary["incomplete"]["shown"][number], "arm">;
  */
 export function lossFinder(columns: readonly Column[], finishedCells: number): (arm: Arm) => Loss | null {
   const numeric = columns.filter(({ isNumeric }) => isNumeric);
-  const expected = numeric
-    .filter(({ role }, at) => at === 0 || role === "judged")
-    .map(({ metric }) => metric);
+  const expected = numeric.filter((column, at) => at === 0 || isJudged(column)).map(({ metric }) => metric);
   const patchy = new Map(
     numeric.flatMap(({ metric, finite }, at) => (finite < finishedCells ? [[metric, at]] : [])),
   );
@@ -73,7 +80,8 @@ export function lossFinder(columns: readonly Column[], finishedCells: number): (
   };
 }
 
-function howLost(cell: Row, metric: string): string | null {
+/** Null if the cell has a finite value. */
+export function howLost(cell: Row, metric: string): string | null {
   if (!isFinished(cell)) return cell.before === "failed" ? "failed" : cell.state;
   const value = valueIn(cell, metric);
   if (value === undefined) return "no value";

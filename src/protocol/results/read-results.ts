@@ -19,8 +19,12 @@ export interface Results extends RunHeader {
 const tables = new WeakMap<object, ResultsTable | null>();
 const summaries = new WeakMap<ResultsTable, Summary>();
 
-export function tablePath({ results }: { readonly results: string }): string {
-  return results.replace(/[^/]*$/, TABLE_FILE);
+export function pathBeside({ results }: { readonly results: string }, name: string): string {
+  return results.replace(/[^/]*$/, name);
+}
+
+export function tablePath(published: { readonly results: string }): string {
+  return pathBeside(published, TABLE_FILE);
 }
 
 /** The one reader of what a marker hides. */

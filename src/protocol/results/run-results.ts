@@ -5,8 +5,6 @@ import { judgementSchema } from "./judge.ts";
 import { summarySchema } from "./summary.ts";
 import { cellMetricsSchema } from "./table.ts";
 
-export { isSeed } from "./arms.ts";
-
 const parameters = z.record(z.string(), z.string());
 
 const cell = z.object({

@@ -1,7 +1,7 @@
 import { shorten } from "../text/problems.ts";
 import { sizeOf, within } from "../text/within.ts";
 import type { Arm } from "./arms.ts";
-import type { Column } from "./columns.ts";
+import { type Column, isJudged } from "./columns.ts";
 import type { Labeller } from "./labels.ts";
 import { meanOf } from "./rankings.ts";
 import type { StageView } from "./summary.ts";
@@ -69,7 +69,7 @@ function fitted<Item, Shown>(
   room: number,
   show: (item: Item, metrics: readonly string[]) => Shown,
 ): { columns: string[]; shown: Shown[]; count: number } {
-  const fewest = Math.max(COLUMNS.fewest, all.filter(({ role }) => role === "judged").length);
+  const fewest = Math.max(COLUMNS.fewest, all.filter(isJudged).length);
   for (let width = COLUMNS.most; ; width--) {
     const metrics = all.slice(0, width).map(({ metric }) => metric);
     const columns = metrics.map(labels.metric);

@@ -1,16 +1,17 @@
+import { type Answer, answerOf } from "../statistics/answer.ts";
 import { shorten } from "../text/problems.ts";
 import { within } from "../text/within.ts";
 import { armsOf } from "./arms.ts";
-import { byRole, columnsOf } from "./columns.ts";
+import { byInterest, columnsOf, goalOf, isTelling } from "./columns.ts";
 import { isMet, type Judgement, judgeCriteria } from "./judge.ts";
-import { metricLabels, rowLabels } from "./labels.ts";
-import { armMeans, barsOf, lossFinder, rank } from "./rankings.ts";
+import { metricLabels, parameterLabels, rowLabels } from "./labels.ts";
+import { armMeans, barsOf, bestFirst, lossFinder, rank } from "./rankings.ts";
 import { type Labels, type StageData, viewsOf } from "./stage-view.ts";
 import type { Summary } from "./summary.ts";
 import { isFinished, type ResultsTable, type Row } from "./table.ts";
 
 const MOST_RANKED = 6;
-const LIST_BYTES = { short: 1_500, usual: 4_000 };
+const LIST_BYTES = { short: 1_500, usual: 4_000, arms: 12_000 };
 
 export function someOf<Item>(
   items: readonly Item[],
@@ -23,12 +24,7 @@ export function someOf<Item>(
 export function summarize(table: ResultsTable): Summary {
   const arms = armsOf(table);
   const finished = table.cells.filter(isFinished);
-  const stages = [...new Set(arms.map(({ stage }) => stage))].map((name) => ({
-    name,
-    arms: arms.filter(({ stage }) => stage === name),
-    cells: finished.filter(({ stage }) => stage === name),
-    columns: columnsOf(table, name),
-  }));
+  const stages = stagesOfTable(table, arms);
   const labels = {
     arm: rowLabels(arms),
     cell: rowLabels(table.cells),
@@ -49,13 +45,45 @@ export function summarize(table: ResultsTable): Summary {
   }));
   return {
     finished: finished.length,
+    ...(table.comparison && { answer: answerView(table.comparison) }),
+    ...(table.curves && { overlay: table.curves.overlay }),
+    ...(table.warnings && { warnings: table.warnings }),
     commits: someOf(commits.map(([commit, cells]) => ({ commit, cells: cells.length }))),
     criteria: criteriaView(judgeCriteria(table)),
     incomplete: someOf(incomplete, LIST_BYTES.short),
-    ...rankingsOf(stages, labels),
+    ...rankingsOf(table, stages, labels),
     stages: viewsOf(stages, labels),
     unfinished: someOf(unfinishedOf(table, labels)),
     notes: someOf(notes),
+  };
+}
+
+/** Each stage's arms are ranked by the metric that it leads with. */
+export function stagesOfTable(table: ResultsTable, all = armsOf(table)): StageData[] {
+  return [...new Set(all.map(({ stage }) => stage))].map((name) => {
+    const columns = columnsOf(table, name);
+    const arms = all.filter(({ stage }) => stage === name);
+    const [lead] = columns.filter(({ finite }) => finite > 0).sort(byInterest);
+    return {
+      name,
+      arms: lead ? bestFirst(arms, lead.metric, goalOf(table, lead.metric)) : arms,
+      cells: table.cells.filter((cell) => cell.stage === name && isFinished(cell)),
+      columns,
+    };
+  });
+}
+
+export function answerView({ stage: _, ...comparison }: NonNullable<ResultsTable["comparison"]>): Answer {
+  const answer = answerOf(comparison, parameterLabels(comparison.arms));
+  const notes = answer.notes.map((note) => shorten(note, 600));
+  return {
+    ...answer,
+    metric: shorten(answer.metric, 100),
+    notes: within(LIST_BYTES.usual, notes),
+    arms: within(
+      LIST_BYTES.arms,
+      answer.arms.map((arm) => (arm.reason ? { ...arm, reason: shorten(arm.reason, 300) } : arm)),
+    ),
   };
 }
 
@@ -65,21 +93,28 @@ export function criteriaView(criteria: readonly Judgement[]): Summary["criteria"
 }
 
 function rankingsOf(
+  table: ResultsTable,
   stages: readonly StageData[],
   labels: Labels,
 ): Pick<Summary, "rankings" | "chart" | "fewestSeeds"> {
   // The last stage is where a staged run sums itself up.
   const columns = stages.toReversed().flatMap((stage) => stage.columns.filter(({ finite }) => finite > 0));
-  const metrics = [...new Set(columns.sort(byRole).map(({ metric }) => metric))].slice(0, MOST_RANKED);
+  const telling = columns.sort(byInterest).filter((column, at) => at === 0 || isTelling(column));
+  const metrics = [...new Set(telling.map(({ metric }) => metric))].slice(0, MOST_RANKED);
   const measured = metrics.map((metric) => {
     const reporting = stages.filter((stage) => stage.columns.some((column) => column.metric === metric));
     const arms = reporting.flatMap((stage) => stage.arms);
-    return { metric: labels.metric(metric), arms: arms.length, means: armMeans(arms, metric, labels.arm) };
+    return {
+      metric: labels.metric(metric),
+      goal: goalOf(table, metric),
+      arms: arms.length,
+      means: armMeans(arms, metric, labels.arm),
+    };
   });
   const [first] = measured;
   const sizes = measured.flatMap(({ means }) => means.flatMap(({ n, seeds }) => (n === seeds ? n : [])));
   return {
-    rankings: measured.map(({ metric, arms, means }) => ({ metric, arms, ...rank(means) })),
+    rankings: measured.map(({ means, ...ranking }) => ({ ...ranking, ...rank(means) })),
     chart: first ? { metric: first.metric, shown: barsOf(first.means), count: first.arms } : null,
     fewestSeeds: sizes.length > 0 ? sizes.reduce((fewest, n) => Math.min(fewest, n)) : null,
   };

@@ -1,7 +1,8 @@
 import * as z from "zod";
+import { answerSchema } from "../statistics/answer.ts";
 import { spreadSchema } from "./arms.ts";
 import { judgementSchema } from "./judge.ts";
-import { rowSchema } from "./table.ts";
+import { overlaySchema, rowSchema } from "./table.ts";
 
 /** The items that there was room for, and how many there are. */
 function some<Item extends z.ZodType>(item: Item) {
@@ -15,6 +16,8 @@ const extreme = armMean.extend({ ties: z.number() });
 
 const ranking = z.object({
   metric: z.string(),
+  /** The end to lead with. */
+  goal: z.enum(["max", "min"]),
   /** The arms of the stages that report the metric, and those of them with a value for every seed. */
   arms: z.number(),
   whole: z.number(),
@@ -47,6 +50,10 @@ export const summarySchema = z.object({
   /** It is of a marker that release 0.1.0 cut, and the whole could not be had. */
   isCut: z.boolean().optional(),
   finished: z.number(),
+  /** Its list of arms may be cut. */
+  answer: answerSchema.optional(),
+  overlay: overlaySchema.nullish(),
+  warnings: z.array(z.string()).optional(),
   commits: some(z.object({ commit: z.string(), cells: z.number() })),
   criteria: some(judgementSchema).extend({ met: z.number() }),
   /** Arms without a finite value for every seed. `lost` says what became of the others. */

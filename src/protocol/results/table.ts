@@ -1,9 +1,11 @@
 import { hash } from "node:crypto";
 import * as z from "zod";
 import type { MetricValue } from "../metrics/values.ts";
+import { comparisonSchema } from "../statistics/comparison.ts";
 
 export const CELL_STATES = ["finished", "failed", "dropped", "pruned", "skipped"] as const;
 export const TABLE_FILE = "table.json";
+export const CURVES_FILE = "curves.json";
 /** Over all of a run's cells. */
 export const MOST_VALUES = 5_000_000;
 
@@ -36,6 +38,18 @@ export const rowSchema = z.object({
   notes: z.array(z.string()).optional(),
 });
 
+/** Some arms' mean curves, at evenly spaced points of the range that they share. */
+export const overlaySchema = z.object({
+  metric: z.string(),
+  axis: z.string(),
+  from: z.number(),
+  to: z.number(),
+  /** Some curve goes on outside that range. */
+  isCut: z.boolean(),
+  arms: z.array(z.object({ label: z.string(), values: z.array(z.number()) })),
+  armCount: z.number(),
+});
+
 /** Every cell of the spec, in its order, with every value. This is a stored format. */
 export const tableSchema = z.object({
   format: z.literal(2),
@@ -44,10 +58,21 @@ export const tableSchema = z.object({
   criteria: z.record(z.string(), z.string()),
   /** The metrics that a `require` or an `if` names, each as `stage.metric` where there are stages. */
   gated: z.array(z.string()),
+  /** The metrics whose names the spec's commands or its `metrics` hold. */
+  mentioned: z.array(z.string()).optional(),
+  /** The answer to the spec's `compare`, and the stage that it is about. */
+  comparison: comparisonSchema.extend({ stage: z.string().nullable() }).optional(),
+  /** Pins `curves.json`. */
+  curves: z.object({ sha256: z.string(), overlay: overlaySchema.nullable() }).optional(),
+  /** What the cells could read, and a digest of each stage's commands. A later issue's baseline is held to them. */
+  origin: z.object({ inputs: z.array(z.string()), commands: z.record(z.string(), z.string()) }).optional(),
+  /** What may make the values other than they seem. */
+  warnings: z.array(z.string()).optional(),
   cells: z.array(rowSchema),
 });
 
 export type ResultsTable = z.output<typeof tableSchema>;
+export type Overlay = z.output<typeof overlaySchema>;
 export type Row = z.output<typeof rowSchema>;
 
 export function isFinished({ state }: Row): boolean {

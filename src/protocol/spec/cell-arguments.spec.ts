@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { isSeed } from "../results/run-results.ts";
+import { isSeed } from "../results/arms.ts";
 import { ARGUMENT_ARRAYS, argumentArrays } from "./cell-arguments.ts";
 
 test("bash gets each value whole, and runs none of it", () => {

@@ -25,6 +25,7 @@ export function cellIdentity(
   const given: Partial<Record<SpecKey, unknown>> = {
     ...spec,
     ...spec.stages?.find(({ name }) => name === stage.name),
+    ...(stage.metrics.logs.length === 0 && { metrics: undefined }),
   };
   // Any other key counts only where it is set, so that a spec without it keeps its cells.
   const otherKeys = (what: "run" | "upload"): unknown[] =>

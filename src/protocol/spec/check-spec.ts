@@ -4,6 +4,7 @@ import { failed, type Parsed, type Problem } from "../text/problems.ts";
 import { suggested } from "../text/validate.ts";
 import { loadYaml, type Path } from "../text/yaml.ts";
 import { type Block, type FoundSpec, namesIn, secondSpec, specBlocks, specOf } from "./find-spec.ts";
+import { comparisonMistakes } from "./mistakes/comparison.ts";
 import { exclusionMistakes } from "./mistakes/exclusions.ts";
 import { typingMistakes } from "./mistakes/typing.ts";
 import { unmarkedChange, unmarkedSpec } from "./mistakes/unmarked-specs.ts";
@@ -74,6 +75,8 @@ function soundSpecOf(block: Block): Parsed<SoundSpec> {
     ...exclusionMistakes(spec, lineOf),
     ...variableMistakes(spec, scalars, lineOf),
   ];
+  // The arms make sense only once the cells do.
+  if (mistakes.length === 0) mistakes.push(...comparisonMistakes(spec, lineOf));
   if (mistakes.length > 0) return refused(mistakes);
   const jobs = choicesOf(spec).map((choice) =>
     legsOf(choice.spec).reduce((sum, { machines }) => sum + machines, 0),

@@ -35,6 +35,9 @@ export const KEY_EFFECTS = {
   // The files of an `epm://` input count by their content, as an earlier stage's do.
   needs: { isVariable: true, redoes: null, inPlan: "Inputs" },
   delivers: { isVariable: false, redoes: "upload", inPlan: "Delivers" },
+  // Only what is read from a log needs the cell again. Files are read anew from the store.
+  metrics: { isVariable: false, redoes: "upload", inPlan: "Metrics" },
+  compare: { isVariable: false, redoes: null, inPlan: "section" },
   require: { isVariable: false, redoes: null, inPlan: "Delivers" },
   criteria: { isVariable: false, redoes: null, inPlan: "Criteria" },
   stages: { isVariable: true, redoes: null, inPlan: "section" },

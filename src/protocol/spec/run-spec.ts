@@ -2,8 +2,8 @@ import * as z from "zod";
 import { complain, keys, numeric, quoted } from "../text/validate.ts";
 import type { Path } from "../text/yaml.ts";
 import { countCells, MAX_CELLS } from "./cells.ts";
-import { comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
-import { subjectOf } from "./stages.ts";
+import { compareSchema, comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
+import { comparisonField, subjectOf } from "./stages.ts";
 
 export { nameSchema } from "./spec-keys.ts";
 
@@ -48,6 +48,9 @@ const overrides = keys({
     .min(1, STAGES_FIX)
     .max(20, STAGES_FIX)
     .describe("Stages, run in order, in place of `steps`."),
+  compare: compareSchema.describe(
+    "The [question](../guides/comparing.md): a `metric` and its `goal`, and optionally a `baseline`, `paired`, `margin` and `unit`.",
+  ),
   criteria: comparisons.describe(
     "Comparisons that a metric should meet. They are reported, and never block.",
   ),
@@ -120,7 +123,7 @@ function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): vo
         "Add them, or correct its name.",
       );
     for (const key of Object.keys(stage.if ?? {})) {
-      if (earlier.includes(subjectOf(key, names).stage ?? "")) continue;
+      if (earlier.includes(subjectOf(key, names).stage ?? "") || comparisonField(spec, key)) continue;
       const fix =
         index > 0 ? `Write \`STAGE.metric\`, with ${quoted(earlier)}.` : "Remove it from the first stage.";
       say(["stages", index, "if", key], "This names no earlier stage.", fix);

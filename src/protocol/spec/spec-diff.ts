@@ -1,4 +1,4 @@
-import { isSeed } from "../results/run-results.ts";
+import { isSeed } from "../results/arms.ts";
 import { gridsOf, withoutExcluded } from "./cells.ts";
 import { isVariable } from "./key-effects.ts";
 import type { RunSpec } from "./run-spec.ts";

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { shorten } from "../text/problems.ts";
-import { complain, keys, numeric, wholeNumber } from "../text/validate.ts";
+import { complain, keys, numeric, trueOrFalse, wholeNumber } from "../text/validate.ts";
 import {
   type CellGrid,
   cellName,
@@ -58,6 +58,44 @@ export const comparisons = z
   )
   .refine((all) => Object.keys(all).length <= 20, "Keep to 20 comparisons.");
 
+const GOAL_FIX = "Write `max` if higher is better, or `min` if lower is.";
+const goal = z.enum(["max", "min"], GOAL_FIX);
+
+const METRICS_FIX =
+  "Name a file or pattern inside `$EPM_OUTPUT_DIR`, as in `metrics: history.csv`, or write `{ log: REGEX }`, or list several.";
+const metricSource = z.union(
+  [
+    pattern,
+    keys({
+      file: pattern.optional(),
+      log: z.string(METRICS_FIX).max(1_000, "Keep the pattern to 1,000 characters.").optional(),
+      best: z
+        .record(z.string(), goal, "Give each metric its goal, as in `{ val_accuracy: max }`.")
+        .optional(),
+    }),
+  ],
+  METRICS_FIX,
+);
+
+const METRIC_FIX = "Name one metric, as in `metric: accuracy`.";
+const BASELINE_FIX = "Give the baseline's parameters, as in `baseline: { method: sgd }`.";
+const MARGIN_FIX = "Give the smallest difference that matters, as in `margin: 0.01`.";
+const UNIT_FIX = "Name the column that tells the examples apart, as in `unit: id`.";
+export const compareSchema = keys({
+  metric: z.string(METRIC_FIX).regex(/^\S.{0,199}$/, METRIC_FIX),
+  goal: goal.optional(),
+  baseline: z
+    .record(parameter, scalar, BASELINE_FIX)
+    .refine((all) => Object.keys(all).length > 0, BASELINE_FIX)
+    .optional(),
+  paired: trueOrFalse.optional(),
+  margin: numeric(z.number(MARGIN_FIX).positive(MARGIN_FIX)).optional(),
+  unit: z
+    .string(UNIT_FIX)
+    .regex(/^\S.{0,99}$/, UNIT_FIX)
+    .optional(),
+});
+
 const STEPS_FIX = "Name at least one shell command, as in `steps: { train: python3 train.py }`.";
 const STALL_FIX = "Give a number of minutes above 0, up to 7200.";
 
@@ -73,6 +111,11 @@ export const STAGE_KEYS = {
     .array(deliverable, 'Write a list, as in `delivers: [results.json, "adapter/*"]`.')
     .describe(
       "Files, folders or patterns that every cell must write, each alone or as `{ path, store }`. Default: whatever it writes.",
+    ),
+  metrics: z
+    .union([z.array(metricSource).min(1, METRICS_FIX).max(20, METRICS_FIX), metricSource], METRICS_FIX)
+    .describe(
+      "Where a cell's [metrics](results.md#metrics) are: a file or pattern, `{ log: REGEX }`, or a list. Default: `results.json`, or else the files of well-known tools.",
     ),
   runner: nameSchema.describe("A pool from the config. Default: the first."),
   shape: nameSchema.describe(

@@ -3,6 +3,15 @@ import type { RunSpec } from "./run-spec.ts";
 
 export type Comparisons = Readonly<Record<string, string>>;
 
+/** With no files and no logs, the usual files are read. */
+export interface MetricSources {
+  readonly files: readonly string[];
+  readonly logs: readonly string[];
+  readonly best: Readonly<Record<string, "max" | "min">>;
+  /** A file with this column has a row for each example. */
+  readonly unit: string | null;
+}
+
 export interface Stage {
   readonly name: string;
   readonly steps: Readonly<Record<string, string>>;
@@ -10,6 +19,7 @@ export interface Stage {
   readonly cells: CellGrid;
   /** Without a store, a file goes to the config's first. */
   readonly delivers: readonly { readonly path: string; readonly store?: string }[];
+  readonly metrics: MetricSources;
   readonly runner: string | null;
   readonly shape: string | null;
   readonly gpusPerCell: number;
@@ -51,6 +61,7 @@ export function stagesOf(spec: RunSpec): Stage[] {
       steps: stage.steps ?? {},
       cells,
       delivers: stage.delivers.map((one) => (typeof one === "string" ? { path: one } : one)),
+      metrics: sourcesOf(stage),
       runner: stage.runner ?? null,
       shape: stage.shape ?? null,
       gpusPerCell: stage.gpus_per_cell,
@@ -60,6 +71,16 @@ export function stagesOf(spec: RunSpec): Stage[] {
       if: stage.if ?? {},
     };
   });
+}
+
+function sourcesOf({ metrics = [], compare }: Pick<RunSpec, "metrics" | "compare">): MetricSources {
+  const sources = [metrics].flat().map((one) => (typeof one === "string" ? { file: one } : one));
+  return {
+    files: sources.flatMap(({ file }) => file ?? []),
+    logs: sources.flatMap(({ log }) => log ?? []),
+    best: Object.fromEntries(sources.flatMap(({ best = {} }) => Object.entries(best))),
+    unit: compare?.unit ?? null,
+  };
 }
 
 export function cellsOf(spec: RunSpec): PlannedCell[] {
@@ -93,6 +114,11 @@ export function legsOf(spec: RunSpec): Leg[] {
 export function subjectOf(key: string, stages: readonly string[]): { stage: string | null; metric: string } {
   const stage = stages.find((name) => key.startsWith(`${name}.`));
   return stage ? { stage, metric: key.slice(stage.length + 1) } : { stage: null, metric: key };
+}
+
+/** Reads `comparison.better`. In a spec without `compare`, that is an ordinary metric. */
+export function comparisonField(spec: { readonly compare?: unknown }, key: string): string | null {
+  return (spec.compare ? /^comparison\.(.+)/.exec(key)?.[1] : null) ?? null;
 }
 
 /** Every command, as `name: command`. */

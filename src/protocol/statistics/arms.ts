@@ -1,5 +1,5 @@
 import { listed, quoted } from "../metrics/values.ts";
-import { isSeed } from "../results/run-results.ts";
+import { isSeed } from "../results/arms.ts";
 import { armName, CannotCompare, type Observation, type Parameters } from "./comparison.ts";
 import { type Moments, momentsOf } from "./moments.ts";
 

@@ -40,7 +40,7 @@ export function baselinesOf<Arm extends Named>(
 }
 
 /** `1e-3` finds `0.001`, and `SGD` finds `sgd`, unless an arm is spelled just as the selector is. */
-function matchingArms<Arm extends Named>(arms: readonly Arm[], selector: Parameters): Arm[] {
+export function matchingArms<Arm extends Named>(arms: readonly Arm[], selector: Parameters): Arm[] {
   const exact = (text: string): unknown => text;
   const loose = (text: string): unknown => (text.length > 100 ? text : metricValue(text.toLowerCase()));
   for (const meaning of [exact, loose]) {
@@ -53,6 +53,6 @@ function matchingArms<Arm extends Named>(arms: readonly Arm[], selector: Paramet
     if (found.length > 0) return found;
   }
   throw new CannotCompare(
-    `No arm matches the baseline ${armName(selector)}. The arms are ${listed(arms.map(({ parameters }) => armName(parameters)))}.`,
+    `No arm matches the baseline ${armName(selector)}. The arms are ${listed([...new Set(arms.map(({ parameters }) => armName(parameters)))])}.`,
   );
 }

@@ -2,7 +2,7 @@ import { csvValue } from "../metrics/csv.ts";
 import { findMetric } from "../metrics/find-metric.ts";
 import { axisRank } from "../metrics/series.ts";
 import { listed, quoted } from "../metrics/values.ts";
-import { isSeed } from "../results/run-results.ts";
+import { isSeed } from "../results/arms.ts";
 import { inferArmColumns } from "./arm-columns.ts";
 import { groupBy, keyOf } from "./arms.ts";
 import { type Compared, compare } from "./compare.ts";

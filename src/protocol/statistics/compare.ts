@@ -1,5 +1,5 @@
 import { listed, quoted } from "../metrics/values.ts";
-import { isSeed } from "../results/run-results.ts";
+import { isSeed } from "../results/arms.ts";
 import { type Arm, armsOf } from "./arms.ts";
 import { baselinesOf } from "./baselines.ts";
 import {
@@ -63,6 +63,7 @@ function answer(cells: readonly Observation[], question: Question): Comparison {
     bestBeatsAll: isBest && (!baseline || pOfLeading(leader, whole.slice(1), rules) < ALPHA),
     arms: [...whole, ...partial].map((arm) => resultOf(arm, judged.judgements.get(arm))),
     notes: [...lostSeeds(partial), ...notes, ...judged.notes],
+    postHoc: [],
   };
 }
 
@@ -138,7 +139,7 @@ function judgePairs(
   for (const [arm, other] of against) {
     const estimate = estimateOf(arm, other, rules);
     if ("verdict" in estimate) {
-      const difference = arm.moments && other.moments && arm.moments.mean - other.moments.mean;
+      const difference = finite(arm.moments && other.moments && arm.moments.mean - other.moments.mean);
       judgements.set(arm, { ...estimate, difference, against: other.parameters });
     } else {
       const pSame = rules.margin === undefined ? 1 : pOfSameness(estimate, rules.margin);
@@ -179,7 +180,7 @@ function resultOf(arm: Arm, judgement: Judgement = { verdict: "incomplete" }): A
     n: arm.values.size,
     missing: arm.lost.length,
     mean: arm.moments?.mean ?? null,
-    sd: arm.moments?.sd ?? null,
+    sd: finite(arm.moments?.sd),
     difference: null,
     interval: null,
     p: null,
@@ -188,6 +189,10 @@ function resultOf(arm: Arm, judgement: Judgement = { verdict: "incomplete" }): A
     against: judgement.against ?? null,
     ...(arm.lost.length > 0 && { reason: lostReason(arm) }),
   };
+}
+
+function finite(value: number | null | undefined): number | null {
+  return Number.isFinite(value) ? (value as number) : null;
 }
 
 function lostReason({ lost, values }: Arm): string {

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import type { Goal } from "../metrics/values.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
@@ -24,43 +25,73 @@ export interface Question {
   readonly unit?: string;
 }
 
-export type Verdict = "baseline" | "better" | "worse" | "unclear" | "same" | "incomplete";
+export const VERDICTS = ["baseline", "better", "worse", "same", "unclear", "incomplete"] as const;
+export type Verdict = (typeof VERDICTS)[number];
 
-export interface ArmResult {
-  readonly parameters: Parameters;
+const parameters = z.record(z.string(), z.string());
+const figure = z.number().nullable();
+
+export const armResultSchema = z.object({
+  parameters,
   /** Seeds with a value, and seeds without one. */
-  readonly n: number;
-  readonly missing: number;
-  readonly mean: number | null;
-  readonly sd: number | null;
+  n: z.number(),
+  missing: z.number(),
+  mean: figure,
+  sd: figure,
   /** The arm less `against`. */
-  readonly difference: number | null;
+  difference: figure,
   /** At 95%, and not corrected for the number of arms, so it may exclude 0 where the verdict is `unclear`. */
-  readonly interval: readonly [low: number, high: number] | null;
-  readonly p: number | null;
-  readonly pAdjusted: number | null;
-  readonly verdict: Verdict;
+  interval: z.tuple([z.number(), z.number()]).nullable(),
+  p: figure,
+  pAdjusted: figure,
+  verdict: z.enum(VERDICTS),
   /** Its baseline. Without one it is the leading arm, or for that arm the runner-up. */
-  readonly against: Parameters | null;
+  against: parameters.nullable(),
   /** For `unclear`: about how many, in all, would settle it, if the difference is as it seems. */
-  readonly seedsNeeded?: number;
-  readonly examplesNeeded?: number;
+  seedsNeeded: z.number().optional(),
+  examplesNeeded: z.number().optional(),
   /** Why there is no verdict, as plain text. */
-  readonly reason?: string;
-}
+  reason: z.string().optional(),
+});
 
-export interface Comparison {
-  readonly metric: string;
-  readonly goal: Goal;
-  readonly test: "welch" | "paired" | "bootstrap";
+/** A table of results holds one, so this is a stored format. */
+export const comparisonSchema = z.object({
+  metric: z.string(),
+  goal: z.enum(["max", "min"]),
+  test: z.enum(["welch", "paired", "bootstrap"]),
   /** With a baseline, the leading arm if it is `better`. Without one, the arm that beats every other. */
-  readonly best: Parameters | null;
+  best: parameters.nullable(),
   /** With a baseline, `best` may lead another arm by no more than noise. Then this is false. */
-  readonly bestBeatsAll: boolean;
+  bestBeatsAll: z.boolean(),
   /** From the best mean to the worst, and then those that lost seeds. */
-  readonly arms: readonly ArmResult[];
+  arms: z.array(armResultSchema),
   /** Plain text, which quotes the user's names. */
-  readonly notes: readonly string[];
+  notes: z.array(z.string()),
+  /** How it was chosen or repeated after results were in. */
+  postHoc: z.array(z.enum(["chosen", "changed", "extended", "repeated"])).default([]),
+  /** Why it could not be made. Then there are no arms. */
+  problem: z.string().optional(),
+});
+
+export type ArmResult = z.output<typeof armResultSchema>;
+export type Comparison = z.output<typeof comparisonSchema>;
+export type PostHoc = Comparison["postHoc"][number];
+
+/** What `criteria`, `require` and `if` can name, after `comparison.`. */
+export const COMPARISON_FIELDS = [
+  ...["better", "worse", "same", "unclear", "incomplete"],
+  ...["difference", "low", "high", "p"],
+] as const;
+
+/** A verdict's field counts its arms. The others are of the leading arm that is not a baseline. */
+export function fieldOf({ arms }: Comparison, field: string): number | null {
+  if (arms.length === 0) return null;
+  if ((VERDICTS as readonly string[]).includes(field))
+    return arms.filter(({ verdict }) => verdict === field).length;
+  const leader = arms.find(({ verdict }) => verdict !== "baseline");
+  if (!leader?.interval) return null;
+  const [low, high] = leader.interval;
+  return { difference: leader.difference, low, high, p: leader.pAdjusted }[field] ?? null;
 }
 
 /** The chance of a false verdict that a comparison allows itself. */

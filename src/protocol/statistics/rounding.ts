@@ -7,21 +7,32 @@ const PLAIN_DIGITS = 6;
  */
 export function rounded(value: number, uncertainty?: number | null): string {
   if (!Number.isFinite(value)) return String(value);
-  if (!uncertainty || !Number.isFinite(uncertainty))
-    return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(PLAIN_DIGITS)));
+  if (!uncertainty || !Number.isFinite(uncertainty)) return plain(value);
   const place = exponentOf(Number(uncertainty.toPrecision(2))) - 1;
   const digits = exponentOf(value) - place + 1;
   const isFixed = place >= -8 && Math.max(Math.abs(value), uncertainty) < 1e15;
-  if (isFixed && digits <= 15) {
+  // A spread this small is the rounding of floats.
+  if (digits > 15) return String(Number(value.toPrecision(15)));
+  if (isFixed) {
     const text = place < 0 ? value.toFixed(-place) : String(Math.round(value / 10 ** place) * 10 ** place);
     return Number(text) === 0 ? text.replace("-", "") : text;
   }
   if (value === 0 || digits < 1) return "0";
-  // A spread this small is the rounding of floats.
-  if (digits > 15) return String(Number(value.toPrecision(15)));
   return Math.abs(value) >= 1e-4 && Math.abs(value) < 1e15
     ? value.toPrecision(digits)
     : value.toExponential(digits - 1);
+}
+
+export function withSpread({ mean, sd }: { readonly mean: number; readonly sd: number | null }): string {
+  return sd === null ? rounded(mean) : `${rounded(mean, sd)} ± ${rounded(sd, sd)}`;
+}
+
+/** No digit is padded with a zero that was not measured. */
+function plain(value: number): string {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-6))
+    return value.toExponential(PLAIN_DIGITS - 1).replace(/\.?0+e/, "e");
+  return String(size >= 10 ** PLAIN_DIGITS ? Math.round(value) : Number(value.toPrecision(PLAIN_DIGITS)));
 }
 
 function exponentOf(value: number): number {

@@ -78,7 +78,7 @@ function cellOfCsv(fields: ReadonlyMap<string, string>): Row["cell"] {
   if (named.length === 0 && !fields.has("stage")) return undefined;
   const parameters = ["stage", ...named].flatMap((key) => {
     // A spreadsheet would run some values as formulas, so they were written after an apostrophe.
-    const value = fields.get(key)?.replace(/^'(?=[-+=@])/, "");
+    const value = (fields.get(`parameters.${key}`) ?? fields.get(key))?.replace(/^'(?=[-+=@])/, "");
     return value === undefined ? [] : [[key, value] as const];
   });
   return { parameters: Object.fromEntries(parameters), state, commit: fields.get("commit") ?? "" };

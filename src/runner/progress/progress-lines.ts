@@ -26,7 +26,14 @@ export class ProgressLines {
 
   read(now: number): void {
     for (const line of this.file.readLines().lines) {
-      const { step, total, loss } = parse(line);
+      // The longer names are those of LLaMA-Factory's log.
+      const {
+        current_steps,
+        total_steps,
+        step = current_steps,
+        total = total_steps,
+        loss,
+      } = parseProgressLine(line);
       if (isNumber(step)) this.noteStep({ step, at: now });
       if (isNumber(total) && total > 0) this.total = total;
       if (isNumber(loss)) this.noteLoss(isNumber(step) ? step : this.losses + 1, loss);
@@ -69,7 +76,7 @@ function isNumber(value: unknown): value is number {
   return typeof value === "number" && Number.isFinite(value);
 }
 
-function parse(line: string): Record<string, unknown> {
+export function parseProgressLine(line: string): Record<string, unknown> {
   try {
     // Python's json writes NaN and Infinity bare, and a diverged loss is the one that most needs showing.
     return { ...JSON.parse(line.replace(/(?<=": ?)(NaN|-?Infinity)(?=[,}])/g, '"$1"')) };

@@ -1,65 +1,169 @@
-import { mkdtemp, readFile, rm, stat } from "node:fs/promises";
+import { createReadStream, type Dirent, existsSync, readdirSync, statSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
-import { readMetrics } from "../../protocol/metrics/read-metrics.ts";
-import { METRICS_LIMITS } from "../../protocol/metrics/values.ts";
-import type { CellMetrics } from "../../protocol/results/table.ts";
+import { createInterface } from "node:readline";
+import picomatch from "picomatch";
+import { mayHoldRows, meansOf, readExamples } from "../../protocol/metrics/examples.ts";
+import {
+  type FileMetrics,
+  likelyMetricsFiles,
+  mergeMetrics,
+  readInspectArchive,
+  wellKnownFiles,
+} from "../../protocol/metrics/files.ts";
+import { LogMetrics } from "../../protocol/metrics/log-metrics.ts";
+import { attempt, readMetrics } from "../../protocol/metrics/read-metrics.ts";
+import type { Best } from "../../protocol/metrics/series.ts";
+import { listed, METRICS_LIMITS, type Metrics, noMetrics } from "../../protocol/metrics/values.ts";
+import type { MetricSources } from "../../protocol/spec/stages.ts";
 import { decodeText } from "../../protocol/text/decode.ts";
-import type { Manifest, Store } from "../stores/store.ts";
+import type { Parsed } from "../../protocol/text/problems.ts";
+import { CELL_CURVES } from "./cell-curves.ts";
 
-const RESULTS_FILE = "results.json";
+export const RESULTS_FILE = "results.json";
 
-/** The fields of a manifest that hold a cell's values. */
-export interface ReadCell {
-  readonly metrics: CellMetrics;
-  readonly metric_notes: string[];
+export interface ReadCell extends Metrics {
+  /** The files that the values came from. */
+  readonly files: string[];
+}
+
+interface Where {
+  readonly output: string;
+  /** The files to choose among. */
+  readonly paths: readonly string[];
+  /** The cell's log, and where its last attempt starts in it. */
+  readonly log?: { readonly file: string; readonly from: number };
+}
+
+/** The files of an output folder, without epm's own. Links to files count. */
+export function outputFiles(output: string, folder = ""): string[] {
+  return entriesOf(join(output, folder)).flatMap((entry) => {
+    const path = join(folder, entry.name);
+    if (entry.isDirectory()) return outputFiles(output, path);
+    return path !== CELL_CURVES && (entry.isFile() || isFile(join(output, path))) ? path : [];
+  });
+}
+
+/** A folder that cannot be read is the upload check's to report. */
+function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+export function matching(pattern: string, paths: readonly string[]): string[] {
+  const plain = pattern.replace(/^\.\//, "");
+  const matches = picomatch(plain, { dot: true });
+  return paths.includes(plain) ? [plain] : paths.filter((path) => matches(path)).sort();
+}
+
+/** The files that `sources` asks for, apart from those of examples. */
+export function metricFiles({ files, logs }: MetricSources, paths: readonly string[]): string[] {
+  if (files.length + logs.length > 0)
+    return [...new Set(files.flatMap((pattern) => matching(pattern, paths)))];
+  return paths.includes(RESULTS_FILE) ? [RESULTS_FILE] : wellKnownFiles(paths);
 }
 
 /** A file that cannot be read whole gives no values, and a note that says why. */
-export async function readCellMetrics(output: string): Promise<ReadCell> {
-  const file = join(output, RESULTS_FILE);
-  const refused = (why: string): ReadCell => ({
-    metrics: {},
-    metric_notes: [`${RESULTS_FILE} was not read. ${why}`],
-  });
-  try {
-    const found = await stat(file);
-    if (!found.isFile()) return refused("It is not a file.");
-    if (found.size > METRICS_LIMITS.bytes)
-      return refused(`It is over ${METRICS_LIMITS.bytes / 1e6} MB, which is the most that epm reads.`);
-    const read = readMetrics(RESULTS_FILE, decodeText(await readFile(file)));
-    if (!read.ok)
-      return refused(
-        read.problems.map(({ line, message, fix }) => `Line ${line}: ${message} ${fix}`).join(" "),
+export async function readCellMetrics(
+  { output, paths, log }: Where,
+  sources: MetricSources,
+): Promise<ReadCell> {
+  const best = new Map(Object.entries(sources.best));
+  const notes = sources.files
+    .filter((pattern) => matching(pattern, paths).length === 0)
+    .map((pattern) => `The cell wrote no file that matches ${listed([pattern])}.`);
+  const examples = await readExampleMeans(output, paths, sources.unit);
+  const files = metricFiles(sources, paths).filter((path) => !examples.some(({ file }) => file === path));
+  const read: FileMetrics[] = [];
+  const take = (file: string, found: Parsed<Metrics>): void => {
+    if (found.ok) read.push({ file, metrics: found.value });
+    else
+      for (const { line, message, fix } of found.problems)
+        notes.push(`${file} was not read. Line ${line}: ${message} ${fix}`);
+  };
+  for (const file of files) {
+    try {
+      take(file, await readMetricsFile(output, file, best));
+    } catch (error) {
+      notes.push(
+        `${file} was not read. ${(error as NodeJS.ErrnoException).code ?? (error as Error).message}`,
       );
-    return { metrics: Object.fromEntries(read.value.values), metric_notes: read.value.notes };
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    return code === "ENOENT" ? { metrics: {}, metric_notes: [] } : refused(`The error was ${code ?? error}.`);
+    }
   }
+  for (const pattern of log ? sources.logs : [])
+    take("the log", await readLog(log as NonNullable<Where["log"]>, pattern, best));
+  const [own, means] = [merged(read), merged(examples)];
+  const values = new Map([...own.values, ...[...means.values].filter(([name]) => !own.values.has(name))]);
+  const unused = [...best.keys()].filter((name) => !own.curves.has(name));
+  if (unused.length > 0) notes.push(`${listed(unused)} has no series, so there is no best value to take.`);
+  return {
+    values,
+    curves: own.curves,
+    notes: [...notes, ...own.notes, ...means.notes],
+    files: [...files, ...examples.map(({ file }) => file)],
+  };
 }
 
-/** Release 0.1.0 cut the metrics in a manifest, and wrote no notes. Those are read again, from the stored file. */
-export async function withWholeMetrics(
-  manifests: readonly Manifest[],
-  store: Pick<Store, "fetch">,
-  scratch: string,
-): Promise<Manifest[]> {
-  const isCut = ({ metric_notes, files }: Manifest): boolean =>
-    metric_notes === undefined && files.some(({ path }) => path === RESULTS_FILE);
-  if (!manifests.some(isCut)) return [...manifests];
-  const copies = await mkdtemp(join(scratch, "metrics-"));
-  const copyOf = ({ folder }: Manifest): string => join(copies, folder);
-  try {
-    await store.fetch(
-      manifests
-        .filter(isCut)
-        .map((manifest) => ({ manifest, into: copyOf(manifest), paths: [RESULTS_FILE] })),
+/** For a cell without metrics. Null if none of its files looks like them. */
+export function suggestMetrics(paths: readonly string[]): string | null {
+  const likely = likelyMetricsFiles(paths.filter((path) => path !== CELL_CURVES));
+  if (likely.length === 0) return null;
+  return `These delivered files look like metrics: ${listed(likely)}. To read the first, add this line to the spec: metrics: ${JSON.stringify(likely[0])}`;
+}
+
+function merged(files: readonly FileMetrics[]): Metrics {
+  const all = mergeMetrics(files);
+  return all.ok
+    ? all.value
+    : { ...noMetrics(), notes: all.problems.map(({ message, fix }) => `${message} ${fix}`) };
+}
+
+export async function readWithinLimit(file: string): Promise<Buffer> {
+  if (statSync(file).size > METRICS_LIMITS.bytes)
+    throw new Error(`It is over ${METRICS_LIMITS.bytes / 1e6} MB, which is the most that epm reads.`);
+  return readFile(file);
+}
+
+async function readMetricsFile(output: string, file: string, best: Best): Promise<Parsed<Metrics>> {
+  const bytes = await readWithinLimit(join(output, file));
+  return file.endsWith(".eval")
+    ? readInspectArchive(bytes, best)
+    : readMetrics(file, decodeText(bytes), best);
+}
+
+async function readExampleMeans(
+  output: string,
+  paths: readonly string[],
+  unit: string | null,
+): Promise<FileMetrics[]> {
+  const found: FileMetrics[] = [];
+  if (unit === null) return found;
+  for (const file of paths.filter(mayHoldRows)) {
+    const rows = readExamples(
+      file,
+      await readWithinLimit(join(output, file)).then(decodeText, () => ""),
+      unit,
     );
-    const whole: Manifest[] = [];
-    for (const manifest of manifests)
-      whole.push(isCut(manifest) ? { ...manifest, ...(await readCellMetrics(copyOf(manifest))) } : manifest);
-    return whole;
-  } finally {
-    await rm(copies, { recursive: true, force: true });
+    if (rows) found.push({ file, metrics: meansOf(rows, unit) });
   }
+  return found;
+}
+
+async function readLog(
+  { file, from }: NonNullable<Where["log"]>,
+  pattern: string,
+  best: Best,
+): Promise<Parsed<Metrics>> {
+  const reader = LogMetrics.of(pattern, best);
+  if (!reader.ok) return reader;
+  if (isFile(file))
+    for await (const line of createInterface(createReadStream(file, { start: from }))) reader.value.add(line);
+  return attempt(() => reader.value.metrics());
 }

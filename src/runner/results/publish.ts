@@ -1,7 +1,7 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { RESULTS_BRANCH } from "../../protocol/names.ts";
-import { TABLE_FILE } from "../../protocol/results/table.ts";
+import { CURVES_FILE, TABLE_FILE } from "../../protocol/results/table.ts";
 import { listsOf } from "../../protocol/results/write-results.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
 import { openRemote } from "../process/git-remote.ts";
@@ -32,14 +32,15 @@ export function isPublishable(path: string, size: number): boolean {
   const isPlain =
     path.length < 300 && path.split("/").every((part) => !/^(?:\.{0,2}|\.git)$|[\\\0]/i.test(part));
   return (
-    path === "results.json" || path === TABLE_FILE || (isPlain && FIGURE.test(path) && size <= LARGEST_FIGURE)
+    ["results.json", TABLE_FILE, CURVES_FILE].includes(path) ||
+    (isPlain && FIGURE.test(path) && size <= LARGEST_FIGURE)
   );
 }
 
 /** Lays out the table, `results.json` and the figures, from the verified copies in the store. Returns their paths. */
 export async function stageForPublishing(
   assignment: Assignment,
-  { header, table, text }: Tabled,
+  { header, table, text, curves }: Tabled & { readonly curves: string | undefined },
   cells: readonly FinishedCell[],
   store: Store,
 ): Promise<{ results: string; figures: string[] }> {
@@ -64,6 +65,7 @@ export async function stageForPublishing(
   }));
   const results = { ...header, ...listsOf(table), files: listed };
   await writeFile(join(folder, TABLE_FILE), text);
+  if (curves) await writeFile(join(folder, CURVES_FILE), curves);
   await writeFile(
     join(folder, "results.json"),
     JSON.stringify(results, null, text.length > LONGEST_INDENTED ? 0 : 1),

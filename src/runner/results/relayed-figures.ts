@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { tablePath } from "../../protocol/results/read-results.ts";
+import { pathBeside, tablePath } from "../../protocol/results/read-results.ts";
+import { CURVES_FILE } from "../../protocol/results/table.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
 import { readJobFile } from "../job-files.ts";
 import type { AppRelay } from "../progress/app-relay.ts";
@@ -39,7 +40,9 @@ export async function relayFigures(assignment: Assignment, line: AppRelay): Prom
   for (const wait of OUTCOME_WAITS) if (!readJobFile(assignment, "outcome")) await sleep(wait);
   const staged = readJobFile(assignment, "outcome")?.staged;
   if (!staged) return;
-  await line.publish(stagingFolder(assignment), [staged.results, tablePath(staged), ...staged.figures]).then(
+  const folder = stagingFolder(assignment);
+  const curves = [pathBeside(staged, CURVES_FILE)].filter((path) => existsSync(join(folder, path)));
+  await line.publish(folder, [staged.results, tablePath(staged), ...curves, ...staged.figures]).then(
     (commit) => leave(assignment, { commit }),
     (error: Error) => leave(assignment, { error: error.message }),
   );

@@ -3,13 +3,16 @@ import type { RunHeader, RunResults } from "../../protocol/results/run-results.t
 import { encodeTable, MOST_VALUES, type ResultsTable, type Row } from "../../protocol/results/table.ts";
 import { markerResults } from "../../protocol/results/write-results.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
+import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type PlannedCell, stagesOf, subjectOf } from "../../protocol/spec/stages.ts";
+import { digest } from "../../protocol/text/digest.ts";
 import { within } from "../../protocol/text/within.ts";
 import type { Assignment } from "../assignment.ts";
 import { failureOf } from "../failures.ts";
 import type { Work } from "../outcome.ts";
 import { maskerFor } from "../process/secrets.ts";
 import type { FinishedCell } from "../supervisor/local-cells.ts";
+import { suggestMetrics } from "./cell-metrics.ts";
 
 /** A run's table, with its text and what its marker hides. */
 export interface Tabled {
@@ -19,9 +22,10 @@ export interface Tabled {
   readonly hidden: RunResults;
 }
 
-export function tabulate(assignment: Assignment, work: Work): Tabled {
+const NOT_RUN = "It has not run.";
+
+export function tabulate(assignment: Assignment, work: Work, table = tableOf(assignment, work)): Tabled {
   const header = headerOf(assignment, work);
-  const table = tableOf(assignment, work);
   const text = encodeTable(table);
   const hidden = markerResults({ ...header, inputs: within(1_000, header.inputs) }, table, text);
   return { header, table, text, hidden };
@@ -49,7 +53,8 @@ export function rowOf({ cell, manifest }: FinishedCell): Row {
   return { name, stage, parameters, commit, state: "finished", metrics, ...(notes.length > 0 && { notes }) };
 }
 
-function tableOf(assignment: Assignment, work: Work): ResultsTable {
+/** Without the comparison and the curves, which need the store. */
+export function tableOf(assignment: Assignment, work: Work): ResultsTable {
   const { job, spec } = assignment;
   const hide = remembering(maskerFor(assignment));
   const finished = new Map(work.finished.map((one) => [one.cell.index, one]));
@@ -65,7 +70,41 @@ function tableOf(assignment: Assignment, work: Work): ResultsTable {
       spec.stages && subjectOf(key, names).stage === null ? `${stage.name}.${key}` : key,
     ),
   );
-  return { format: 2, commit: job.commit, criteria: spec.criteria ?? {}, gated, cells };
+  const madeBy = (url: string): string[] =>
+    work.inputs.find((input) => input.url === url)?.manifests.map((manifest) => manifest.job) ?? [];
+  const origin = {
+    inputs: (spec.needs ?? []).map((url) => [url, ...new Set(madeBy(url))].join(" ")).sort(),
+    commands: Object.fromEntries(
+      stages.map(({ name, steps }) => [
+        spec.stages ? name : "",
+        digest([spec.setup ?? null, Object.values(steps)]).slice(0, 12),
+      ]),
+    ),
+  };
+  const warnings = within(4_000, work.warnings.map(hide));
+  return {
+    format: 2,
+    commit: job.commit,
+    criteria: spec.criteria ?? {},
+    gated,
+    mentioned: mentionedIn(spec, cells),
+    origin,
+    ...(warnings.length > 0 && { warnings }),
+    cells,
+  };
+}
+
+/** A name counts if it stands whole in a command, or in `metrics`. */
+function mentionedIn(spec: RunSpec, cells: readonly Row[]): string[] {
+  const text = stagesOf(spec).flatMap(({ steps, metrics }) => [
+    ...Object.values(steps),
+    ...metrics.logs,
+    ...Object.keys(metrics.best),
+  ]);
+  const words = new Set(text.join(" ").match(/\w[\w./@-]*/g));
+  const names = new Set<string>();
+  for (const { metrics } of cells) for (const name in metrics) if (words.has(name)) names.add(name);
+  return [...names];
 }
 
 type Mask = (text: string) => string;
@@ -82,9 +121,10 @@ function remembering(hide: Mask): Mask {
 function finishedRow(done: FinishedCell, job: Assignment["job"], hide: Mask): Row {
   const { manifest } = done;
   const kept = manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0);
-  const notes = (manifest.metric_notes ?? []).map(hide);
-  const row = { ...rowOf(done), ...(kept && { kept }), ...(notes.length > 0 && { notes }) };
   const entries = Object.entries(manifest.metrics);
+  const suggestion = entries.length === 0 && suggestMetrics(manifest.files.map(({ path }) => path));
+  const notes = [...(manifest.metric_notes ?? []), ...(suggestion ? [suggestion] : [])].map(hide);
+  const row = { ...rowOf(done), ...(kept && { kept }), ...(notes.length > 0 && { notes }) };
   const isPlain = (part: string | number): boolean => typeof part === "number" || hide(part) === part;
   if (entries.every((entry) => entry.every(isPlain))) return row;
   // Two names may be alike once their secrets are masked.
@@ -100,9 +140,14 @@ function unfinishedRow(cell: PlannedCell, assignment: Assignment, work: Work, hi
   const skipped = work.skipped.find((one) => one.name === stage);
   if (skipped) return { ...blank, state: "skipped", reason: hide(skipped.reason) };
   const reason = work.dropped.get(index);
-  if (reason === undefined) return { ...blank, state: "failed", reason: "It did not finish." };
+  if (reason === undefined) {
+    const ending = work.endings.get(index);
+    return ending === "failed"
+      ? { ...blank, state: "failed", reason: "A step failed." }
+      : { ...blank, state: "skipped", reason: ending ? "It was stopped." : NOT_RUN };
+  }
   const isOnlyJob = assignment.keepFrom.every((id) => id === assignment.job.id) && assignment.job.leg === 0;
-  const earlier = assignment.failedBefore?.includes(index) ? "failed" : undefined;
+  const earlier = assignment.failedBefore?.includes(index) ? ("failed" as const) : undefined;
   const before = earlier ?? work.endings.get(index) ?? (isOnlyJob ? "not-started" : undefined);
   return { ...blank, state: "dropped", reason, ...(before && { before }) };
 }
@@ -114,7 +159,7 @@ export function tooManyValues(finished: readonly FinishedCell[]): JobFailure | n
   return failureOf("the table of results", {
     class: "code",
     problems: [
-      `The cells report ${found} values, and a run may have ${most}. Their files are in the store. Write fewer to \`results.json\`, and the rest to another file.`,
+      `The cells report ${found} values, and a run may have ${most}. Their files are in the store. Write fewer as metrics, and the rest to another file.`,
     ],
   });
 }

@@ -2,6 +2,7 @@ import { constants, copyFile, mkdir, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ISSUE_INPUT } from "../../protocol/spec/run-spec.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
+import { CELL_CURVES } from "../results/cell-curves.ts";
 import { type FinishedCell, safeName } from "../supervisor/local-cells.ts";
 import type { Manifest, Store } from "./store.ts";
 
@@ -54,7 +55,9 @@ export class EarlierOutputs {
         into: join(runs, placeOf(manifest)),
         from: cell.output,
       })),
-    ].filter(({ into }) => !this.laidOut.has(into) && this.laidOut.add(into));
+    ]
+      .filter(({ into }) => !this.laidOut.has(into) && this.laidOut.add(into))
+      .map((one) => ({ ...one, manifest: withoutCurves(one.manifest) }));
     for (const { manifest, into, from } of wanted) {
       await mkdir(into, { recursive: true });
       // This only saves a download: the fetch checks each file, and replaces one that is absent or wrong.
@@ -81,4 +84,8 @@ async function copyDelivered({ files }: Manifest, from: string, into: string): P
     await mkdir(dirname(join(into, path)), { recursive: true });
     await copyFile(join(from, path), join(into, path), constants.COPYFILE_FICLONE);
   }
+}
+
+function withoutCurves(manifest: Manifest): Manifest {
+  return { ...manifest, files: manifest.files.filter(({ path }) => path !== CELL_CURVES) };
 }

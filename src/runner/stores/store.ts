@@ -8,11 +8,13 @@ import { traitsOf } from "../../config/stores/index.ts";
 import { localFolderOf, type StoreConfig, storeSchema } from "../../config/stores.ts";
 import { cellMetricsSchema } from "../../protocol/results/table.ts";
 import { findingSchema } from "../../protocol/runs/job-outcome.ts";
-import { readCellMetrics, withWholeMetrics } from "../results/cell-metrics.ts";
+import type { MetricSources } from "../../protocol/spec/stages.ts";
+import { readForUpload } from "../results/manifest-metrics.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
 const READ_WAIT_SECONDS = 330;
+const CELLS_PER_FETCH = 500;
 
 export interface StoreContext {
   /** In order: the first is the default, and holds the manifests. */
@@ -38,6 +40,10 @@ export interface CellUpload {
   readonly parameters: Record<string, string>;
   /** The job that ran its steps, if that was an earlier one. */
   readonly trainedBy?: string;
+  readonly sources?: MetricSources;
+  /** Files of metrics that its last attempt did not write, and where that attempt starts in its log. */
+  readonly stale?: readonly string[];
+  readonly logFrom?: number;
   /** With none, everything goes to the default store. */
   readonly delivers: readonly { readonly path: string; readonly store: string }[];
 }
@@ -57,6 +63,7 @@ export const manifestSchema = z.object({
   parameters: z.record(z.string(), z.string()),
   metrics: cellMetricsSchema,
   metric_notes: z.array(z.string()).optional(),
+  metric_sources: z.object({ digest: z.string(), stale: z.array(z.string()) }).optional(),
   stores: z.record(z.string(), storeSchema),
   home: z.string(),
   files: z.array(
@@ -112,7 +119,7 @@ export class Store {
     for (const cell of cells)
       described.push({
         ...cell,
-        ...(await readCellMetrics(cell.output)),
+        ...(await readForUpload(cell)),
         runs: runGroup(this.context, cell),
       });
     return this.call("upload", { cells: described }, manifestsSchema, WRITE_WAIT_SECONDS);
@@ -137,8 +144,7 @@ export class Store {
   /** Each folder's newest delivery that still verifies; `jobs` is oldest first. Throws if it cannot tell. */
   async finished(jobs: readonly string[], folders: readonly string[]): Promise<Manifest[]> {
     if (jobs.length === 0 || folders.length === 0) return [];
-    const found = await this.call("finished", { jobs, folders }, manifestsSchema);
-    return withWholeMetrics(found, this, this.context.scratch);
+    return this.call("finished", { jobs, folders }, manifestsSchema);
   }
 
   /** Downloads each manifest's files, or only `paths`, to `into/PATH`, and checks their hashes. */
@@ -146,6 +152,34 @@ export class Store {
     wanted: readonly { manifest: Manifest; into: string; paths?: readonly string[] }[],
   ): Promise<void> {
     if (wanted.length > 0) await this.call("fetch", { wanted }, z.null());
+  }
+
+  /** Reads some files of each cell, from checked copies that are removed afterwards. */
+  async inCopies<Value>(
+    manifests: readonly Manifest[],
+    pathsOf: (manifest: Manifest) => readonly string[],
+    read: (folder: string, manifest: Manifest) => Promise<Value>,
+  ): Promise<Map<Manifest, Value>> {
+    const values = new Map<Manifest, Value>();
+    for (let start = 0; start < manifests.length; start += CELLS_PER_FETCH) {
+      await mkdir(this.context.scratch, { recursive: true });
+      const copies = await mkdtemp(join(this.context.scratch, "copies-"));
+      const wanted = manifests
+        .slice(start, start + CELLS_PER_FETCH)
+        .map((manifest, at) => ({ manifest, into: join(copies, String(at)), paths: pathsOf(manifest) }));
+      try {
+        await this.fetch(wanted.filter(({ paths }) => paths.length > 0));
+        for (const { manifest, into } of wanted) values.set(manifest, await read(into, manifest));
+      } finally {
+        await rm(copies, { recursive: true, force: true });
+      }
+    }
+    return values;
+  }
+
+  /** The text of the table that an issue sealed. Release 0.1.0 stored none. */
+  sealedTable(issue: number): Promise<string | null> {
+    return this.call("sealed_table", { issue }, z.string().nullable());
   }
 
   /** Records these as all of the issue's verified outputs, in place of any earlier record, with their table. */

@@ -1,5 +1,6 @@
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import { failureOf } from "../failures.ts";
+import { USUAL_SOURCES, withCurrentMetrics } from "../results/manifest-metrics.ts";
 import { amendAttempt, outputsAtHand, trainedAt } from "../supervisor/attempts.ts";
 import type { FinishedCell, LocalCell } from "../supervisor/local-cells.ts";
 import { type Manifest, Store, type StoreContext } from "./store.ts";
@@ -23,7 +24,7 @@ export class UploadedCells {
     return bad.length > 0 ? failureOf("the upload check", { stopped: "upload", ...named }) : null;
   }
 
-  /** Enters the cells that an earlier job delivered, that one of `commits` made, and that still verify. Returns the others. */
+  /** Enters one stage's cells that an earlier job delivered, that one of `commits` made, and that still verify. Returns the others. */
   async keep(
     jobs: readonly string[],
     commits: readonly string[],
@@ -34,9 +35,9 @@ export class UploadedCells {
       earlier,
       cells.map(({ folder }) => folder),
     );
-    const manifests = new Map(
-      found.filter(({ commit }) => commits.includes(commit)).map((manifest) => [manifest.folder, manifest]),
-    );
+    const made = found.filter(({ commit }) => commits.includes(commit));
+    const current = await withCurrentMetrics(made, cells[0]?.sources ?? USUAL_SOURCES, this.store);
+    const manifests = new Map(current.map((manifest) => [manifest.folder, manifest]));
     for (const cell of cells) {
       const manifest = manifests.get(cell.folder);
       if (manifest)

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { amendAttempt } from "../supervisor/attempts.ts";
+import { amendAttempt, lastAttempt } from "../supervisor/attempts.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
 import type { Manifest, Store } from "./store.ts";
 
@@ -79,7 +79,13 @@ export class Uploader {
 
   private async send(cells: readonly LocalCell[]): Promise<void> {
     this.lastBatchAt = performance.now();
-    const manifests = await this.store.upload(cells);
+    const manifests = await this.store.upload(
+      cells.map((cell) => ({
+        ...cell,
+        stale: lastAttempt(cell)?.stale,
+        logFrom: lastAttempt(cell)?.logFrom,
+      })),
+    );
     this.seconds += (performance.now() - this.lastBatchAt) / 1_000;
     for (const [index, manifest] of manifests.entries()) {
       const cell = cells[index] as LocalCell;

@@ -1,5 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mayHoldRows } from "../../protocol/metrics/examples.ts";
+import { fileSize } from "../process/growing-file.ts";
+import { metricFiles, outputFiles, RESULTS_FILE } from "../results/cell-metrics.ts";
+import { USUAL_SOURCES } from "../results/manifest-metrics.ts";
 import type { LocalCell } from "./local-cells.ts";
 
 /** The last attempt at a cell on this machine. */
@@ -10,9 +14,15 @@ interface Attempt {
   readonly isTrained: boolean;
   /** The id under which it was found to lack a declared file. */
   readonly lacksFilesAs?: string;
-  /** The stamp of the last `results.json` that was written by a step that passed. */
-  readonly passedResults?: string | undefined;
+  /** The stamp of each file of metrics, as a step that passed wrote it. */
+  readonly passed?: Stamps;
+  /** Files of metrics that it found there, from a step that did not pass or from other code, and did not write. */
+  readonly stale?: readonly string[];
+  /** Where it starts in the cell's log. */
+  readonly logFrom?: number;
 }
+
+type Stamps = Readonly<Record<string, string>>;
 
 export function lastAttempt({ output }: LocalCell): Attempt | null {
   try {
@@ -48,48 +58,68 @@ export function setAsideOtherCode(cell: LocalCell, keptCommits: readonly string[
 export class CellAttempt {
   /** The other commit whose checkpoints it may resume from. */
   readonly follows: string | null;
-  private readonly results: string;
-  private seen: string | undefined;
-  /** The stamp of a `results.json` that was left by a step that did not pass. */
-  private readonly doubtful: string | undefined;
+  private seen: Stamps;
+  private passed: Stamps;
+  /** What no step of this commit has written and then passed. */
+  private readonly doubtful: Stamps;
 
-  /** Checkpoints stay for the new attempt. Another commit's numbers go, or they could pass for this one's. */
+  /** Checkpoints stay for the new attempt. Another commit's `results.json` goes, or a step could take it for its own. */
   constructor(
     private readonly cell: LocalCell,
     private readonly job: { readonly id: string; readonly commit: string },
   ) {
     mkdirSync(cell.output, { recursive: true });
-    this.results = join(cell.output, "results.json");
     const last = lastAttempt(cell);
-    if (last?.commit !== job.commit) this.setResultsAside();
-    this.follows = last && last.commit !== job.commit ? last.commit : null;
-    this.seen = this.stamp();
-    const passedResults = last?.isTrained ? this.seen : last?.passedResults;
-    this.doubtful = this.seen === passedResults ? undefined : this.seen;
-    note(cell, { commit: job.commit, job: job.id, isTrained: false, passedResults });
+    const isSameCode = last?.commit === job.commit;
+    if (!isSameCode) this.setResultsAside();
+    this.follows = last && !isSameCode ? last.commit : null;
+    this.seen = this.stamps();
+    this.passed = (isSameCode && (last.isTrained ? this.seen : last.passed)) || {};
+    this.doubtful = changed(this.seen, this.passed);
+    const logFrom = fileSize(`${cell.output}.log`);
+    note(cell, { commit: job.commit, job: job.id, isTrained: false, passed: this.passed, logFrom });
   }
 
   noteStepPassed(): void {
-    const now = this.stamp();
-    if (now !== this.seen) amendAttempt(this.cell, { passedResults: now });
+    const now = this.stamps();
+    this.passed = { ...this.passed, ...changed(now, this.seen) };
     this.seen = now;
+    amendAttempt(this.cell, { passed: this.passed });
   }
 
-  /** If the results are still those of a step that did not pass, moves them away and returns where to. */
+  /** Notes which files of metrics must not be read. A `results.json` among them is moved away: this returns where to. */
   rejectStaleResults(): string | null {
-    return this.doubtful !== undefined && this.stamp() === this.doubtful ? this.setResultsAside() : null;
+    const now = this.stamps();
+    const stale = Object.keys(this.doubtful).filter((path) => now[path] === this.doubtful[path]);
+    amendAttempt(this.cell, { stale });
+    return stale.includes(RESULTS_FILE) ? this.setResultsAside() : null;
   }
 
-  private stamp(): string | undefined {
-    const stats = statSync(this.results, { throwIfNoEntry: false });
-    return stats && `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+  private stamps(): Stamps {
+    const { output, sources = USUAL_SOURCES } = this.cell;
+    const paths = outputFiles(output);
+    // A later `metrics` may name any file that could hold rows.
+    const files = [...metricFiles(sources, paths), ...paths.filter(mayHoldRows)];
+    return Object.fromEntries(
+      files.map((path) => {
+        const stats = statSync(join(output, path), { throwIfNoEntry: false });
+        return [path, `${stats?.size} ${stats?.mtimeMs} ${stats?.ctimeMs}`];
+      }),
+    );
   }
 
   private setResultsAside(): string {
-    const place = `${this.cell.output}.results-before-${this.job.id}.json`;
-    if (existsSync(this.results)) renameSync(this.results, place);
+    const [results, place] = [
+      join(this.cell.output, RESULTS_FILE),
+      `${this.cell.output}.results-before-${this.job.id}.json`,
+    ];
+    if (existsSync(results)) renameSync(results, place);
     return place;
   }
+}
+
+function changed(now: Stamps, before: Stamps): Stamps {
+  return Object.fromEntries(Object.entries(now).filter(([path, stamp]) => before[path] !== stamp));
 }
 
 /** The attempt whose files are here and can be uploaded, or null. */

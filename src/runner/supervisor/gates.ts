@@ -1,7 +1,10 @@
-import { isMet, judge } from "../../protocol/results/judge.ts";
-import { valueIn } from "../../protocol/results/table.ts";
+import { isMet, judge, judgeComparison } from "../../protocol/results/judge.ts";
+import { answerView } from "../../protocol/results/summarize.ts";
+import { type ResultsTable, valueIn } from "../../protocol/results/table.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import { type Comparisons, type Stage, subjectOf } from "../../protocol/spec/stages.ts";
+import { answerSentence, postHocSentence } from "../../protocol/statistics/answer.ts";
+import { rounded } from "../../protocol/statistics/rounding.ts";
 import { failureOf } from "../failures.ts";
 import { rowOf } from "../results/run-table.ts";
 import type { FinishedCell } from "./local-cells.ts";
@@ -15,14 +18,31 @@ interface Miss {
   readonly lacksValue: boolean;
 }
 
-/** A comparison holds when every cell that finished meets it, and there is one. */
-function missesOf(
-  rules: Comparisons,
-  own: string,
-  finished: readonly FinishedCell[],
-  stages: readonly string[],
-): Miss[] {
+/** What rules are held to. */
+export interface Judged {
+  readonly finished: readonly FinishedCell[];
+  readonly stages: readonly string[];
+  readonly comparison: ResultsTable["comparison"];
+}
+
+/** A rule holds when every cell that finished meets it, and there is one. */
+function missesOf(rules: Comparisons, own: string, { finished, stages, comparison }: Judged): Miss[] {
   return Object.entries(rules).flatMap(([key, rule]) => {
+    const compared = judgeComparison(key, rule, comparison);
+    if (compared && comparison) {
+      const answer = answerSentence(answerView(comparison), (name) => `\`${name}\``);
+      const seen = `${compared.figure === null ? "there is no such figure" : `it is ${rounded(compared.figure ?? 0)}`}. ${answer}`;
+      const text = [
+        `\`${key} ${rule}\` is not met: ${seen}`,
+        comparison.problem,
+        postHocSentence(comparison.postHoc),
+      ]
+        .filter(Boolean)
+        .join(" ");
+      return isMet(compared)
+        ? []
+        : { text, stage: comparison.stage ?? own, lacksValue: compared.missing > 0 };
+    }
     const subject = subjectOf(key, stages);
     const cells = finished.filter(({ cell }) => cell.stage === (subject.stage ?? own)).map(rowOf);
     const judged = judge(subject.metric, rule, cells);
@@ -44,12 +64,8 @@ function missesOf(
   });
 }
 
-export function missedRequirement(
-  stage: Stage,
-  finished: readonly FinishedCell[],
-  stages: readonly string[],
-): JobFailure | null {
-  const problems = missesOf(stage.require, stage.name, finished, stages).map(({ text }) => text);
+export function missedRequirement(stage: Stage, judged: Judged): JobFailure | null {
+  const problems = missesOf(stage.require, stage.name, judged).map(({ text }) => text);
   if (problems.length === 0) return null;
   return failureOf(`the stage ${stage.name} missed what it requires`, {
     stopped: "require",
@@ -61,10 +77,9 @@ export function missedRequirement(
 /** Null if the stage is to run. A missing value is never taken for a no: `isUnknown` then says so. */
 export function reasonToSkip(
   stage: Stage,
-  finished: readonly FinishedCell[],
-  stages: readonly string[],
+  judged: Judged,
 ): { text: string; stage: string; isUnknown: boolean } | null {
-  const misses = missesOf(stage.if, stage.name, finished, stages);
+  const misses = missesOf(stage.if, stage.name, judged);
   const miss = misses.find(({ lacksValue }) => !lacksValue) ?? misses[0];
   return miss ? { text: miss.text, stage: miss.stage, isUnknown: miss.lacksValue } : null;
 }

@@ -3,6 +3,7 @@ import { cellIdentity } from "../../protocol/spec/cell-identity.ts";
 import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
+import { CELL_CURVES } from "../results/cell-curves.ts";
 import type { CellUpload, Manifest, VerifyFailure } from "../stores/store.ts";
 
 /** A cell, with its place on this machine. Its log and its progress file lie beside its output folder. */
@@ -43,7 +44,13 @@ export function placeCell(
   const folder = named(identity.upload);
   const [defaultStore = ""] = Object.keys(stores);
   const delivers = stage.delivers.map(({ path, store = defaultStore }) => ({ path, store }));
-  return { ...cell, folder, output: join(outputsFolder(assignment), named(identity.run)), delivers };
+  return {
+    ...cell,
+    folder,
+    output: join(outputsFolder(assignment), named(identity.run)),
+    delivers,
+    sources: stage.metrics,
+  };
 }
 
 const contents = new WeakMap<readonly Manifest[], string>();
@@ -51,7 +58,15 @@ const contents = new WeakMap<readonly Manifest[], string>();
 function contentOf(manifests: readonly Manifest[]): string {
   const listing = (): string[] =>
     manifests
-      .map(({ folder, files }) => [folder, ...files.map(({ path, sha256 }) => path + sha256).sort()].join())
+      .map(({ folder, files }) =>
+        [
+          folder,
+          ...files
+            .filter(({ path }) => path !== CELL_CURVES)
+            .map(({ path, sha256 }) => path + sha256)
+            .sort(),
+        ].join(),
+      )
       .sort();
   const content = contents.get(manifests) ?? digest(listing());
   contents.set(manifests, content);

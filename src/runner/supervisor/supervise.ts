@@ -1,10 +1,14 @@
 import { mkdir } from "node:fs/promises";
+import { overlayOf } from "../../protocol/results/overlay.ts";
+import { hashOfTable } from "../../protocol/results/table.ts";
 import type { JobOutcome } from "../../protocol/runs/job-outcome.ts";
 import { legsOf } from "../../protocol/spec/stages.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
 import { failureOfError } from "../failures.ts";
 import { summarize } from "../outcome.ts";
+import { maskerFor } from "../process/secrets.ts";
 import { stageForPublishing } from "../results/publish.ts";
+import { gatherCurves } from "../results/run-curves.ts";
 import { tabulate, tooManyValues } from "../results/run-table.ts";
 import { findInputs } from "../stores/earlier-outputs.ts";
 import { preflight } from "./preflight.ts";
@@ -52,6 +56,7 @@ async function runStages(context: SupervisorContext): Promise<void> {
   const { spec, job } = assignment;
   await mkdir(outputsFolder(assignment), { recursive: true });
   if (!context.passes(await preflight(assignment, folders, watch.gpus, store))) return;
+  if (!context.passes(await context.comparison.findBaseline())) return;
   work.inputs = await findInputs(assignment, store);
   const legs = legsOf(spec).slice(0, job.leg + 1);
   const stages = legs.flatMap((leg) => leg.stages);
@@ -67,17 +72,33 @@ async function runStages(context: SupervisorContext): Promise<void> {
   if (!isLastJob) context.fail(uploadedCells.failure);
   work.isComplete = true;
   if (uploadedCells.failure) return;
-  if (isLastJob) {
-    context.fail(tooManyValues(work.finished));
-    if (work.failure) return;
-    const tabled = tabulate(assignment, context.tally());
-    await store.seal(
-      work.finished.map(({ manifest }) => manifest),
-      tabled.text,
-    );
-    work.results = tabled.hidden;
-    work.staged = await stageForPublishing(assignment, tabled, work.finished, store);
-  }
+  if (isLastJob) await sumUp(context);
+  if (work.failure) return;
   await context.earlier.remove();
   await uploadedCells.release();
+}
+
+/** Puts the run's table in the store, and lays it out for the results branch. */
+async function sumUp(context: SupervisorContext): Promise<void> {
+  const { assignment, work, store } = context;
+  context.fail(tooManyValues(work.finished));
+  if (work.failure) return;
+  const table = await context.table();
+  const gathered = await gatherCurves(work.finished, store, maskerFor(assignment));
+  const curves = gathered && {
+    sha256: hashOfTable(gathered.text),
+    overlay: overlayOf(table, gathered.curves),
+  };
+  const tabled = tabulate(assignment, context.tally(), curves ? { ...table, curves } : table);
+  await store.seal(
+    work.finished.map(({ manifest }) => manifest),
+    tabled.text,
+  );
+  work.results = tabled.hidden;
+  work.staged = await stageForPublishing(
+    assignment,
+    { ...tabled, curves: gathered?.text },
+    work.finished,
+    store,
+  );
 }

@@ -1,13 +1,17 @@
 import { join } from "node:path";
 import { storesFor } from "../../config/stores.ts";
+import type { ResultsTable } from "../../protocol/results/table.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Phase } from "../../protocol/runs/progress.ts";
 import { type Assignment, jobFolder, outputsFolder } from "../assignment.ts";
 import { failureOf, graverOf } from "../failures.ts";
 import { writeJobFile } from "../job-files.ts";
 import { noWork } from "../outcome.ts";
+import { maskerFor } from "../process/secrets.ts";
 import { machineEnvironment, scratchFolders } from "../process/step-environment.ts";
 import { snapshot } from "../progress/progress-snapshot.ts";
+import { RunComparison } from "../results/run-comparison.ts";
+import { tableOf } from "../results/run-table.ts";
 import { EarlierOutputs } from "../stores/earlier-outputs.ts";
 import { Store, type StoreContext, storeFolders } from "../stores/store.ts";
 import { UploadedCells } from "../stores/uploaded-cells.ts";
@@ -37,6 +41,7 @@ export class SupervisorContext {
   readonly store: Store;
   readonly uploadedCells: UploadedCells;
   readonly earlier: EarlierOutputs;
+  readonly comparison: RunComparison;
   /** One on each disk that the steps write to. */
   readonly folders: string[];
   current: { run: StageRun; uploader: Uploader; kept: number } | null = null;
@@ -52,6 +57,7 @@ export class SupervisorContext {
     this.store = new Store(this.storeContext, cancelled);
     this.uploadedCells = new UploadedCells(this.storeContext, cancelled, this.work.finished);
     this.earlier = new EarlierOutputs(assignment, this.store);
+    this.comparison = new RunComparison(assignment, this.store);
     this.watch = new Watch(assignment);
     this.folders = [outputsFolder(assignment), ...storeFolders(this.storeContext), ...scratchFolders()];
   }
@@ -59,6 +65,19 @@ export class SupervisorContext {
   tally(): typeof this.work {
     const { gpuHours, extension, dropped, endings } = this.watch;
     return { ...this.work, gpuHours, extension, dropped, endings };
+  }
+
+  /** The table as it stands, with the comparison if the spec has one. */
+  async table(): Promise<ResultsTable> {
+    const work = this.tally();
+    const table = tableOf(this.assignment, work);
+    const comparison = await this.comparison.of(table, work);
+    const hide = maskerFor(this.assignment);
+    // Its notes may quote the name of a file or a metric.
+    const problem = comparison?.problem && { problem: hide(comparison.problem) };
+    return comparison
+      ? { ...table, comparison: { ...comparison, ...problem, notes: comparison.notes.map(hide) } }
+      : table;
   }
 
   enter(phase: Phase): void {

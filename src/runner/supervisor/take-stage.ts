@@ -1,8 +1,14 @@
-import { cellsOf, type Stage, stagesOf } from "../../protocol/spec/stages.ts";
+import {
+  type Comparisons,
+  cellsOf,
+  comparisonField,
+  type Stage,
+  stagesOf,
+} from "../../protocol/spec/stages.ts";
 import { failureOf } from "../failures.ts";
 import { setAsideOtherCode } from "./attempts.ts";
 import { awaitEarlierJobs } from "./earlier-jobs.ts";
-import { missedRequirement, reasonToSkip } from "./gates.ts";
+import { type Judged, missedRequirement, reasonToSkip } from "./gates.ts";
 import { placeCell } from "./local-cells.ts";
 import { runCells } from "./run-cells.ts";
 import type { SupervisorContext } from "./supervisor-context.ts";
@@ -11,8 +17,7 @@ import type { SupervisorContext } from "./supervisor-context.ts";
 export async function takeStage(context: SupervisorContext, stage: Stage): Promise<void> {
   const { assignment, work, uploadedCells, watch } = context;
   const { spec, job, keepFrom, keptCommits, run } = assignment;
-  const names = stagesOf(spec).map(({ name }) => name);
-  const skip = reasonToSkip(stage, work.finished, names);
+  const skip = reasonToSkip(stage, await judgedBy(stage.if, context));
   if (skip?.isUnknown) {
     context.fail(
       failureOf(`the "if" of the stage ${stage.name} cannot be decided`, {
@@ -56,5 +61,16 @@ export async function takeStage(context: SupervisorContext, stage: Stage): Promi
   const seesAllCells = !isOwn || job.machines === 1;
   const isJudged =
     seesAllCells && !work.failure && !uploadedCells.failure && !run.waived.includes(stage.name);
-  if (isJudged && !context.cancelled.aborted) context.fail(missedRequirement(stage, work.finished, names));
+  if (isJudged && !context.cancelled.aborted)
+    context.fail(missedRequirement(stage, await judgedBy(stage.require, context)));
+}
+
+async function judgedBy(rules: Comparisons, context: SupervisorContext): Promise<Judged> {
+  const { spec } = context.assignment;
+  const needsComparison = Object.keys(rules).some((key) => comparisonField(spec, key) !== null);
+  return {
+    finished: context.work.finished,
+    stages: stagesOf(spec).map(({ name }) => name),
+    comparison: needsComparison ? (await context.table()).comparison : undefined,
+  };
 }

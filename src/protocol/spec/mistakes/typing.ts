@@ -1,4 +1,4 @@
-import { isSeed } from "../../results/run-results.ts";
+import { isSeed } from "../../results/arms.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
 import { BLOCK_FIX, CURLY_FIX, type Scalar } from "../../text/yaml.ts";
 import { readShell, type ShellText } from "./shell-text.ts";
