@@ -23,7 +23,7 @@ import { runSpecSchema } from "../protocol/spec/run-spec.ts";
 import { digest } from "../protocol/text/digest.ts";
 import { spellOutInvisible, withoutInvisible } from "../protocol/text/visible-text.ts";
 import { checkResult } from "../write-up/check.ts";
-import { evidenceOf } from "../write-up/evidence.ts";
+import { Evidence } from "../write-up/evidence.ts";
 import type { Sources } from "./brief.ts";
 import type { SectionName } from "./prompts.ts";
 import { related } from "./related.ts";
@@ -222,9 +222,9 @@ function resultCheck({ folded }: Sources): string {
   const text = writeUpOf(folded);
   if (!text) return "";
   const read = jobResults(folded.issue, folded.state, folded.policy.facts);
-  const numbers = read ? evidenceOf(read, text) : undefined;
-  const bannedPhrases = folded.policy.config.result_check.banned_phrases;
-  const found = checkResult(text, numbers, { bannedPhrases }).findings.slice(0, 40);
+  const numbers = read ? Evidence.ofResults(read) : undefined;
+  const { banned_phrases: bannedPhrases, strict } = folded.policy.config.result_check;
+  const found = checkResult(text, numbers, { bannedPhrases, strict }).findings.slice(0, 40);
   return paragraphs(
     found.length === 0 ? "The mechanical check found nothing." : "The mechanical check found:",
     bullets(found.map(({ line, code, message }) => withoutInvisible(`Line ${line}, ${code}: ${message}`))),

@@ -190,8 +190,14 @@ program
   .command("check-result")
   .description("check a clean result's shape, and trace its numbers to the results")
   .argument("<file>", "the write-up, whose first line is its # title; - is standard input")
-  .requiredOption("--results <file>", "the JSON file that holds the numbers")
-  .option("--config <file>", "take the banned phrases from this epm.yml")
+  .requiredOption(
+    "--results <file>",
+    "a JSON or CSV file that holds the numbers; give it again for more",
+    repeatable,
+  )
+  .addOption(new Option("--fill", "print the text with its references filled in").conflicts("json"))
+  .option("--strict", "fail on an unconfirmed number too")
+  .option("--config <file>", "take `result_check` from this epm.yml")
   .option("--json", "print one line of JSON")
   .action(async (file, options) =>
     (await import("./subcommands/check-result.ts")).checkResultFile(file, options),

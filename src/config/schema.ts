@@ -129,9 +129,12 @@ export const configSchema = keys({
     banned_phrases: z
       .array(z.string(PHRASES_FIX).min(1, PHRASES_FIX), PHRASES_FIX)
       .default([...DEFAULT_BANNED_PHRASES]),
+    strict: trueOrFalse.default(false),
   })
     .prefault({})
-    .describe("`banned_phrases` replaces the result check's own list."),
+    .describe(
+      "`banned_phrases` replaces the result check's own list. With `strict`, an unconfirmed number fails it too.",
+    ),
   trusted_bots: z
     .array(z.string(BOTS_FIX), BOTS_FIX)
     .default([])

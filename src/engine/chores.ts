@@ -1,6 +1,7 @@
 import type { Repository } from "../github/client.ts";
 import type { FactSource } from "../github/issues/fact-source.ts";
-import { editIssue, ensureIssue } from "../github/issues/own-issues.ts";
+import { editIssue, ensureIssue, type IssueContent } from "../github/issues/own-issues.ts";
+import { rewriteIssue } from "../github/issues/rewrite-issue.ts";
 import { changeLabels, postComment } from "../github/issues/writes.ts";
 import { postCheck } from "../github/repository/checks.ts";
 import { ensurePull, markReady } from "../github/repository/pulls.ts";
@@ -16,9 +17,14 @@ import {
 import type { Folded } from "../pipeline/history/fold.ts";
 import type { Actor, Issue } from "../pipeline/history/timeline.ts";
 import type { Chore, ChoreResult } from "../pipeline/publishing/chores.ts";
-import { draftDigest } from "../pipeline/publishing/draft-text.ts";
+import { draftDigest, filledDigest } from "../pipeline/publishing/draft-text.ts";
+import { jobResults } from "../pipeline/results/job-results.ts";
 import { referencesIn } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS as LABELS } from "../protocol/names.ts";
+import { type Filled, fill } from "../write-up/fill.ts";
+
+/** GitHub allows 65,536 characters, and the deviations are added at the end. */
+const LONGEST_BODY = 60_000;
 
 /** Does the work outside the issue. A failure that may pass is thrown; a refusal is a result. */
 export class Chores {
@@ -55,6 +61,8 @@ export class Chores {
         return {};
       case "draft":
         return this.draft(folded);
+      case "fill":
+        return this.fill(chore.number, folded);
       case "put-back-label":
         await changeLabels(repository, chore.number, [LABELS.draft], [LABELS.published]);
         return {};
@@ -72,9 +80,44 @@ export class Chores {
     return this.facts.resolve(() => this.facts.issue(number));
   }
 
+  /** Without the whole table, it changes nothing. */
+  private async filler({
+    issue,
+    state,
+  }: Folded): Promise<(content: IssueContent) => IssueContent & Pick<Filled, "changes">> {
+    const table = await this.facts.resolve(() => jobResults(issue, state, this.facts)?.table());
+    return ({ title, body }) => {
+      if (typeof table !== "object") return { title, body, changes: [] };
+      const { text, changes } = fill(`# ${title}\n${body}`, table);
+      const split = text.indexOf("\n");
+      const fits = text.length - split <= LONGEST_BODY;
+      return fits
+        ? { title: text.slice(2, split), body: text.slice(split + 1), changes }
+        : { title, body, changes: [] };
+    };
+  }
+
+  private async fill(number: number, folded: Folded): Promise<ChoreResult> {
+    const seen = await this.read(number);
+    if (!seen) return {};
+    const filler = await this.filler(folded);
+    const wanted = filler(seen);
+    const written = await rewriteIssue(this.repository, number, seen, filler);
+    // An edit that came in between is kept, and is checked when it is next read.
+    if (written.body === wanted.body) this.facts.assumeText(number, written);
+    const isChanged = wanted.title !== seen.title || wanted.body !== seen.body;
+    return {
+      before: draftDigest(seen),
+      digest: draftDigest(wanted),
+      filled: filledDigest(wanted, folded.state.attempt.results),
+      ...(isChanged && { changes: wanted.changes }),
+    };
+  }
+
   private async draft(folded: Folded): Promise<ChoreResult> {
-    const wanted = cleanResult(folded);
-    if (!wanted) return { refused: "The write-up was changed or deleted." };
+    const written = cleanResult(folded);
+    if (!written) return { refused: "The write-up was changed or deleted." };
+    const wanted = { ...written, ...(await this.filler(folded))(written) };
     const { draft } = folded.state;
     const known = draft && !draft.published ? await this.read(draft.number) : null;
     const current = known ?? (await ensureIssue(this.repository, this.self, wanted));
@@ -82,9 +125,11 @@ export class Chores {
     const isUpToDate = draftDigest(current) === draftDigest(wanted);
     if (!isUpToDate && draftDigest(current) !== draft?.written)
       return { number, digest: draftDigest(current), keptEdits: true };
-    if (!isUpToDate) await editIssue(this.repository, number, wanted);
+    const filled = filledDigest(wanted, folded.state.attempt.results);
+    if (filledDigest(current, folded.state.attempt.results) !== filled)
+      await editIssue(this.repository, number, wanted);
     this.facts.assumeText(number, wanted);
-    return { number, digest: draftDigest(wanted) };
+    return { number, digest: draftDigest(wanted), filled };
   }
 
   private async publish(number: number, folded: Folded): Promise<ChoreResult> {

@@ -6,10 +6,10 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
 import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
-import { checkResult } from "../write-up/check.ts";
-import { evidenceOf } from "../write-up/evidence.ts";
-import { factSheet } from "../write-up/fact-sheet.ts";
-import type { ResultFinding } from "../write-up/types.ts";
+import { checkResult, countsOf } from "../write-up/check.ts";
+import { factSheet } from "../write-up/draft/fact-sheet.ts";
+import { Evidence } from "../write-up/evidence.ts";
+import type { CheckedNumber, ResultFinding } from "../write-up/types.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
 const MOST_FINDINGS = 25;
@@ -41,16 +41,21 @@ export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft |
   if (!draft) return null;
   const results = jobResults(issue, state, policy.facts);
   const table = results?.table();
-  const bannedPhrases = policy.config.result_check.banned_phrases;
-  const text = `# ${draft.title}\n${draft.body}`;
-  const evidence = results ? evidenceOf(results, text) : undefined;
-  const { verdict, findings, waived } = checkResult(text, evidence, { bannedPhrases });
+  const { banned_phrases: bannedPhrases, strict } = policy.config.result_check;
+  const evidence = results ? Evidence.ofResults(results) : undefined;
+  const check = checkResult(`# ${draft.title}\n${draft.body}`, evidence, { bannedPhrases, strict });
+  const { verdict, findings, waived, numbers } = check;
+  const doubtful = numbers.filter(({ status }) => status === "unconfirmed" && !strict);
   const body = paragraphs(
     bullets(findings.slice(0, MOST_FINDINGS).map(describe)),
     findings.length > MOST_FINDINGS && `And ${count(findings.length - MOST_FINDINGS, "more finding")}.`,
     verdict === "FAIL" && "To waive a finding, write `<!-- waive CODE: reason -->` on its line.",
-    verdict === "PASS" &&
-      `It has the shape of a clean result${results ? ", and its numbers are traced to the results" : ""}.`,
+    verdict === "PASS" && "It has the shape of a clean result.",
+    results && `**Numbers:** ${countsOf(numbers)}.`,
+    doubtful.length > 0 && "Before you promote it, compare the unconfirmed ones with the results yourself:",
+    bullets(doubtful.slice(0, MOST_FINDINGS).map(describeDoubt)),
+    doubtful.length > MOST_FINDINGS &&
+      `And ${doubtful.length - MOST_FINDINGS} more, which \`epm check-result\` lists.`,
     !results && "Its numbers were not traced: no job's results are on this issue.",
     typeof table === "string" &&
       `${NO_TABLE[table]} Only the means that the results comment holds could be traced.`,
@@ -63,7 +68,14 @@ export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft |
   return verdictMarker("reviewer-verdict", `Result check of #${draft.number}`, verdict, body);
 }
 
+function placeOf(line: number): string {
+  return line === 1 ? "The title" : `Line ${line - 1}`;
+}
+
 function describe(finding: ResultFinding): string {
-  const place = finding.line === 1 ? "The title" : `Line ${finding.line - 1}`;
-  return `${place}, \`${finding.code}\`: ${sentence(finding.message.slice(0, 400))}`;
+  return `${placeOf(finding.line)}, \`${finding.code}\`: ${sentence(finding.message.slice(0, 400))}`;
+}
+
+function describeDoubt({ line, text, source }: CheckedNumber): string {
+  return `${placeOf(line)}: ${code(text, 60)}${source ? `, which may be ${code(source, 120)}` : ""}`;
 }

@@ -12,6 +12,8 @@ export interface PageLine {
 }
 
 export const CODE = "\uE000";
+/** Stands before and after the value of a reference. */
+export const REFERENCE = "\uE001";
 
 /** `layOut` would do, but it sees neither fences inside lists nor where a comment ends in a line. */
 export function readDocument(text: string): PageLine[] {

@@ -8,10 +8,22 @@ export interface ResultFinding {
   readonly message: string;
 }
 
+export const NUMBER_STATUSES = ["confirmed", "unconfirmed", "contradicted"] as const;
+export type NumberStatus = (typeof NUMBER_STATUSES)[number];
+
+export interface CheckedNumber {
+  readonly line: number;
+  readonly text: string;
+  readonly status: NumberStatus;
+  /** The reference, or the value of the results that it was held to. */
+  readonly source: string | null;
+}
+
 export interface ResultCheck {
   readonly verdict: "PASS" | "FAIL";
   readonly findings: readonly ResultFinding[];
   readonly waived: readonly (ResultFinding & { readonly reason: string })[];
+  readonly numbers: readonly CheckedNumber[];
 }
 
 /** Everything that the built-in write-up may state. */

@@ -3,7 +3,7 @@ import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
 import { groupOverSeeds, judgeCriteria } from "../../src/protocol/results/run-results.ts";
-import { factSheet } from "../../src/write-up/fact-sheet.ts";
+import { factSheet } from "../../src/write-up/draft/fact-sheet.ts";
 import { check } from "./draft.ts";
 
 const commit = "0a1b2c3d".repeat(5);

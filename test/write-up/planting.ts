@@ -1,5 +1,6 @@
-import { groupOverSeeds } from "../../src/protocol/results/run-results.ts";
+import { listsOf } from "../../src/protocol/results/write-results.ts";
 import { Dice } from "../simulation/dice.ts";
+import { tableOf } from "../support/texts.ts";
 import { check, draft } from "./draft.ts";
 
 const mean = (values) => values.reduce((sum, value) => sum + value, 0) / values.length;
@@ -59,7 +60,7 @@ function judge(trials, results) {
   const text = draft(trials.map((trial) => `#### Trial\n${trial.text}`).join("\n\n"));
   const starts = text.split("\n").flatMap((line, index) => (line === "#### Trial" ? [index + 1] : []));
   for (const { code, line, message } of check(text, results).findings) {
-    if (code !== "number-unsupported") throw new Error(message);
+    if (!/^(?:number-unsupported|claim-)/.test(code)) throw new Error(message);
     trials[starts.findLastIndex((start) => start <= line)].flagged = true;
   }
 }
@@ -84,7 +85,7 @@ export function shapesOf(cells, fields) {
     metrics: cell.metrics,
   }));
   const rows = cells.map((cell) => ({ ...named(cell), ...cell.metrics }));
-  return [nested, { rows }, Object.fromEntries(pairs), { cells: run, groups: groupOverSeeds(run) }];
+  return [nested, { rows }, Object.fromEntries(pairs), { cells: run, groups: listsOf(tableOf(run)).groups }];
 }
 
 export function generatedSweep() {

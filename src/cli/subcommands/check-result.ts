@@ -1,13 +1,20 @@
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
-import { checkResult } from "../../write-up/check.ts";
-import { evidenceOfFile } from "../../write-up/evidence.ts";
+import { readData } from "../../protocol/statistics/rows.ts";
+import { checkResult, countsOf } from "../../write-up/check.ts";
+import { Evidence } from "../../write-up/evidence.ts";
+import { fill } from "../../write-up/fill.ts";
+import { checkReferences } from "../../write-up/references.ts";
+import type { ResultFinding } from "../../write-up/types.ts";
 import { printable } from "../input.ts";
 import { readNamed, readValidConfig } from "../named-files.ts";
+import { problemLine } from "../output.ts";
 
 interface Options {
   readonly json?: boolean;
-  readonly results: string;
+  readonly fill?: boolean;
+  readonly strict?: boolean;
+  readonly results: readonly string[];
   readonly config?: string;
 }
 
@@ -17,13 +24,30 @@ export async function checkResultFile(file: string, options: Options): Promise<v
     process.exitCode = 2;
   });
   if (!inputs) return;
-  const { text, results, config } = inputs;
-  const check = checkResult(text, evidenceOfFile(results, text), {
-    bannedPhrases: config.result_check.banned_phrases,
-  });
+  const { text, evidence, config } = inputs;
+  const lineOf = ({ line, code, message }: ResultFinding): string =>
+    printable(`${file}:${line}: ${code}: ${message}`);
+  if (options.fill) {
+    const filled = evidence.table ? fill(text, evidence.table).text : text;
+    const { findings } = checkReferences(filled, evidence.table);
+    process.stdout.write(filled);
+    for (const finding of findings) console.error(lineOf(finding));
+    if (findings.length > 0) process.exitCode = 1;
+    return;
+  }
+  const { banned_phrases: bannedPhrases, strict } = config.result_check;
+  const check = checkResult(text, evidence, { bannedPhrases, strict: strict || options.strict });
+  const doubtful = check.numbers.filter(
+    ({ status }) => status === "unconfirmed" && !strict && !options.strict,
+  );
   const readable = [
-    ...check.findings.map(({ line, code, message }) => `${file}:${line}: ${code}: ${message}`),
+    ...check.findings.map(lineOf),
     ...check.waived.map(({ line, code, reason }) => `${file}:${line}: ${code} is waived: ${reason}`),
+    ...doubtful.map(
+      ({ line, text, source }) =>
+        `${file}:${line}: ${text} is unconfirmed${source ? `; it may be ${source}` : ""}`,
+    ),
+    `Numbers: ${countsOf(check.numbers)}.`,
     check.verdict,
   ];
   console.log(options.json ? JSON.stringify(check) : readable.map(printable).join("\n"));
@@ -33,22 +57,14 @@ export async function checkResultFile(file: string, options: Options): Promise<v
 async function readAll(
   file: string,
   options: Options,
-): Promise<{ text: string; results: unknown; config: Config }> {
-  return {
-    text: await readNamed(file),
-    results: parseResults(await readNamed(options.results, "json"), options.results),
-    config: options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG,
-  };
-}
-
-/** Python's `json.dump` writes NaN and Infinity, which JSON lacks. */
-function parseResults(text: string, path: string): unknown {
-  const strict = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g, (match) =>
-    match.startsWith('"') ? match : "null",
-  );
-  try {
-    return JSON.parse(strict);
-  } catch (error) {
-    throw new Error(`${path}: This is not JSON. ${(error as Error).message}`);
+): Promise<{ text: string; evidence: Evidence; config: Config }> {
+  const text = await readNamed(file);
+  const files: [string, unknown][] = [];
+  for (const path of options.results) {
+    const read = readData(/\.[ct]sv$/i.test(path) ? path : "results.json", await readNamed(path, "json"));
+    if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(path, problem)).join(" "));
+    files.push([path.split("/").slice(-2).join("/"), read.value]);
   }
+  const config = options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG;
+  return { text, evidence: Evidence.ofFiles(files), config };
 }

@@ -191,6 +191,9 @@ function issueNode(world: World, issue: IssueRow): Json {
     state: issue.closedAt === null ? "OPEN" : "CLOSED",
     createdAt: iso(issue.createdAt),
     updatedAt: iso(issue.updatedAt),
+    userContentEdits: ({ first }: { first: number }) => ({
+      nodes: (world.versions.get(issue.number) ?? []).slice(0, first).map((diff) => ({ diff })),
+    }),
     lastEditedAt: issue.editedAt === null ? null : iso(issue.editedAt),
     labels: (paging: Paging) => labelConnection(issue.labels, paging),
     ...each("assignees assignedActors projectItems subIssues blockedBy blocking", (paging: Paging) =>

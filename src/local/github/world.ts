@@ -66,6 +66,8 @@ export class World extends EventEmitter<{
   origin = "http://127.0.0.1";
   /** When the engine's last successful run began. Without one, the next looks at everything. */
   engineSucceededAt: number | null = null;
+  /** The last bodies of each edited issue, newest first. They are not saved. */
+  readonly versions = new Map<number, string[]>();
   private readonly rows: Table<TimelineRow>;
   private readonly timelines = new Map<number, number[]>();
   private lastId: number;
@@ -149,6 +151,11 @@ export class World extends EventEmitter<{
 
   editIssue(sender: string, before: IssueRow, title: string, body: string): void {
     if (title === before.title && body === before.body) return;
+    if (body !== before.body)
+      this.versions.set(
+        before.number,
+        [body, ...(this.versions.get(before.number) ?? [before.body])].slice(0, 5),
+      );
     const issue = this.touch(before.number, {
       title,
       body,

@@ -1,13 +1,16 @@
 import type { Chore, ChoreResult } from "../../pipeline/publishing/chores.ts";
 import type { State } from "../../pipeline/state/state.ts";
 import { code } from "../text/escape.ts";
-import type { Links } from "../text/format.ts";
+import { bullets, type Links, paragraphs } from "../text/format.ts";
+
+const MOST_CHANGES = 30;
 
 const ATTEMPTS: Readonly<Record<Chore["do"], string>> = {
   "open-pull": "open a draft pull request",
   "post-check": "show the verdict as a check",
   "ready-pull": "mark the pull request ready",
   draft: "draft the clean result",
+  fill: "fill in the clean result's references",
   "put-back-label": "put the clean result's label back",
   publish: "publish the clean result",
   "file-child": "file a follow-up",
@@ -24,6 +27,17 @@ export function describeChore(chore: Chore, result: ChoreResult, state: State, l
       return result.keptEdits
         ? `Somebody has edited #${result.number}, so it was left as it is. To use ${links.comment(state.attempt.writeUp?.comment ?? null, "the new write-up")}, copy it there.`
         : `The clean result is drafted in #${result.number}.`;
+    case "fill": {
+      const changes = result.changes ?? [];
+      const lines = changes
+        .slice(0, MOST_CHANGES)
+        .map(({ reference, from, to }) => `${code(reference)}: ${code(from, 60)} is now ${code(to, 60)}`);
+      return paragraphs(
+        `The references in #${chore.number} are filled in.${changes.length > 0 ? " These have changed, so read the words around them again:" : ""}`,
+        bullets(lines),
+        lines.length < changes.length && `And ${changes.length - lines.length} more.`,
+      );
+    }
     case "publish": {
       const older = result.superseded?.map((number) => `#${number}`).join(", ");
       return `The clean result #${chore.number} is published.${older ? ` It supersedes ${older}.` : ""}`;

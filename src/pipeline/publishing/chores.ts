@@ -12,7 +12,7 @@ import { moveTo, type StepContext } from "../step-context.ts";
 export type Chore =
   | { readonly do: "open-pull"; readonly ref: string }
   | { readonly do: "post-check"; readonly commit: string; readonly passed: boolean; readonly round: number }
-  | { readonly do: "ready-pull" | "put-back-label" | "publish"; readonly number: number }
+  | { readonly do: "ready-pull" | "fill" | "put-back-label" | "publish"; readonly number: number }
   | { readonly do: "draft" }
   | { readonly do: "file-child"; readonly index: number };
 
@@ -22,6 +22,11 @@ export interface ChoreResult {
   /** A draft's text as it now stands, and whether that is a person's edit that was left alone. */
   readonly digest?: string;
   readonly keptEdits?: boolean;
+  /** For a draft whose references were filled in: its `filledDigest`, and its `draftDigest` before. */
+  readonly filled?: string;
+  readonly before?: string;
+  /** The references that showed something else before. Absent if nothing had to be written. */
+  readonly changes?: readonly { readonly reference: string; readonly from: string; readonly to: string }[];
   readonly superseded?: readonly number[];
   /** Why it cannot be done. It is not tried again. */
   readonly refused?: string;
@@ -45,6 +50,7 @@ export function owedChores(state: State): Chore[] {
     pull?.stage === "wanted" && status !== "archived" && { do: "open-pull", ref: pull.ref },
     ...state.unpostedChecks.map((check) => ({ do: "post-check", ...check }) as const),
     isDone && pull?.stage === "draft" && pull.number !== null && { do: "ready-pull", number: pull.number },
+    draft?.owesFill === true && { do: "fill", number: draft.number },
     owesDraft && { do: "draft" },
     draft?.strayLabel === true && { do: "put-back-label", number: draft.number },
     isDone &&
@@ -65,7 +71,7 @@ export function isSameChore(a: Chore, b: Chore): boolean {
 export function finishChore(context: StepContext, chore: Chore, result: ChoreResult): void {
   const { state, notices } = context;
   if (!owedChores(state).some((owed) => isSameChore(owed, chore))) return;
-  notices.push({ type: "chore-done", chore, result });
+  if (chore.do !== "fill" || result.changes) notices.push({ type: "chore-done", chore, result });
   const number = result.number ?? null;
   switch (chore.do) {
     case "open-pull":
@@ -82,6 +88,9 @@ export function finishChore(context: StepContext, chore: Chore, result: ChoreRes
     case "draft":
       recordDraft(context, result);
       break;
+    case "fill":
+      if (state.draft) recordFill(state.draft, result);
+      break;
     case "put-back-label":
       if (state.draft) state.draft.strayLabel = false;
       break;
@@ -96,7 +105,16 @@ export function finishChore(context: StepContext, chore: Chore, result: ChoreRes
   }
 }
 
-function recordDraft(context: StepContext, { number, digest = "", keptEdits }: ChoreResult): void {
+/** A title can hide no reference, so filling one in changes the text, which is no person's edit. */
+function recordFill(
+  draft: NonNullable<State["draft"]>,
+  { before, digest = "", filled = "" }: ChoreResult,
+): void {
+  for (const key of ["seen", "written"] as const) if (draft[key] === before) draft[key] = digest;
+  Object.assign(draft, { filled, owesFill: false });
+}
+
+function recordDraft(context: StepContext, { number, digest = "", keptEdits, filled }: ChoreResult): void {
   const { state } = context;
   if (number === undefined) {
     // With nothing to draft from, it is as if there had been no write-up.
@@ -111,6 +129,8 @@ function recordDraft(context: StepContext, { number, digest = "", keptEdits }: C
     results: state.attempt.results,
     written: keptEdits ? (earlier?.written ?? "") : digest,
     seen: digest,
+    filled: filled ?? earlier?.filled ?? "",
+    owesFill: false,
     labelEvent: earlier?.labelEvent ?? null,
     strayLabel: false,
     published: false,

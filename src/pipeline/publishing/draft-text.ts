@@ -1,10 +1,22 @@
+import { withoutValues } from "../../protocol/references/syntax.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
 import { isDraftCurrent } from "../state/state-queries.ts";
 import type { StepContext } from "../step-context.ts";
 
-export function draftDigest({ title, body }: { readonly title: string; readonly body: string }): string {
-  return digest([title.trim(), normalizeText(body).trim()]);
+interface DraftText {
+  readonly title: string;
+  readonly body: string;
+}
+
+/** Filling its references in does not change it, and so costs no review round. */
+export function draftDigest({ title, body }: DraftText): string {
+  return digest([title.trim(), withoutValues(normalizeText(body)).trim()]);
+}
+
+/** Of a text with the values in its references, and of the results that they are from. */
+export function filledDigest({ title, body }: DraftText, results: string | null): string {
+  return digest([title.trim(), normalizeText(body).trim(), results]).slice(0, 12);
 }
 
 export function hasUncheckedEdit({ state, policy }: StepContext): boolean {

@@ -1,5 +1,6 @@
 import { command } from "../../protocol/comments/commands.ts";
 import { CLEAN_RESULT_LABELS } from "../../protocol/names.ts";
+import { findReferences } from "../../protocol/references/syntax.ts";
 import type { Origin } from "../events.ts";
 import { type Issue, isEngine } from "../history/timeline.ts";
 import { answer, isWriter, runCommand } from "../requests/requests.ts";
@@ -7,7 +8,7 @@ import { openRound, submit } from "../reviews/review-loop.ts";
 import { WRITE_UP_STAGES } from "../reviews/submissions.ts";
 import type { State } from "../state/state.ts";
 import { moveTo, type StepContext } from "../step-context.ts";
-import { draftDigest, hasUncheckedEdit } from "./draft-text.ts";
+import { draftDigest, filledDigest, hasUncheckedEdit } from "./draft-text.ts";
 
 /** People work on the clean-result issue too: they edit it, and publish it by label. */
 export function observeDraft(context: StepContext): void {
@@ -30,6 +31,10 @@ export function observeDraft(context: StepContext): void {
     moveTo(context, "reviewing");
     submit(context, "final-review", { comment: draft.from, ref: null, commit: null });
   }
+  draft.owesFill =
+    WRITE_UP_STAGES.includes(state.status) &&
+    filledDigest(issue, state.attempt.results) !== draft.filled &&
+    findReferences(`${issue.title}\n${issue.body}`).length > 0;
   answerLabel(context, draft, issue);
 }
 

@@ -121,6 +121,9 @@ const draft = z.object({
   /** Digests of its text: as the bot wrote it, and as last seen. */
   written: z.string(),
   seen: z.string(),
+  /** A digest of it with its references filled in, and whether that must be done again. */
+  filled: z.string().default(""),
+  owesFill: z.boolean().default(false),
   /** The newest `clean-results` label event that has been answered, and whether the label must come off. */
   labelEvent: z.string().nullable(),
   strayLabel: z.boolean(),

@@ -16,7 +16,7 @@ const SCORES = [
 ];
 const BOOKKEEPING =
   /(?:^|[._/ -])(?:epochs?|steps?|iter|iteration|seed|lr|learning_rate|runtime|time|seconds?|elapsed|flos|samples|stderr|version|percentage|date)(?![a-z])|^(?:configs?|versions|n-shot|higher_is_better)\./i;
-const LOWER_IS_BETTER = /loss|error|perplexity|(?:^|[^a-z])(?:ppl|wer|cer|r?mse|mae|nll)(?![a-z])/i;
+export const LOWER_IS_BETTER = /loss|error|perplexity|(?:^|[^a-z])(?:ppl|wer|cer|r?mse|mae|nll)(?![a-z])/i;
 
 export interface Column {
   readonly metric: string;

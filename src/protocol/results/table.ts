@@ -66,6 +66,8 @@ export const tableSchema = z.object({
   curves: z.object({ sha256: z.string(), overlay: overlaySchema.nullable() }).optional(),
   /** What the cells could read, and a digest of each stage's commands. A later issue's baseline is held to them. */
   origin: z.object({ inputs: z.array(z.string()), commands: z.record(z.string(), z.string()) }).optional(),
+  /** The small CSV and JSON files of stages with one cell, by `STAGE/PATH`, for the result check. */
+  files: z.record(z.string(), z.unknown()).optional(),
   /** What may make the values other than they seem. */
   warnings: z.array(z.string()).optional(),
   cells: z.array(rowSchema),

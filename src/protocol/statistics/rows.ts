@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { eachCsvRow } from "../metrics/csv.ts";
+import { csvValue, eachCsvRow } from "../metrics/csv.ts";
 import { isJsonLines, isObject, type JsonObject, jsonLines, parseJson } from "../metrics/json.ts";
 import { attempt, isTable } from "../metrics/read-metrics.ts";
 import { METRICS_LIMITS, Unreadable, uniquelyNamed } from "../metrics/values.ts";
@@ -37,11 +37,28 @@ export function readRows(source: string, text: string): Parsed<Rows> {
   });
 }
 
-function objectsOf(text: string): JsonObject[] {
-  const data = isJsonLines(text) ? [...jsonLines(text)] : parseJson(text);
+/** The list of objects that `data` is, or the only one that it holds. */
+export function listOfRows(data: unknown): JsonObject[] | null {
   const isRows = (value: unknown): value is JsonObject[] => Array.isArray(value) && value.every(isObject);
   const lists = (isObject(data) ? (data.cells ? [data.cells] : Object.values(data)) : [data]).filter(isRows);
-  if (lists[0] && lists.length === 1) return lists[0];
+  return lists.length === 1 ? (lists[0] ?? null) : null;
+}
+
+/** A file of JSON, JSON Lines or CSV, as data. */
+export function readData(file: string, text: string): Parsed<unknown> {
+  return attempt(() => {
+    if (!isTable(file, text)) return isJsonLines(text) ? [...jsonLines(text)] : parseJson(text);
+    const rows: JsonObject[] = [];
+    eachCsvRow(text, ({ fields }) =>
+      rows.push(Object.fromEntries([...fields].map(([name, field]) => [name, csvValue(field)]))),
+    );
+    return rows;
+  });
+}
+
+function objectsOf(text: string): JsonObject[] {
+  const rows = listOfRows(isJsonLines(text) ? [...jsonLines(text)] : parseJson(text));
+  if (rows) return rows;
   throw new Unreadable(
     "This is not one list of rows.",
     'Give an object for each run, as in [{"method": "sgd", "seed": 0, "accuracy": 0.9}].',

@@ -63,7 +63,7 @@ export async function stageForPublishing(
     store,
     location,
   }));
-  const results = { ...header, ...listsOf(table), files: listed };
+  const results = { ...header, ...listsOf(table), comparison: table.comparison, files: listed };
   await writeFile(join(folder, TABLE_FILE), text);
   if (curves) await writeFile(join(folder, CURVES_FILE), curves);
   await writeFile(

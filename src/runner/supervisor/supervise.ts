@@ -7,6 +7,7 @@ import { type Assignment, outputsFolder } from "../assignment.ts";
 import { failureOfError } from "../failures.ts";
 import { summarize } from "../outcome.ts";
 import { maskerFor } from "../process/secrets.ts";
+import { gatherAnalysisFiles } from "../results/analysis-files.ts";
 import { stageForPublishing } from "../results/publish.ts";
 import { gatherCurves } from "../results/run-curves.ts";
 import { tabulate, tooManyValues } from "../results/run-table.ts";
@@ -83,7 +84,8 @@ async function sumUp(context: SupervisorContext): Promise<void> {
   const { assignment, work, store } = context;
   context.fail(tooManyValues(work.finished));
   if (work.failure) return;
-  const table = await context.table();
+  const files = await gatherAnalysisFiles(work.finished, store, maskerFor(assignment));
+  const table = { ...(await context.table()), ...(Object.keys(files).length > 0 && { files }) };
   const gathered = await gatherCurves(work.finished, store, maskerFor(assignment));
   const curves = gathered && {
     sha256: hashOfTable(gathered.text),

@@ -3,6 +3,8 @@ import { exactKeyOf, wholly, wordsOf } from "./names.ts";
 export interface Label {
   /** With its field, so that one word in two roles is two labels. */
   readonly id: string;
+  /** A column of a row, the depth of a key, or `leaf` for the last key. */
+  readonly field: string;
   readonly text: string;
   readonly words: readonly string[];
 }
@@ -13,6 +15,8 @@ export interface Value {
   /** What is measured. Values are averaged only within one series. */
   readonly series: string;
   readonly kind: "plain" | "mean" | "spread" | "total" | "other" | "setting";
+  /** Its series lies between -1 and 1 and is not named as percent, so 0.5 is 50%, and never 0.5%. */
+  isFraction?: boolean;
 }
 
 const NUMERIC = /^[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[-+]?\d+)?%?$/i;
@@ -24,7 +28,7 @@ const KINDS = [
   ["total", /^(?:n|of|total|trials|denominator|(?:n|num)_(?:total|samples|examples|trials|items|prompts))$/i],
   ["spread", /(?:^|[_.])(?:sd|std|stdev|stddev|sem?|stderr)$/i],
   ["mean", /(?:^|[_.])(?:mean|avg|average)(?:$|_)/i],
-  ["other", /^(?:min|max|median|seeds)$/i],
+  ["other", /^(?:min|max|median|seeds|missing)$/i],
 ] as const;
 const SCORE = /acc|rate|pct|percent|score/i;
 /** Ends the series of a count that has a total beside it, which is never itself a percentage. */
@@ -42,6 +46,7 @@ export function flatten(results: unknown): Value[] {
     const id = `${field}\n${spoken}`;
     const made = known.get(id) ?? {
       id,
+      field,
       text: spoken,
       words: [...wordsOf(spoken), wholly(spoken), exactKeyOf(text)],
     };
@@ -113,6 +118,9 @@ export function flatten(results: unknown): Value[] {
   }
 
   visit(results, [], [], new Set());
+  const larger = new Set(values.filter(({ value }) => Math.abs(value) > 1).map(({ series }) => series));
+  for (const value of values)
+    value.isFraction = !larger.has(value.series) && !/pct|percent|%/i.test(value.series);
   return values;
 }
 

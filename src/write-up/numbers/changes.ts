@@ -1,19 +1,20 @@
 import type { Claim } from "./claims.ts";
 import { distinct, MAX_NAMES } from "./readings.ts";
-import { shows } from "./rounding.ts";
+import { shows, showsValue } from "./rounding.ts";
 import type { Pool, Selection } from "./selection.ts";
 
 /** Whether the number is a difference, a relative change or a ratio of what is named. */
 export function supportsChange(claim: Claim, readings: readonly Selection[], all: Selection): boolean {
   const { amount, sentence } = claim;
   const relative = amount.unit === "times" || /ratio|factor/.test(sentence);
+  const unsigned = { ...claim, amount: { ...amount, value: Math.abs(amount.value) } };
   const compares = (a: number, b: number): boolean => {
     all.meter.spent += 2;
     if (a === b) return amount.value === (relative ? 1 : 0);
-    const share = amount.unit === "%" && shows(claim, (a - b) / b, true);
-    return relative && shows(claim, a / b, true)
-      ? true
-      : share || (amount.unit !== "times" && shows(claim, a - b, true));
+    const share = amount.unit === "%" && showsValue(unsigned, Math.abs((a - b) / b), true);
+    if (share || (relative && shows(claim, a / b, true))) return true;
+    const isAbsolute = amount.unit === "%" ? /\babsolute\b/.test(sentence) : amount.unit !== "times";
+    return isAbsolute && shows(claim, a - b, true);
   };
   const between = (these: readonly number[], those: readonly number[]): boolean =>
     these.some((a) => those.some((b) => compares(a, b) || compares(b, a)));

@@ -1,4 +1,4 @@
-import { COUNT, type Value } from "./values.ts";
+import { COUNT, type Label, type Value } from "./values.ts";
 
 /** Work is counted, so that a hostile text costs a bounded time and always gets the same verdict. */
 export interface Meter {
@@ -10,12 +10,14 @@ export interface Pool {
   readonly series: string;
   readonly values: readonly number[];
   readonly mean: number;
+  readonly isFraction: boolean;
 }
 
 /** The values that have all of `words` among their names. */
 export class Selection {
   private index: Map<string, Value[]> | undefined;
   private pooled: Pool[] | undefined;
+  private readonly labels = new Map<string, Label[]>();
   private readonly narrower = new Map<string, Selection>();
 
   constructor(
@@ -26,6 +28,20 @@ export class Selection {
 
   has(word: string): boolean {
     return this.byWord().has(word);
+  }
+
+  with(word: string): readonly Value[] {
+    return this.byWord().get(word) ?? [];
+  }
+
+  labelsWith(word: string): readonly Label[] {
+    const labels = this.labels.get(word) ?? [
+      ...new Set(
+        this.with(word).flatMap((value) => value.labels.filter(({ words }) => words.includes(word))),
+      ),
+    ];
+    this.labels.set(word, labels);
+    return labels;
   }
 
   /** Takes the words in order, passing over any that would leave nothing: those name something else. */
@@ -48,15 +64,20 @@ export class Selection {
   }
 
   poolsBy(splits: (words: readonly string[]) => boolean): Pool[] {
-    const pools = new Map<string, { series: string; values: number[] }>();
-    for (const { value, labels, series, kind } of this.values) {
+    const pools = new Map<string, { series: string; values: number[]; isFraction: boolean }>();
+    for (const { value, labels, series, kind, isFraction = false } of this.values) {
       if (kind !== "plain" && kind !== "mean") continue;
       this.meter.spent += labels.length * 8;
       const parts = labels.filter(({ words }) => splits(words)).map(({ id }) => id);
       for (const key of [kind, ...["", ...parts].map((part) => `${series}\n${part}`)]) {
         if (key === kind && series.endsWith(COUNT)) continue;
-        const pool = pools.get(key) ?? { series: key === kind ? "" : series, values: [] };
+        const pool = pools.get(key) ?? {
+          series: key === kind ? "" : series,
+          values: [],
+          isFraction,
+        };
         pool.values.push(value);
+        pool.isFraction &&= isFraction;
         pools.set(key, pool);
       }
     }

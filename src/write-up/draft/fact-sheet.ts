@@ -1,12 +1,18 @@
-import { atCommits, mixedCodeWarning, warningOf } from "../messages/results/result-lines.ts";
-import { code, fence, logFence } from "../messages/text/escape.ts";
-import { bullets, count, hours, Links, paragraphs, within } from "../messages/text/format.ts";
-import type { Summary } from "../protocol/results/summary.ts";
-import { commandsOf } from "../protocol/spec/stages.ts";
-import { rounded } from "../protocol/statistics/rounding.ts";
-import { shorten } from "../protocol/text/problems.ts";
-import { armTable, chart, criterionLine, takeaway } from "./fact-numbers.ts";
-import type { RunFacts } from "./types.ts";
+import { UNTESTED } from "../../messages/results/answer-lines.ts";
+import { curvePlot } from "../../messages/results/plots.ts";
+import { atCommits, mixedCodeWarning, warningOf } from "../../messages/results/result-lines.ts";
+import { code, fence, logFence } from "../../messages/text/escape.ts";
+import { bullets, count, hours, Links, paragraphs, within } from "../../messages/text/format.ts";
+import { filled } from "../../protocol/references/syntax.ts";
+import type { Summary } from "../../protocol/results/summary.ts";
+import { commandsOf } from "../../protocol/spec/stages.ts";
+import { methodSentence, postHocSentence } from "../../protocol/statistics/answer.ts";
+import { rounded } from "../../protocol/statistics/rounding.ts";
+import { shorten } from "../../protocol/text/problems.ts";
+import { tableValue } from "../fill.ts";
+import type { RunFacts } from "../types.ts";
+import { answerLine, chart, criterionLine, type Say, takeaway } from "./numbers.ts";
+import { titleOf } from "./title.ts";
 
 const NOTHING_KNOWN = "No mean of this run could be read.";
 
@@ -25,12 +31,19 @@ export function factSheet(facts: RunFacts): string | null {
   function linkTo(path: string): string {
     return links.rawFile(published?.commit ?? "", path);
   }
+  const say: Say = typeof results.table() === "string" ? (_, shown) => shown : filled;
+  const tableOf = (body: string, which: Parameters<typeof tableValue>[1]): string | null => {
+    const value = tableValue(summary, which);
+    return value && say(body, value).trim();
+  };
+  const { answer, overlay } = summary;
   const commits = summary.commits.shown.map(({ commit }) => commit);
 
   return `${paragraphs(
-    title(issue.number, summary),
+    titleOf(summary),
     "## TL;DR",
     warningOf(summary),
+    answer && postHocSentence(answer.postHoc),
     mixedCodeWarning(results, summary),
     "### Background",
     `This is what was measured for #${issue.number}, ${code(issue.title)}. The motivation is in that issue.`,
@@ -39,8 +52,9 @@ export function factSheet(facts: RunFacts): string | null {
       "Cells that differ only in their seed form an arm, shown as its mean ± sample standard deviation.",
     "### Results",
     figures[0] ? `![The run's first figure](${figures[0]})` : drawing(summary),
+    overlay && curvePlot(overlay),
     "**Main takeaways:**",
-    bullets([...summary.rankings.map(takeaway), ...summary.criteria.shown.map(criterionLine)]),
+    takeaways(summary, say),
     "**Confidence: LOW** because these numbers were computed mechanically and no person has interpreted them.",
     "### Next steps",
     bullets(["Say what the numbers mean: edit this draft, its title and its confidence."]),
@@ -52,7 +66,10 @@ export function factSheet(facts: RunFacts): string | null {
     "## Sample outputs",
     sample(summary),
     "## Headline numbers",
-    ...summary.stages.map(armTable),
+    Boolean(answer?.arms.length) && tableOf("table", "comparison"),
+    ...summary.stages.map(({ name }) =>
+      tableOf(name === null ? "table all" : `table stage=${name}`, { stage: name }),
+    ),
     "Caveats:",
     bullets(caveats(summary)),
     "## Artifacts",
@@ -67,18 +84,35 @@ export function factSheet(facts: RunFacts): string | null {
   )}\n`;
 }
 
+/** The draft's lines that rest on the summary alone. */
+export function ownWriteUp(summary: Summary): string {
+  const tables = [
+    ...(summary.answer ? ["comparison" as const] : []),
+    ...summary.stages.map(({ name }) => ({ stage: name })),
+  ];
+  return paragraphs(
+    titleOf(summary),
+    warningOf(summary),
+    drawing(summary),
+    summary.overlay && curvePlot(summary.overlay),
+    takeaways(summary, (_, shown) => shown),
+    ...tables.map((which) => tableValue(summary, which)),
+    bullets(caveats(summary)),
+  );
+}
+
+function takeaways({ answer, rankings, criteria }: Summary, say: Say): string {
+  return bullets([
+    ...(answer ? [answerLine(answer, say)] : []),
+    ...rankings.slice(answer?.arms.length ? 1 : 0).map((ranking) => takeaway(ranking, say)),
+    ...criteria.shown.map(criterionLine),
+  ]);
+}
+
 function drawing(summary: Summary): string {
   return summary.chart?.shown.length
     ? chart(summary.chart)
     : fence(`flowchart LR\n  A[${NOTHING_KNOWN}]`, "mermaid");
-}
-
-function title(issue: number, summary: Summary): string {
-  const metric = summary.chart?.metric ?? "";
-  const rest = `measured in a run of ${count(summary.finished, "cell")} for #${issue} (LOW confidence)`;
-  const named = `# ${code(metric, 60)} ${rest}`;
-  // A name that is only a number would read as a reported one.
-  return named.length <= 200 && /^\s*\p{L}/u.test(metric) ? named : `# Metrics ${rest}`;
 }
 
 function setup({ issue, spec, results }: RunFacts): string {
@@ -108,6 +142,8 @@ function caveats({
   commits,
   notes,
   rankings,
+  answer,
+  warnings = [],
 }: Summary): string[] {
   const isPartial = incomplete.count > 0 || rankings.some(({ whole, arms }) => whole < arms);
   const judged =
@@ -126,6 +162,8 @@ function caveats({
     commits.count > 1 &&
       "The cells were made by different commits, so a mean may mix values that are not comparable.",
     notes.count > 0 && "Some values were renamed, left out or unreadable; the results say which.",
-    "No statistical test was made by epm.",
+    ...warnings.map((warning) => code(warning, 400)),
+    ...(answer ? [answer.problem ?? [], answer.notes].flat().map((note) => code(note, 300)) : []),
+    answer ? `${methodSentence(answer)} Any other ranking here is untested.` : UNTESTED,
   ].filter((line) => line !== false);
 }

@@ -1,4 +1,4 @@
-import { CODE, type PageLine } from "./document.ts";
+import { CODE, type PageLine, REFERENCE } from "../document.ts";
 
 export interface Amount {
   readonly value: number;
@@ -16,6 +16,8 @@ export interface Token {
   readonly text: string;
   readonly line: number;
   readonly amount?: Amount;
+  /** It is the value of a reference, which is checked exactly. */
+  readonly isReference?: boolean;
 }
 
 const MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]{0,6}\\.?";
@@ -31,7 +33,7 @@ const TOKEN = new RegExp(
   [
     `(?<skipped>${SKIPPED.map(({ source }) => source).join("|")})`,
     "(?<issue>#\\d+)",
-    `(?<number>(?:(?<![\\p{L}\\d%)])[-+−])?(?:${DIGITS}(?:\\.\\d{1,30})?|(?<!\\w)\\.\\d{1,30})(?:[eE][-+−]?\\d{1,3})?)` +
+    `(?<number>(?:(?<![\\p{L}\\d%)]\\uE001?)[-+−])?(?:${DIGITS}(?:\\.\\d{1,30})?|(?<!\\w)\\.\\d{1,30})(?:[eE][-+−]?\\d{1,3})?)` +
       `(?:(?: ?/ ?| (?:out )?of (?:the )?)(?<outOf>${DIGITS})(?![\\d%/]|\\.\\d))?` +
       "(?<unit> ?(?:(?:percentage[ -])?points?\\b|pp\\b|pts?\\b|%|per ?cent\\b|×|times\\b)|x\\b|-fold\\b|-point\\b|m?s\\b)?(?![\\p{L}\\d_]|\\.\\d)",
     "(?<word>[\\p{L}\\d](?:[\\p{L}\\d_]|[-@](?=[\\p{L}\\d])|\\.(?=\\d)){0,200})",
@@ -51,10 +53,14 @@ export function tokenize({ prose, spans, number: line }: PageLine): Token[] {
     .replace(/learning.rate/gi, "lr")
     .replace(/(\d) ?[×x] ?10\^\(?([-−]?\d{1,3})\)?/g, "$1e$2")
     .replaceAll("*", "");
-  let span = 0;
+  let [span, isReference] = [0, false];
   return [...text.matchAll(TOKEN)].flatMap(({ 0: match, groups = {} }): Token[] => {
     if (groups.skipped) return [];
-    if (groups.number) return [{ kind: "number", text: match, line, amount: amountOf(groups) }];
+    if (match === REFERENCE) {
+      isReference = !isReference;
+      return [];
+    }
+    if (groups.number) return [{ kind: "number", text: match, line, amount: amountOf(groups), isReference }];
     if (match !== CODE)
       return [{ kind: groups.issue ? "issue" : groups.word ? "word" : "sign", text: match, line }];
     const content = spans[span++] ?? "";

@@ -9,6 +9,8 @@ export class Vocabulary {
   private readonly totals = new Set<number>();
   /** Names that begin or are part of another in the same field, as `lora` is of `lora_big`. */
   private readonly ambiguous = new Set<string>();
+  /** Short names by their first three letters, to find what an abbreviation stands for. */
+  private readonly byStart = new Map<string, string[]>();
 
   constructor(private readonly all: Selection) {
     const seen = new Set<string>();
@@ -32,6 +34,8 @@ export class Vocabulary {
     }
     for (const { field, text, words } of labels) {
       this.fields.set(wholly(text), (this.fields.get(wholly(text)) ?? new Set<string>()).add(field));
+      const start = text.slice(0, 3).toLowerCase();
+      if (text.length < 40) this.byStart.set(start, [...(this.byStart.get(start) ?? []).slice(0, 50), text]);
       const joined = text.split(/[_=,./-]+/).length > 3;
       if (!joined && words.every((word) => uses.get(`${field} ${word}`) !== 1))
         this.ambiguous.add(wholly(text));
@@ -42,7 +46,32 @@ export class Vocabulary {
     return this.all.has(word);
   }
 
-  private namesOf(text: string): string[] {
+  /** `L10` is `layer_10`, `Edu-Insec` is `educational-insecure`, and in a column's head `Cos` is `cosines`. */
+  private spelledOut(text: string, isHead: boolean): string {
+    if (this.all.has(wholly(text))) return text;
+    const layer = /^L(\d+)$/.exec(text)?.[1];
+    if (layer && this.all.has(`layer#${layer}`)) return `layer_${layer}`;
+    const partsOf = (name: string): string[] => name.toLowerCase().split(/[^\p{L}\p{N}]+/u);
+    const parts = partsOf(text);
+    if (parts.length === 1 && (!isHead || wordsOf(text).every((word) => this.all.has(word)))) return text;
+    const meant = (this.byStart.get(text.slice(0, 3).toLowerCase()) ?? []).filter((name) => {
+      const own = partsOf(name);
+      return (
+        (parts.length === 1 || own.length === parts.length) &&
+        parts.every((part, at) => part.length > 2 && own[at]?.startsWith(part))
+      );
+    });
+    const [first] = meant;
+    if (
+      first === undefined ||
+      new Set(meant.map((name) => partsOf(name).slice(0, parts.length).join())).size > 1
+    )
+      return text;
+    return parts.length === 1 ? (partsOf(first)[0] ?? text) : first;
+  }
+
+  private namesOf(typed: string, isHead: boolean): string[] {
+    const text = this.spelledOut(typed, isHead);
     const words = wordsOf(text).filter((word) => this.all.has(word));
     const whole = wholly(text);
     if (words.length === 0 || !this.all.has(whole) || this.ambiguous.has(whole)) return words;
@@ -65,10 +94,10 @@ export class Vocabulary {
   }
 
   /** A number is a name where the results pair it with a word beside it, as in `seed 2` or `16 shots`. */
-  namesAt(tokens: readonly Token[], index: number, header: readonly Token[] = []): string[] {
+  namesAt(tokens: readonly Token[], index: number, header: readonly Token[] = [], isHead = false): string[] {
     const token = tokens[index];
     if (!token || token.kind === "sign" || token.kind === "issue") return [];
-    if (!token.amount) return this.namesOf(token.text);
+    if (!token.amount) return this.namesOf(token.text, isHead);
     const { value, whole, unit } = token.amount;
     const before = tokens[index - (/^(?:=|:|of)$/.test(tokens[index - 1]?.text ?? "") ? 2 : 1)];
     const after = tokens[index + (tokens[index + 1]?.text === "-" ? 2 : 1)];

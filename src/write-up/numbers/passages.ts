@@ -1,4 +1,4 @@
-import type { PlacedLine, Section } from "./sections.ts";
+import type { PlacedLine, Section } from "../sections.ts";
 import { said } from "./settings.ts";
 import { type Token, tokenize } from "./tokens.ts";
 

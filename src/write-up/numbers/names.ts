@@ -1,4 +1,4 @@
-import { code } from "../messages/text/escape.ts";
+import { code } from "../../messages/text/escape.ts";
 
 // Words that are keys in many results files, but in a sentence say nothing about which value is meant.
 const FILLER = new Set(

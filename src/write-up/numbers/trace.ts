@@ -1,25 +1,29 @@
 import { supportsChange } from "./changes.ts";
 import type { Claim } from "./claims.ts";
 import { looserNames, readingsOf } from "./readings.ts";
-import { shows } from "./rounding.ts";
+import { shows, showsValue } from "./rounding.ts";
 import type { Selection } from "./selection.ts";
 import { COUNT } from "./values.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
-const AVERAGE = /\b(?:mean|averag\w+|overall|pooled)\b/;
+export const AVERAGE = /\b(?:mean|averag\w+|overall|pooled)\b/;
 const SPREAD =
   /±|\+\/-|σ|\b(?:sd|std|sem?|stdev|deviation|error|spread|range|spans?|var(?:y|ies|iance)|ci|interval)\b/;
 const CHANGE =
   /δ|\b(?:by|gap|diff\w*|delta|change|gain\w*|drop|lift|increase|decrease|reduction|improvement|margin|lead|ratio|factor|relative|higher|lower|better|worse|more|less|fewer|above|below|ahead|behind|faster|slower|apart)\b/;
 const STORED_GAP = /delta|diff|gap|gain|drop|change|ratio|speed|improv|lift|effect|vs/i;
 
+export function mayBeChange({ amount, clause }: Claim): boolean {
+  return amount.signed || amount.unit === "points" || amount.unit === "times" || CHANGE.test(clause);
+}
+
+/** Whether some way to read the words around the number gives it. */
 export function isSupported(claim: Claim, all: Selection, known: Vocabulary): boolean {
   const { amount, clause, unnamed } = claim;
   const exact = claim.exact.length > 1 ? all.narrow(claim.exact).values : [];
   all.meter.spent += exact.length;
   if (exact.some(({ value, kind }) => kind !== "total" && shows(claim, value))) return true;
   const readings = readingsOf(claim.names, all);
-  if (amount.outOf !== null) return supportsFraction(claim, amount.outOf, readings, known);
   // A gap between two named cells is not either cell's own value, unless the results store gaps.
   const isGap =
     readings.length > 1 &&
@@ -48,28 +52,27 @@ export function isSupported(claim: Claim, all: Selection, known: Vocabulary): bo
   if (AVERAGE.test(clause) && readingsOf(claim.names.slice(0, 2), all).some((near) => holds(claim, near)))
     return true;
 
-  const changes = amount.signed || amount.unit === "points" || amount.unit === "times" || CHANGE.test(clause);
-  if (!changes) return false;
+  if (!mayBeChange(claim)) return false;
   const sized = ({ values }: Selection): boolean =>
     values.length < 9 && values.some(({ value }) => shows(claim, value, true));
   return (!amount.signed && readings.some(sized)) || supportsChange(claim, readings, all);
 }
 
-function holds(claim: Claim, reading: Selection): boolean {
+export function holds(claim: Claim, reading: Selection): boolean {
   const { clause, before, amount } = claim;
   const isSpread = /(?:±|\+\/-)$/.test(before);
   // Among many values one is always near, so a stated mean must be a mean.
   const onlyMeans = AVERAGE.test(clause) && reading.values.length > 24;
   reading.meter.spent += reading.values.length;
-  const stored = reading.values.some(({ value, kind, series }) => {
+  const stored = reading.values.some(({ value, kind, series, isFraction }) => {
     if (amount.unit !== "" && series.endsWith(COUNT)) return false;
     if (kind === "spread" ? !SPREAD.test(clause) : onlyMeans && kind === "plain") return false;
-    return (kind !== "total" || amount.unit === "") && shows(claim, value);
+    return (kind !== "total" || amount.unit === "") && showsValue(claim, value, isFraction);
   });
   if (stored) return true;
-  return reading.pools().some(({ values, mean, series }) => {
+  return reading.pools().some(({ values, mean, series, isFraction }) => {
     if (amount.unit !== "" && series.endsWith(COUNT)) return false;
-    if (!isSpread && shows(claim, mean)) return true;
+    if (!isSpread && showsValue(claim, mean, isFraction)) return true;
     return values.length > 1 && summaries(claim, values, mean, reading).some((value) => shows(claim, value));
   });
 }
@@ -97,26 +100,4 @@ function summaries(
     ...(median ? [(at((n - 1) >> 1) + at(n >> 1)) / 2] : []),
     ...(sum ? [mean * n] : []),
   ];
-}
-
-function supportsFraction(
-  claim: Claim,
-  outOf: number,
-  readings: readonly Selection[],
-  known: Vocabulary,
-): boolean {
-  const { value: part, whole } = claim.amount;
-  if (!whole) return readings.some((reading) => holds(claim, reading));
-  const tally = /\b(?:cell|seed|run|condition|group|source|setting|config\w*|task|arm)s\b/.test(claim.clause);
-  const judged = /\b(?:met|criterion)\b/.test(claim.sentence) && known.isMetric("met");
-  // Which cells a tally counts is said in words that cannot be checked.
-  if (!judged && (tally || (outOf < 50 && !known.isTotal(outOf)))) return part <= outOf;
-  return readings.some((reading) => {
-    reading.meter.spent += reading.values.length;
-    const matches = (value: number): boolean => value === part || Math.abs(value * outOf - part) < 0.5;
-    const summed = reading.pools().some(({ values, mean }) => Math.abs(mean * values.length - part) < 1e-6);
-    return (
-      summed || reading.values.some(({ value, kind }) => matches(value) && (kind !== "total" || !judged))
-    );
-  });
 }
