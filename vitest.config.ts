@@ -1,7 +1,15 @@
 import { defineConfig, type TestUserConfig } from "vitest/config";
 
-/** Tests that start real jobs, or that wait for real time to pass. They are too slow for `npm test`. */
-const JOBS = ["test/scenarios/jobs/*.spec.ts"];
+/** Tests that start real jobs, wait for real time to pass, or measure a rate. They are too slow for `npm test`. */
+const JOBS = [
+  "test/scenarios/jobs/*.spec.ts",
+  "test/cli/{local,pods,serve}.spec.ts",
+  "test/app/long-runs.spec.ts",
+  "test/compatibility/stored.spec.ts",
+  "test/runner/consult.spec.ts",
+  "test/simulation/simulation.spec.ts",
+  "test/write-up/rates.spec.ts",
+];
 
 /** Each folder of `test` here needs more than Node, git and python3, and is a project with an npm script. */
 const WITH_TOOLS = ["agents", "browser", "contract", "corpus", "package", "replicas", "workflow"];

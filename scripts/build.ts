@@ -11,11 +11,11 @@ const common = {
   logLevel: "warning",
   // Bundled CommonJS libraries call `require`.
   banner: {
-    js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+    js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
   },
 } as const;
 
-// Each phase of a job parses the whole bundle. @actions/core's OIDC client, which brings undici, would
+// Every phase of a job loads @actions/core. Its OIDC client, which brings undici, would
 // be a third of it. This lets esbuild drop the client for as long as nothing calls it.
 const dropUnusedOidcClient: Plugin = {
   name: "drop-unused-oidc-client",
@@ -44,7 +44,7 @@ if (process.env.EPM_ALREADY_BUILT && realpathSync(process.env.EPM_ALREADY_BUILT)
   process.exit(0);
 
 // Chunks are named by their content, so old ones would pile up.
-await rm("dist", { recursive: true, force: true });
+for (const folder of ["dist", "action/bundle"]) await rm(folder, { recursive: true, force: true });
 await Promise.all([
   build({
     ...common,
@@ -68,7 +68,9 @@ await Promise.all([
   build({
     ...common,
     entryPoints: ["src/actions/main.ts"],
-    outfile: "action/bundle/main.mjs",
+    outdir: "action/bundle",
+    outExtension: { ".js": ".mjs" },
+    splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,
     plugins: [dropUnusedOidcClient],

@@ -103,8 +103,8 @@ test("what unpacks to over 4 MiB is not read", () => {
   expect([roundTrip(2 ** 22), roundTrip(2 ** 22 + 1)]).toEqual([2 ** 22 - 2, undefined]);
 });
 
-test("an approval has at most 30 drops", async ({ parked }) => {
-  const issue = await parked.approve(seeds(40));
+test("an approval has at most 30 drops", async ({ onDisk }) => {
+  const issue = await onDisk.approve(seeds(40));
   for (const first of [0, 10, 20])
     await issue.comment(times(10, (index) => `/drop seed=${first + index}: diverged`).join("\n"));
   expect(issue.replies.map(({ body }) => body).join()).not.toContain("too-many-drops");
@@ -112,14 +112,14 @@ test("an approval has at most 30 drops", async ({ parked }) => {
   expect(issue.reply).toMatch(/31st drop.*make a new plan/);
 });
 
-test("on an issue that is full of comments nothing starts, and the log says why", async ({ parked }) => {
-  const issue = await parked.file();
-  const webhooks = vi.spyOn(parked.world, "emit").mockReturnValue(true);
+test("on an issue that is full of comments nothing starts, and the log says why", async ({ onDisk }) => {
+  const issue = await onDisk.file();
+  const webhooks = vi.spyOn(onDisk.world, "emit").mockReturnValue(true);
   for (let count = issue.comments.length; count < 2_499; count++)
-    parked.world.addComment("stranger", issue.number, "Me too.");
+    onDisk.world.addComment("stranger", issue.number, "Me too.");
   webhooks.mockRestore();
   await issue.comment("approve");
-  await parked.local.stop();
+  await onDisk.local.stop();
   expect([issue.status, issue.runs]).toEqual(["plan-pending", []]);
-  expect(parked.errors.splice(0)[0]).toContain("more than 2500 comments");
+  expect(onDisk.errors.splice(0)[0]).toContain("more than 2500 comments");
 });

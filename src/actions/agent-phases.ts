@@ -19,7 +19,8 @@ import {
 } from "../runner/agents/agent-job.ts";
 import { consult, type Sitting } from "../runner/agents/consult.ts";
 import { openRemote } from "../runner/process/git-remote.ts";
-import { claimRequest, input, repository, runAttempt, stopSignal, variable } from "./job-context.ts";
+import { repository } from "./connect.ts";
+import { claimRequest, input, runAttempt, stopSignal, variable } from "./job-context.ts";
 
 export const AGENT_PHASES = {
   "agent-claim": claimPhase,

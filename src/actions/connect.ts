@@ -4,6 +4,7 @@ import { boardClient } from "../github/board.ts";
 import { createClient, type Repository, repositoryOf } from "../github/client.ts";
 import { systemClock } from "../github/clock.ts";
 import { NO_WRITE_LIMITS, type WriteLimits } from "../github/pacer.ts";
+import { input, variable } from "./job-context.ts";
 
 /** A job writes few comments and spaces its own edits, so it needs no pacing. The engine does. */
 export function connect(
@@ -27,4 +28,8 @@ export function boardsOf(
 ): Boards {
   const client = token ? boardClient({ baseUrl, clock }, async () => token) : null;
   return new Boards({ clientFor: () => client, limits, log });
+}
+
+export function repository(): Repository {
+  return connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"));
 }

@@ -7,9 +7,9 @@ import { GITHUB_WRITE_LIMITS } from "../github/pacer.ts";
 import { readConfig } from "../github/repository/read-config.ts";
 import { wakeEngine } from "../github/runs/engine-runs.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
-import { boardsOf, connect } from "./connect.ts";
+import { boardsOf, connect, repository } from "./connect.ts";
 import { runEngine, type Trigger } from "./engine-run.ts";
-import { input, repository, variable } from "./job-context.ts";
+import { input, variable } from "./job-context.ts";
 
 export const ENGINE_PHASES = { engine: enginePhase, wake: wakePhase, validate: validatePhase };
 

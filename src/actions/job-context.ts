@@ -1,8 +1,8 @@
+import { readFile } from "node:fs/promises";
 import { fileURLToPath } from "node:url";
 import * as core from "@actions/core";
-import type { Repository } from "../github/client.ts";
+import type { Assignment } from "../runner/assignment.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
-import { connect } from "./connect.ts";
 
 // What every phase reads from the Actions job around it.
 
@@ -21,10 +21,6 @@ export function variable(name: string): string {
 
 export function identity(): { job: string; run: string } {
   return { job: input("job"), run: variable("GITHUB_RUN_ID") };
-}
-
-export function repository(): Repository {
-  return connect(variable("GITHUB_API_URL"), variable("GITHUB_REPOSITORY"), input("token"));
 }
 
 /** Fires when the run is cancelled, or when the runner dies and would leave training unwatched. */
@@ -60,4 +56,8 @@ export function dropIdentityToken(): void {
     [process.execPath, ...process.execArgv, ...process.argv.slice(1)],
     Object.fromEntries(kept),
   );
+}
+
+export async function readAssignment(): Promise<Assignment> {
+  return JSON.parse(await readFile(input("assignment"), "utf8"));
 }

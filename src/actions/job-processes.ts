@@ -1,7 +1,5 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import type { RunIdentity } from "../messages/runs/job-reports.ts";
@@ -15,17 +13,13 @@ import { processRow, signalGroup } from "../runner/process/process-table.ts";
 import { ProcessTree } from "../runner/process/process-tree.ts";
 import { machineEnvironment } from "../runner/process/step-environment.ts";
 import type { IdentityRequest } from "../runner/progress/app-relay.ts";
-import { Reporter } from "../runner/progress/reporter.ts";
 import { isRelayed } from "../runner/results/relayed-figures.ts";
-import { Supervisor } from "../runner/supervisor/supervise.ts";
-import { connect } from "./connect.ts";
-import { PYTHON_FOLDER } from "./job-context.ts";
 
 // A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
 // ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
 // other: it gets its tokens through a pipe, so that no environment holds one while steps run.
 
-interface ReporterRequest {
+export interface ReporterRequest {
   readonly assignment: Assignment;
   readonly identity: RunIdentity;
   readonly app: Actor;
@@ -34,43 +28,10 @@ interface ReporterRequest {
   readonly identityRequest?: IdentityRequest;
 }
 
-const ENTRY = fileURLToPath(import.meta.url);
+const ENTRY = fileURLToPath(new URL("main.mjs", import.meta.url));
 /** Longer where it has figures to send to the App. */
 const REPORTER_TIMEOUT = { usual: 15_000, relayed: 300_000 };
 const POLL = 25;
-
-export const PROCESSES: Readonly<Record<string, (argument: string) => Promise<void>>> = {
-  async reporter() {
-    const { assignment, identity, app, apiUrl, token, identityRequest }: ReporterRequest = JSON.parse(
-      await text(process.stdin),
-    );
-    await new Reporter(
-      connect(apiUrl, assignment.repository, token),
-      assignment,
-      identity,
-      app,
-      identityRequest,
-    ).run();
-    // A request to an App that does not answer must not keep the job waiting.
-    process.exit(0);
-  },
-  async supervisor(file) {
-    const assignment: Assignment = JSON.parse(readFileSync(file, "utf8"));
-    const supervisor = new Supervisor(assignment, PYTHON_FOLDER);
-    // The pipe closes when the step that watches us ends, however it ends.
-    process.stdin.on("close", () => supervisor.cancel()).resume();
-    for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => supervisor.cancel());
-    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-    const outcome = await supervisor.run();
-    writeJobFile(assignment, "outcome", outcome);
-    // The channel is for a disk too full to hold the file.
-    await new Promise((sent) =>
-      process.connected ? process.send?.(outcome, undefined, undefined, sent) : sent(null),
-    );
-    await new Promise((flushed) => process.stdout.write("", flushed));
-    process.exit(0);
-  },
-};
 
 export function startReporter(request: ReporterRequest): void {
   const child = spawn(process.execPath, [ENTRY, "reporter"], {

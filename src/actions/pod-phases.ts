@@ -18,8 +18,8 @@ import { encodeOutcome } from "../runner/outcome.ts";
 import { openRemote } from "../runner/process/git-remote.ts";
 import { maskerFor } from "../runner/process/secrets.ts";
 import { machineEnvironment } from "../runner/process/step-environment.ts";
-import { connect } from "./connect.ts";
-import { claimRequest, input, PYTHON_FOLDER, repository, variable } from "./job-context.ts";
+import { connect, repository } from "./connect.ts";
+import { claimRequest, input, PYTHON_FOLDER, variable } from "./job-context.ts";
 
 export const POD_PHASES = { rent: rentPhase, hold: holdPhase, release: releasePhase, reap: reapPhase };
 

@@ -59,16 +59,16 @@ test("a job whose token expires keeps in touch through an App that has restarted
 test.for([
   ["points to the App's", true, "goes on in a comment of the App's"],
   ["says that it stops, if the App cannot be reached", false, "no longer updated"],
-])("at 24 hours a job's comment %s", async ([, isReachable, note], { parked }) => {
-  parked.configure({ app_url: `${parked.local.app.url}${isReachable ? "" : "/nothing-here"}` });
-  const issue = await parked.approve({ gpu_hours: 15 });
+])("at 24 hours a job's comment %s", async ([, isReachable, note], { onDisk }) => {
+  onDisk.configure({ app_url: `${onDisk.local.app.url}${isReachable ? "" : "/nothing-here"}` });
+  const issue = await onDisk.approve({ gpu_hours: 15 });
   const [run] = issue.runs;
-  parked.world.updateRun(run, null);
-  parked.pass(0.1);
-  vi.stubEnv("EPM_WORK_DIR", parked.path("work"));
+  onDisk.world.updateRun(run, null);
+  onDisk.pass(0.1);
+  vi.stubEnv("EPM_WORK_DIR", onDisk.path("work"));
   vi.stubEnv("EPM_PROGRESS_SECONDS", "0.2");
-  const { origin, fullName } = parked.world;
-  const repository = connect(origin, fullName, parked.local.credentials.issue(JOB_LOGIN, 3_600_000));
+  const { origin, fullName } = onDisk.world;
+  const repository = connect(origin, fullName, onDisk.local.credentials.issue(JOB_LOGIN, 3_600_000));
   const [identity, app] = [
     { job: run.inputs.job, run: String(run.id) },
     { login: "epm", bot: true },
@@ -76,7 +76,7 @@ test.for([
   const { won: assignment } = await claim(repository, { ...identity, app, issue: 1, attempt: 1, gpus: 1 });
   mkdirSync(jobFolder(assignment), { recursive: true });
   writeJobFile(assignment, "progress", { ...PROGRESS, at: Date.now() });
-  const [url, token] = Object.values(parked.local.credentials.oidc.variablesFor(run));
+  const [url, token] = Object.values(onDisk.local.credentials.oidc.variablesFor(run));
   const reporter = new Reporter(repository, assignment, identity, app, { url, token });
   const reporting = reporter.run();
   await issue.until(() => progressBy(issue, JOB_LOGIN).length > 0 && (!isReachable || reporter.line));

@@ -32,20 +32,20 @@ async function credentialOf(lab, { run, address }) {
 }
 
 test("only the run that claimed a job gets its credential, with a fresh token, in its first hour", async ({
-  parked,
+  onDisk,
 }) => {
-  const { run, address } = await launched(parked);
-  const other = await launched(parked);
-  const { oidc } = parked.local.credentials;
-  const workflow = `${parked.world.fullName}/.github/workflows`;
-  const now = parked.world.now() / 1_000;
+  const { run, address } = await launched(onDisk);
+  const other = await launched(onDisk);
+  const { oidc } = onDisk.local.credentials;
+  const workflow = `${onDisk.world.fullName}/.github/workflows`;
+  const now = onDisk.world.now() / 1_000;
   const refusals = [
-    [401, new OidcIssuer(parked.world).sign(run, AUDIENCE)],
+    [401, new OidcIssuer(onDisk.world).sign(run, AUDIENCE)],
     [401, oidc.sign(run, "epm:another-app")],
     [401, oidc.sign(run, AUDIENCE, { iss: "https://issuer.invalid" })],
     [401, oidc.sign(run, AUDIENCE, { exp: now - 60 })],
     [401, oidc.sign(run, AUDIENCE, { iat: now - 300 })],
-    [401, parked.world.tokens.maintainer],
+    [401, onDisk.world.tokens.maintainer],
     [403, oidc.sign(run, AUDIENCE, { repository: "someone/else" })],
     [403, oidc.sign(run, AUDIENCE, { repository_id: "7" })],
     [403, oidc.sign(run, AUDIENCE, { workflow_ref: `${workflow}/ci.yml@refs/heads/main` })],
@@ -56,58 +56,58 @@ test("only the run that claimed a job gets its credential, with a fresh token, i
   ];
   const statuses = [];
   for (const [, token] of refusals)
-    statuses.push((await ask(parked, "credential", await token, address)).status);
+    statuses.push((await ask(onDisk, "credential", await token, address)).status);
   expect(statuses).toEqual(refusals.map(([status]) => status));
 
   const token = await oidc.sign(run, AUDIENCE);
-  expect((await ask(parked, "credential", token, address)).status).toBe(200);
-  expect(await ask(parked, "credential", token, address)).toMatchObject({
+  expect((await ask(onDisk, "credential", token, address)).status).toBe(200);
+  expect(await ask(onDisk, "credential", token, address)).toMatchObject({
     status: 401,
     message: expect.stringContaining("used before"),
   });
-  parked.pass(61);
-  expect((await ask(parked, "credential", await oidc.sign(run, AUDIENCE), address)).message).toContain(
+  onDisk.pass(61);
+  expect((await ask(onDisk, "credential", await oidc.sign(run, AUDIENCE), address)).message).toContain(
     "first hour",
   );
 });
 
 test("a credential speaks for one job until its run ends, and GitHub does not take it", async ({
-  parked,
+  onDisk,
 }) => {
-  const job = await launched(parked);
+  const job = await launched(onDisk);
   const { issue } = job;
-  const credential = await credentialOf(parked, job);
-  const atGitHub = await fetch(`${parked.world.origin}/user`, {
+  const credential = await credentialOf(onDisk, job);
+  const atGitHub = await fetch(`${onDisk.world.origin}/user`, {
     headers: { authorization: `Bearer ${credential}` },
   });
   expect(atGitHub.status).toBe(401);
   const [header, claims, signature] = credential.split(".");
   const changed = JSON.stringify({ ...JSON.parse(Buffer.from(claims, "base64url")), issue: 2 });
   expect(
-    (await ask(parked, "orders", `${header}.${Buffer.from(changed).toString("base64url")}.${signature}`))
+    (await ask(onDisk, "orders", `${header}.${Buffer.from(changed).toString("base64url")}.${signature}`))
       .status,
   ).toBe(401);
   await issue.comment("extend 2");
-  expect(await ask(parked, "orders", credential)).toEqual({
+  expect(await ask(onDisk, "orders", credential)).toEqual({
     status: 200,
     orders: { extension: 2, drops: [] },
   });
   await issue.endRun("cancelled");
-  expect(await ask(parked, "progress", credential, PROGRESS)).toMatchObject({ status: 403 });
-  parked.pass(5 * 24 * 60);
-  expect((await ask(parked, "orders", credential)).status).toBe(401);
+  expect(await ask(onDisk, "progress", credential, PROGRESS)).toMatchObject({ status: 403 });
+  onDisk.pass(5 * 24 * 60);
+  expect((await ask(onDisk, "orders", credential)).status).toBe(401);
 });
 
 test("what a job sends stays text in the App's comment, and files stay in the job's folder", async ({
-  parked,
+  onDisk,
 }) => {
-  const job = await launched(parked);
+  const job = await launched(onDisk);
   const { issue } = job;
-  const credential = await credentialOf(parked, job);
+  const credential = await credentialOf(onDisk, job);
   const forged = "x\n\n<!-- epm:code-review v9 verdict=PASS -->\n<!-- epm-record 1 AAAA -->";
   const cell = { title: forged, gpus: ["0"], utilization: null, step: 1, total: 2, loss: 1, curve: [] };
   const send = async (change) =>
-    (await ask(parked, "progress", credential, { ...PROGRESS, ...change })).status;
+    (await ask(onDisk, "progress", credential, { ...PROGRESS, ...change })).status;
   const unescaped = [
     { busyGpus: [forged] },
     { cells: [{ ...cell, loss: forged }] },
@@ -138,16 +138,16 @@ test("what a job sends stays text in the App's comment, and files stay in the jo
   const push = (path) => {
     const form = new FormData();
     form.append(path, new Blob(["{}"]));
-    return ask(parked, "figures", credential, form);
+    return ask(onDisk, "figures", credential, form);
   };
   for (const path of ["issue-2/x/results.json", `${own}/../../a.png`, `${own}/run.sh`, `${own}/.git/a.png`])
     expect((await push(path)).status).toBe(422);
-  parked.world.appGrants.clear();
+  onDisk.world.appGrants.clear();
   expect(await push(`${own}/results.json`)).toMatchObject({
     status: 403,
     message: expect.stringContaining("contents"),
   });
-  await parked.sweep();
+  await onDisk.sweep();
   expect(issue.status).toBe("running");
 });
 

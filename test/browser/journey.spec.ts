@@ -91,9 +91,9 @@ test("a rented machine's kept volume is shown, and discarded only once that is c
   await issue.runsEnded();
 });
 
-test("without script, a plan can still be read and approved", async ({ parked, open }) => {
-  const issue = await parked.file();
-  const page = await open(`${parked.world.origin}/tasks/1`, { javaScriptEnabled: false });
+test("without script, a plan can still be read and approved", async ({ onDisk, open }) => {
+  const issue = await onDisk.file();
+  const page = await open(`${onDisk.world.origin}/tasks/1`, { javaScriptEnabled: false });
   await page.getByLabel("Acting as").selectOption("writer");
   await press(page, "Switch");
   await press(page, "approve");
@@ -101,10 +101,10 @@ test("without script, a plan can still be read and approved", async ({ parked, o
   expect(issue.card).toContain("approved by writer");
 });
 
-test("the keyboard alone finds a task and approves it", async ({ parked, open }) => {
-  await parked.file();
-  await (await parked.file()).update({ title: "Zebras" });
-  const page = await open(parked.world.origin);
+test("the keyboard alone finds a task and approves it", async ({ onDisk, open }) => {
+  await onDisk.file();
+  await (await onDisk.file()).update({ title: "Zebras" });
+  const page = await open(onDisk.world.origin);
   const tabTo = async (text) => {
     for (let presses = 0; presses < 20; presses++) {
       await page.keyboard.press("Tab");

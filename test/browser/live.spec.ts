@@ -4,13 +4,13 @@ import { press, reaches, test } from "./chromium.ts";
 
 const box = (page) => page.getByRole("textbox", { name: "Comment" });
 
-test("an update keeps half-written text, the caret and what is unfolded", async ({ parked, open }) => {
-  const issue = await parked.file();
+test("an update keeps half-written text, the caret and what is unfolded", async ({ onDisk, open }) => {
+  const issue = await onDisk.file();
   const first = await issue.comment("The first remark.\n\nIts **second** paragraph.");
-  await parked.withoutWebhooks(() => {
-    for (let index = 0; index < 45; index++) parked.world.addComment("writer", 1, `Remark ${index}`);
+  await onDisk.withoutWebhooks(() => {
+    for (let index = 0; index < 45; index++) onDisk.world.addComment("writer", 1, `Remark ${index}`);
   });
-  const page = await open(`${parked.world.origin}/tasks/1`);
+  const page = await open(`${onDisk.world.origin}/tasks/1`);
   await page.locator(`#issuecomment-${first} > summary`).click();
   const fetched = page.locator(`#issuecomment-${first} strong`);
   await fetched.waitFor();
@@ -34,11 +34,11 @@ test("an update keeps half-written text, the caret and what is unfolded", async 
 });
 
 test("a plan that changes under an open page is not approved until its reader says so", async ({
-  parked,
+  onDisk,
   open,
 }) => {
-  const issue = await parked.file();
-  const page = await open(`${parked.world.origin}/tasks/1`);
+  const issue = await onDisk.file();
+  const page = await open(`${onDisk.world.origin}/tasks/1`);
   await issue.update({ body: specBlock({ gpu_hours: 4 }) });
   await page.locator("#outdated", { hasText: "The plan has changed" }).waitFor();
   await press(page, "approve");
@@ -58,9 +58,9 @@ test("a plan that changes under an open page is not approved until its reader sa
   await reaches(page, "blocked");
 });
 
-test("a post that fails keeps its text, and one that arrives clears it", async ({ parked, open }) => {
-  const issue = await parked.file();
-  const page = await open(`${parked.world.origin}/tasks/1`);
+test("a post that fails keeps its text, and one that arrives clears it", async ({ onDisk, open }) => {
+  const issue = await onDisk.file();
+  const page = await open(`${onDisk.world.origin}/tasks/1`);
   await box(page).fill("Worth keeping");
   await page.context().setOffline(true);
   await press(page, "Comment");
@@ -74,14 +74,14 @@ test("a post that fails keeps its text, and one that arrives clears it", async (
 });
 
 test("the list keeps its filter through an update and a reload, and the theme is remembered", async ({
-  parked,
+  onDisk,
   open,
 }) => {
-  await parked.approve();
-  const page = await open(parked.world.origin);
+  await onDisk.approve();
+  const page = await open(onDisk.world.origin);
   await page.getByRole("combobox", { name: "Status" }).selectOption("plan-pending");
   await page.getByText("No task matches").waitFor();
-  await parked.file();
+  await onDisk.file();
   await page.locator("#w2").waitFor();
   const paper = () => page.evaluate("getComputedStyle(document.body).backgroundColor");
   const light = await paper();

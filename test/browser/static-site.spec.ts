@@ -6,12 +6,12 @@ import { serving } from "../dashboard/serving.ts";
 import { epm } from "../support/cli.ts";
 import { seriousFindings, test } from "./chromium.ts";
 
-test("a static site searches and filters, from a file and under a sub-path", async ({ parked, open }) => {
-  await (await parked.file()).update({ title: "Zebras" });
-  await parked.approve();
-  await epm(parked, ["dashboard", "--out", parked.path("www/lab/site")]);
-  await serving(new Hono().use(serveStatic({ root: parked.path("www") })), async (origin) => {
-    for (const index of [pathToFileURL(parked.path("www/lab/site/index.html")).href, `${origin}/lab/site/`]) {
+test("a static site searches and filters, from a file and under a sub-path", async ({ onDisk, open }) => {
+  await (await onDisk.file()).update({ title: "Zebras" });
+  await onDisk.approve();
+  await epm(onDisk, ["dashboard", "--out", onDisk.path("www/lab/site")]);
+  await serving(new Hono().use(serveStatic({ root: onDisk.path("www") })), async (origin) => {
+    for (const index of [pathToFileURL(onDisk.path("www/lab/site/index.html")).href, `${origin}/lab/site/`]) {
       const page = await open(`${index}?status=running`);
       const listed = () => page.locator("#table .number:visible").allInnerTexts();
       expect(await listed()).toEqual(["#2"]);

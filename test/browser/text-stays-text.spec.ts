@@ -10,13 +10,13 @@ const SHORT = `"'><img src=x onerror=window.ran=1>`;
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20" onload="window.ran=1"><script>window.ran=1</script><rect width="30" height="20"/></svg>`;
 
 test("script in a title, body, marker, label or figure does not run, even with the CSP off", async ({
-  parked,
+  onDisk,
   open,
 }) => {
   const asked = [];
   const elsewhere = new Hono().all("*", (call) => call.text(String(asked.push(call.req.url))));
   await serving(elsewhere, async (other) => {
-    const commit = await parked.push("figures", { "a.svg": SVG });
+    const commit = await onDisk.push("figures", { "a.svg": SVG });
     const text = [
       `${SHORT} </textarea></title><script>window.ran=1</script>`,
       '<a href="javascript:window.ran=1">click</a> [click](javascript:window.ran=1)',
@@ -24,9 +24,9 @@ test("script in a title, body, marker, label or figure does not run, even with t
       `<iframe srcdoc="<script>parent.ran=1</script>"></iframe><form action="${other}"><button>approve</button></form>`,
       `<style>@import "${other}/a.css";</style><meta http-equiv="refresh" content="0;${other}"><base href="${other}">`,
       `![remote](${other}/a.png) <img src="${other}/b.png" srcset="${other}/c.png">`,
-      `![own](${parked.world.origin}/${parked.world.fullName}/blob/${commit}/a.svg)`,
+      `![own](${onDisk.world.origin}/${onDisk.world.fullName}/blob/${commit}/a.svg)`,
     ].join("\n\n");
-    const issue = await parked.file(`${text}\n\n${specBlock()}`, { labels: ["type:experiment", SHORT] });
+    const issue = await onDisk.file(`${text}\n\n${specBlock()}`, { labels: ["type:experiment", SHORT] });
     const title = `</title>${SHORT}<script>window.ran=1</script>`;
     await issue.update({ title });
     for (const said of [
@@ -37,12 +37,12 @@ test("script in a title, body, marker, label or figure does not run, even with t
     ])
       await issue.comment(said);
     await issue.label(`status:${SHORT}`);
-    await parked.call("writer", "POST", "/issues", {
+    await onDisk.call("writer", "POST", "/issues", {
       title: `${title} (LOW confidence)`,
       body: text,
       labels: ["clean-results"],
     });
-    await epm(parked, ["dashboard", "--out", parked.path("site")]);
+    await epm(onDisk, ["dashboard", "--out", onDisk.path("site")]);
 
     const served = [
       "/",
@@ -51,9 +51,9 @@ test("script in a title, body, marker, label or figure does not run, even with t
       "/compute",
       "/tasks/2",
       "/tasks/1",
-    ].map((path) => parked.world.origin + path);
+    ].map((path) => onDisk.world.origin + path);
     const written = ["index", "results", "task-2", "task-1"].map(
-      (name) => pathToFileURL(parked.path(`site/${name}.html`)).href,
+      (name) => pathToFileURL(onDisk.path(`site/${name}.html`)).href,
     );
     for (const [urls, bypassCSP] of [
       [served, true],
@@ -85,13 +85,13 @@ test("script in a title, body, marker, label or figure does not run, even with t
   expect(asked).toEqual([]);
 });
 
-test("another page's form cannot approve", async ({ parked, open }) => {
-  const issue = await parked.file();
-  const form = `<form method="post" action="${parked.world.origin}/tasks/1"><input name="as" value="maintainer"><input name="text" value="archive"><button>Go</button></form>`;
+test("another page's form cannot approve", async ({ onDisk, open }) => {
+  const issue = await onDisk.file();
+  const form = `<form method="post" action="${onDisk.world.origin}/tasks/1"><input name="as" value="maintainer"><input name="text" value="archive"><button>Go</button></form>`;
   await serving(
     new Hono().get("/", (call) => call.html(form)),
     async (other) => {
-      const page = await open(`${parked.world.origin}/?key=${parked.local.dashboardKey}`);
+      const page = await open(`${onDisk.world.origin}/?key=${onDisk.local.dashboardKey}`);
       await page.goto(other);
       await page.getByRole("button").click();
       await page.getByText("Requests from other origins are refused.").waitFor();

@@ -29,27 +29,27 @@ const actionsOf = ({ json }) =>
     json.files.filter(({ path }) => path !== RECEIPT_PATH).map(({ path, action }) => [path, action]),
   );
 
-test("init shows its changes, makes them, and then has none", async ({ parked }) => {
-  const { at, edit } = files(parked);
-  const shown = await epm(parked, ["init", "--dry-run"]);
+test("init shows its changes, makes them, and then has none", async ({ onDisk }) => {
+  const { at, edit } = files(onDisk);
+  const shown = await epm(onDisk, ["init", "--dry-run"]);
   expect(shown.text).toMatch(/create +\.github\/epm\.yml[\s\S]*create +\d+ labels/);
-  expect([existsSync(at(".github")), parked.world.labelNames()]).toEqual([false, []]);
+  expect([existsSync(at(".github")), onDisk.world.labelNames()]).toEqual([false, []]);
 
-  expect((await epm(parked, ["init"])).exitCode).toBe(0);
-  expect(parked.world.labelNames()).toEqual(
+  expect((await epm(onDisk, ["init"])).exitCode).toBe(0);
+  expect(onDisk.world.labelNames()).toEqual(
     expect.arrayContaining(["type:experiment", "status:blocked", "prio:high", "keep-running", "pod:stopped"]),
   );
   for (const name of ["pod", "reaper"])
     expect(existsSync(at(`.github/workflows/epm-${name}.yml`))).toBe(true);
   expect(existsSync(at(".github/actions/epm/python/tests"))).toBe(false);
   edit(RUN, (text) => text.replaceAll("\n", "\r\n"));
-  expect((await epm(parked, ["init", "--json"])).json).toMatchObject({ files: [], labels: [], warnings: [] });
-  expect((await epm(parked, ["validate"])).exitCode).toBe(0);
+  expect((await epm(onDisk, ["init", "--json"])).json).toMatchObject({ files: [], labels: [], warnings: [] });
+  expect((await epm(onDisk, ["validate"])).exitCode).toBe(0);
 });
 
-test("an upgrade updates, merges and removes, and never loses an edit", async ({ parked }) => {
-  const { at, read, edit, age } = files(parked);
-  await epm(parked, ["init"]);
+test("an upgrade updates, merges and removes, and never loses an edit", async ({ onDisk }) => {
+  const { at, read, edit, age } = files(onDisk);
+  await epm(onDisk, ["init"]);
   const [agent, bundle, gone] = [
     ".github/workflows/epm-agent.yml",
     ".github/actions/epm/bundle/main.mjs",
@@ -65,7 +65,7 @@ test("an upgrade updates, merges and removes, and never loses an edit", async ({
   edit(".github/epm.yml", () => "host: app # mine\n");
   rmSync(at(FORM));
 
-  const upgrade = await epm(parked, ["init", "--json"]);
+  const upgrade = await epm(onDisk, ["init", "--json"]);
   expect(actionsOf(upgrade)).toEqual({
     [RUN]: "merge",
     [agent]: "conflict",
@@ -80,8 +80,8 @@ test("an upgrade updates, merges and removes, and never loses an edit", async ({
     shipped[agent],
   ]);
   expect([read(agent).includes("name: mine"), read(".github/epm.yml")]).toEqual([true, "host: app # mine\n"]);
-  expect((await epm(parked, ["init"])).exitCode).toBe(1);
-  expect(actionsOf(await epm(parked, ["init", "--json", "--force"]))).toEqual({
+  expect((await epm(onDisk, ["init"])).exitCode).toBe(1);
+  expect(actionsOf(await epm(onDisk, ["init", "--json", "--force"]))).toEqual({
     [RUN]: "update",
     [agent]: "update",
     [FORM]: "create",
@@ -89,48 +89,48 @@ test("an upgrade updates, merges and removes, and never loses an edit", async ({
 });
 
 test("init without a token writes the files, and says what is left and what git would ignore", async ({
-  parked,
+  onDisk,
 }) => {
-  await parked.push("main", { ".gitignore": "bundle/\n" });
-  const { exitCode, text } = await epm(parked, ["init"], { env: { GH_TOKEN: "" } });
-  expect([exitCode, existsSync(files(parked).at(ENGINE))]).toEqual([0, true]);
+  await onDisk.push("main", { ".gitignore": "bundle/\n" });
+  const { exitCode, text } = await epm(onDisk, ["init"], { env: { GH_TOKEN: "" } });
+  expect([exitCode, existsSync(files(onDisk).at(ENGINE))]).toEqual([0, true]);
   expect(text).toMatch(/labels were not created. There is no token[\s\S]*Git ignores .*main\.mjs/);
 });
 
-test("doctor names each problem with its fix, and is content once they are fixed", async ({ parked }) => {
+test("doctor names each problem with its fix, and is content once they are fixed", async ({ onDisk }) => {
   const problems = async (...flags) => {
-    const { json, exitCode } = await epm(parked, ["doctor", "--json", ...flags], { as: "maintainer" });
+    const { json, exitCode } = await epm(onDisk, ["doctor", "--json", ...flags], { as: "maintainer" });
     const found = json.checks.filter(({ result }) => result === "problem");
     expect([exitCode, found.every(({ fix }) => fix)]).toEqual([Number(found.length > 0), true]);
     return [...new Set(found.map(({ check }) => check))];
   };
   expect(await problems()).toEqual(["labels", "workflows", "bundle"]);
-  await epm(parked, ["init"]);
-  await parked.push("main");
+  await epm(onDisk, ["init"]);
+  await onDisk.push("main");
   expect(await problems("--stores")).toEqual([]);
 
-  files(parked).age(".github/actions/epm/bundle/main.mjs", "old");
-  await parked.push("main");
-  parked.configure({ stores: { disk: { directory: join(parked.configFile, "under-a-file") } } });
+  files(onDisk).age(".github/actions/epm/bundle/main.mjs", "old");
+  await onDisk.push("main");
+  onDisk.configure({ stores: { disk: { directory: join(onDisk.configFile, "under-a-file") } } });
   const offline = {
     name: "box",
     status: "offline",
     labels: ["self-hosted", "GPU", "h100"].map((name) => ({ name })),
   };
   const answers = { runners: { total_count: 1, runners: [offline] }, permissions: { enabled: false } };
-  parked.local.api.intercept = async (call, next) => {
+  onDisk.local.api.intercept = async (call, next) => {
     const answer = call.req.path.startsWith("/repos/") && answers[call.req.path.split("/").at(-1)];
     return answer ? call.json(answer) : next();
   };
   expect(await problems("--stores")).toEqual(["bundle", "permissions", "runners", "stores"]);
 });
 
-test("doctor names the secrets that can never be passed on", async ({ parked }) => {
-  parked.configure({
+test("doctor names the secrets that can never be passed on", async ({ onDisk }) => {
+  onDisk.configure({
     runners: { box: { labels: ["gpu"], secrets: ["PRIVATE_KEY", "GIT_TOKEN"] } },
     agents: { mine: { command: "./ask", secrets: ["GIT_TOKEN"] } },
   });
-  const { checks } = (await epm(parked, ["doctor", "--json"])).json;
+  const { checks } = (await epm(onDisk, ["doctor", "--json"])).json;
   const problems = checks.filter(({ check, result }) => check === "config" && result === "problem");
   expect(problems.map(({ message, fix }) => `${message} ${fix}`)).toEqual([
     expect.stringMatching(/pool box.*`PRIVATE_KEY`.*never passed on.*Rename it/),
@@ -138,22 +138,22 @@ test("doctor names the secrets that can never be passed on", async ({ parked }) 
   ]);
 });
 
-test("doctor says what a rented pool lacks", async ({ parked }) => {
-  await epm(parked, ["init"]);
-  await parked.push("main");
-  parked.configure({
+test("doctor says what a rented pool lacks", async ({ onDisk }) => {
+  await epm(onDisk, ["init"]);
+  await onDisk.push("main");
+  onDisk.configure({
     runners: { cloud: { rent: { provider: "runpod" }, secrets: ["JUDGE_KEY"] } },
     stores: { hub: { huggingface: "lab/outputs" } },
   });
   const findings = async () =>
-    (await epm(parked, ["doctor", "--json"])).json.checks
+    (await epm(onDisk, ["doctor", "--json"])).json.checks
       .filter(({ check }) => check === "runners")
       .map(({ result, message }) => `${result}: ${message}`);
   const unpassed = expect.stringMatching(/^problem.*JUDGE_KEY, which its workflow does not pass on/);
   expect(await findings()).toEqual([expect.stringMatching(/^unknown.*EPM_RUNNER_TOKEN/), unpassed]);
 
   const lists = { secrets: ["EPM_RUNNER_TOKEN"], "organization-secrets": ["HF_TOKEN"] };
-  parked.local.api.intercept = async (call, next) => {
+  onDisk.local.api.intercept = async (call, next) => {
     const secrets = lists[call.req.path.split("/").at(-1)]?.map((name) => ({ name }));
     return secrets ? call.json({ total_count: secrets.length, secrets }) : next();
   };
@@ -163,15 +163,15 @@ test("doctor says what a rented pool lacks", async ({ parked }) => {
   ]);
 
   lists.secrets.push("RUNPOD_API_KEY", "LAB_KEY");
-  files(parked).edit(".github/workflows/epm-pod.yml", (text) =>
+  files(onDisk).edit(".github/workflows/epm-pod.yml", (text) =>
     text.replace("\nenv:\n", `\nenv:\n  JUDGE_KEY: \${{ secrets.LAB_KEY }}\n`),
   );
-  await parked.push("main");
+  await onDisk.push("main");
   expect(await findings()).toEqual([expect.stringMatching(/^ok/)]);
 });
 
-test("what only an admin can see is unknown to a writer, and not a problem", async ({ parked }) => {
-  const { json } = await epm(parked, ["doctor", "--json"]);
+test("what only an admin can see is unknown to a writer, and not a problem", async ({ onDisk }) => {
+  const { json } = await epm(onDisk, ["doctor", "--json"]);
   expect(json.checks.filter(({ result }) => result === "unknown").map(({ check }) => check)).toEqual([
     "permissions",
     "runners",
@@ -179,10 +179,10 @@ test("what only an admin can see is unknown to a writer, and not a problem", asy
   ]);
 });
 
-test("init changes nothing while the config is invalid", async ({ parked }) => {
-  await parked.push("main", { ".github/epm.yml": "Host: actions\n" });
-  const { exitCode, text } = await epm(parked, ["init"]);
-  expect([exitCode, text, existsSync(files(parked).at(RUN))]).toEqual([
+test("init changes nothing while the config is invalid", async ({ onDisk }) => {
+  await onDisk.push("main", { ".github/epm.yml": "Host: actions\n" });
+  const { exitCode, text } = await epm(onDisk, ["init"]);
+  expect([exitCode, text, existsSync(files(onDisk).at(RUN))]).toEqual([
     1,
     expect.stringContaining("Did you mean `host`?"),
     false,

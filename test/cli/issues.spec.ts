@@ -5,28 +5,28 @@ import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { specBlock } from "../support/texts.ts";
 
-test("status says what waits on whom", async ({ parked }) => {
-  parked.configure({ approvals: { allow_self_approval: false } });
-  await parked.file();
-  await (await parked.file()).comment("approve", { by: "maintainer" });
-  await parked.file(specBlock({ gpu_hours: "many" }), { by: "stranger" });
+test("status says what waits on whom", async ({ onDisk }) => {
+  onDisk.configure({ approvals: { allow_self_approval: false } });
+  await onDisk.file();
+  await (await onDisk.file()).comment("approve", { by: "maintainer" });
+  await onDisk.file(specBlock({ gpu_hours: "many" }), { by: "stranger" });
   const turns = async (as) =>
-    (await epm(parked, ["status", "--json"], { as })).json.issues.map(({ waitsOn }) => waitsOn);
+    (await epm(onDisk, ["status", "--json"], { as })).json.issues.map(({ waitsOn }) => waitsOn);
   expect(await turns("maintainer")).toEqual(["you", "machine", "others"]);
   expect(await turns("writer")).toEqual(["others", "machine", "others"]);
   expect(await turns("stranger")).toEqual(["others", "machine", "you"]);
-  const { text } = await epm(parked, ["status"], {
+  const { text } = await epm(onDisk, ["status"], {
     as: "maintainer",
     env: { FORCE_COLOR: "1", NO_COLOR: "1" },
   });
   expect(text).toMatch(/^Waiting on you\n {2}#1 An experiment \[plan-pending\]\n.*`approve`/m);
 });
 
-test("post gives a marker its version, verdict and parts, and the bot counts it", async ({ parked }) => {
-  const issue = await parked.issueAt("code-reviewing");
+test("post gives a marker its version, verdict and parts, and the bot counts it", async ({ onDisk }) => {
+  const issue = await onDisk.issueAt("code-reviewing");
   const input = "A finding that takes many words.\r\n".repeat(3_000);
   const first = await epm(
-    parked,
+    onDisk,
     ["post", "1", "code-review", "--verdict", "fail", "--file", "-", "--json"],
     { input },
   );
@@ -39,10 +39,10 @@ test("post gives a marker its version, verdict and parts, and the bot counts it"
     ["--verdict", "pass", "--body", "<!-- epm:approval -->"],
   ];
   for (const flags of refusals)
-    expect((await epm(parked, ["post", "1", "code-review", ...flags])).exitCode).toBe(2);
-  const second = await epm(parked, [
+    expect((await epm(onDisk, ["post", "1", "code-review", ...flags])).exitCode).toBe(2);
+  const second = await epm(onDisk, [
     "post",
-    `${parked.world.fullName}#1`,
+    `${onDisk.world.fullName}#1`,
     "code-review",
     "--body",
     "<!-- epm:code-review v9 -->\nVerdict: PASS\n<!-- /epm:code-review -->\nOne more thing.",
@@ -51,15 +51,15 @@ test("post gives a marker its version, verdict and parts, and the bot counts it"
   expect([second.text, issue.status]).toEqual([expect.stringContaining("code-review v2, PASS"), "running"]);
 });
 
-test("a dry run says what the bot then does, and writes nothing", async ({ parked }) => {
-  const issue = await parked.file();
-  expect((await epm(parked, ["reconcile", "1", "--dry-run", "--json"])).json.actions).toEqual([]);
-  await parked.withoutWebhooks(() => issue.comment("approve"));
+test("a dry run says what the bot then does, and writes nothing", async ({ onDisk }) => {
+  const issue = await onDisk.file();
+  expect((await epm(onDisk, ["reconcile", "1", "--dry-run", "--json"])).json.actions).toEqual([]);
+  await onDisk.withoutWebhooks(() => issue.comment("approve"));
   const before = issue.comments.length;
-  const { json } = await epm(parked, ["reconcile", "1", "--dry-run", "--json"]);
+  const { json } = await epm(onDisk, ["reconcile", "1", "--dry-run", "--json"]);
   expect([issue.comments.length, issue.runs]).toEqual([before, []]);
   expect(json.actions[0].why).toContain("Accepted `approve` from writer");
-  await parked.sweep();
+  await onDisk.sweep();
   expect(json.actions.slice(1).map((action) => `${action.do} ${action.what}`)).toEqual([
     `add-label status:${issue.status}`,
     "remove-label status:plan-pending",
@@ -68,28 +68,28 @@ test("a dry run says what the bot then does, and writes nothing", async ({ parke
   ]);
 });
 
-test("replay reads an issue itself, also through an Enterprise Server's URLs", async ({ parked }) => {
-  const issue = await parked.issueAt("code-reviewing");
+test("replay reads an issue itself, also through an Enterprise Server's URLs", async ({ onDisk }) => {
+  const issue = await onDisk.issueAt("code-reviewing");
   await issue.comment("/review fail no");
-  const { origin, fullName, tokens } = parked.world;
+  const { origin, fullName, tokens } = onDisk.world;
   const env = {
     GITHUB_API_URL: "",
     GH_REPO: "",
     GH_TOKEN: "for github.com only",
     GH_ENTERPRISE_TOKEN: tokens.writer,
   };
-  const { json } = await epm(parked, ["replay", `${origin}/${fullName}/issues/1`, "--json"], { env });
+  const { json } = await epm(onDisk, ["replay", `${origin}/${fullName}/issues/1`, "--json"], { env });
   expect([json.status, json.rounds.at(-1)]).toEqual([
     "implementing",
     { loop: "code-review", round: 1, outcome: "fail" },
   ]);
-  const refused = await epm(parked, ["status", `${origin}/${fullName}#1`], {
+  const refused = await epm(onDisk, ["status", `${origin}/${fullName}#1`], {
     env: { ...env, GH_ENTERPRISE_TOKEN: "" },
   });
   expect([refused.exitCode, refused.text]).toEqual([1, expect.stringContaining("Set GH_ENTERPRISE_TOKEN")]);
 });
 
-test("mistakes name their fix, with the exit code that fits", async ({ parked }) => {
+test("mistakes name their fix, with the exit code that fits", async ({ onDisk }) => {
   for (const [args, env, code, words] of [
     [["status", "7"], {}, 1, "no issue local/example#7"],
     [["status", "seven"], {}, 2, "Give its number"],
@@ -98,13 +98,13 @@ test("mistakes name their fix, with the exit code that fits", async ({ parked })
     [["status", "--repo", "local/other"], {}, 1, "no repository local/other"],
     [["status", "--verbose"], {}, 2, "unknown option"],
   ])
-    expect(await epm(parked, args, { env })).toMatchObject({
+    expect(await epm(onDisk, args, { env })).toMatchObject({
       exitCode: code,
       text: expect.stringContaining(words),
     });
 });
 
-test("validate takes files as people save them, or names the cause", async ({ parked }) => {
+test("validate takes files as people save them, or names the cause", async ({ onDisk }) => {
   const cases = {
     "windows.yml": ['\uFEFFcaps:\r\n  plan: "4"\r\n', "config", null],
     "case.yml": ["Host: actions\n", "config", "Did you mean `host`?"],
@@ -114,13 +114,13 @@ test("validate takes files as people save them, or names the cause", async ({ pa
     "pool.md": [specBlock({ runner: "a100" }), "spec", "Use `h100`"],
     "prose.md": ["Only words.", "spec", "front matter"],
   };
-  for (const [name, [content]] of Object.entries(cases)) writeFileSync(parked.path(name), content);
-  const { exitCode, text } = await epm(parked, [
+  for (const [name, [content]] of Object.entries(cases)) writeFileSync(onDisk.path(name), content);
+  const { exitCode, text } = await epm(onDisk, [
     "validate",
     "--json",
     "--config",
-    parked.configFile,
-    ...Object.keys(cases).map((name) => parked.path(name)),
+    onDisk.configFile,
+    ...Object.keys(cases).map((name) => onDisk.path(name)),
   ]);
   const lines = text.split("\n").map((line) => JSON.parse(line));
   expect([exitCode, lines.map(({ kind, valid }) => [kind, valid])]).toEqual([

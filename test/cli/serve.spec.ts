@@ -18,19 +18,19 @@ function serve(lab, env) {
   });
 }
 
-test("epm serve takes signed webhooks, paces its writes, and stops cleanly", async ({ parked }) => {
-  writeFileSync(join(parked.folder, "key.pem"), parked.local.appOptions.privateKey);
+test("epm serve takes signed webhooks, paces its writes, and stops cleanly", async ({ onDisk }) => {
+  writeFileSync(join(onDisk.folder, "key.pem"), onDisk.local.appOptions.privateKey);
   writeFileSync(
-    join(parked.folder, ".env"),
-    `APP_ID=1\nPRIVATE_KEY_PATH=key.pem\nWEBHOOK_SECRET=${parked.local.webhooks.secret}\n`,
+    join(onDisk.folder, ".env"),
+    `APP_ID=1\nPRIVATE_KEY_PATH=key.pem\nWEBHOOK_SECRET=${onDisk.local.webhooks.secret}\n`,
   );
-  const child = serve(parked, {});
+  const child = serve(onDisk, {});
   try {
     for await (const line of createInterface({ input: child.stdout })) {
-      parked.local.webhooks.url = /http:[^"]+/.exec(line)[0];
+      onDisk.local.webhooks.url = /http:[^"]+/.exec(line)[0];
       break;
     }
-    const issue = await parked.file(specBlock());
+    const issue = await onDisk.file(specBlock());
     await issue.until(() => issue.status === "plan-pending");
     expect(issue.comments.at(-1).createdAt - issue.comments[0].createdAt).toBeGreaterThanOrEqual(1_000);
   } finally {
@@ -39,15 +39,15 @@ test("epm serve takes signed webhooks, paces its writes, and stops cleanly", asy
   expect((await child).exitCode).toBe(0);
 });
 
-test("it refuses to start without its settings, or with the default secret", async ({ parked }) => {
-  const { exitCode, stderr } = await serve(parked, { WEBHOOK_SECRET: "development" });
+test("it refuses to start without its settings, or with the default secret", async ({ onDisk }) => {
+  const { exitCode, stderr } = await serve(onDisk, { WEBHOOK_SECRET: "development" });
   expect(exitCode).toBe(1);
   expect(stderr).toMatch(/APP_ID: [\s\S]*WEBHOOK_SECRET: [\s\S]*PRIVATE_KEY_PATH: /);
 });
 
-test("the local App has what app.yml asks for", ({ parked }) => {
+test("the local App has what app.yml asks for", ({ onDisk }) => {
   const manifest = load(readFileSync("app.yml", "utf8"));
-  expect(appShape(parked.world)).toMatchObject({
+  expect(appShape(onDisk.world)).toMatchObject({
     events: manifest.default_events,
     permissions: manifest.default_permissions,
   });

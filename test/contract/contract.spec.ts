@@ -160,9 +160,9 @@ const sources = readdirSync("src", { recursive: true })
   .map((path) => readFileSync(`src/${path}`, "utf8"))
   .join("\n");
 
-test("every request, reply and webhook is as GitHub describes it", async ({ parked }) => {
-  const { exchanges, webhooks, routes } = record(parked);
-  await tourOfPeople(parked, await tourOfEpm(parked));
+test("every request, reply and webhook is as GitHub describes it", async ({ onDisk }) => {
+  const { exchanges, webhooks, routes } = record(onDisk);
+  await tourOfPeople(onDisk, await tourOfEpm(onDisk));
 
   const queries = exchanges.filter(({ url }) => url.endsWith("/graphql"));
   const restCalls = exchanges.filter((exchange) => !queries.includes(exchange));
@@ -182,7 +182,7 @@ test("every request, reply and webhook is as GitHub describes it", async ({ park
   // A tour proves only what it visits, so it must visit everything.
   const isOwn = ({ method, path }) => method === "ALL" || /_local|_services|\.git\/|^\/local\//.test(path);
   expect(
-    parked.local.api.routes.routes
+    onDisk.local.api.routes.routes
       .filter((route) => !isOwn(route) && !routes.has(`${route.method} ${route.path}`))
       .map(({ path }) => path),
   ).toEqual([]);

@@ -9,10 +9,10 @@ import { test } from "../support/lab.ts";
 import { marker } from "../support/texts.ts";
 import { readPage, Visitor } from "./visitor.ts";
 
-test("epm dashboard owner/repo posts as the token's user", async ({ parked }) => {
-  const issue = await parked.file();
-  const env = { ...variablesOf(parked), GH_REPO: "" };
-  const server = execa("node", [resolve("dist/cli.js"), "dashboard", parked.world.fullName, "--json"], {
+test("epm dashboard owner/repo posts as the token's user", async ({ onDisk }) => {
+  const issue = await onDisk.file();
+  const env = { ...variablesOf(onDisk), GH_REPO: "" };
+  const server = execa("node", [resolve("dist/cli.js"), "dashboard", onDisk.world.fullName, "--json"], {
     env,
     extendEnv: false,
     reject: false,
@@ -24,7 +24,7 @@ test("epm dashboard owner/repo posts as the token's user", async ({ parked }) =>
     expect(page.texts("#person")).toEqual([]);
     expect((await page.send({ say: "approve", as: "maintainer" })).status).toBe(422);
     await page.send({ say: "approve" });
-    await parked.local.idle();
+    await onDisk.local.idle();
     expect(issue.card).toContain("approved by writer");
   } finally {
     server.kill();
@@ -32,18 +32,18 @@ test("epm dashboard owner/repo posts as the token's user", async ({ parked }) =>
   }
 });
 
-test("--out writes a site, and replaces or removes only its own files", async ({ parked }) => {
-  const commit = await parked.push("figures", { "a.svg": "<svg><script/></svg>" });
+test("--out writes a site, and replaces or removes only its own files", async ({ onDisk }) => {
+  const commit = await onDisk.push("figures", { "a.svg": "<svg><script/></svg>" });
   const figure = (name) =>
-    `![${name}](${parked.world.origin}/${parked.world.fullName}/blob/${commit}/${name})`;
-  const issue = await parked.approve();
+    `![${name}](${onDisk.world.origin}/${onDisk.world.fullName}/blob/${commit}/${name})`;
+  const issue = await onDisk.approve();
   await issue.comment(`${figure("a.svg")} ${figure("absent.png")}`);
-  const out = parked.path("site");
+  const out = onDisk.path("site");
   const read = (name) => readFileSync(`${out}/${name}`, "utf8");
   mkdirSync(out);
   writeFileSync(`${out}/notes.html`, "mine");
 
-  expect(await epm(parked, ["dashboard", "--out", out])).toMatchObject({
+  expect(await epm(onDisk, ["dashboard", "--out", out])).toMatchObject({
     exitCode: 0,
     text: expect.stringContaining("absent.png"),
   });
@@ -59,39 +59,39 @@ test("--out writes a site, and replaces or removes only its own files", async ({
     author: { login: actor.replace("[bot]", "") },
     url: `${url}#issuecomment-${id}`,
   }));
-  writeFileSync(parked.path("1.json"), JSON.stringify({ number: 1, title: "Exported", url, comments }));
+  writeFileSync(onDisk.path("1.json"), JSON.stringify({ number: 1, title: "Exported", url, comments }));
   writeFileSync(
-    parked.path("7.json"),
+    onDisk.path("7.json"),
     JSON.stringify({ number: 7, comments: [{ body: marker("plan", "2 GPU-hours") }] }),
   );
-  const files = [parked.path("1.json"), parked.path("7.json")];
-  expect((await epm(parked, ["dashboard", "--out", out, ...files], { env: { GH_TOKEN: "" } })).exitCode).toBe(
+  const files = [onDisk.path("1.json"), onDisk.path("7.json")];
+  expect((await epm(onDisk, ["dashboard", "--out", out, ...files], { env: { GH_TOKEN: "" } })).exitCode).toBe(
     0,
   );
   expect(readPage(read("task-1.html")).text("#next")).toMatch(/^Under way.*a runner labelled/);
   expect(readPage(read("index.html")).text("#w7")).toContain("comments approve.");
   expect([read("notes.html"), readdirSync(`${out}/figures`)]).toEqual(["mine", []]);
 
-  const other = parked.path("other");
+  const other = onDisk.path("other");
   mkdirSync(other);
   writeFileSync(`${other}/index.html`, "mine");
-  writeFileSync(parked.path("bad.json"), "{");
-  writeFileSync(parked.path("half.json"), JSON.stringify({ number: 1.5, comments: [] }));
+  writeFileSync(onDisk.path("bad.json"), "{");
+  writeFileSync(onDisk.path("half.json"), JSON.stringify({ number: 1.5, comments: [] }));
   for (const [args, exitCode, message] of [
     [["--out", other, files[0]], 1, /index\.html is in the way/],
     [
-      ["--out", parked.path("new"), files[0], parked.path("bad.json"), "data/absent.json", files[0]],
+      ["--out", onDisk.path("new"), files[0], onDisk.path("bad.json"), "data/absent.json", files[0]],
       1,
       /bad\.json: This is not JSON.*\n.*no such file.*\n.*Issue 1 is in/,
     ],
-    [["--out", parked.path("new"), parked.path("half.json")], 1, /1\.5 is not an issue's number/],
+    [["--out", onDisk.path("new"), onDisk.path("half.json")], 1, /1\.5 is not an issue's number/],
     [["--out", `${files[0]}/site`, files[0]], 1, /1\.json is not a folder/],
     [["lab/work", files[0]], 2, /not both/],
     [["lab/absent"], 1, /no repository lab\/absent/],
   ])
-    expect(await epm(parked, ["dashboard", ...args])).toMatchObject({
+    expect(await epm(onDisk, ["dashboard", ...args])).toMatchObject({
       exitCode,
       text: expect.stringMatching(message),
     });
-  expect([readdirSync(other), existsSync(parked.path("new"))]).toEqual([["index.html"], false]);
+  expect([readdirSync(other), existsSync(onDisk.path("new"))]).toEqual([["index.html"], false]);
 });

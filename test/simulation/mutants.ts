@@ -19,7 +19,7 @@ export const MUTANTS = {
   ],
   "read-back": [["src/github/issues/writes.ts", "if (posted) return", "if (false) return"]],
   "one-order": [
-    ["src/rentals/order.ts", "readBack(ordering, error)", '({ refused: "capacity", detail: "" })'],
+    ["src/rentals/order.ts", "readBack(context, error)", '({ refused: "capacity", detail: "" })'],
   ],
   "kept-volume": [
     ["src/pipeline/rentals/release-action.ts", 'pod.holds === "nothing"', 'pod.holds !== "no-launch"'],

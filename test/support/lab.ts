@@ -13,6 +13,7 @@ import { commitFiles } from "../../src/local/participant.ts";
 import { type Local, startLocal } from "../../src/local/start.ts";
 import { copyExample, openCachedGit } from "./example-repository.ts";
 import { LabIssue } from "./lab-issue.ts";
+import { MemoryRepository } from "./memory-repository.ts";
 import { specBlock } from "./texts.ts";
 
 /** The scenarios run once for each host. */
@@ -40,9 +41,15 @@ export class Lab {
       milliseconds < 60_000 ? systemClock.after(milliseconds, callback) : () => {},
   };
 
-  constructor(public runner: boolean) {
+  private readonly memory: MemoryRepository | null;
+
+  constructor(
+    public runner: boolean,
+    isOnDisk = runner,
+  ) {
     this.configure({});
-    copyExample(join(this.folder, "data", "example"));
+    this.memory = isOnDisk ? null : new MemoryRepository(this.configFile);
+    if (isOnDisk) copyExample(join(this.folder, "data", "example"));
   }
 
   async start() {
@@ -56,7 +63,7 @@ export class Lab {
       log,
       runner,
       engineWorkflow: this.hasEngineWorkflow,
-      openGit: openCachedGit,
+      ...(this.memory ? { repo: "example", openGit: async () => this.memory } : { openGit: openCachedGit }),
     });
     await this.local.idle();
   }
@@ -155,7 +162,10 @@ export class Lab {
   }
 
   push(branch, files = { "change.txt": randomUUID() }) {
-    return commitFiles(this.local.repoFolder, branch, "Change something", files);
+    return (
+      this.memory?.push(branch, files) ??
+      commitFiles(this.local.repoFolder, branch, "Change something", files)
+    );
   }
 
   setRole(person, permission) {
@@ -207,10 +217,10 @@ export class Lab {
   }
 }
 
-function labFixture(runner) {
+function labFixture(runner, isOnDisk) {
   // biome-ignore lint/correctness/noEmptyPattern: Vitest finds a fixture's dependencies by this pattern.
   return async ({}, use) => {
-    const lab = new Lab(runner);
+    const lab = new Lab(runner, isOnDisk);
     // The machine's own GPUs, if it has any, are no business of a test's.
     vi.stubEnv("CUDA_VISIBLE_DEVICES", "none");
     await lab.start();
@@ -223,8 +233,12 @@ function labFixture(runner) {
   };
 }
 
-/** In `lab`, jobs really run. In `parked`, runs stay queued and the test plays the job's part. */
-export const test = base.extend<{ lab: Lab; parked: Lab }>({
-  lab: labFixture(true),
-  parked: labFixture(false),
+/**
+ * In `lab`, jobs really run. In `parked`, runs stay queued and the test plays the job's part. `onDisk` is
+ * `parked` with a real git repository.
+ */
+export const test = base.extend<{ lab: Lab; parked: Lab; onDisk: Lab }>({
+  lab: labFixture(true, true),
+  parked: labFixture(false, false),
+  onDisk: labFixture(false, true),
 });

@@ -48,7 +48,7 @@ export function resultsOf(metricsByArm, hours = 0.5) {
 export function outcomeOf({ findings = [], files = [], ...changes }) {
   return {
     ...{ host: { name: "box", label: null }, left: null, workFolder: "work", stores: ["a store"] },
-    ...{ cellCount: 1, part: null, staged: null, cancelled: false, failure: null },
+    ...{ cellCount: 1, part: null, staged: null, cancelled: false, failure: null, warnings: [] },
     verification: { fileCount: 1, bytes: 1, findingCount: findings.length, findings, indexes: [], files },
     ...changes,
   };

@@ -71,13 +71,13 @@ async function actOn(lab, workflow, event, payload, runId = 1, secrets = [], mor
   return result;
 }
 
-test("every workflow that init writes passes actionlint", async ({ parked }) => {
-  await install(parked);
+test("every workflow that init writes passes actionlint", async ({ onDisk }) => {
+  await install(onDisk);
   const { all, exitCode } = await execa(
     "actionlint",
-    readdirSync(join(parked.local.repoFolder, WORKFLOWS)).map((file) => join(WORKFLOWS, file)),
+    readdirSync(join(onDisk.local.repoFolder, WORKFLOWS)).map((file) => join(WORKFLOWS, file)),
     {
-      cwd: parked.local.repoFolder,
+      cwd: onDisk.local.repoFolder,
       all: true,
       reject: false,
     },
@@ -85,16 +85,16 @@ test("every workflow that init writes passes actionlint", async ({ parked }) => 
   expect({ all, exitCode }).toEqual({ all: "", exitCode: 0 });
 });
 
-test("under act, the real workflow takes a job to verified results", async ({ parked }) => {
-  await install(parked);
+test("under act, the real workflow takes a job to verified results", async ({ onDisk }) => {
+  await install(onDisk);
   const steps = {
     train: "python3 train.py",
     eval: "python3 eval.py",
     look: 'test -z "$(env | grep -e ghs_ -e ^GITHUB_)"',
   };
-  const issue = await parked.file(specBlock({ steps, cells: { seed: [1] } }));
+  const issue = await onDisk.file(specBlock({ steps, cells: { seed: [1] } }));
   await issue.comment("approve");
-  const { all, exitCode } = await act(parked, issue.runs[0]);
+  const { all, exitCode } = await act(onDisk, issue.runs[0]);
 
   // act exits 0 when it skips a job, so the issue is the proof.
   expect(exitCode, all).toBe(0);
@@ -106,8 +106,8 @@ test("under act, the real workflow takes a job to verified results", async ({ pa
 
 test("under act, the real agent workflow commits an implementer's work, and posts its reviewer's verdict", {
   timeout: 240_000,
-}, async ({ parked }) => {
-  await install(parked);
+}, async ({ onDisk }) => {
+  await install(onDisk);
   const agents = {
     builder: { command: "env | grep -c -e ghs_ -e ^GITHUB_ -e _API_KEY > leaks.txt || true; echo Done." },
     judge: {
@@ -116,64 +116,64 @@ test("under act, the real agent workflow commits an implementer's work, and post
       labels: ["self-hosted"],
     },
   };
-  parked.configure({ agents, roles: { "experiment-implementation": "builder", "code-review": "judge" } });
-  const issue = await parked.approve({ ref: undefined });
+  onDisk.configure({ agents, roles: { "experiment-implementation": "builder", "code-review": "judge" } });
+  const issue = await onDisk.approve({ ref: undefined });
   for (const index of [0, 1]) {
-    const { all, exitCode } = await act(parked, issue.runs[index], ["CODEX_API_KEY=dummy-openai-key"]);
+    const { all, exitCode } = await act(onDisk, issue.runs[index], ["CODEX_API_KEY=dummy-openai-key"]);
     expect(exitCode, all).toBe(0);
   }
-  expect(await git(parked.local.repoFolder, "show", "issue-1:leaks.txt")).toBe("0");
+  expect(await git(onDisk.local.repoFolder, "show", "issue-1:leaks.txt")).toBe("0");
   expect(issue.markers("code-review")[0].body).toMatch(/Verdict: FAIL\n\*\*\*$/);
   expect([issue.status, issue.runs.length]).toEqual(["implementing", 3]);
 });
 
 test("under act, the engine's workflow plans, dispatches and takes the results in, with no App", {
   timeout: 300_000,
-}, async ({ parked }) => {
-  await install(parked);
-  parked.configure({ host: "actions", roles: { interpretation: "builtin" } });
+}, async ({ onDisk }) => {
+  await install(onDisk);
+  onDisk.configure({ host: "actions", roles: { interpretation: "builtin" } });
   const wakes = [];
-  parked.world.on("wake", (inputs) => wakes.push(inputs));
+  onDisk.world.on("wake", (inputs) => wakes.push(inputs));
   const engine = async (event, payload) => {
-    const { all, exitCode } = await actOn(parked, "epm-engine.yml", event, payload);
+    const { all, exitCode } = await actOn(onDisk, "epm-engine.yml", event, payload);
     expect(exitCode, all).toBe(0);
   };
-  const issue = await parked.file();
+  const issue = await onDisk.file();
   expect(issue.comments).toEqual([]);
   await engine("issues", { action: "opened", issue: { number: 1 } });
   await issue.comment("approve");
   await engine("schedule", {});
   const [run] = issue.runs;
-  expect((await act(parked, run)).exitCode).toBe(0);
-  parked.world.updateRun(run, "success");
+  expect((await act(onDisk, run)).exitCode).toBe(0);
+  onDisk.world.updateRun(run, "success");
   expect(wakes).toEqual([{ issue: "1", run: String(run.id) }]);
   await engine("workflow_dispatch", { inputs: wakes[0] });
   expect(issue.status).toBe("awaiting-promotion");
 });
 
-test("under act, a pull request's mistake in the config fails its check, at the line", async ({ parked }) => {
-  await install(parked);
-  const check = () => actOn(parked, "epm-config.yml", "pull_request", { pull_request: { number: 1 } });
+test("under act, a pull request's mistake in the config fails its check, at the line", async ({ onDisk }) => {
+  await install(onDisk);
+  const check = () => actOn(onDisk, "epm-config.yml", "pull_request", { pull_request: { number: 1 } });
   expect((await check()).exitCode).toBe(0);
-  await parked.push("main", { ".github/epm.yml": "host: actions\ncap: 3\n" });
+  await onDisk.push("main", { ".github/epm.yml": "host: actions\ncap: 3\n" });
   expect(await check()).toMatchObject({
     exitCode: 1,
     all: expect.stringMatching(/line=2.*Did you mean `caps`/),
   });
 });
 
-test("the pod workflow rents, runs and releases, and the reaper's finds nothing left", async ({ parked }) => {
-  await install(parked);
-  rentPool(parked);
-  const issue = await parked.approve();
+test("the pod workflow rents, runs and releases, and the reaper's finds nothing left", async ({ onDisk }) => {
+  await install(onDisk);
+  rentPool(onDisk);
+  const issue = await onDisk.approve();
   const [run] = issue.runs;
-  const { RUNPOD_API_URL, ...secrets } = parked.local.rentals.secrets;
-  const { id } = await parked.call("writer", "GET", "");
+  const { RUNPOD_API_URL, ...secrets } = onDisk.local.rentals.secrets;
+  const { id } = await onDisk.call("writer", "GET", "");
   // act has no runners, so the job with the machine's label runs here, while the pod stands by.
   const label = `epm-${digest(["127.0.0.1", String(id)]).slice(0, 10)}-1-${digest(run.inputs.job).slice(0, 8)}`;
   const play = (one) =>
     act(
-      parked,
+      onDisk,
       one,
       Object.entries(secrets).map((pair) => pair.join("=")),
       [
@@ -182,11 +182,11 @@ test("the pod workflow rents, runs and releases, and the reaper's finds nothing 
         "--env",
         `RUNPOD_API_URL=${RUNPOD_API_URL}`,
         "--env",
-        `EPM_HOLD_FILE=${parked.path("hold")}`,
+        `EPM_HOLD_FILE=${onDisk.path("hold")}`,
       ],
     );
   const { exitCode, all } = await play(run);
-  expect([exitCode, issue.status, statuses(parked)], all).toEqual([0, "awaiting-promotion", ["TERMINATED"]]);
+  expect([exitCode, issue.status, statuses(onDisk)], all).toEqual([0, "awaiting-promotion", ["TERMINATED"]]);
   await issue.endRun("success", run);
   const reaped = await play(runsOf(issue, "reaper")[0]);
   expect([reaped.exitCode, issue.markers("pod-terminated").length], reaped.all).toEqual([0, 1]);

@@ -32,14 +32,14 @@ function shell({ world }, home, cwd) {
     (await execa("bash", ["-eo", "pipefail", "-c", script], { cwd, env, input, extendEnv: false })).stdout;
 }
 
-test("the real gh files an issue, labels it, approves its plan and exports it", async ({ parked }) => {
-  const run = shell(parked.local, parked.folder, process.cwd());
+test("the real gh files an issue, labels it, approves its plan and exports it", async ({ onDisk }) => {
+  const run = shell(onDisk.local, onDisk.folder, process.cwd());
   await run("gh issue create --title 'From gh' --body-file -", specBlock());
   await run("gh issue edit 1 --add-label prio:high");
-  await parked.local.idle();
+  await onDisk.local.idle();
   await run("gh issue comment 1 --body approve");
-  await parked.local.idle();
-  const issue = parked.issue(1);
+  await onDisk.local.idle();
+  const issue = onDisk.issue(1);
   expect([issue.status, issue.runs.length, issue.labels.includes("prio:high")]).toEqual(["running", 1, true]);
   const replayed = await run(
     "gh issue view 1 --json number,title,body,author,labels,comments | node dist/cli.js replay --json -",
@@ -50,19 +50,19 @@ test("the real gh files an issue, labels it, approves its plan and exports it", 
 });
 
 test("the tutorial's commands take an empty repository to a published result", { timeout: 240_000 }, async ({
-  parked,
+  onDisk,
 }) => {
-  const [home, repo] = [parked.path("home"), parked.path("my-lab")];
+  const [home, repo] = [onDisk.path("home"), onDisk.path("my-lab")];
   mkdirSync(join(home, "bin"), { recursive: true });
   chmodSync("dist/cli.js", 0o755);
   symlinkSync(resolve("dist/cli.js"), join(home, "bin", "epm"));
-  await git(parked.folder, "init", "--quiet", "--bare", "-b", "main", "remote.git");
-  await git(parked.folder, "init", "--quiet", "-b", "main", repo);
-  await git(repo, "remote", "add", "origin", parked.path("remote.git"));
+  await git(onDisk.folder, "init", "--quiet", "--bare", "-b", "main", "remote.git");
+  await git(onDisk.folder, "init", "--quiet", "-b", "main", repo);
+  await git(repo, "remote", "add", "origin", onDisk.path("remote.git"));
   await git(repo, "commit", "--quiet", "--allow-empty", "-m", "Start");
   // The store is under the runner's home folder.
   vi.stubEnv("HOME", home);
-  const local = await startLocal({ repo, data: parked.path("tutorial") });
+  const local = await startLocal({ repo, data: onDisk.path("tutorial") });
   onTestFinished(() => local.stop());
   const run = shell(local, home, repo);
   let status = null;
@@ -74,7 +74,7 @@ test("the tutorial's commands take an empty repository to a published result", {
   expect(status).toBe("done-experiment");
   expect(local.world.comments(1).filter(({ actor }) => actor === "epm[bot]")).toEqual([]);
   expect(
-    parked.filesUnder(join(home, "epm-store")).filter((path) => path.endsWith("/results.json")),
+    onDisk.filesUnder(join(home, "epm-store")).filter((path) => path.endsWith("/results.json")),
   ).toHaveLength(3);
   await local.stop();
 });

@@ -4,6 +4,8 @@ import { join, resolve } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { claimedJob } from "../../../test/support/claimed-job.ts";
 import { until, withGpus } from "../../../test/support/gpus.ts";
+import { readResults } from "../../protocol/results/read-results.ts";
+import { isFinished } from "../../protocol/results/table.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
 import { startTree } from "../process/process-tree.ts";
 import { Supervisor } from "./supervise.ts";
@@ -43,7 +45,8 @@ function report(value) {
 }
 
 function values({ results }) {
-  return Object.fromEntries(results.cells.map(({ name, metrics }) => [name, metrics.value]));
+  const finished = readResults(results).table().cells.filter(isFinished);
+  return Object.fromEntries(finished.map(({ name, metrics }) => [name, metrics.value]));
 }
 
 test("cells side by side read their own files, and a later stage reads what earlier ones left", async () => {

@@ -24,6 +24,7 @@ const ENDS = {
 };
 const INTERVAL = /(?:^|[_.])(?:ci|cis|interval|bounds)(?:$|[_.\d])/i;
 const MOST_HOLDERS = 400;
+const SHORT_SENTENCE = 24;
 
 /** A number is confirmed only if the text ties it to one value, and contradicted only if no value is left for it. */
 export function traceMeasurement(claim: Claim, known: Known): Traced {
@@ -67,10 +68,13 @@ function isOutrightWrong(
   const metricOf = ({ series }: Value): string =>
     series.trim().replace(/[. ](?:mean|min|max|count|share)$/, "");
   const read = readings[0]?.values.slice(0, 2_000) ?? [];
+  // In a short sentence every name is meant. A long one has words that match a label by chance.
+  const isShort = claim.sentence.split(" ").length <= SHORT_SENTENCE;
   const lacksAName = (value: Value): boolean => {
     const alike = read.filter((other) => metricOf(other) === metricOf(value));
     const shared =
       alike[0]?.labels.filter((label) => alike.every(({ labels }) => labels.includes(label))) ?? [];
+    if (isShort && alike.length > 0 && readings[0]?.words.length) return true;
     return shared.some((label) => naming.isClear(label) && !value.labels.includes(label));
   };
   const others = possible.slice(0, 20).filter((value) => !lacksAName(value));

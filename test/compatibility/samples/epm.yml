@@ -50,7 +50,7 @@ stores:
   runs: { wandb: my-lab/experiments }
   small: { git: "https://git.example.org/my-lab/outputs.git", branch: outputs }
 approvals: { approvers: [maintainer], allow_self_approval: false, auto_under_gpu_hours: 0.5 }
-result_check: { banned_phrases: [proves, clearly] }
+result_check: { banned_phrases: [proves, clearly], strict: true }
 trusted_bots: [my-reviewer]
 board:
   project: https://github.com/orgs/my-lab/projects/3

@@ -126,18 +126,18 @@ test("correcting a pattern in delivers costs no training", async ({ lab }) => {
 });
 
 test("a job that went down with epm local is not charged for the time that it was off", async ({
-  parked,
+  onDisk,
 }) => {
-  const issue = await parked.approve();
+  const issue = await onDisk.approve();
   await issue.jobSays("launch");
-  parked.world.updateRun(issue.runs[0], null);
+  onDisk.world.updateRun(issue.runs[0], null);
   await issue.comment("abort");
-  await parked.restart(() => {
-    parked.pass(24 * 60);
-    parked.runner = true;
+  await onDisk.restart(() => {
+    onDisk.pass(24 * 60);
+    onDisk.runner = true;
   });
   expect(issue.runs[0].conclusion).toBe("failure");
-  await parked.sweep();
+  await onDisk.sweep();
   expect(issue.card).toMatch(/ 0(\.0\d+)? used/);
 });
 

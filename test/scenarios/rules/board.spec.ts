@@ -72,11 +72,11 @@ test("a throttled board holds nothing up, and catches up later", async ({ parked
   await vi.waitUntil(() => columnOf(parked, issue) === "In Progress", 30_000);
 });
 
-test("the doctor names a missing column, field or board", async ({ parked }) => {
-  createProject(parked.world, "local", "Lab");
+test("the doctor names a missing column, field or board", async ({ onDisk }) => {
+  createProject(onDisk.world, "local", "Lab");
   const diagnose = async (board) => {
-    parked.configure({ board: { project: PROJECT, ...board } });
-    const { checks } = (await epm(parked, ["doctor", "--json"])).json;
+    onDisk.configure({ board: { project: PROJECT, ...board } });
+    const { checks } = (await epm(onDisk, ["doctor", "--json"])).json;
     return checks
       .filter(({ check }) => check === "board")
       .map(({ result, message, fix }) => `${result}: ${message} ${fix}`)

@@ -9,9 +9,9 @@ const assigned = async (lab, issue) =>
   JSON.parse(readFileSync((await runAction(lab, "claim", issue.runs.at(-1).inputs)).assignment, "utf8"));
 
 test("a plan with variants needs one named, at that variant's size, and the job runs that one", async ({
-  parked,
+  onDisk,
 }) => {
-  const issue = await parked.file(specBlock({ variants: VARIANTS }));
+  const issue = await onDisk.file(specBlock({ variants: VARIANTS }));
   expect(issue.card).toContain("`approve a` or `approve-large b`");
   for (const [command, code] of [
     ["approve", "variant-required"],
@@ -22,7 +22,7 @@ test("a plan with variants needs one named, at that variant's size, and the job 
     expect(issue.reply).toContain(code);
   }
   await issue.comment("approve-large B");
-  expect((await assigned(parked, issue)).spec).toMatchObject({
+  expect((await assigned(onDisk, issue)).spec).toMatchObject({
     gpu_hours: 35,
     cells: { seed: ["1", "2", "3"] },
   });
@@ -36,9 +36,9 @@ test("a written plan's variants count too", async ({ parked }) => {
   expect(issue.labels).toContain("compute:small");
 });
 
-test("a gate is overridden, and a blocker is answered by an option's name", async ({ parked }) => {
-  parked.configure({ roles: { gate: "manual" } });
-  const issue = await parked.file(specBlock({ variants: VARIANTS }));
+test("a gate is overridden, and a blocker is answered by an option's name", async ({ onDisk }) => {
+  onDisk.configure({ roles: { gate: "manual" } });
+  const issue = await onDisk.file(specBlock({ variants: VARIANTS }));
   for (const comment of [marker("gate", "Verdict: MODIFY"), "override-gate", "approve-large b", "abort"])
     await issue.comment(comment);
   await issue.comment(
@@ -51,7 +51,7 @@ test("a gate is overridden, and a blocker is answered by an option's name", asyn
   await issue.comment("go-small", { by: "stranger" });
   expect(issue.status).toBe("blocked");
   await issue.comment("**Go-Small**.");
-  expect((await assigned(parked, issue)).spec.gpu_hours).toBe(1);
+  expect((await assigned(onDisk, issue)).spec.gpu_hours).toBe(1);
   await issue.comment("archive");
   expect(issue.markers("done")[0].body).toMatch(/Gate overridden[\s\S]*Switched to a variant/);
 });
@@ -169,19 +169,19 @@ test("a writer's command gets a reaction, and a stranger's does not", async ({ p
   expect(parked.world.reactions.all()).toMatchObject([{ comment: id, actor: BOT }]);
 });
 
-test("a writer's small plan is approved automatically, once, and nobody else's", async ({ parked }) => {
-  const waiting = await parked.file();
-  parked.configure({ approvals: { auto_under_gpu_hours: 2 } });
-  await parked.sweep();
+test("a writer's small plan is approved automatically, once, and nobody else's", async ({ onDisk }) => {
+  const waiting = await onDisk.file();
+  onDisk.configure({ approvals: { auto_under_gpu_hours: 2 } });
+  await onDisk.sweep();
   const others = [
     waiting,
-    await parked.file(specBlock({ gpu_hours: 2 })),
-    await parked.file(specBlock(), { by: "stranger" }),
+    await onDisk.file(specBlock({ gpu_hours: 2 })),
+    await onDisk.file(specBlock(), { by: "stranger" }),
   ];
   expect(others.map(({ status }) => status)).toEqual(Array(3).fill("plan-pending"));
-  const issue = await parked.file();
+  const issue = await onDisk.file();
   expect(issue.card).toContain("approved automatically");
-  expect((await assigned(parked, issue)).spec.gpu_hours).toBe(1);
+  expect((await assigned(onDisk, issue)).spec.gpu_hours).toBe(1);
   await issue.comment("abort");
   await issue.label("status:planning");
   expect(issue.status).toBe("plan-pending");
@@ -211,14 +211,14 @@ test("a run launched by hand gets one notice after 4 silent hours", async ({ par
   expect([issue.markers("stale").length, issue.status]).toEqual([1, "running"]);
 });
 
-test("a re-scope runs the reviewed fix, and not the commit that the plan showed", async ({ parked }) => {
-  const issue = await parked.file(specBlock({ variants: VARIANTS }));
+test("a re-scope runs the reviewed fix, and not the commit that the plan showed", async ({ onDisk }) => {
+  const issue = await onDisk.file(specBlock({ variants: VARIANTS }));
   await issue.comment("approve a");
   await issue.jobSays("launch");
   await issue.jobSays("failure", "failure_class=code");
   await issue.endRun("failure");
-  const fix = await parked.push("fix");
+  const fix = await onDisk.push("fix");
   for (const command of ["/ready fix", "/review pass", "abort", "approve-large b"])
     await issue.comment(command);
-  expect(await assigned(parked, issue)).toMatchObject({ job: { commit: fix }, spec: { gpu_hours: 35 } });
+  expect(await assigned(onDisk, issue)).toMatchObject({ job: { commit: fix }, spec: { gpu_hours: 35 } });
 });

@@ -33,7 +33,9 @@ test("a quoted, fenced or negated command or marker does nothing", async ({ park
       await issue.comment(text);
   }
   await parked.sweep();
-  expect([issue.runs.length, issue.replies.length]).toEqual([0, length]);
+  // Some of them look like a slip, and are told how to give the command.
+  expect(issue.replies.slice(length).filter(({ body }) => !body.includes("`near-miss`"))).toEqual([]);
+  expect([issue.runs.length, issue.status]).toEqual([0, "plan-pending"]);
 });
 
 test("an old command that is edited and then deleted runs no second time", async ({ parked }) => {
@@ -126,15 +128,15 @@ test.for([
   expect(parked.errors.splice(0)).toHaveLength(matches === isDispatch ? 1 : 0);
 });
 
-test("after approval, neither a push nor an edited or deleted plan changes what runs", async ({ parked }) => {
-  const approved = await parked.push("main");
-  const issue = await parked.file("Try it.");
+test("after approval, neither a push nor an edited or deleted plan changes what runs", async ({ onDisk }) => {
+  const approved = await onDisk.push("main");
+  const issue = await onDisk.file("Try it.");
   const plan = await issue.comment(marker("plan", specBlock({ steps: { run: "echo approved" } })));
   await issue.comment("approve");
-  await parked.push("main");
+  await onDisk.push("main");
   await issue.editComment(plan, marker("plan", specBlock({ steps: { run: "echo swapped" } })));
   await issue.deleteComment(plan);
-  const { assignment } = await runAction(parked, "claim", issue.runs[0].inputs);
+  const { assignment } = await runAction(onDisk, "claim", issue.runs[0].inputs);
   expect(JSON.parse(readFileSync(assignment, "utf8"))).toMatchObject({
     job: { commit: approved },
     spec: { steps: { run: "echo approved" } },
@@ -169,17 +171,17 @@ test("two dispatches whose runs appear late and reversed are each followed by th
 });
 
 test("when the job's token and the App's expire mid-run, the results are posted with fresh ones", async ({
-  parked,
+  onDisk,
 }) => {
-  const issue = await parked.issueAt("running");
+  const issue = await onDisk.issueAt("running");
   const [{ id, inputs }] = issue.runs;
   const env = { GITHUB_RUN_ID: String(id) };
-  const token = parked.local.credentials.issue(JOB_LOGIN, 24 * 3_600_000);
-  const { assignment } = await runAction(parked, "claim", { ...inputs, token }, env);
-  parked.pass(25 * 60);
-  const { outcome } = await runAction(parked, "run", { assignment });
-  expect((await runAction(parked, "report", { ...inputs, outcome, token }, env)).exitCode).toBe(1);
-  await runAction(parked, "report", { ...inputs, outcome }, env);
+  const token = onDisk.local.credentials.issue(JOB_LOGIN, 24 * 3_600_000);
+  const { assignment } = await runAction(onDisk, "claim", { ...inputs, token }, env);
+  onDisk.pass(25 * 60);
+  const { outcome } = await runAction(onDisk, "run", { assignment });
+  expect((await runAction(onDisk, "report", { ...inputs, outcome, token }, env)).exitCode).toBe(1);
+  await runAction(onDisk, "report", { ...inputs, outcome }, env);
   expect(issue.status).toBe("awaiting-promotion");
 });
 

@@ -1,10 +1,8 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import * as core from "@actions/core";
 
-import type { JobOutcome } from "../protocol/runs/job-outcome.ts";
-import { type Assignment, jobFolder } from "../runner/assignment.ts";
+import { jobFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { claim } from "../runner/claim.ts";
 import { failureOfError } from "../runner/failures.ts";
@@ -13,20 +11,12 @@ import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outco
 import { report } from "../runner/report.ts";
 import { publish } from "../runner/results/publish.ts";
 import { isRelayed, relayedCommit } from "../runner/results/relayed-figures.ts";
-import { AGENT_PHASES } from "./agent-phases.ts";
-import { ENGINE_PHASES } from "./engine-phases.ts";
-import { claimRequest, identity, input, repository, stopSignal, variable } from "./job-context.ts";
-import { awaitOutcome, runSupervisor, startReporter } from "./job-processes.ts";
-import { POD_PHASES } from "./pod-phases.ts";
-import type { Phase } from "./workflow-table.ts";
+import { repository } from "./connect.ts";
+import { claimRequest, identity, input, readAssignment, variable } from "./job-context.ts";
+import { startReporter } from "./job-processes.ts";
 
-export const PHASES: Readonly<Record<Phase | keyof typeof ENGINE_PHASES, () => Promise<void>>> = {
-  ...AGENT_PHASES,
-  ...ENGINE_PHASES,
-  ...POD_PHASES,
+export const JOB_PHASES = {
   claim: claimPhase,
-  run: runPhase,
-  finish: async () => conclude(await awaitOutcome(await readAssignment(), stopSignal())),
   publish: publishPhase,
   report: () => report(repository(), Number(input("issue")), identity(), decodeOutcome(input("outcome"))),
 };
@@ -60,10 +50,6 @@ async function claimPhase(): Promise<void> {
   }
 }
 
-async function readAssignment(): Promise<Assignment> {
-  return JSON.parse(await readFile(input("assignment"), "utf8"));
-}
-
 /** The results are verified whether or not this works, so its failure fails nothing. */
 async function publishPhase(): Promise<void> {
   const outcome = decodeOutcome(input("outcome"));
@@ -82,23 +68,5 @@ async function publishPhase(): Promise<void> {
     );
   } catch (error) {
     core.warning(`The results branch was not updated. ${error}`);
-  }
-}
-
-async function runPhase(): Promise<void> {
-  const assignment = await readAssignment();
-  // Until the runner sees this word again, nothing that a step prints can be a workflow command.
-  const resumeWord = randomUUID();
-  process.stdout.write(`::stop-commands::${resumeWord}\n`);
-  const outcome = await runSupervisor(assignment, input("assignment"), stopSignal());
-  process.stdout.write(`\n::${resumeWord}::\n`);
-  if (outcome) conclude(outcome);
-  else core.setFailed("The job is cancelled. The next step waits while its cells checkpoint.");
-}
-
-function conclude(outcome: JobOutcome): void {
-  core.setOutput("outcome", encodeOutcome(outcome));
-  if (outcome.cancelled || outcome.failure || outcome.verification?.findingCount) {
-    core.setFailed("The job did not finish with verified results. The issue says why.");
   }
 }
