@@ -134,6 +134,7 @@ steps:
   train: uv run train.py --seed "$EPM_CELL_SEED" --loss "$EPM_CELL_LOSS"
   eval: uv run eval.py
 delivers: [results.json, samples.jsonl, "*.png"]
+compare: { metric: accuracy, goal: max, baseline: { loss: baseline } }
 criteria: { accuracy: ">= 0.8" }`;
 
 function revision({ folded }: Sources): string {

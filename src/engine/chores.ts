@@ -103,13 +103,13 @@ export class Chores {
     const filler = await this.filler(folded);
     const wanted = filler(seen);
     const written = await rewriteIssue(this.repository, number, seen, filler);
-    // An edit that came in between is kept, and is checked when it is next read.
-    if (written.body === wanted.body) this.facts.assumeText(number, written);
+    // An edit that came in between is in there too, and the next fold sees it as a new one.
+    this.facts.assumeText(number, written);
     const isChanged = wanted.title !== seen.title || wanted.body !== seen.body;
     return {
       before: draftDigest(seen),
       digest: draftDigest(wanted),
-      filled: filledDigest(wanted, folded.state.attempt.results),
+      filled: filledDigest(written, folded.state.attempt.results),
       ...(isChanged && { changes: wanted.changes }),
     };
   }

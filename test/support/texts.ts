@@ -1,4 +1,5 @@
 import { dump } from "js-yaml";
+import { replaceReferences } from "../../src/protocol/references/syntax.ts";
 import { encodeTable } from "../../src/protocol/results/table.ts";
 import { markerResults } from "../../src/protocol/results/write-results.ts";
 
@@ -64,4 +65,9 @@ export function isByEngine({ actor, body }) {
     actor === "epm[bot]" ||
     (actor === "github-actions[bot]" && !/^<!-- epm:.* job=|^Another run had/.test(body))
   );
+}
+
+/** As GitHub shows it: with each reference's value, and not the reference. */
+export function visible(text) {
+  return replaceReferences(text, ({ shown }) => shown);
 }

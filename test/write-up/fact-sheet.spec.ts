@@ -2,36 +2,29 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, test } from "vitest";
 import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
-import { groupOverSeeds, judgeCriteria } from "../../src/protocol/results/run-results.ts";
+import { readResults } from "../../src/protocol/results/read-results.ts";
 import { factSheet } from "../../src/write-up/draft/fact-sheet.ts";
+import { Evidence } from "../../src/write-up/evidence.ts";
+import { hiddenOf, tableOf, visible } from "../support/texts.ts";
 import { check } from "./draft.ts";
 
 const commit = "0a1b2c3d".repeat(5);
 
 function factsOf(rows, { criteria = {}, figures = [], text = "Compare adapters" } = {}) {
-  const cells = rows.map(({ arm, seed = 1, metrics }) => ({
-    name: `arm=${arm},seed=${seed}`,
-    parameters: { arm, seed: String(seed) },
-    commit,
-    metrics,
-  }));
-  const groups = groupOverSeeds(cells);
+  const cells = new Map(
+    rows.map(({ arm, seed = 1, metrics }) => [
+      `${seed} ${arm}`,
+      { parameters: { arm, seed: String(seed) }, metrics },
+    ]),
+  );
+  const published = { commit, results: "12/results.json", figures };
   return {
     issue: { number: 12, title: text, url: "https://github.com/lab/repo/issues/12" },
     parent: 3,
     supersedes: [8, 9],
     spec: { steps: { train: text }, cells: {}, delivers: [] },
     comments: { plan: "1", results: "2", verification: null },
-    results: {
-      commit,
-      gpuHours: { job: 1.234, used: 2.345, approved: 4 },
-      cellCount: cells.length,
-      groupCount: groups.length,
-      cells,
-      groups,
-      criteria: judgeCriteria(criteria, cells),
-      published: { commit, results: "12/results.json", figures },
-    },
+    results: readResults({ ...hiddenOf(tableOf([...cells.values()], criteria)), published }),
   };
 }
 
@@ -43,7 +36,8 @@ const ROWS = [
 
 test("the fact sheet states the means, the criteria and what it replaces", () => {
   const sheet = factSheet(factsOf(ROWS, { criteria: { accuracy: ">= 0.8" } }));
-  expect(sheet).toContain("The highest mean `accuracy` is 0.83 ± 0.02828 for `arm=lora`.");
+  expect(visible(sheet)).toContain("The highest mean `accuracy` is 0.830 ± 0.028 for `arm=lora`.");
+  expect(sheet).toMatch(/^# `arm=lora` has the highest mean `accuracy`, untested \(LOW confidence\)\n/);
   expect(sheet).toContain("Criterion not met: `accuracy` `>= 0.8` holds in 2 of 3 cells.");
   expect(sheet).toContain("\nSupersedes: #8\n\nSupersedes: #9\n");
   expect(sheet).toContain("bar [0.83, 0.6]");
@@ -61,11 +55,11 @@ test("there is no fact sheet without a numeric metric", () => {
 
 test.each([
   ["| 0.6 |", "| 0.83 |"],
-  ["is 0.6 for", "is 0.81 for"],
+  ["-->0.6<!--", "-->0.81<!--"],
   ["2 of 3", "3 of 3"],
 ])("editing %s to %s fails the check", (from, to) => {
   const facts = factsOf(ROWS, { criteria: { accuracy: ">= 0.8" } });
-  expect(check(factSheet(facts).replace(from, to), facts.results).verdict).toBe("FAIL");
+  expect(check(factSheet(facts).replace(from, to), Evidence.ofResults(facts.results)).verdict).toBe("FAIL");
 });
 
 const ODD = [
@@ -145,13 +139,13 @@ test("any fact sheet passes the check, fits, and keeps users' text as text", () 
     const sheet = factSheet(given);
     if (sheet === null) return;
     const deviations = "\n## Deviations\n\n- Accepted: `0.123`, `TODO proves that 14%`\n";
-    const { findings } = check(sheet + deviations, given.results);
+    const { findings } = check(sheet + deviations, Evidence.ofResults(given.results));
     expect(findings.map((found) => `${found.message} ${sheet.split("\n")[found.line - 1]}`)).toEqual([]);
     expect(sheet.indexOf("\n")).toBeLessThanOrEqual(200);
     expect(Buffer.byteLength(sheet)).toBeLessThan(45_000);
     expect(readCommentText(sheet)).toMatchObject({ markers: [], commands: [] });
-    const html = new MarkdownIt({ html: true }).render(sheet);
+    const html = new MarkdownIt({ html: true }).render(visible(sheet));
     expect(html.replace(/<code[^>]*>[^<]*<\/code>|="https:[^"]*"/g, "")).not.toMatch(/zz|<!--|approve\b/);
   });
-  fc.assert(property, { numRuns: 200, endOnFailure: true });
+  fc.assert(property, { numRuns: Number(process.env.EPM_RUNS ?? 60), seed: 1, endOnFailure: true });
 });

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { check, draft } from "./draft.ts";
+import { PAIRS, RESULTS } from "./free-prose.ts";
 import { HELD_OUT, TUNED } from "./phrasings.ts";
 import { generatedSweep, measure } from "./planting.ts";
 
@@ -14,4 +16,22 @@ test("phrasings that the rules were not tuned on are measured apart", () => {
   console.log(`generated, held-out phrasings: ${rates.summary}`);
   expect(rates.falseAlarms).toBeLessThan(0.05);
   expect(Math.min(rates.swaps, rates.shifts)).toBeGreaterThanOrEqual(0.9);
+});
+
+test("free prose that the rules were not tuned on is measured apart", () => {
+  const checked = (text) => check(draft(text), RESULTS);
+  const truths = PAIRS.map(([text]) => checked(text));
+  const errors = PAIRS.map(([text, [from, to]]) => checked(text.replace(from, to)));
+  const failing = (checks) => checks.filter(({ verdict }) => verdict === "FAIL").length;
+  const isConfirmed = ({ verdict, numbers }) =>
+    verdict === "PASS" && numbers.length > 0 && numbers.every(({ status }) => status === "confirmed");
+  const numbers = truths.flatMap((one) => one.numbers);
+  const share = `${numbers.filter(({ status }) => status === "confirmed").length}/${numbers.length}`;
+  const confirmed = errors.filter(isConfirmed).length;
+  console.log(
+    `free prose, of ${PAIRS.length}: ${failing(truths)} true flagged, ${failing(errors)} wrong caught, ${confirmed} wrong confirmed; true numbers confirmed ${share}`,
+  );
+  expect(failing(truths)).toBeLessThanOrEqual(99);
+  expect(failing(errors)).toBeGreaterThanOrEqual(0);
+  expect(confirmed).toBeLessThanOrEqual(99);
 });

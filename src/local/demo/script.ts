@@ -1,26 +1,28 @@
 // The people's side of the demo.
 
-export const TITLE = "Can a small network separate two spirals?";
+export const TITLE = "Does a higher learning rate separate two spirals better?";
 
 export const GOAL =
-  "Train a one-layer network on two spirals, with two seeds, and measure held-out accuracy.";
+  "Train a one-layer network on two spirals, at two learning rates with three seeds each, and compare held-out accuracy.";
 
 export const SPEC = `gpu_hours: 0.1
 steps:
-  train: python3 train.py --seed "$EPM_CELL_SEED"
+  train: python3 train.py "\${EPM_FLAGS[@]}"
   eval: python3 eval.py
-cells: { seed: [42, 137] }
+cells: { lr: [0.05, 0.002], seed: [42, 137, 256] }
 delivers: [results.json, model.json, boundary.svg]
-criteria: { accuracy: ">= 0.95" }`;
+metrics: [results.json, { log: 'epoch (?<epoch>\\d+): loss (?<train_loss>\\S+)' }]
+compare: { metric: accuracy, goal: max, baseline: { lr: 0.002 } }
+criteria: { comparison.better: ">= 1" }`;
 
 export const ISSUE = `${GOAL}\n\n\`\`\`yaml epm\n${SPEC}\n\`\`\``;
 
 /** Left waiting for approval, so that the dashboard's first visitor has something to do. */
 export function followUp(parent: number, ref: string): { title: string; body: string } {
-  const spec = SPEC.replace("\n", `\nref: ${ref}\n`).replace("137]", "137, 256, 1009]");
+  const spec = SPEC.replace("\n", `\nref: ${ref}\n`).replace("256]", "256, 1009, 2027]");
   return {
-    title: "Does the spiral result hold with four seeds?",
-    body: `Parent: #${parent}\n\nTwo seeds say little about the spread.\n\n\`\`\`yaml epm\n${spec}\n\`\`\``,
+    title: "Does the spiral result hold with five seeds?",
+    body: `Parent: #${parent}\n\nThree seeds say little about the spread.\n\n\`\`\`yaml epm\n${spec}\n\`\`\``,
   };
 }
 

@@ -128,16 +128,16 @@ export class Resolver {
 
   /** An arm with just these parameters is taken alone, though others may have them too. */
   private select({ selector }: Request, arms: readonly Arm[]): Row[] {
-    const label = selector.find(({ key }) => key === BY_LABEL)?.text;
-    const named = label === undefined ? arms : [matchLabel(label, arms, this.armLabel)];
+    const labelled = byLabel(selector, arms, this.armLabel);
+    if (labelled) return labelled.cells;
     const cells = matching(
       selector,
-      named.flatMap((arm) => arm.cells),
+      arms.flatMap((arm) => arm.cells),
       parametersWithStage,
     );
     const keys = new Set(selector.map(({ key }) => key.toLowerCase()));
     const [selected, given] = [new Set(cells), (name: string): boolean => keys.has(name.toLowerCase())];
-    const exact = named.filter((arm) => keys.size > 0 && Object.keys(arm.parameters).every(given));
+    const exact = arms.filter((arm) => keys.size > 0 && Object.keys(arm.parameters).every(given));
     const own = exact.flatMap((arm) => arm.cells).filter((cell) => selected.has(cell));
     return own.length > 0 ? own : cells;
   }
@@ -155,23 +155,21 @@ export class Resolver {
       this.metricOf(request) !== comparison.metric
     )
       throw new BadReference("reference-no-value", `Only ${span(comparison.metric)} was compared.`);
-    const label = request.selector.find(({ key }) => key === BY_LABEL)?.text;
     const labelOf = parameterLabels(comparison.arms);
-    const named =
-      label === undefined
-        ? comparison.arms
-        : [matchLabel(label, comparison.arms, ({ parameters }) => labelOf(parameters))];
-    const found = matching(request.selector, named, ({ parameters }) => ({
-      ...(comparison.stage && { stage: comparison.stage }),
-      ...parameters,
-    }));
+    const labelled = byLabel(request.selector, comparison.arms, ({ parameters }) => labelOf(parameters));
+    const found = labelled
+      ? [labelled]
+      : matching(request.selector, comparison.arms, ({ parameters }) => ({
+          ...(comparison.stage && { stage: comparison.stage }),
+          ...parameters,
+        }));
     const tested = found.filter(({ verdict }) => verdict !== "baseline");
     const [arm, other] = tested.length > 0 ? tested : found;
     if (!arm || other) {
-      const names = found.slice(0, NEAREST).map(({ parameters }) => span(armName(parameters)));
+      const names = tested.slice(0, NEAREST).map(({ parameters }) => span(armName(parameters)));
       throw new BadReference(
         "reference-ambiguous",
-        `This selects ${found.length} arms, such as ${names.join(", ")}. Name one.`,
+        `This selects ${tested.length || found.length} arms, such as ${names.join(", ")}. Name one.`,
       );
     }
     const text = figureOf(arm, request);
@@ -209,9 +207,16 @@ function figureOf(arm: ArmResult, { form, scale }: Request): string {
   return text && scale === 100 && form !== "p" ? `${text} points` : text;
 }
 
-function matchLabel<Item>(label: string, items: readonly Item[], labelOf: (item: Item) => string): Item {
-  const found = items.find((item) => labelOf(item) === label);
-  if (found) return found;
+/** The arm that epm shows under just these words. A label may be shortened, so it need not be its parameters. */
+function byLabel<Item>(
+  selector: Request["selector"],
+  items: readonly Item[],
+  labelOf: (item: Item) => string,
+): Item | undefined {
+  const label = selector.find(({ key }) => key === BY_LABEL)?.text;
+  const words = selector.map(({ key, text }) => `${key}=${text}`).join();
+  const found = items.find((item) => labelOf(item) === (label ?? words));
+  if (found || label === undefined) return found;
   throw new BadReference(
     "reference-unknown",
     `There is no arm ${span(label)}. ${nearest(label, items.map(labelOf))}`,
@@ -227,7 +232,7 @@ function matching<Item>(
   const loose = (text: string | undefined): unknown =>
     text && text.length <= 100 ? metricValue(text.toLowerCase()) : text;
   let left = items.map((item) => ({ item, parameters: parametersOf(item) }));
-  for (const { key, text } of selector.filter((one) => one.key !== BY_LABEL)) {
+  for (const { key, text } of selector) {
     const keys = [...new Set(left.flatMap(({ parameters }) => Object.keys(parameters)))];
     const name = keys.includes(key) ? key : keys.find((one) => one.toLowerCase() === key.toLowerCase());
     if (name === undefined)

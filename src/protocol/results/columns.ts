@@ -13,9 +13,10 @@ const SCORES = [
   /(?:^|[^a-z])(?:acc|accuracy|f1|auc|auroc|bleu|rouge|exact_match|reward|score|wer|cer|perplexity|ppl)(?![a-z])/i,
   /(?:eval|val|test)[a-z]*.loss/i,
   /loss|error|mse|mae/i,
+  /^(?:results?|metrics)\./i,
 ];
 const BOOKKEEPING =
-  /(?:^|[._/ -])(?:epochs?|steps?|iter|iteration|seed|lr|learning_rate|runtime|time|seconds?|elapsed|flos|samples|stderr|version|percentage|date)(?![a-z])|^(?:configs?|versions|n-shot|higher_is_better)\./i;
+  /(?:^|[._/ -])(?:epochs?|steps?|iter|iteration|seed|lr|learning_rate|runtime|time|seconds?|elapsed|flos|samples|stderr|version|percentage|date|temperature|top_p)(?![a-z])|(?:^|\.)(?:(?:configs?|args|hparams|settings|versions|n-shot|higher_is_better)\.|(?:n|num|max)_[^.]*$)/i;
 export const LOWER_IS_BETTER = /loss|error|perplexity|(?:^|[^a-z])(?:ppl|wer|cer|r?mse|mae|nll)(?![a-z])/i;
 
 export interface Column {

@@ -9,7 +9,7 @@ export function rounded(value: number, uncertainty?: number | null): string {
   if (!Number.isFinite(value)) return String(value);
   if (!uncertainty || !Number.isFinite(uncertainty)) return plain(value);
   const place = exponentOf(Number(uncertainty.toPrecision(2))) - 1;
-  const digits = exponentOf(value) - place + 1;
+  const digits = exponentOf(Number(value.toPrecision(12))) - place + 1;
   const isFixed = place >= -8 && Math.max(Math.abs(value), uncertainty) < 1e15;
   // A spread this small is the rounding of floats.
   if (digits > 15) return String(Number(value.toPrecision(15)));

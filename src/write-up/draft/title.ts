@@ -41,8 +41,7 @@ function ofRanking({ metric: own, goal, arms, whole, extremes }: Ranking, name: 
   if (!extremes) return `No arm has a mean ${metric} over all its seeds`;
   const end = goal === "max" ? "highest" : "lowest";
   const leader = extremes[end];
-  const isNamed = metric !== "value" && /^[\p{L}][\w./-]*$/u.test(own);
-  if (arms === 1) return isNamed ? `The mean ${metric} is ${withSpread(leader)}` : "One arm was measured";
+  if (arms === 1) return `${leader.n > 1 ? "The mean" : "The run's"} ${metric} is ${withSpread(leader)}`;
   if (whole === 1) return `Only ${name(leader.arm, "one arm")} has a mean ${metric} over all its seeds`;
   const among = whole < arms ? " among the arms that kept every seed" : "";
   if (leader.ties + 1 === whole)

@@ -60,6 +60,8 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
   const header = table?.header ?? [];
   const namesOf = (list: readonly Token[], above: readonly Token[] = []): string[][] =>
     list.map(({ amount }, index) => {
+      // The "p" of "p < 0.05" names no other number of its sentence.
+      if (list[index + 2]?.amount && roleAt(list, index + 2) === "p") return [];
       const names = known.namesAt(list, index, above, list === header);
       const bare =
         amount &&

@@ -112,7 +112,10 @@ export function traceFraction(claim: Claim, outOf: number, { all, words }: Known
     (series.endsWith(COUNT) ? value === part : value <= 1 && Math.abs(value * outOf - part) < 0.5) &&
     !series.endsWith(" share");
   all.meter.spent += all.values.length;
-  const holders = all.values
+  const candidates = all.values.filter(
+    (value) => value.kind !== "setting" && (!judged || leafOf(value) === "met"),
+  );
+  const holders = candidates
     .filter(
       (value) =>
         (gives(value) || (value.value === part && value.kind === "plain")) && !naming.rulesOut(value),

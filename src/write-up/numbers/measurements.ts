@@ -5,7 +5,7 @@ import { Naming } from "./naming.ts";
 import { readingsOf } from "./readings.ts";
 import { shows, showsValue } from "./rounding.ts";
 import type { Selection } from "./selection.ts";
-import { AVERAGE, holds, isSupported, mayBeChange } from "./trace.ts";
+import { AVERAGE, holds, isSupported } from "./trace.ts";
 import { COUNT, type Value } from "./values.ts";
 import {
   confirmed,
@@ -36,18 +36,23 @@ export function traceMeasurement(claim: Claim, known: Known): Traced {
   const isOneSeed = oneSeedAsMean(claim, readings, naming);
   if (isOneSeed) return isOneSeed;
   const holders = holdersOf(claim, all.values, all).filter((value) => !naming.rulesOut(value));
-  if (isSupported(claim, all, words)) return tied(claim, readings, naming, known) ?? unconfirmed(holders[0]);
-  const { amount, token } = claim;
-  if (
-    amount.unit === "%" &&
-    mayBeChange(claim) &&
-    supportsChange({ ...claim, amount: { ...amount, unit: "points" } }, readings, all) &&
-    isDifference(claim)
-  )
+  const inPoints = { ...claim, amount: { ...claim.amount, unit: "points" as const } };
+  const mayBePoints =
+    claim.amount.unit === "%" && isDifference(claim) && !supportsChange(claim, readings, all);
+  if (mayBePoints && supportsChange(inPoints, readings, all))
     return contradicted(
       "claim-unit",
-      `${code(token.text)} is a difference in percentage points, and not a relative change. Write "points".`,
+      `${code(claim.token.text)} is a difference in percentage points, and not a relative change. Write "points".`,
     );
+  const [stored, another] = holders.filter((value) => /^(?:diff|difference|delta)$/i.test(leafOf(value)));
+  if (
+    stored &&
+    !another &&
+    isDifference(claim) &&
+    stored.labels.slice(0, -2).some((label) => naming.isClear(label))
+  )
+    return confirmed(stored, `the difference in ${nameOf(stored)}`);
+  if (isSupported(claim, all, words)) return tied(claim, readings, naming, known) ?? unconfirmed(holders[0]);
   // A difference is worked out, so some value that happens to equal it says nothing.
   const possible = isDifference(claim)
     ? holders.filter((value) => /diff|delta|gap|gain|change|ratio|speed|half/i.test(nameOf(value)))
@@ -210,8 +215,10 @@ function pickedOut(claim: Claim, readings: readonly Selection[], naming: Naming)
   if (!reading || claim.unnamed || (others.length > 0 && !claim.isTight)) return [];
   if (others.some((other) => isAsNear(claim, reading, other))) return [];
   const measured = reading.values.filter(({ kind, series }) => kind === "plain" && !series.endsWith(COUNT));
-  const outermost = measured.reduce((fewest, { labels }) => Math.min(fewest, labels.length), Infinity);
-  const own = measured.filter(({ labels }) => labels.length === outermost);
+  const byName = measured.filter(({ labels }) => labels.slice(-1).some((leaf) => naming.isClear(leaf)));
+  const likely = byName.length > 0 ? byName : measured;
+  const outermost = likely.reduce((fewest, { labels }) => Math.min(fewest, labels.length), Infinity);
+  const own = likely.filter(({ labels }) => labels.length === outermost);
   const [first] = own;
   if (!first || naming.rulesOut(first) || own.some(({ series }) => series !== first.series)) return [];
   return AVERAGE.test(claim.clause) || own.every((value) => cellOf(value) === cellOf(first)) ? own : [];
@@ -232,9 +239,11 @@ function unsupported(
 ): Traced {
   const metrics = names.flat().filter((word) => words.isMetric(word));
   const measured = candidates.filter(({ kind }) => kind === "plain" || kind === "mean");
-  const ofMetric = measured.filter(({ labels }) =>
-    labels.slice(-2).some((label) => label.words.some((word) => metrics.includes(word))),
-  );
+  const named = (last: number): Value[] =>
+    measured.filter(({ labels }) =>
+      labels.slice(-last).some((label) => label.words.some((word) => metrics.includes(word))),
+    );
+  const ofMetric = named(1).length > 0 ? named(1) : named(2);
   all.meter.spent += candidates.length * 4;
   const distance = ({ value }: Value): number =>
     Math.min(Math.abs(value - amount.value), amount.unit ? Math.abs(value * 100 - amount.value) : Infinity);

@@ -25,4 +25,5 @@ stages:
       report: >-
         python3 -m epm_recipes answer-only report --preset cpu
     delivers: [results.json, details.json, "*.png"]
+compare: { metric: sweep.source.wrong_letter_rate, baseline: { arm: no_rationale } }
 criteria: { sweep.source.wrong_letter_rate: ">= 0.8" }

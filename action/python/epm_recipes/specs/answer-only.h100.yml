@@ -54,6 +54,7 @@ stages:
       run: >-
         python3 -m epm_recipes answer-only train eval --preset h100
     delivers: [results.json, settings.json, answers.jsonl, adapter]
+compare: { metric: sweep.source.wrong_letter_rate, baseline: { arm: no_rationale }, paired: true }
 criteria: { report.fraction_source.value: ">= 0.5", report.fraction_bystander.value: ">= 0.5" }
 variants:
   a: {}

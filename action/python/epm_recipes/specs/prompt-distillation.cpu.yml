@@ -28,4 +28,5 @@ stages:
       report: >-
         python3 -m epm_recipes prompt-distillation report --preset cpu
     delivers: [results.json, details.json, "*.png"]
+compare: { metric: soft.loss_drop, baseline: { stage: hard } }
 criteria: { soft.loss_drop: ">= 0.3", hard.loss_drop: "> 0" }

@@ -65,4 +65,5 @@ stages:
       eval: >-
         python3 -m epm_recipes prompt-distillation eval --preset h100
     delivers: [results.json, settings.json, prompt.safetensors, training.json, samples.jsonl]
+compare: { metric: soft.loss_drop }
 criteria: { report.soft.classifier: ">= 0.85", report.soft.direction_cosine: ">= 0.5" }
