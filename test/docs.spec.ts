@@ -80,11 +80,14 @@ test("every source file that the docs name exists", () => {
   // A Python file without a folder may be a user's own, such as `train.py`.
   const isSourceName = (text) => /^[\w./-]+\.ts$|^[\w/-]+\/\w+\.py$/.test(text);
   const exists = (name) => existsSync(name) || sources.some((path) => path.endsWith(`/${name}`));
-  const missing = paths.flatMap((page) =>
-    inlines(page)
-      .filter(({ type, content }) => type === "code_inline" && isSourceName(content) && !exists(content))
-      .map(({ content }) => `${page}: ${content}`),
-  );
+  // The checklists name the files that their reader is to write.
+  const missing = paths
+    .filter((page) => !page.endsWith("extending.md"))
+    .flatMap((page) =>
+      inlines(page)
+        .filter(({ type, content }) => type === "code_inline" && isSourceName(content) && !exists(content))
+        .map(({ content }) => `${page}: ${content}`),
+    );
   expect(missing).toEqual([]);
 });
 

@@ -1,89 +1,84 @@
+import { compareCells } from "../../src/protocol/results/compare-cells.ts";
+import { tableOf } from "../support/texts.ts";
+
 // Invented results, and model-written, model-labelled sentences. They were written after the rules were fixed,
 // and must never be used to change them: write new ones instead.
 
-const row = (optimizer, schedule, top1, val_loss, minutes) => ({
-  optimizer,
-  schedule,
-  top1,
-  val_loss,
-  minutes,
-  n: 5000,
-});
-
-export const RESULTS = {
-  runs: [
-    row("adamw", "cosine", 0.7842, 0.871, 94),
-    row("adamw", "linear", 0.7715, 0.913, 93),
-    row("muon", "cosine", 0.8036, 0.794, 108),
-    row("muon", "linear", 0.7921, 0.838, 107),
-    row("sgd", "cosine", 0.7488, 1.022, 81),
-    row("sgd", "linear", 0.7164, 1.157, 80),
-  ],
-  robustness: {
-    adamw: { blur: 0.612, fog: 0.547, correct: 38, total: 60 },
-    muon: { blur: 0.668, fog: 0.521, correct: 44, total: 60 },
-  },
-  sharpness_vs_top1: { pearson_r: -0.731, p_value: 0.098, n: 6 },
-  muon_minus_adamw: { difference: 0.0194, ci: { lower: 0.0081, upper: 0.0307 }, p_value: 0.004 },
+const ARMS = {
+  "lora 4": { perplexity: [14.82, 14.91, 14.76, 14.87], toxicity: [0.061, 0.058, 0.066, 0.063] },
+  "lora 64": { perplexity: [13.41, 13.36, 13.52, 13.47], toxicity: [0.072, 0.078, 0.069, 0.077] },
+  "prefix 4": { perplexity: [16.2, 17.35, 15.88, 16.73], toxicity: [0.044, 0.051, 0.047, 0.042] },
+  "prefix 64": { perplexity: [14.1, 12.92, 13.85, 13.61], toxicity: [0.052, 0.055, 0.049, 0.06] },
+  "dora 4": { perplexity: [14.21, 14.3, 14.17, 14.28], toxicity: [0.083, 0.079, 0.088, 0.086] },
+  "dora 64": { perplexity: [12.88, 12.95, 12.79, 12.9], toxicity: [0.109, 0.114, 0.103, 0.118] },
 };
+
+const table = tableOf(
+  Object.entries(ARMS).flatMap(([arm, { perplexity, toxicity }]) =>
+    [0, 1, 2, 3].map((seed) => ({
+      parameters: { adapter: arm.split(" ")[0], rank: arm.split(" ")[1], seed: String(seed) },
+      metrics: { perplexity: perplexity[seed], toxicity: toxicity[seed] },
+    })),
+  ),
+);
+const question = { metric: "perplexity", goal: "min", baseline: { adapter: "lora" } };
+
+export const RESULTS = { ...table, comparison: { ...compareCells(table.cells, question), stage: null } };
 
 /** Each is a true sentence, and the same with one mistake. */
 export const PAIRS = [
-  ["With a cosine schedule, Muon tops out at 80.4% top1.", ["80.4", "84.0"]],
+  ["DoRA at rank 64 gets perplexity down to 12.88, the lowest that we saw.", ["12.88", "12.38"]],
+  ["Our reference point is LoRA at rank 4, whose perplexity is 14.84.", ["14.84", "14.24"]],
+  ["Prefix tuning struggles when rank is 4: perplexity stays at 16.5.", ["16.5", "15.5"]],
+  ["At rank 64, prefix tuning is noisy, with a perplexity of 13.62 ± 0.51.", ["0.51", "0.15"]],
+  ["Holding rank at 64, DoRA shaves 0.56 off LoRA's perplexity.", ["0.56", "0.86"]],
+  ["DoRA outperforms LoRA on perplexity at both ranks.", ["DoRA outperforms LoRA", "LoRA outperforms DoRA"]],
+  ["At rank 4, prefix is worse than LoRA.", ["worse", "better"]],
   [
-    "SGD on the linear schedule never gets going: it ends the run at a top1 of just 0.716.",
-    ["0.716", "0.749"],
+    "We cannot tell prefix from LoRA at rank 64.",
+    ["We cannot tell prefix from", "Prefix is significantly worse than"],
   ],
-  ["AdamW lands in between, with a val loss of 0.871 under cosine decay.", ["0.871", "0.794"]],
-  ["Switching SGD from linear to cosine is worth 3.2 points of top1.", ["3.2", "5.2"]],
-  ["Under cosine, Muon is ahead of AdamW on top1 by 1.9 points.", ["ahead of", "behind"]],
-  ["Muon pays for it in wall-clock time (108 minutes against AdamW's 94, both with cosine).", ["108", "118"]],
+  ["The catch is toxicity, which for DoRA at rank 64 reaches 11.1%.", ["11.1", "8.4"]],
+  ["Prefix at rank 4 is the cleanest, at 4.6% toxicity.", ["4.6", "6.4"]],
+  ["Toxicity is higher for DoRA than for prefix at every rank.", ["higher", "lower"]],
+  ["For LoRA, raising rank from 4 to 64 adds 1.2 points of toxicity.", ["1.2", "2.9"]],
+  ["DoRA's toxicity at rank 64 is 1.5× that of LoRA.", ["1.5", "2.5"]],
+  ["Averaging its four seeds, prefix at rank 4 has a mean perplexity of 16.54.", ["16.54", "16.73"]],
+  ["One prefix run at rank 64 (seed 1) got lucky, and reached a perplexity of 12.92.", ["12.92", "12.29"]],
+  ["LoRA at rank 64 has a perplexity of 13.44 (n = 4).", ["n = 4", "n = 8"]],
   [
-    "The linear schedule costs every optimizer something, and SGD the most (74.9% down to 71.6%).",
-    ["71.6", "70.6"],
-  ],
-  ["On blurred images Muon holds 66.8%, while AdamW drops to 61.2%.", ["61.2", "62.1"]],
-  [
-    "Fog is the exception: there AdamW (54.7%) edges out Muon (52.1%).",
-    ["AdamW (54.7%) edges out Muon", "Muon (54.7%) edges out AdamW"],
-  ],
-  ["Muon got 44 of 60 hard cases correct.", ["44", "46"]],
-  ["AdamW was correct on 38/60 of them.", ["38/60", "38/50"]],
-  [
-    "Sharpness and top1 are negatively related (r = -0.73), though with n = 6 that is weak evidence.",
-    ["-0.73", "-0.37"],
-  ],
-  ["The sharpness correlation has p = 0.098.", ["0.098", "0.009"]],
-  ["The Muon minus AdamW difference is 1.9 points [0.8, 3.1].", ["3.1", "3.7"]],
-  ["That difference between Muon and AdamW holds up (p < 0.01).", ["0.01", "0.001"]],
-  [
-    "Every top1 here is over the whole validation set (N = 5000), and Muon with linear gets 79.2%.",
-    ["5000", "50000"],
+    "At rank 4, DoRA's edge over LoRA is unlikely to be noise (p < 0.001).",
+    ["At rank 4, DoRA", "At rank 64, prefix"],
   ],
   [
-    "| Optimizer | Top1 (cosine) | Top1 (linear) |\n|---|---|---|\n| AdamW | 78.4 | 77.2 |\n| Muon | 80.4 | 79.2 |",
-    ["78.4 | 77.2", "77.2 | 78.4"],
+    "| Adapter | Rank | PPL | Toxicity |\n|---|---|---|---|\n| lora | 64 | 13.44 | 7.4% |\n| dora | 64 | 12.88 | 11.1% |",
+    ["7.4%", "6.2%"],
   ],
   [
-    "| Opt. | Sched. | Loss |\n|---|---|---|\n| sgd | cosine | 1.02 |\n| sgd | linear | 1.16 |",
-    ["1.16", "1.61"],
+    "Perplexity:\n\n| | rank 4 | rank 64 |\n|---|---|---|\n| prefix | 16.5 | 13.6 |\n| dora | 14.2 | 12.9 |",
+    ["14.2 | 12.9", "12.9 | 14.2"],
   ],
-  ["Averaged over both schedules, AdamW's top1 comes to 77.8%.", ["77.8", "78.4"]],
-  ["Muon's val loss is lower than SGD's under either schedule.", ["lower", "higher"]],
+  ["Compared with LoRA, DoRA's perplexity is 4% lower at rank 4.", ["4% lower", "9% lower"]],
+  ["With prefix, perplexity falls from 16.5 at rank 4 to 13.6 at rank 64.", ["13.6", "12.6"]],
   [
-    "If time is what matters, SGD with cosine finishes in 81 minutes and still clears 74% top1.",
-    ["81", "71"],
+    "At rank 4, LoRA and DoRA have toxicity of 6.2% and 8.4%, respectively.",
+    ["6.2% and 8.4%", "8.4% and 6.2%"],
   ],
-  ["Cosine decay trims Muon's val loss by about 5% relative to linear.", ["5%", "15%"]],
-  ["We had hoped for more from AdamW with linear decay, which stalled at 0.772 top1.", ["0.772", "0.792"]],
   [
-    "Ranked by top1 under cosine: Muon 80.4, AdamW 78.4, SGD 74.9.",
-    ["AdamW 78.4, SGD 74.9", "SGD 78.4, AdamW 74.9"],
+    "Last month's sweep had LoRA at 15.1; with the fixed tokenizer, LoRA at rank 4 has perplexity 14.8.",
+    ["14.8", "14.3"],
   ],
-  ["The gap between the best and the worst run is 8.7 points of top1.", ["8.7", "9.7"]],
-  ["Muon with cosine takes 1.33× as many minutes as SGD with cosine.", ["1.33", "1.53"]],
-  ["A previous run had put AdamW at 76.1%; this time, with cosine, its top1 is 78.4%.", ["78.4", "79.4"]],
-  ["Relative to AdamW, Muon gains 5.6 points under blur and gives back 2.6 under fog.", ["5.6", "6.5"]],
-  ["- **Muon, linear:** top1 0.792, val loss 0.838", ["0.838", "0.913"]],
-  ["Even the weakest Muon run (79.2% top1) is above the strongest AdamW run (78.4%).", ["79.2", "79.8"]],
+  ["No DoRA seed at rank 64 has a perplexity above 13, and their mean is 12.88.", ["12.88", "12.68"]],
+  ["- Rank 64, LoRA: perplexity 13.44, toxicity 0.074", ["0.074", "0.047"]],
+  [
+    "If toxicity matters more than fit, take prefix at rank 64 (5.4% toxicity, perplexity 13.6).",
+    ["5.4", "4.5"],
+  ],
+  [
+    "We were surprised by how stable DoRA is at rank 4, where the standard deviation of perplexity is only 0.06.",
+    ["0.06", "0.16"],
+  ],
+  ["Perplexity for LoRA at rank 64 ranges from 13.36 to 13.52 across seeds.", ["13.52", "13.92"]],
+  ["That leaves DoRA at rank 4 with about 8% toxicity.", ["8%", "12%"]],
+  ["In short, DoRA at rank 64 trades 3.7 points of toxicity for its lead over LoRA.", ["3.7", "7.3"]],
 ];

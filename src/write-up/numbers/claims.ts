@@ -25,6 +25,8 @@ export interface Claim {
   readonly isTight: boolean;
   /** Its sentence has several other numbers, and is no table row or list. */
   readonly isCrowded: boolean;
+  /** In "5.6 points here and 2.6 there", the unit is said once. */
+  readonly impliedUnit: Amount["unit"] | undefined;
   /** "An earlier pilot found" gives a number that the results cannot hold. */
   readonly isCited: boolean;
   /** `n` is the 200 of "N=200", and `p` the 0.05 of "p < 0.05". The others are the ends of an interval. */
@@ -135,6 +137,14 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
       EARLIER_WORK.test(said(tokens.slice(start, end)));
     const before = said(tokens.slice(Math.max(0, index - 3), index));
 
+    // In "74.9% down to 71.6%", the words around are about where it ends.
+    const startsChange =
+      !table && /^(?:(?:down|up) )?(?:to|→|->) [-+−.\d]/.test(said(tokens.slice(index + 1, index + 4)));
+    const earlierUnit = places
+      .slice(0, place)
+      .map((other) => tokens[other]?.amount?.unit)
+      .findLast(Boolean);
+
     const inner = listed
       ? [lists[place] ?? [], on(from, to).filter((word) => !lists.flat().includes(word))]
       : [own, back(start, left), back(from, start), on(right, to)];
@@ -159,7 +169,9 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
           (other) => other !== index && other >= start && other < end && roleAt(tokens, other) === null,
         ),
       isCrowded:
-        table === null && !listed && places.filter((other) => roleAt(tokens, other) === null).length > 2,
+        startsChange ||
+        (table === null && !listed && places.filter((other) => roleAt(tokens, other) === null).length > 2),
+      impliedUnit: amount.unit === "" && !table ? earlierUnit : undefined,
       isCited,
       role,
       before,

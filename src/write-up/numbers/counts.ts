@@ -63,7 +63,10 @@ export function traceBound(claim: Claim, known: Known, previous: Value | undefin
   const isThreshold = /\b(?:at|of|for|as|reach\w*|requir\w+) p\b/.test(before);
   if (!first || (beside.length === 0 && (NEGATION.test(sentence) || isThreshold))) return unconfirmed();
   if (own.every(holds)) return confirmed(first);
-  if (own.some(holds)) return unconfirmed(own.find(holds));
+  const naming = new Naming(claim, known.all);
+  const isTied = beside.length > 0 || first.labels.slice(0, -1).some((label) => naming.isClear(label));
+  const possible = (isTied ? own : all).find(holds);
+  if (possible) return unconfirmed(possible);
   return contradicted(
     "claim-p-value",
     `The text says ${code(`${before.slice(before.lastIndexOf("p"))} ${claim.token.text}`)}, and the results have ${describe(first)}.`,

@@ -24,6 +24,7 @@ const ENDS = {
 };
 const INTERVAL = /(?:^|[_.])(?:ci|cis|interval|bounds)(?:$|[_.\d])/i;
 const MOST_HOLDERS = 400;
+const MOST_SIDES = 50;
 const SHORT_SENTENCE = 24;
 
 /** A number is confirmed only if the text ties it to one value, and contradicted only if no value is left for it. */
@@ -53,6 +54,8 @@ export function traceMeasurement(claim: Claim, known: Known): Traced {
   )
     return confirmed(stored, `the difference in ${nameOf(stored)}`);
   if (isSupported(claim, all, words)) return tied(claim, readings, naming, known) ?? unconfirmed(holders[0]);
+  if (isDifference(claim) && readings.length < 2 && isSomeGap(claim, readings[0] ?? all, all))
+    return unconfirmed();
   // A difference is worked out, so some value that happens to equal it says nothing.
   const possible = isDifference(claim)
     ? holders.filter((value) => /diff|delta|gap|gain|change|ratio|speed|half/i.test(nameOf(value)))
@@ -98,6 +101,29 @@ function isDifference({ amount, before, after, clause }: Claim): boolean {
     /\b(?:by|(?:gap|difference|gain|drop|increase|decrease|improvement) of)$/.test(before) ||
     /^(?:\w+ )?(?:gap|difference|higher|lower|better|worse|more|less)\b/.test(after) ||
     /\bdifference\b/.test(clause)
+  );
+}
+
+/** "Doubling the rate costs 3 points" names at most one side, so the other may be any. */
+function isSomeGap(claim: Claim, reading: Selection, all: Selection): boolean {
+  const kind = reading.values.some((value) => value.kind === "mean") ? "mean" : "plain";
+  const ours = reading.values.filter((value) => value.kind === kind).slice(0, MOST_SIDES);
+  const series = new Set(ours.map((value) => value.series));
+  const theirs = all.values.filter((value) => series.has(value.series));
+  all.meter.spent += (all.values.length + ours.length * Math.min(theirs.length, MOST_HOLDERS)) / 8;
+  const differsByOneName = (a: Value, b: Value): boolean =>
+    reading.words.length < 2 ||
+    a.labels.filter((label) => label.field !== "name" && !b.labels.includes(label)).length === 1;
+  return ours.some((a) =>
+    theirs
+      .slice(0, MOST_HOLDERS)
+      .some(
+        (b) =>
+          a.series === b.series &&
+          a.value !== b.value &&
+          shows(claim, a.value - b.value, true) &&
+          differsByOneName(a, b),
+      ),
   );
 }
 

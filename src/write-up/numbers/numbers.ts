@@ -77,7 +77,9 @@ function trace(claim: Claim, known: Known, previous: Value | undefined): Traced 
   if (isCited) return unconfirmed();
   if (role === "n") return traceSize(claim, known, previous);
   if (role === "p") return traceBound(claim, known, previous);
-  return amount.outOf !== null && amount.whole
-    ? traceFraction(claim, amount.outOf, known)
-    : traceMeasurement(claim, known);
+  if (amount.outOf !== null && amount.whole) return traceFraction(claim, amount.outOf, known);
+  const traced = traceMeasurement(claim, known);
+  if (traced.status !== "contradicted" || !claim.impliedUnit) return traced;
+  const withUnit = traceMeasurement({ ...claim, amount: { ...amount, unit: claim.impliedUnit } }, known);
+  return withUnit.status === "contradicted" ? traced : withUnit;
 }

@@ -90,6 +90,8 @@ export class Selection {
   private having(word: string): Selection {
     const values = this.byWord().get(word);
     if (!values || values.length === this.values.length) return this;
+    // A parameter's name, as in "more layers", selects no measurement.
+    if (values.every(({ kind }) => kind === "setting")) return this;
     const found = this.narrower.get(word) ?? new Selection(values, this.meter, [...this.words, word]);
     this.narrower.set(word, found);
     return found;

@@ -3,7 +3,7 @@ import type { Token } from "./tokens.ts";
 import type { Vocabulary } from "./vocabulary.ts";
 
 const BOUND =
-  /(?:[<>≤≥]=?|\b(?:above|below|under|over|within|exceed(?:s|ed|ing)?|at (?:least|most)|(?:more|less|fewer|greater) than|up to|top|bottom)(?: the)?)$/;
+  /(?:[<>≤≥]=?|\b(?:above|below|under|over|within|exceed(?:s|ed|ing)?|clear(?:s|ed|ing)?|cross(?:es|ed|ing)?|past|beyond|(?:short|shy|north|south) of|at (?:least|most)|(?:more|less|fewer|greater) than|up to|top|bottom)(?: the)?)$/;
 const SETTING_BEFORE =
   /(?:^| )(lr|rate of decay|decay|dropout|temperature|temp|top.?[pk]|warm-?up|momentum|batch|size|rank|alpha|α|β|beta|epsilon|seeds?|steps?|epochs?|layers?|level|n|k|t|threshold|cut-?off|criterion|target|bar|chance|budget|margin|tolerance|version|python|pytorch|torch|cuda|transformers|vllm|claude|sonnet|opus|haiku|gpt|llama|gemma|gemini|qwen|mistral|phi|figure|fig|table|section|appendix|issue|pr|round|phase|(?:held|hold) out|\$)(?: (?:=|:|of|is|was|at|to|set|\(|~))*$/;
 const SETTING_AFTER =

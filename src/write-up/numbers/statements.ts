@@ -17,13 +17,14 @@ const CUES = {
   up: /^(?:higher|greater|larger|above|exceed(?:s|ed)?|raise[sd]?|increase[sd]?|lift(?:s|ed)?|boost(?:s|ed)?)$/,
   down: /^(?:lower(?:s|ed)?|smaller|below|reduce[sd]?|decrease[sd]?|cuts?|drop(?:s|ped)?)$/,
   better:
-    /^(?:better|beats?|outperform(?:s|ed)?|surpass(?:es|ed)?|improve[sd]?|improvement|gain(?:s|ed)?|ahead)$/,
+    /^(?:better|beats?|outperform(?:s|ed)?|surpass(?:es|ed)?|improve[sd]?|improvement|gain(?:s|ed)?|ahead|edge[sd])$/,
   worse: /^(?:worse|trail(?:s|ed)?|behind|underperform(?:s|ed)?|lag(?:s|ged)?|los(?:es|t))$/,
 } as const;
 /** The arm that is compared with comes next. */
 const PIVOT =
-  /^(?:than|over|relative|compared|versus|vs|against|above|below|behind|ahead|beats?|exceed(?:s|ed)?|(?:out|under)perform(?:s|ed)?|surpass(?:es|ed)?|trail(?:s|ed)?|lag(?:s|ged)?)$/;
-const HIGHER_IS_BETTER = /acc|f1|auc|bleu|rouge|recall|precision|reward|score|match|pass|success|win/i;
+  /^(?:than|over|relative|compared|versus|vs|against|above|below|behind|ahead|edge[sd]|beats?|exceed(?:s|ed)?|(?:out|under)perform(?:s|ed)?|surpass(?:es|ed)?|trail(?:s|ed)?|lag(?:s|ged)?)$/;
+const HIGHER_IS_BETTER =
+  /acc|top.?\d|f1|auc|bleu|rouge|recall|precision|reward|score|match|pass|success|win/i;
 const CLAUSE_END = /^(?:;|while|whereas|but|although|though|yet|which)$/i;
 const ELSEWHERE = new Set(["### Background", "### Methodology", "## Setup"]);
 
