@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { CARD_TAG } from "../pipeline/history/history.ts";
+import { replaceReferences } from "../protocol/references/syntax.ts";
 import type { IssueRow, TimelineRow } from "./github/rows.ts";
 
 export function isCard(row: TimelineRow): boolean {
@@ -8,7 +9,7 @@ export function isCard(row: TimelineRow): boolean {
 
 /** Markdown for a terminal: no hidden tags, link targets or control characters. */
 export function forTerminal(markdown: string): string {
-  return stripVTControlCharacters(markdown)
+  return stripVTControlCharacters(replaceReferences(markdown, ({ shown }) => shown))
     .replace(/[^\P{Cc}\n\t]/gu, "")
     .replace(/^(?:<!-- \/?epm[:-].*-->|<\/?details>|<sub>.*<\/sub>|\|(?: --- \|)+|\|(?: {2}\|)+)$\n?/gm, "")
     .replace(/<\/?summary>|\*\*/g, "")

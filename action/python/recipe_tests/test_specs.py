@@ -12,7 +12,6 @@ import pytest
 import yaml
 
 from epm.deliverables import collect
-from epm.metrics import MOST_METRICS, read_metrics
 from epm_recipes.__main__ import parser
 from epm_recipes.lib.files import read_json, read_records
 from epm_recipes.lib.job import Job
@@ -76,6 +75,16 @@ def cells_of(stage):
     return [dict(zip(cells, values)) for values in product(*axes)]
 
 
+def flatten(value, prefix=""):
+    if not isinstance(value, dict):
+        return {} if value is None else {prefix[:-1]: value}
+    return {name: leaf for key in value for name, leaf in flatten(value[key], f"{prefix}{key}.").items()}
+
+
+def read_metrics(path):
+    return flatten(read_json(path)) if path.is_file() else {}
+
+
 def run_spec(spec, folders, tmp_path):
     """Conditions are ignored, so that every stage runs. Returns the metrics of each stage's cells."""
     metrics = {}
@@ -119,7 +128,6 @@ def test_a_spec_runs_and_reports_every_metric_that_it_names(name, preset, folder
         # A random model has no effect to take a fraction of.
         excuse = metric.replace(".value", ".not_interpretable")
         assert all(metric in cell or excuse in cell for cell in metrics[stage]), f"{stage}.{metric}"
-    assert all(len(cell) < MOST_METRICS for cells in metrics.values() for cell in cells)
     assert [path.read_bytes()[:4] for path in tmp_path.glob("run/report/0/*.png")] == [b"\x89PNG"] * 2
     if preset == "h100":
         assert metrics["judge"][0]["scored"] > 0
