@@ -1,18 +1,33 @@
 import { defineConfig, type TestUserConfig } from "vitest/config";
 
-/** Tests that start real jobs, wait for real time to pass, or measure a rate. They are too slow for `npm test`. */
+/** Tests that start real jobs or many processes, wait for real time to pass, or try random inputs. They are too slow for `npm test`. */
 const JOBS = [
-  "test/scenarios/jobs/*.spec.ts",
-  "test/cli/{local,pods,serve}.spec.ts",
-  "test/app/long-runs.spec.ts",
+  "src/runner/supervisor/{cell-runner,supervise}.spec.ts",
+  "test/{hosts,python,text-stays-text}.spec.ts",
+  "test/app/{long-runs,operations}.spec.ts",
+  "test/cli/{install,local,pods,serve,smoke}.spec.ts",
   "test/compatibility/stored.spec.ts",
+  "test/dashboard/command.spec.ts",
+  "test/github/kept-timelines.spec.ts",
+  "test/results/random-sweeps.spec.ts",
   "test/runner/consult.spec.ts",
+  "test/scenarios/jobs/*.spec.ts",
+  "test/scenarios/rules/{claim,other-bots-failures}.spec.ts",
   "test/simulation/simulation.spec.ts",
   "test/write-up/rates.spec.ts",
 ];
 
 /** Each folder of `test` here needs more than Node, git and python3, and is a project with an npm script. */
-const WITH_TOOLS = ["agents", "browser", "contract", "corpus", "package", "replicas", "workflow"];
+const WITH_TOOLS = [
+  "agents",
+  "browser",
+  "contract",
+  "corpus",
+  "package",
+  "real-runner",
+  "replicas",
+  "workflow",
+];
 
 function project(name: string, options: TestUserConfig): { test: TestUserConfig } {
   return {
@@ -57,7 +72,8 @@ export default defineConfig({
       }),
       selfContained("jobs", { include: JOBS }),
       selfContained("actions-host", {
-        include: ["test/scenarios/**/*.spec.ts"],
+        // A job does the same under either host, so only those whose ends the engine must hear are run again.
+        include: ["test/scenarios/rules/*.spec.ts", "test/scenarios/jobs/job.spec.ts"],
         // What a webhook costs the App has no meaning where there are none.
         exclude: ["test/scenarios/rules/api-cost.spec.ts"],
         env: { EPM_TEST_HOST: "actions" },

@@ -18,7 +18,7 @@ const USAGE = "`/drop CELLS: reason`, as in `/drop seed=137: it diverges`";
 export const drop: CommandRule = {
   usage: "/drop CELLS: reason",
   when: "`running`, or after a run has failed",
-  effect: "Gives up those cells, unless they have finished. Results show them as NOT RUN.",
+  effect: "Gives up those cells, unless they have finished. Results say how far each got.",
   impact: "changes",
   offered: canDrop,
   awaited,

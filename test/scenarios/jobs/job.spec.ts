@@ -72,6 +72,7 @@ test("an infra failure reruns only the unfinished cell", async ({ lab }) => {
 });
 
 test("abort ends the step and its children, and the job still reports its hours", async ({ lab }) => {
+  vi.stubEnv("EPM_STOP_GRACE_SECONDS", "1");
   const pidFile = join(lab.folder, "pid");
   const issue = await lab.file(
     specBlock({ steps: { wait: `(trap '' TERM; exec sleep 600) & echo $! > ${pidFile}; wait` } }),

@@ -29,8 +29,8 @@ test("grids of dotted parameters reach a script whole, from branches with unusua
   await issue.comment(`/ready ${ref}`);
   await issue.comment("/review pass");
   expect(await issue.runsEnded()).toBe("interpreting");
-  expect(issue.replies.join("\n")).toContain("/compare/feat%2F%C3%BCn%C3%AF...");
-  expect(issue.replies.join("\n")).toContain(`The pull request for \`${ref}\` is #`);
+  expect(issue.replies.map(({ body }) => body).join("\n")).toContain("/compare/feat%2F%C3%BCn%C3%AF...");
+  expect(issue.replies.map(({ body }) => body).join("\n")).toContain(`The pull request for \`${ref}\` is #`);
   const seen = lab
     .filesUnder(lab.store)
     .filter((path) => path.endsWith("/seen.json"))

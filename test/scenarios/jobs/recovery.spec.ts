@@ -23,7 +23,7 @@ test("one cell's crash stops no other, is never a zero, and can be dropped", asy
     "awaiting-promotion",
     ["seed=1", "seed=2", "seed=3"],
   ]);
-  expect(issue.markers("results")[0].body).toMatch(/2 seeds \| 0.5 ± 0[\s\S]*`seed=2` \| \*\*NOT RUN/);
+  expect(issue.markers("results")[0].body).toMatch(/0.5 ± 0 \(n = 2\)[\s\S]*`seed=2` \| \*\*FAILED/);
 });
 
 test("retry all trains every cell again, in an empty folder", async ({ lab }) => {

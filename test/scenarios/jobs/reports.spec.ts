@@ -21,7 +21,7 @@ test("results show values, spread, criteria, hours and pinned figures, run after
   for (const issue of issues) {
     const { body } = issue.markers("results")[0];
     const parts = [
-      "| 2 ± 1.4 |",
+      "| 2.0 ± 1.4 |",
       "| `score >= 2` | **not met** | 1 of 2 cells |",
       "0 of 2 cells; 2 without a value",
       "used of 1 approved",

@@ -124,10 +124,10 @@ test("an amendment is a note, unless it holds a spec", async ({ parked }) => {
   expect([issue.status, issue.runs.length]).toEqual(["plan-pending", 0]);
 });
 
-test("hot-fixes skip review until they add up to more than 10 lines", async ({ parked }) => {
-  const issue = await parked.issueAt("running");
+test("hot-fixes skip review until they add up to more than 10 lines", async ({ onDisk }) => {
+  const issue = await onDisk.issueAt("running");
   const hotFix = async (files, by = "writer") => {
-    const commit = await parked.push("issue-1", files);
+    const commit = await onDisk.push("issue-1", files);
     await issue.comment(marker("hot-fix", `Fixed in ${commit.slice(0, 9)}.`), { by });
     return commit;
   };
