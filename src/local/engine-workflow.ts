@@ -5,12 +5,28 @@ import { runEngine, type Trigger } from "../actions/engine-run.ts";
 import type { Log } from "../engine/attempt.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
+import { ENGINE_WORKFLOW_FILE, isOwnWorkflow } from "../protocol/names.ts";
 import type { Credentials } from "./github/credentials.ts";
+import { jobPermissions } from "./github/permissions.ts";
 import { JOB_LOGIN } from "./github/rows.ts";
 import type { Webhook } from "./github/webhooks.ts";
 import type { World } from "./github/world.ts";
 
 const RUN_END = 10_000;
+
+interface Payload {
+  readonly action?: string;
+  readonly state?: string;
+  readonly issue?: { readonly pull_request?: unknown };
+  readonly workflow_run?: { readonly path: string };
+}
+
+/** The workflow's triggers. A check that ends stands in for its suite. */
+function startsEngine(event: string, { action = "", state, issue, workflow_run }: Payload): boolean {
+  if (issue) return !issue.pull_request && !action.endsWith("locked");
+  if (event === "status") return state !== "pending";
+  return action === "completed" && !isOwnWorkflow(workflow_run?.path ?? "");
+}
 
 /**
  * Runs the engine as its workflow would: one run at a time, each with a new token and no memory. Like
@@ -32,9 +48,8 @@ export class EngineWorkflow {
   }
 
   hear({ event, body }: Webhook): void {
-    const payload = event === "issues" || event === "issue_comment" ? JSON.parse(body) : null;
-    if (payload && payload.sender.login !== JOB_LOGIN && !payload.issue.pull_request)
-      this.trigger(event, payload);
+    const payload = JSON.parse(body);
+    if (payload.sender?.login !== JOB_LOGIN && startsEngine(event, payload)) this.trigger(event, payload);
   }
 
   trigger(event: string, payload: unknown = {}): void {
@@ -83,7 +98,11 @@ export class EngineWorkflow {
     )
       await sleep(25);
     const startedAt = world.now();
-    const token = credentials.issue(JOB_LOGIN, JOB_TOKEN_LIFE);
+    const token = credentials.issue(
+      JOB_LOGIN,
+      JOB_TOKEN_LIFE,
+      jobPermissions(ENGINE_WORKFLOW_FILE, "engine"),
+    );
     const repository = connect(world.origin, world.fullName, token, undefined, world.clock);
     // A person's token stands in for the repository's secret.
     const boards = boardsOf(world.origin, world.tokens.maintainer, this.log, NO_WRITE_LIMITS, world.clock);

@@ -32,7 +32,8 @@ export class LocalRunner {
       if (run.status === "in_progress") world.updateRun(run, "failure", this.lastSignOf(run));
     }
     world.on("happened", (worldEvent) => {
-      if (worldEvent.event === "workflow_run" && worldEvent.action === "requested") this.take(worldEvent.run);
+      if (worldEvent.event === "workflow_run" && !worldEvent.isCi && worldEvent.action === "requested")
+        this.take(worldEvent.run);
     });
     world.on("cancel", (id, force) => this.active.get(id)?.cancel(force));
   }

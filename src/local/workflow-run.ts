@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
@@ -6,18 +7,26 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { WORKFLOWS, type WorkflowJob, type WorkflowStep } from "../actions/workflow-table.ts";
 import { packagePath } from "../install/package-root.ts";
-import { JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
+import { CANCEL_LIMIT, JOB_TOKEN_LIFE } from "../protocol/github-limits.ts";
+import {
+  HAS_PROCESS_TABLE,
+  readProcessFile,
+  runningProcesses,
+  signalProcess,
+} from "../runner/process/process-table.ts";
 import type { Credentials } from "./github/credentials.ts";
+import { jobPermissions } from "./github/permissions.ts";
 import { JOB_LOGIN, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
 import type { JoinedRunner, RunningStep, StepOrder } from "./rentals/joined-runner.ts";
 import type { Rentals } from "./rentals/rentals.ts";
 
-const KILL_AFTER = 10_000;
-/** How long GitHub lets a cancelled job's `always()` steps run. */
-const CANCEL_LIMIT = 5 * 60_000;
-/** A runner that is switched off, or a forced cancel, leaves steps only this long. */
-const FORCED_LIMIT = 3_000;
+/** What the real runner sends a step that it stops, and when. */
+const STOP_SIGNALS = [
+  ["SIGINT", 0],
+  ["SIGTERM", 7_500],
+  ["SIGKILL", 10_000],
+] as const;
 const RUNNER_POLL = 50;
 /** The steps that the workflow files give the provider's secrets. */
 const PROVIDER_PHASES = ["rent", "release", "reap"];
@@ -33,7 +42,10 @@ export class WorkflowRun {
   private sparesAlwaysJobs = true;
   private isAlwaysJob = false;
   private isAlwaysStep = false;
-  private identity: Record<string, string> = {};
+  private isShutDown = false;
+  private cancelledAt = 0;
+  /** What the runner gives every step of the present job. */
+  private jobVariables: Record<string, string> = {};
 
   constructor(
     private readonly world: World,
@@ -63,18 +75,23 @@ export class WorkflowRun {
 
   cancel(force: boolean): void {
     this.ending ??= "cancelled";
+    this.cancelledAt ||= performance.now();
     if (force) this.sparesAlwaysJobs = false;
     if (this.isStopped()) this.interrupt();
   }
 
   private interrupt(): void {
     const { child } = this;
-    const timeout = !this.isAlwaysStep ? 0 : this.sparesAlwaysJobs ? CANCEL_LIMIT : FORCED_LIMIT;
-    setTimeout(() => child?.kill("SIGINT"), timeout).unref();
-    setTimeout(() => child?.kill("SIGKILL"), timeout + KILL_AFTER).unref();
+    if (this.isAlwaysStep && this.sparesAlwaysJobs) {
+      setTimeout(() => child?.kill("SIGKILL"), this.cancelledAt + CANCEL_LIMIT - performance.now()).unref();
+    } else {
+      for (const [signal, after] of STOP_SIGNALS) setTimeout(() => child?.kill(signal), after).unref();
+    }
   }
 
+  /** As when the runner's service is stopped: even an `always()` step is interrupted at once, and no job follows. */
   shutDown(): void {
+    this.isShutDown = true;
     this.ending ??= "failure";
     this.cancel(true);
   }
@@ -88,9 +105,16 @@ export class WorkflowRun {
     const label = this.evaluate(job.machine ?? "");
     this.machine = label ? await this.awaitRunner(label) : undefined;
     if (label && !this.machine) return false;
-    const token = this.credentials.issue(JOB_LOGIN, JOB_TOKEN_LIFE);
+    if (this.isShutDown) return false;
+    const token = this.credentials.issue(JOB_LOGIN, JOB_TOKEN_LIFE, jobPermissions(this.row.workflow, name));
     this.context.set("github.token", token);
-    this.identity = job.hasIdentity ? this.credentials.oidc.variablesFor(this.row) : {};
+    const trackingId = `github_${randomUUID()}`;
+    const identity = job.hasIdentity ? this.credentials.oidc.variablesFor(this.row) : {};
+    this.jobVariables = {
+      ...identity,
+      ACTIONS_RUNTIME_TOKEN: identity.ACTIONS_ID_TOKEN_REQUEST_TOKEN ?? randomUUID(),
+      RUNNER_TRACKING_ID: trackingId,
+    };
     let succeeded = true;
     for (const step of job.steps) {
       this.isAlwaysStep = step.if?.includes("always()") ?? false;
@@ -98,6 +122,7 @@ export class WorkflowRun {
         succeeded = (await this.runStep(step)) && succeeded;
     }
     this.credentials.revoke(token);
+    killOrphans(trackingId);
     if (this.machine?.isLost) return false;
     this.machine?.dismiss();
     for (const [output, expression] of Object.entries(job.outputs ?? {})) {
@@ -146,7 +171,7 @@ export class WorkflowRun {
     ]);
     const noProxy = ["127.0.0.1", process.env.no_proxy ?? process.env.NO_PROXY].filter(Boolean).join(",");
     return {
-      ...this.identity,
+      ...this.jobVariables,
       EPM_PRETEND_GPU: process.env.EPM_PRETEND_GPU ?? "1",
       EPM_PROGRESS_SECONDS: process.env.EPM_PROGRESS_SECONDS ?? "1",
       ...(PROVIDER_PHASES.includes(step.phase) && this.rentals.secrets),
@@ -171,6 +196,13 @@ export class WorkflowRun {
       terms.split("&&").reduce((value, term) => value && lookUp(term.trim()), "true");
     return expression.split("||").map(allOf).find(Boolean) ?? "";
   }
+}
+
+/** When a job ends, the runner kills every process that still has the job's tracking id. */
+function killOrphans(trackingId: string): void {
+  for (const { pid } of HAS_PROCESS_TABLE ? runningProcesses() : [])
+    if (readProcessFile(pid, "environ").includes(`RUNNER_TRACKING_ID=${trackingId}`))
+      signalProcess(pid, "SIGKILL");
 }
 
 function startHere({ program, env, log }: StepOrder): RunningStep {

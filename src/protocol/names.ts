@@ -36,6 +36,7 @@ export const STOP_CAUSES = [
   "preflight",
   "budget",
   "time-limit",
+  "runner-stopped",
   "stall",
   "require",
   "upload",
@@ -43,6 +44,11 @@ export const STOP_CAUSES = [
   ...RENTAL_REFUSALS,
 ] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
+
+/** Nothing went wrong with the work, so a next job can carry on from such a stop. */
+export function isInterruption(cause: string | null | undefined): boolean {
+  return cause === "budget" || cause === "time-limit" || cause === "runner-stopped";
+}
 
 /** Not `launch` and `failure`, which tell every reader of the issue about a GPU run. */
 export const AGENT_KINDS = { launch: "agent-launch", failure: "agent-failure" } as const;
@@ -121,6 +127,25 @@ export const WORKFLOW_FILES = [
 ] as const;
 export type WorkflowFile = (typeof WORKFLOW_FILES)[number];
 export const ENGINE_WORKFLOW_FILE = "epm-engine.yml";
+export const SCHEDULE_WORKFLOW_FILE = "epm-schedule.yml";
+export const TIMER_WORKFLOW_FILE = "epm-timer.yml";
+/** These are installed only where the host is Actions. */
+export const HOST_WORKFLOW_FILES: readonly string[] = [
+  ENGINE_WORKFLOW_FILE,
+  SCHEDULE_WORKFLOW_FILE,
+  TIMER_WORKFLOW_FILE,
+];
+export const OWN_WORKFLOW_FILES: readonly string[] = [
+  ...WORKFLOW_FILES,
+  ...HOST_WORKFLOW_FILES,
+  "epm-config.yml",
+];
+
+/** GitHub may add `@ref` to a run's path. */
+export function isOwnWorkflow(path: string): boolean {
+  return OWN_WORKFLOW_FILES.some((file) => path.split("@")[0]?.endsWith(`/${file}`));
+}
+
 export const CONFIG_PATH = ".github/epm.yml";
 
 export function runName(jobId: string): string {

@@ -51,6 +51,7 @@ async function tourOfEpm(lab) {
     env,
   );
   await finished.endRun("success");
+  await finished.draft.update({ body: `${finished.draft.row.body}\n\nIt scored {{ score }}.` });
   await finished.comment("revise: say more");
   await finished.comment(marker("interpretation", "A second thought."));
   await finished.comment("accept: it will do");
@@ -70,6 +71,7 @@ async function tourOfEpm(lab) {
   await lab.sweep();
   lab.world.updateRun(stuck.runs[0], null);
   await tourOfLongJob(lab, stuck);
+  await lab.call("writer", "PUT", `/issues/${stuck.number}/lock`, { lock_reason: "spam" });
   await stuck.comment("abort");
   await lab.sweep(9);
   await tourOfRenting(lab);
@@ -116,6 +118,10 @@ async function tourOfCommands(lab, run) {
     expect((await epm(lab, [command], { as: "maintainer" })).exitCode).toBe(0);
   lab.configure({ host: "actions" });
   await runAction(lab, "wake", { issue: "1" }, { GITHUB_RUN_ID: String(run.id) });
+  await lab.call("writer", "POST", "/actions/workflows/epm-timer.yml/dispatches", {
+    ref: "main",
+    inputs: { issue: "1", after: "0" },
+  });
   lab.world.engineSucceededAt = lab.world.now();
   expect((await runAction(lab, "engine", {}, { GITHUB_EVENT_NAME: "issues" })).exitCode).toBe(0);
   lab.configure({});

@@ -78,12 +78,8 @@ async function filesOf({ git }, query, { ref }) {
   const config = /"(HEAD:[^"]+)"/.exec(query)?.[1];
   return new Map([
     [config, { __typename: "Blob", text: git.configText }],
-    ...(ref
-      ? [
-          ["HEAD", await commit("HEAD")],
-          [ref, await commit(ref)],
-        ]
-      : []),
+    ["HEAD", await commit("HEAD")],
+    ...(ref ? [[ref, await commit(ref)]] : []),
   ]);
 }
 
@@ -96,9 +92,12 @@ function repositoryNode(world, files) {
       const row = world.issues.get(number);
       return row && !row.pull ? issueNode(world, row) : unknown();
     },
-    issues({ filterBy: { since, ...filters } = {}, ...paging }) {
+    issues({ filterBy: { since, ...filters } = {}, labels, ...paging }) {
       if (Object.keys(filters).length > 0) unknown();
-      const rows = world.issues.all().filter((row) => !row.pull && row.updatedAt >= (Date.parse(since) || 0));
+      const rows = world.issues
+        .all()
+        .filter((row) => !row.pull && row.updatedAt >= (Date.parse(since) || 0))
+        .filter((row) => labels?.some((label) => row.labels.includes(label)) ?? true);
       return connection(rows, paging, (row) => issueNode(world, row));
     },
   };
@@ -131,6 +130,8 @@ function issueNode(world, { number, title, body, author, closedAt, createdAt, up
       return connection(rows, paging, (row) => ({ ...itemNode(row), updatedAt: iso(touchedAt(row)) }));
     },
     timelineItems({ itemTypes, ...paging }) {
+      if (itemTypes?.[0] === "LOCKED_EVENT" && !world.timeline(number).some(({ type }) => type === "locked"))
+        return connection([], paging, itemNode);
       if (itemTypes?.length !== Object.keys(ITEM_TYPES).length) unknown();
       const rows = world.timeline(number).filter(({ type }) => type in ITEM_TYPES);
       return connection(rows, paging, itemNode);

@@ -109,7 +109,7 @@ export class Lab {
     // An issue that was closed or finished before the bot ever answered it is left alone.
     for (const { people } of this.witnesses)
       if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record"))) people.reopen();
-    // Nothing announces new access, and a comment that was ignored in silence counts at the next look.
+    // Nothing announces new access, and a comment that the bot had not yet read counts at the next look.
     if (sim.hasNewWriter) sim.host.restart();
     // A late webhook would take the place of the scheduled run that the first wait stands for.
     await sim.idle();

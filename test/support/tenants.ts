@@ -41,7 +41,7 @@ export class Tenants {
     const minting = all.find(({ id }) => pathname === `/app/installations/${id}/access_tokens`);
     if (minting)
       return Response.json({ token: minting.credentials.issue("epm[bot]", 3_600_000) }, { status: 201 });
-    const holder = all.find(({ credentials }) => credentials.loginOf(request.headers.get("authorization")));
+    const holder = all.find(({ credentials }) => credentials.holderOf(request.headers.get("authorization")));
     return (holder ?? this.ours).api.routes.fetch(request);
   }
 

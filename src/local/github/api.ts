@@ -5,6 +5,7 @@ import * as z from "zod";
 import { APP_JWT, type Credentials } from "./credentials.ts";
 import { runQuery } from "./graphql.ts";
 import { ISSUER_PATH } from "./oidc.ts";
+import { allowsCall, NOT_ACCESSIBLE } from "./permissions.ts";
 import { accountRoutes } from "./routes/accounts.ts";
 import { actionsRoutes } from "./routes/actions.ts";
 import { checkRoutes } from "./routes/checks.ts";
@@ -56,7 +57,7 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
   routes.route("/", open);
   routes.route(ISSUER_PATH, credentials.oidc.routes());
   routes.use(async (call, next) => {
-    const login = credentials.loginOf(call.req.header("authorization"));
+    const { login, permissions } = credentials.holderOf(call.req.header("authorization")) ?? {};
     if (!login) {
       call.header("www-authenticate", 'Basic realm="epm local"');
       refuse(
@@ -65,8 +66,11 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
       );
     }
     call.set("login", login);
+    call.set("permissions", permissions);
     const { method, path } = call.req;
     if (!path.startsWith("/_local/")) api.requests.push({ method, path, actor: ACTOR_NAMES[login] ?? login });
+    if (permissions && !allowsCall(permissions, world.fullName, method, new URL(call.req.url)))
+      refuse(403, NOT_ACCESSIBLE);
     return api.intercept(call, next);
   });
   routes.route("/", accountRoutes(world, credentials));
@@ -81,7 +85,9 @@ export function createApi(world: World, credentials: Credentials, open: Routes =
   routes.route(`/${world.fullName}.git`, gitRoutes(world));
   routes.post("/graphql", async (call) => {
     const request = await bodyOf(call, query);
-    return call.json(await runQuery(world, call.var.login, request.query, request.variables));
+    return call.json(
+      await runQuery(world, call.var.login, request.query, request.variables, call.var.permissions),
+    );
   });
   routes.get("/_local/requests", (call) => call.json(api.requests));
   routes.notFound((call) => call.json({ message: "Not Found" }, 404));

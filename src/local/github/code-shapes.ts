@@ -97,7 +97,7 @@ export function checkRunShape(world: World, check: CheckRow): Json {
       annotations_url: `${url}/annotations`,
     },
     app: check.actor === APP.login ? appShape(world) : null,
-    check_suite: { id: check.id },
+    check_suite: { id: check.run ?? 1 },
     external_id: "",
     ...each("url html_url details_url", url),
     pull_requests: [],

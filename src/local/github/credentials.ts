@@ -1,5 +1,6 @@
 import { generateKeyPairSync, verify } from "node:crypto";
 import { OidcIssuer } from "./oidc.ts";
+import type { Permissions } from "./permissions.ts";
 import { newToken, type World } from "./world.ts";
 
 /** The App itself, as opposed to one of its installations. */
@@ -17,10 +18,15 @@ export function appKeys(): { publicKey: string; privateKey: string } {
   return keys;
 }
 
+export interface Holder {
+  readonly login: string;
+  readonly permissions?: Permissions;
+}
+
 /** Tells whose a token is. */
 export class Credentials {
   readonly oidc: OidcIssuer;
-  private readonly issued = new Map<string, { login: string; expiresAt: number }>();
+  private readonly issued = new Map<string, Holder & { expiresAt: number }>();
 
   constructor(
     private readonly world: World,
@@ -31,9 +37,9 @@ export class Credentials {
       this.issued.set(token, { login, expiresAt: Number.POSITIVE_INFINITY });
   }
 
-  issue(login: string, life: number): string {
+  issue(login: string, life: number, permissions?: Permissions): string {
     const token = newToken("ghs");
-    this.issued.set(token, { login, expiresAt: this.world.clock.now() + life });
+    this.issued.set(token, { login, permissions, expiresAt: this.world.clock.now() + life });
     return token;
   }
 
@@ -41,15 +47,15 @@ export class Credentials {
     this.issued.delete(token);
   }
 
-  loginOf(authorization: string | undefined): string | null {
+  holderOf(authorization: string | undefined): Holder | null {
     const [scheme = "", value = ""] = (authorization ?? "").split(" ");
     const token =
       scheme.toLowerCase() === "basic"
         ? (Buffer.from(value, "base64").toString().split(":")[1] ?? "")
         : value;
     const holder = this.issued.get(token);
-    if (holder) return holder.expiresAt > this.world.clock.now() ? holder.login : null;
-    return this.isAppJwt(token) ? APP_JWT : null;
+    if (holder) return holder.expiresAt > this.world.clock.now() ? holder : null;
+    return this.isAppJwt(token) ? { login: APP_JWT } : null;
   }
 
   private isAppJwt(token: string): boolean {

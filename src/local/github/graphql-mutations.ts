@@ -1,6 +1,6 @@
 import { GraphQLError } from "graphql";
 import { LONGEST_BODY } from "../../protocol/github-limits.ts";
-import { hasRole } from "./routes/common.ts";
+import { hasRole, isLockedOut, LOCKED } from "./routes/common.ts";
 import type { IssueRow, Role } from "./rows.ts";
 import { type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
@@ -64,6 +64,7 @@ export function mutations(world: World, login: string, issueNode: (issue: IssueR
     },
     addComment({ input }: Input<{ subjectId: string; body: string }>) {
       const { number } = issueOf(input.subjectId);
+      if (isLockedOut(world, login, number)) throw new GraphQLError(LOCKED);
       const { id } = world.addComment(login, number, checked(input.body));
       return {
         commentEdge: { node: { id: `IC_${id}`, url: webUrl(world, `/issues/${number}#issuecomment-${id}`) } },

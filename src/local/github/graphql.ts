@@ -4,6 +4,7 @@ import { fileURLToPath } from "node:url";
 import {
   buildClientSchema,
   type DocumentNode,
+  defaultFieldResolver,
   execute,
   GraphQLError,
   type GraphQLSchema,
@@ -16,6 +17,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { LABELS } from "../../protocol/labels.ts";
 import { labelId, mutations, notFound } from "./graphql-mutations.ts";
+import { allowsField, NOT_ACCESSIBLE, type Permissions } from "./permissions.ts";
 import { Projects } from "./projects.ts";
 import { type CommentRow, type IssueRow, isBot, type TimelineRow } from "./rows.ts";
 import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
@@ -40,6 +42,7 @@ export async function runQuery(
   login: string,
   query: string,
   variableValues?: Json | null,
+  permissions?: Permissions,
 ): Promise<Json> {
   schema ??= loadSchema();
   try {
@@ -52,6 +55,11 @@ export async function runQuery(
       document,
       variableValues,
       rootValue: root(world, login),
+      fieldResolver: (source, args, context, info) => {
+        if (!allowsField(permissions, `${info.parentType.name}.${info.fieldName}`))
+          throw new GraphQLError(NOT_ACCESSIBLE, { extensions: { type: "FORBIDDEN" } });
+        return defaultFieldResolver(source, args, context, info);
+      },
     });
     return {
       data,
@@ -156,9 +164,12 @@ function repositoryNode(world: World, login: string): Json {
     },
     issue,
     issueOrPullRequest: issue,
-    issues(paging: Paging & { filterBy?: { since?: string | null } }) {
+    issues(paging: Paging & { filterBy?: { since?: string | null }; labels?: string[] | null }) {
       const since = Date.parse(paging.filterBy?.since ?? "") || 0;
-      const issues = world.issues.all().filter(({ updatedAt, pull }) => !pull && updatedAt >= since);
+      const issues = world.issues
+        .all()
+        .filter(({ updatedAt, pull }) => !pull && updatedAt >= since)
+        .filter(({ labels }) => paging.labels?.some((label) => labels.includes(label)) ?? true);
       return connection(issues, paging, (issue) => issueNode(world, issue));
     },
   };
@@ -175,6 +186,8 @@ const ITEM_TYPES = {
   comment_deleted: ["CommentDeletedEvent", "COMMENT_DELETED_EVENT"],
   closed: ["ClosedEvent", "CLOSED_EVENT"],
   reopened: ["ReopenedEvent", "REOPENED_EVENT"],
+  locked: ["LockedEvent", "LOCKED_EVENT"],
+  unlocked: ["UnlockedEvent", "UNLOCKED_EVENT"],
 } as const;
 
 function issueNode(world: World, issue: IssueRow): Json {
@@ -188,6 +201,7 @@ function issueNode(world: World, issue: IssueRow): Json {
     url: webUrl(world, `/issues/${number}`),
     author: actorNode(issue.author),
     closed: issue.closedAt !== null,
+    locked: Boolean(issue.lock),
     state: issue.closedAt === null ? "OPEN" : "CLOSED",
     createdAt: iso(issue.createdAt),
     updatedAt: iso(issue.updatedAt),
@@ -242,6 +256,7 @@ function itemNode(world: World, row: TimelineRow): Json {
     id: `E_${row.id}`,
     actor: actorNode(row.actor),
     ...("label" in row && { label: { name: row.label } }),
+    ...("reason" in row && { lockReason: row.reason?.toUpperCase().replace(/\W/, "_") }),
     ...("author" in row && { deletedCommentAuthor: actorNode(row.author) }),
   };
 }

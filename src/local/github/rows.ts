@@ -12,6 +12,7 @@ export interface IssueRow {
   readonly createdAt: number;
   readonly updatedAt: number;
   readonly editedAt: number | null;
+  readonly lock?: { readonly reason: string | null } | null;
   /** A pull request is an issue with this. */
   readonly pull?: Pull;
 }
@@ -37,6 +38,8 @@ export interface CheckRow {
   readonly outcome: string | null;
   readonly output: { readonly title: string; readonly summary: string } | null;
   readonly at: number;
+  /** The run of the repository's own CI that it is a job of. */
+  readonly run?: number;
 }
 
 export interface LabelRow {
@@ -87,7 +90,8 @@ export type EventRow = TimelineRowBase &
   (
     | { readonly type: "labeled" | "unlabeled"; readonly label: string }
     | { readonly type: "comment_deleted"; readonly author: string }
-    | { readonly type: "closed" | "reopened" }
+    | { readonly type: "locked"; readonly reason: string | null }
+    | { readonly type: "closed" | "reopened" | "unlocked" }
   );
 
 export type TimelineRow = CommentRow | EventRow;
@@ -104,6 +108,9 @@ export interface RunRow {
   readonly createdAt: number;
   readonly updatedAt: number;
 }
+
+/** A run of a workflow that is not epm's. Nothing executes it: whoever plays CI says how it goes. */
+export type CiRunRow = Omit<RunRow, "workflow"> & { readonly workflow: string; readonly event: string };
 
 export const ROLES = ["admin", "maintain", "write", "triage", "read"] as const;
 export type Role = (typeof ROLES)[number];

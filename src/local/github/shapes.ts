@@ -1,8 +1,10 @@
 import { hash } from "node:crypto";
-import { runName, WORKFLOW_FILES } from "../../protocol/names.ts";
+import { runName } from "../../protocol/names.ts";
 import { memoize } from "../../protocol/text/memoize.ts";
+import { appManifest } from "./permissions.ts";
 import {
   APP,
+  type CiRunRow,
   type CommentRow,
   type IssueRow,
   isBot,
@@ -108,8 +110,8 @@ export function issueShape(world: World, issue: IssueRow): Json {
     author_association: associationOf(world, issue.author),
     labels: issue.labels.map((name) => labelShape(world, name)),
     state: issue.closedAt === null ? "open" : "closed",
-    locked: false,
-    active_lock_reason: null,
+    locked: Boolean(issue.lock),
+    active_lock_reason: issue.lock?.reason ?? null,
     assignee: null,
     assignees: [],
     milestone: null,
@@ -162,6 +164,7 @@ export function timelineShape(world: World, row: TimelineRow): Json {
     commit_url: null,
     performed_via_github_app: null,
     created_at: iso(row.createdAt),
+    ...("reason" in row && { lock_reason: row.reason }),
     ...("label" in row && { label: { name: row.label, color: "ededed" } }),
   };
 }
@@ -198,9 +201,9 @@ export function repositoryShape(world: World): Json {
   };
 }
 
-export function workflowOfRun({ workflow }: RunRow): { id: number; name: string; path: string } {
+export function workflowOfRun({ workflow }: RunRow | CiRunRow): { id: number; name: string; path: string } {
   const name = workflow.replace(".yml", "").replace("-", " ");
-  return { id: WORKFLOW_FILES.indexOf(workflow) + 1, name, path: `.github/workflows/${workflow}` };
+  return { id: idOf(workflow), name, path: `.github/workflows/${workflow}` };
 }
 
 export function workflowShape(world: World, { id, name, path }: ReturnType<typeof workflowOfRun>): Json {
@@ -215,9 +218,9 @@ export function workflowShape(world: World, { id, name, path }: ReturnType<typeo
   };
 }
 
-export function runShape(world: World, run: RunRow): Json {
+export function runShape(world: World, run: RunRow | CiRunRow): Json {
   const url = apiUrl(world, `/actions/runs/${run.id}`);
-  const title = runName(run.inputs.job ?? "");
+  const title = "event" in run ? workflowOfRun(run).name : runName(run.inputs.job ?? "");
   const author = { name: run.actor, email: "nobody@localhost.invalid" };
   return {
     id: run.id,
@@ -225,7 +228,7 @@ export function runShape(world: World, run: RunRow): Json {
     name: title,
     display_title: title,
     path: workflowOfRun(run).path,
-    event: "workflow_dispatch",
+    event: "event" in run ? run.event : "workflow_dispatch",
     status: run.status,
     conclusion: run.conclusion,
     workflow_id: workflowOfRun(run).id,
@@ -258,20 +261,10 @@ export function runShape(world: World, run: RunRow): Json {
   };
 }
 
-const APP_ACCESS = {
-  permissions: {
-    actions: "write",
-    checks: "write",
-    contents: "read",
-    issues: "write",
-    metadata: "read",
-    pull_requests: "write",
-    statuses: "read",
-  },
-  events: ["issues", "issue_comment", "pull_request", "workflow_run", "check_run", "status"],
-  created_at: iso(0),
-  updated_at: iso(0),
-};
+function appAccess(): Json {
+  const { permissions, events } = appManifest();
+  return { permissions, events, ...each("created_at updated_at", iso(0)) };
+}
 
 export function appShape(world: World): Json {
   const { owner } = repositoryShape(world);
@@ -284,7 +277,7 @@ export function appShape(world: World): Json {
     description: null,
     owner,
     ...urls,
-    ...APP_ACCESS,
+    ...appAccess(),
   };
 }
 
@@ -307,6 +300,6 @@ export function installationShape(world: World): Json {
     single_file_name: null,
     suspended_by: null,
     suspended_at: null,
-    ...APP_ACCESS,
+    ...appAccess(),
   };
 }

@@ -6,6 +6,7 @@ import { JitRunners } from "./jit-runners.ts";
 import type { Journal, Table } from "./journal.ts";
 import {
   type CheckRow,
+  type CiRunRow,
   type CommentRow,
   type EventRow,
   type IssueRow,
@@ -36,7 +37,8 @@ export type WorldEvent = { readonly sender: string; readonly action: string } & 
       readonly comment: CommentRow;
       readonly before?: CommentRow;
     }
-  | { readonly event: "workflow_run"; readonly run: RunRow }
+  | { readonly event: "workflow_run"; readonly run: RunRow; readonly isCi?: undefined }
+  | { readonly event: "workflow_run"; readonly run: CiRunRow; readonly isCi: true }
   | { readonly event: "pull_request"; readonly pull: PullRow; readonly before?: string }
   | { readonly event: "check_run" | "status"; readonly check: CheckRow }
 );
@@ -48,9 +50,11 @@ export class World extends EventEmitter<{
   happened: [WorldEvent];
   cancel: [run: number, force: boolean];
   wake: [inputs: Record<string, string>];
+  timer: [inputs: Record<string, string>];
 }> {
   readonly issues: Table<IssueRow>;
   readonly runs: Table<RunRow>;
+  readonly ciRuns: Table<CiRunRow>;
   readonly checks: Table<CheckRow>;
   readonly reactions: Table<ReactionRow>;
   readonly roles: Table<Role>;
@@ -81,6 +85,7 @@ export class World extends EventEmitter<{
     super();
     this.issues = journal.table("issues");
     this.runs = journal.table("runs");
+    this.ciRuns = journal.table("ci-runs");
     this.checks = journal.table("checks");
     this.reactions = journal.table("reactions");
     this.roles = journal.table("roles");
@@ -101,6 +106,7 @@ export class World extends EventEmitter<{
       ...this.rows.all(),
       ...this.issues.all(),
       ...this.runs.all(),
+      ...this.ciRuns.all(),
       ...this.checks.all(),
       ...this.reactions.all(),
     ];
@@ -174,6 +180,13 @@ export class World extends EventEmitter<{
       sender,
       issue: this.touch(number, { closedAt: closed ? this.now() : null }),
     });
+  }
+
+  setLock(sender: string, number: number, lock: IssueRow["lock"]): void {
+    if (Boolean(lock) === Boolean(this.issues.get(number)?.lock)) return;
+    this.record(number, sender, lock ? { type: "locked", ...lock } : { type: "unlocked" });
+    const issue = this.touch(number, { lock });
+    this.emit("happened", { event: "issues", action: lock ? "locked" : "unlocked", sender, issue });
   }
 
   /** False if the label was already as asked. */
@@ -292,6 +305,17 @@ export class World extends EventEmitter<{
       check,
     });
     return check;
+  }
+
+  /** Starts a run of the repository's CI or, given its id, changes it. It is open until it has a conclusion. */
+  putCiRun(given: Pick<CiRunRow, "commit"> & Partial<CiRunRow>): CiRunRow {
+    const { id = ++this.lastId, conclusion = null } = given;
+    const usual = { workflow: "ci.yml", event: "pull_request", actor: "writer", branch: "", inputs: {} };
+    const status = conclusion === null ? "in_progress" : "completed";
+    const times = { createdAt: this.now(), updatedAt: this.now() };
+    const run = this.ciRuns.put(id, { ...usual, ...times, ...given, id, status, conclusion });
+    this.emit("happened", { event: "workflow_run", action: status, sender: run.actor, run, isCi: true });
+    return run;
   }
 
   startRun(request: Pick<RunRow, "workflow" | "actor" | "branch" | "commit" | "inputs">): RunRow {

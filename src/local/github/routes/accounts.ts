@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { APP_JWT, type Credentials } from "../credentials.ts";
+import { appManifest } from "../permissions.ts";
 import { APP } from "../rows.ts";
 import { appShape, installationShape, iso, profileShape, repositoryShape } from "../shapes.ts";
 import type { World } from "../world.ts";
@@ -24,8 +25,13 @@ export function accountRoutes(world: World, credentials: Credentials): Routes {
     const asked = await call.req.json().catch(() => null);
     if (asked?.permissions?.contents === "write" && !world.appGrants.has("contents"))
       refuse(422, "The permissions requested are not granted to this installation.");
+    const granted = Object.fromEntries([...world.appGrants].map((name) => [name, "write"]));
+    const permissions = asked?.permissions ?? { ...appManifest().permissions, ...granted };
     return call.json(
-      { token: credentials.issue(APP.login, TOKEN_LIFE), expires_at: iso(world.now() + TOKEN_LIFE) },
+      {
+        token: credentials.issue(APP.login, TOKEN_LIFE, permissions),
+        expires_at: iso(world.now() + TOKEN_LIFE),
+      },
       201,
     );
   });

@@ -1,6 +1,12 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { ENGINE_WORKFLOW_FILE, oneOf, WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
+import {
+  ENGINE_WORKFLOW_FILE,
+  oneOf,
+  TIMER_WORKFLOW_FILE,
+  WORKFLOW_FILE,
+  WORKFLOW_FILES,
+} from "../../../protocol/names.ts";
 import { each, runShape } from "../shapes.ts";
 import type { World } from "../world.ts";
 import { bodyOf, type Call, type Env, found, pageOf, type Routes, refuse, requireRole } from "./common.ts";
@@ -24,6 +30,8 @@ const wake = z.object({
   inputs: z.partialRecord(z.enum(["issue", "run"]), z.string()).default({}),
 });
 
+const timer = z.object({ ref: z.string(), inputs: z.strictObject({ issue: z.string(), after: z.string() }) });
+
 /** The workflows are built in, so a repository needs no files of epm's to be run locally. */
 export function actionsRoutes(world: World): Routes {
   const routes = new Hono<Env>();
@@ -31,8 +39,9 @@ export function actionsRoutes(world: World): Routes {
   const listRuns = (call: Call): Response => {
     const workflow = call.req.param("file") && workflowIn(call);
     const status = call.req.query("status");
-    const runs = world.runs
-      .all()
+    const commit = call.req.query("head_sha");
+    const runs = [...world.runs.all(), ...world.ciRuns.all()]
+      .filter((run) => !commit || run.commit === commit)
       .filter((run) => !workflow || run.workflow === workflow)
       .filter((run) => !status || status === run.status || status === run.conclusion);
     return call.json({
@@ -74,6 +83,12 @@ export function actionsRoutes(world: World): Routes {
   routes.post(`/workflows/${ENGINE_WORKFLOW_FILE}/dispatches`, async (call) => {
     requireRole(world, call, "write");
     world.emit("wake", (await bodyOf(call, wake)).inputs);
+    return call.body(null, 204);
+  });
+  // Nothing has to wait here, since the local schedule is punctual.
+  routes.post(`/workflows/${TIMER_WORKFLOW_FILE}/dispatches`, async (call) => {
+    requireRole(world, call, "write");
+    world.emit("timer", (await bodyOf(call, timer)).inputs);
     return call.body(null, 204);
   });
   routes.get("/workflows/:file/runs", listRuns);

@@ -39,7 +39,10 @@ export function checkRoutes(world: World): Routes {
 
   routes.get("/commits/:ref/check-runs", async (call) => {
     const all = await newestFirst(call, "run");
-    const latest = all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+    // GitHub leaves out an older check of the same name only within one check suite.
+    const latest = all.filter(
+      ({ name, run }, index) => all.findIndex((other) => other.name === name && other.run === run) === index,
+    );
     return call.json({
       total_count: latest.length,
       check_runs: pageOf(call, latest).map((check) => checkRunShape(world, check)),

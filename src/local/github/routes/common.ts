@@ -2,11 +2,13 @@ import type { Context, Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
 import type * as z from "zod";
+import type { Permissions } from "../permissions.ts";
 import { isBot, ROLES, type Role } from "../rows.ts";
 import type { World } from "../world.ts";
 
 export interface Env {
-  Variables: { login: string };
+  /** A person's token has no `permissions`: their role decides. */
+  Variables: { login: string; permissions?: Permissions };
 }
 export type Routes = Hono<Env>;
 export type Call = Context<Env>;
@@ -23,6 +25,13 @@ export function found<Value>(value: Value | null | undefined): Value {
 export function hasRole(world: World, login: string, least: Role): boolean {
   return ROLES.indexOf(isBot(login) ? "write" : (world.roles.get(login) ?? "read")) <= ROLES.indexOf(least);
 }
+
+/** Only people with write access can comment on a locked issue. No bot can. */
+export function isLockedOut(world: World, login: string, number: number): boolean {
+  return Boolean(world.issues.get(number)?.lock) && (isBot(login) || !hasRole(world, login, "write"));
+}
+
+export const LOCKED = "Unable to create comment because issue is locked.";
 
 export function requireRole(world: World, call: Call, least: Role): void {
   if (!hasRole(world, call.var.login, least)) refuse(403, `Must have ${least} access to this repository.`);

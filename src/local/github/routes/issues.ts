@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { LONGEST_BODY } from "../../../protocol/github-limits.ts";
+import { LOCK_REASONS, LONGEST_BODY } from "../../../protocol/github-limits.ts";
 import type { CommentRow, IssueRow } from "../rows.ts";
 import { commentShape, issueShape, labelShape, REACTIONS, reactionShape, timelineShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
@@ -10,6 +10,8 @@ import {
   type Env,
   found,
   hasRole,
+  isLockedOut,
+  LOCKED,
   pageOf,
   type Routes,
   refuse,
@@ -25,6 +27,7 @@ const labelList = z.array(z.union([labelName, z.object({ name: labelName }).tran
 const labelsBody = z.union([labelList, z.object({ labels: labelList }).transform(({ labels }) => labels)]);
 const newIssue = z.object({ title: z.string().min(1), body: text.nullish(), labels: labelList.optional() });
 const issueChange = newIssue.partial().extend({ state: z.enum(["open", "closed"]).optional() });
+const lockBody = z.object({ lock_reason: z.enum(LOCK_REASONS).optional() }).nullable();
 const commentBody = z.object({ body: text.regex(/\S/, "cannot be blank") });
 
 export function issueRoutes(world: World): Routes {
@@ -66,7 +69,8 @@ export function issueRoutes(world: World): Routes {
   });
   routes.post("/comments/:id/reactions", async (call) => {
     const { content } = await bodyOf(call, z.object({ content: z.enum(REACTIONS) }));
-    const { id } = found(world.comment(Number(call.req.param("id"))));
+    const { id, issue } = found(world.comment(Number(call.req.param("id"))));
+    if (world.issues.get(issue)?.lock) refuse(403, "Issue is locked.");
     return call.json(reactionShape(world, world.react(call.var.login, id, content)), 201);
   });
 
@@ -102,6 +106,19 @@ export function issueRoutes(world: World): Routes {
     return call.json(issueShape(world, issueOf(call)));
   });
 
+  routes.put("/:number/lock", async (call) => {
+    requireRole(world, call, "write");
+    const given = lockBody.safeParse(await call.req.json().catch(() => null));
+    if (!given.success) refuse(422, "Validation Failed: lock_reason is not one that GitHub knows");
+    world.setLock(call.var.login, issueOf(call).number, { reason: given.data?.lock_reason ?? null });
+    return call.body(null, 204);
+  });
+  routes.delete("/:number/lock", (call) => {
+    requireRole(world, call, "write");
+    world.setLock(call.var.login, issueOf(call).number, null);
+    return call.body(null, 204);
+  });
+
   routes.get("/:number/comments", (call) => {
     const since = Date.parse(call.req.query("since") ?? "") || 0;
     const comments = world
@@ -112,6 +129,7 @@ export function issueRoutes(world: World): Routes {
   routes.post("/:number/comments", async (call) => {
     const { body } = await bodyOf(call, commentBody);
     const { number } = issueOf(call);
+    if (isLockedOut(world, call.var.login, number)) refuse(403, LOCKED);
     if (world.comments(number).length >= MOST_COMMENTS)
       refuse(403, "Commenting is disabled on issues with more than 2500 comments");
     return call.json(commentShape(world, world.addComment(call.var.login, number, body)), 201);

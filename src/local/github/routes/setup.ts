@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import * as z from "zod";
-import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../../../protocol/names.ts";
+import { OWN_WORKFLOW_FILES } from "../../../protocol/names.ts";
 import { labelShape, workflowShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import { bodyOf, type Env, pageOf, type Routes, refuse, requireRole } from "./common.ts";
@@ -31,7 +31,7 @@ export function setupRoutes(world: World): Routes {
 
   routes.get("/actions/workflows", async (call) => {
     const workflows = [];
-    for (const [index, name] of [...WORKFLOW_FILES, ENGINE_WORKFLOW_FILE, "epm-config.yml"].entries()) {
+    for (const [index, name] of OWN_WORKFLOW_FILES.entries()) {
       const path = `.github/workflows/${name}`;
       if (await world.git.readFile("HEAD", path))
         workflows.push(workflowShape(world, { id: index + 1, name, path }));
