@@ -9,14 +9,17 @@ inputs:
       `agent-claim` takes the job, `brief` checks the code out and writes the prompt, `consult` runs the
       agent, `commit` pushes the implementer's changes, and `answer` posts the marker. In a
       rented pool, `rent` gets the machine, `hold` tells its watchdog of `keep-running`, `release` stops or
-      deletes it, and `reap` does that for every machine whose job is over. Without a server, `engine` is the bot and `wake` starts it when a job ends. `validate` checks the config.
+      deletes it, and `reap` does that for every machine whose job is over. Without a server, `engine` is the bot.
+      `wake` starts it when a job ends, `timer` at a deadline, and `schedule` every few hours. `validate` checks the config.
     required: true
   token:
     description: The job's token. Never give it to `run`, `finish` or `consult`; for that reason it has no default.
   board_token:
     description: A personal token that can write to the config's `board`, for `engine`.
   issue:
-    description: The issue's number, for the claims, `report` and `wake`.
+    description: The issue's number, for the claims, `report`, `wake` and `timer`.
+  after:
+    description: For `timer`, the time in milliseconds up to which the engine has dealt with deadlines.
   job:
     description: The job's id, for the claims and `report`.
   app:

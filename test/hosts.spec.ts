@@ -1,7 +1,11 @@
 import { expect } from "vitest";
+import { connect } from "../src/actions/connect.ts";
+import { runTimer } from "../src/actions/timer-run.ts";
+import { jobPermissions } from "../src/local/github/permissions.ts";
 import { APP, JOB_LOGIN } from "../src/local/github/rows.ts";
 import { decodeRecord, encodeRecord } from "../src/pipeline/history/record.ts";
 import { test } from "./support/lab.ts";
+import { runsOf } from "./support/renting.ts";
 import { marker, specBlock } from "./support/texts.ts";
 
 async function onActions(lab, config = {}) {
@@ -45,8 +49,8 @@ test("an event's run leaves alone the issues that have not changed", async ({ pa
   const { requests } = parked.local.api;
   const before = requests.length;
   await old.comment("A remark.");
-  // The config, the last run, two listings and one issue.
-  expect(requests.slice(before).filter(({ actor }) => actor === "job")).toHaveLength(5);
+  // The config, the last run, three listings and one issue.
+  expect(requests.slice(before).filter(({ actor }) => actor === "job")).toHaveLength(6);
 });
 
 test("a real job wakes the engine by dispatch, with no App", async ({ lab }) => {
@@ -117,4 +121,81 @@ test("a slot is passed on even when the job's wake was dropped", async ({ parked
   parked.world.updateRun(first.runs[0], "failure");
   await first.comment("A remark.");
   expect(second.runs).toHaveLength(1);
+});
+
+/** Runs the newest timer that the engine has started, and resolves to the minutes that it waited. */
+async function playTimer(lab, timers) {
+  const { world, credentials } = lab.local;
+  const token = credentials.issue(JOB_LOGIN, 86_400_000, jobPermissions("epm-timer.yml", "timer"));
+  const [{ issue, after }] = timers.splice(0).slice(-1);
+  const startedAt = world.now();
+  await runTimer(
+    connect(world.origin, world.fullName, token, undefined, world.clock),
+    Number(issue),
+    Number(after),
+  );
+  const minutes = Math.round((world.now() - startedAt) / 60_000);
+  await lab.local.idle();
+  return minutes;
+}
+
+async function withTimers(lab, config?) {
+  await onActions(lab, config);
+  const timers = [];
+  lab.world.on("timer", (inputs) => timers.push(inputs));
+  return timers;
+}
+
+test("with no schedule, a timer forces a cancel that was ignored, and then no other is started", async ({
+  parked,
+}) => {
+  const timers = await withTimers(parked);
+  const issue = await parked.approve();
+  parked.world.updateRun(issue.runs[0], null);
+  await issue.jobSays("launch");
+  expect(timers).toEqual([]);
+  const cancels = [];
+  parked.world.on("cancel", (_, force) => cancels.push(force));
+  await issue.comment("abort");
+  expect([await playTimer(parked, timers), cancels.at(-1), timers]).toEqual([8, true, []]);
+});
+
+test("with no schedule, a machine that never takes its job is given up, and the reaper is sent again", async ({
+  parked,
+}) => {
+  const timers = await withTimers(parked, {
+    runners: { cloud: { rent: { provider: "runpod", boot_minutes: 5, shared_folders: [parked.folder] } } },
+  });
+  const issue = await parked.approve();
+  const job = `job=${issue.runs[0].inputs.job} run=${issue.runs[0].id}`;
+  parked.world.addComment(JOB_LOGIN, 1, marker("pod-provisioned", "", `v1 ${job} machine=epm-a-1-b`));
+  expect([await playTimer(parked, timers), issue.runs[0].conclusion]).toEqual([15, "cancelled"]);
+  await issue.endRun("cancelled", issue.runs[0]);
+  await issue.endRun("failure", runsOf(issue, "reaper")[0]);
+  expect([await playTimer(parked, timers), runsOf(issue, "reaper").length]).toEqual([5, 2]);
+});
+
+test("a timer ends as soon as its deadline is met", async ({ parked }) => {
+  const timers = await withTimers(parked);
+  const issue = await parked.approve();
+  parked.world.updateRun(issue.runs[0], null);
+  await issue.comment("abort");
+  await issue.endRun("cancelled");
+  expect(await playTimer(parked, timers)).toBe(0);
+});
+
+test.for([
+  ["epm-agent.yml", "agent", "POST", "/issues/1/comments"],
+  ["epm-run.yml", "run", "GET", "/actions/runs"],
+  ["epm-run.yml", "wake", "GET", "/issues/1"],
+  ["epm-run.yml", "report", "GET", ".git/info/refs?service=git-receive-pack"],
+])("%s's job %s may not %s %s", async ([file, job, method, path], { parked }) => {
+  const { world, credentials } = parked.local;
+  const token = credentials.issue(JOB_LOGIN, 60_000, jobPermissions(file, job));
+  const url = `${world.origin}${path.startsWith("/") ? "/repos" : ""}/${world.fullName}${path}`;
+  const response = await fetch(url, { method, headers: { authorization: `Bearer ${token}` } });
+  expect([response.status, (await response.json()).message]).toEqual([
+    403,
+    "Resource not accessible by integration",
+  ]);
 });

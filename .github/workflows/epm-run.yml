@@ -61,7 +61,7 @@ jobs:
         with:
           phase: run
           assignment: ${{ steps.claim.outputs.assignment }}
-      # GitHub gives a cancelled step ten seconds. This one gets five minutes, for cells to checkpoint.
+      # GitHub gives a cancelled step ten seconds. This one gets over four minutes, for cells to checkpoint.
       - id: finish
         if: ${{ always() && steps.claim.outputs.assignment && !steps.run.outputs.outcome }}
         uses: ./.github/actions/epm

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import * as core from "@actions/core";
 import * as z from "zod";
 import { parseConfig } from "../config/parse-config.ts";
+import { hasActiveIssue } from "../engine/sweep.ts";
 import { GITHUB_WRITE_LIMITS } from "../github/pacer.ts";
 import { readConfig } from "../github/repository/read-config.ts";
 import { wakeEngine } from "../github/runs/engine-runs.ts";
@@ -10,8 +11,15 @@ import { CONFIG_PATH } from "../protocol/names.ts";
 import { boardsOf, connect, repository } from "./connect.ts";
 import { runEngine, type Trigger } from "./engine-run.ts";
 import { input, variable } from "./job-context.ts";
+import { runTimer } from "./timer-run.ts";
 
-export const ENGINE_PHASES = { engine: enginePhase, wake: wakePhase, validate: validatePhase };
+export const ENGINE_PHASES = {
+  engine: enginePhase,
+  wake: wakePhase,
+  schedule: schedulePhase,
+  timer: () => runTimer(repository(), Number(input("issue")), Number(input("after"))),
+  validate: validatePhase,
+};
 
 const digits = z.coerce
   .string()
@@ -61,6 +69,13 @@ async function wakePhase(): Promise<void> {
   const target = repository();
   const { defaultBranch } = await readConfig(target);
   await wakeEngine(target, defaultBranch, { issue: input("issue"), run: variable("GITHUB_RUN_ID") });
+}
+
+/** A repository with no experiment under way pays for this job alone. */
+async function schedulePhase(): Promise<void> {
+  const target = repository();
+  if (await hasActiveIssue(target)) await wakeEngine(target, (await readConfig(target)).defaultBranch, {});
+  else core.info("No issue is active.");
 }
 
 async function validatePhase(): Promise<void> {

@@ -3,10 +3,10 @@ import { hostingOf, isHost } from "../config/hosting.ts";
 import type { Log } from "../engine/attempt.ts";
 import type { Boards } from "../engine/boards.ts";
 import { Engine } from "../engine/engine.ts";
-import { sweepUnread } from "../engine/sweep.ts";
+import { sweepUnread, watchedIssues } from "../engine/sweep.ts";
 import type { Repository } from "../github/client.ts";
 import { readConfig } from "../github/repository/read-config.ts";
-import { hasRunEnded, lastEngineSuccess } from "../github/runs/engine-runs.ts";
+import { hasRunEnded, lastEngineSuccess, startTimer } from "../github/runs/engine-runs.ts";
 
 /** What started the run. It is only a hint: GitHub keeps one pending run, and drops the ones before it. */
 export interface Trigger {
@@ -18,7 +18,7 @@ export interface Trigger {
   readonly run: string | null;
 }
 
-/** A run costs minutes, so it waits only for what is seconds away. The rest is left to the schedule. */
+/** A run costs minutes, so it waits only for what is seconds away. The rest is left to a timer, or the schedule. */
 const WAITS = [1_000, 2_000, 4_000, 8_000, 15_000, 30_000];
 /** The next run cannot start until this one ends. What the board still lacks is left to the schedule. */
 const BOARD_TIMEOUT = 20_000;
@@ -31,7 +31,7 @@ export async function runEngine(
   boards?: Boards,
 ): Promise<number[] | "not-the-host"> {
   const { clock } = repository;
-  const { configText } = await readConfig(repository);
+  const { configText, defaultBranch } = await readConfig(repository);
   const { app } = hostingOf(configText);
   if (!isHost("actions", configText)) return "not-the-host";
   // The job woke us just before its run ended, and the next job may start only after that.
@@ -56,7 +56,8 @@ export async function runEngine(
   for (const number of named)
     if (trigger.comment) engine.memoryOf(repository, number).announced = trigger.comment;
   const startedAt = clock.now();
-  await sweepUnread(engine, repository, since, named);
+  const watched = since === null ? [] : await watchedIssues(repository);
+  await sweepUnread(engine, repository, since, [...named, ...watched]);
   await engine.queue.idle();
   // An issue that the engine has just filed triggers no run of its own.
   await sweepUnread(engine, repository, startedAt, []);
@@ -68,6 +69,11 @@ export async function runEngine(
     await clock.sleep(wait);
     for (const { number } of soon) engine.request(repository, number);
   }
+  await engine.queue.idle();
+  for (const { number, after } of engine.needingTimers())
+    await startTimer(repository, defaultBranch, number, after).catch((err: unknown) =>
+      log.error({ err, issue: `#${number}` }, "Its timer could not be started"),
+    );
   await Promise.race([engine.boardQueue.idle(), sleep(BOARD_TIMEOUT, null, { ref: false })]);
   await engine.stop();
   return engine.dueSoon().flatMap(({ number, hasFailed }) => (hasFailed ? number : []));

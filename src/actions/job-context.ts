@@ -44,12 +44,12 @@ export function claimRequest(): ClaimRequest {
 }
 
 /**
- * The runner gives every step the means to ask for OIDC tokens, and an experiment could read them from
+ * The runner gives every step its own token and the means to ask for OIDC tokens. An experiment or an agent could read them from
  * this process's entry in /proc. So it starts again without them, where Node can: 22.15 and later.
  */
-export function dropIdentityToken(): void {
+export function dropRunnerTokens(): void {
   const { execve } = process as { execve?: (file: string, args: string[], env: NodeJS.ProcessEnv) => never };
-  const kept = Object.entries(process.env).filter(([name]) => !name.startsWith("ACTIONS_ID_TOKEN_"));
+  const kept = Object.entries(process.env).filter(([name]) => !name.startsWith("ACTIONS_"));
   if (!execve || process.platform === "win32" || kept.length === Object.keys(process.env).length) return;
   execve(
     process.execPath,

@@ -9,7 +9,7 @@ import type { Assignment } from "../runner/assignment.ts";
 import { failureOf } from "../runner/failures.ts";
 import { readJobFile, writeJobFile } from "../runner/job-files.ts";
 import { noWork, summarize } from "../runner/outcome.ts";
-import { processRow, signalGroup } from "../runner/process/process-table.ts";
+import { processRow, signalGroup, signalProcess } from "../runner/process/process-table.ts";
 import { ProcessTree } from "../runner/process/process-tree.ts";
 import { machineEnvironment } from "../runner/process/step-environment.ts";
 import type { IdentityRequest } from "../runner/progress/app-relay.ts";
@@ -18,6 +18,7 @@ import { isRelayed } from "../runner/results/relayed-figures.ts";
 // A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
 // ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
 // other: it gets its tokens through a pipe, so that no environment holds one while steps run.
+// Neither has the runner's tracking id, by which a runner that is shut down would kill them and the cells.
 
 export interface ReporterRequest {
   readonly assignment: Assignment;
@@ -33,9 +34,17 @@ const ENTRY = fileURLToPath(new URL("main.mjs", import.meta.url));
 const REPORTER_TIMEOUT = { usual: 15_000, relayed: 300_000 };
 const POLL = 25;
 
+/** The runner sends a stopped step SIGKILL after ten seconds. */
+const TIME_TO_TELL = 6_000;
+
+function untrackedEnvironment(): Record<string, string> {
+  const { RUNNER_TRACKING_ID: _, ...rest } = machineEnvironment();
+  return rest;
+}
+
 export function startReporter(request: ReporterRequest): void {
   const child = spawn(process.execPath, [ENTRY, "reporter"], {
-    env: machineEnvironment(),
+    env: untrackedEnvironment(),
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
@@ -53,7 +62,7 @@ export async function runSupervisor(
   stop: AbortSignal,
 ): Promise<JobOutcome | null> {
   const child = spawn(process.execPath, [ENTRY, "supervisor", file], {
-    env: machineEnvironment(),
+    env: untrackedEnvironment(),
     detached: true,
     stdio: ["pipe", "pipe", "pipe", "ipc"],
   });
@@ -70,17 +79,26 @@ export async function runSupervisor(
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
     if (child.connected) child.disconnect();
     child.unref();
+    await awaitStopTold(assignment);
     return null;
   }
   return finishJob(assignment, sent);
 }
 
-/** `stop` means that there is no more time, and the steps are killed. */
-export async function awaitOutcome(assignment: Assignment, stop: AbortSignal): Promise<JobOutcome> {
+/** If the runner is being shut down, no later step gets to its end, and the progress comment is the job's last word. */
+async function awaitStopTold(assignment: Assignment): Promise<void> {
+  for (const deadline = performance.now() + TIME_TO_TELL; performance.now() < deadline; await sleep(POLL)) {
+    const reporter = readJobFile(assignment, "reporter");
+    if (reporter?.hasToldOfStop || !isAlive(reporter?.pid)) return;
+  }
+}
+
+/** Null if `stop` came first, as when the runner is shut down. The cells keep their time to checkpoint. */
+export async function awaitOutcome(assignment: Assignment, stop: AbortSignal): Promise<JobOutcome | null> {
   const pid = readJobFile(assignment, "processes")?.supervisor;
   while (isAlive(pid) && !readJobFile(assignment, "outcome")) {
-    if (stop.aborted) signalGroup(pid, "SIGTERM");
-    await sleep(stop.aborted ? 10 * POLL : POLL);
+    if (stop.aborted) return null;
+    await sleep(POLL);
   }
   return finishJob(assignment, null, true);
 }
@@ -113,11 +131,5 @@ async function recoverFromDeadSupervisor(assignment: Assignment, cancelled: bool
 }
 
 function isAlive(pid: number | undefined): boolean {
-  if (!pid) return false;
-  try {
-    process.kill(pid, 0);
-  } catch {
-    return false;
-  }
-  return !processRow(pid)?.hasEnded;
+  return signalProcess(pid, 0) && !processRow(pid ?? 0)?.hasEnded;
 }

@@ -1,6 +1,6 @@
 import * as core from "@actions/core";
 import type { ENGINE_PHASES } from "./engine-phases.ts";
-import { dropIdentityToken } from "./job-context.ts";
+import { dropRunnerTokens } from "./job-context.ts";
 import type { Phase } from "./workflow-table.ts";
 
 type Name = Phase | keyof typeof ENGINE_PHASES;
@@ -15,7 +15,7 @@ const run = async () => (await import("./run-phases.ts")).RUN_PHASES;
 
 const PHASES: { readonly [Key in Name]: Loader<Key> } = {
   ...{ "agent-claim": agent, brief: agent, consult: agent, commit: agent, answer: agent },
-  ...{ engine, wake: engine, validate: engine },
+  ...{ engine, wake: engine, schedule: engine, timer: engine, validate: engine },
   ...{ rent: pod, hold: pod, release: pod, reap: pod },
   ...{ claim: job, run, finish: run, publish: job, report: job },
 };
@@ -23,7 +23,7 @@ const PHASES: { readonly [Key in Name]: Loader<Key> } = {
 async function runPhase<Key extends Name>(name: Key): Promise<void> {
   if (!Object.hasOwn(PHASES, name))
     throw new Error(`The input "phase" is "${name}". Use one of: ${Object.keys(PHASES).join(", ")}.`);
-  if (name === "run" || name === "finish") dropIdentityToken();
+  if (name === "run" || name === "finish" || name === "consult") dropRunnerTokens();
   await (await PHASES[name]())[name]();
 }
 

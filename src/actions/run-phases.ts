@@ -18,11 +18,14 @@ async function runPhase(): Promise<void> {
   process.stdout.write(`::stop-commands::${resumeWord}\n`);
   const outcome = await runSupervisor(assignment, input("assignment"), stopSignal());
   process.stdout.write(`\n::${resumeWord}::\n`);
-  if (outcome) conclude(outcome);
-  else core.setFailed("The job is cancelled. The next step waits while its cells checkpoint.");
+  conclude(outcome);
 }
 
-function conclude(outcome: JobOutcome): void {
+function conclude(outcome: JobOutcome | null): void {
+  if (!outcome) {
+    core.setFailed("The job is being stopped. Its cells go on saving their checkpoints.");
+    return;
+  }
   core.setOutput("outcome", encodeOutcome(outcome));
   if (outcome.cancelled || outcome.failure || outcome.verification?.findingCount) {
     core.setFailed("The job did not finish with verified results. The issue says why.");

@@ -72,6 +72,6 @@ test("action.yml declares exactly the inputs in use, and no token by default", (
   const used = Object.values(WORKFLOWS)
     .flatMap((jobs) => Object.values(jobs))
     .flatMap(({ steps }) => steps.flatMap((step) => Object.keys(step.with)));
-  expect(new Set(Object.keys(action.inputs))).toEqual(new Set(["phase", "board_token", ...used]));
+  expect(new Set(Object.keys(action.inputs))).toEqual(new Set(["phase", "board_token", "after", ...used]));
   expect(action.inputs.token.default).toBeUndefined();
 });

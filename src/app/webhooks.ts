@@ -4,7 +4,7 @@ import type { Scheduler } from "../engine/scheduler.ts";
 import type { Repository } from "../github/client.ts";
 import type { Actor } from "../pipeline/history/timeline.ts";
 import { sourceOf } from "../protocol/comments/references.ts";
-import { CLEAN_RESULT_LABELS, issueOfRunName, WORKFLOW_FILES } from "../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, isOwnWorkflow, issueOfRunName } from "../protocol/names.ts";
 import type { Installations } from "./installations.ts";
 import { isManagedIssue, labelMatters, mayBeRelevant, sourceOfDraft, speaksToBot } from "./relevance.ts";
 
@@ -95,7 +95,9 @@ export function listen(probot: Probot, app: Actor, engine: Scheduler, installati
   // The sender of a run's events is whoever dispatched it, so these are never echoes.
   probot.on("workflow_run.completed", (context) => {
     const run = context.payload.workflow_run;
-    if (WORKFLOW_FILES.some((file) => run.path.split("@")[0]?.endsWith(`/${file}`)))
-      lookAt(context, issueOfRunName(String(run.display_title)));
+    const repository = repositoryOf(context);
+    if (isOwnWorkflow(run.path)) lookAt(context, issueOfRunName(String(run.display_title)));
+    // Its last check ends before it does, and until then the test verdict waits.
+    else if (repository) engine.requestAwaitingChecks(repository, run.head_sha);
   });
 }

@@ -29,7 +29,7 @@ const RESERVED: readonly Reserved[] = [
   { names: ["EPM_"], why: "epm's own settings", withheldFrom: ["agents"], refusedFor: [] },
 ];
 
-/** It is how the runner finds stray processes when a job ends. */
+/** It is how the runner finds what an agent left running when its job ends. */
 const PASSED_ON = "RUNNER_TRACKING_ID";
 
 function reservationOf(name: string, recipient: Recipient): Reserved | undefined {

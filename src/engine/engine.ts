@@ -88,6 +88,14 @@ export class Engine implements Scheduler {
     });
   }
 
+  /** The issues that have a deadline on spending, for a host whose alarms end with its run. */
+  needingTimers(): { number: number; after: number }[] {
+    return [...this.alarms].flatMap(([key, { number }]) => {
+      const after = this.memories.get(key)?.needsTimerAfter;
+      return after === undefined ? [] : { number, after };
+    });
+  }
+
   async stop(): Promise<void> {
     this.isStopped = true;
     await Promise.all([this.queue.idle(), this.boardQueue.stop()]);

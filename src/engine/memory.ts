@@ -28,6 +28,8 @@ export interface Memory {
   postponed?: readonly string[];
   /** The sequence number of the last record whose freed slots the waiting issues were woken for. */
   wokeQueueFor?: number;
+  /** Money is lost unless the issue is looked at by some time past this one. */
+  needsTimerAfter?: number;
   /** Where the issue belongs on the board. */
   placement?: Placement | null;
 }

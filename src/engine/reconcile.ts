@@ -3,30 +3,34 @@ import { type Hosting, isHost } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import type { Repository } from "../github/client.ts";
 import { FactSource } from "../github/issues/fact-source.ts";
+import { lockIssue } from "../github/issues/locks.ts";
 import type { IssueReading } from "../github/issues/read-issue.ts";
 import { changeLabels, editComment, postComment, react } from "../github/issues/writes.ts";
 import { cancelRun, dispatchWorkflow } from "../github/runs/runs.ts";
 import { isRefusal } from "../github/transport.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
-import { decide, type Intents } from "../pipeline/decide.ts";
+import { decide, type Intents, owedCancels, owedReaper } from "../pipeline/decide.ts";
 import type { Event } from "../pipeline/events.ts";
 import {
   type Folded,
   fold,
+  foldTimeline,
   isManaged,
   type Snapshot,
   stepOn,
   withProvableApproval,
 } from "../pipeline/history/fold.ts";
 import { findCards, otherAppOnIssue } from "../pipeline/history/history.ts";
-import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
+import { MOST_IGNORED } from "../pipeline/history/outsiders.ts";
+import { ACTIONS_BOT, type Actor, isEngine } from "../pipeline/history/timeline.ts";
 import type { Notice } from "../pipeline/notices.ts";
 import { type Chore, isSameChore, owedChores } from "../pipeline/publishing/chores.ts";
 import { awaitedReplies } from "../pipeline/requests/replies.ts";
 import { commitUnderTest } from "../pipeline/reviews/checks.ts";
 import { queueEntriesOf } from "../pipeline/runs/queue.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
+import { spendingDeadline } from "../pipeline/spending-deadlines.ts";
 import type { Dispatchable } from "../pipeline/state/agent-state.ts";
 import { workflowOf } from "../pipeline/state/agent-state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
@@ -42,6 +46,8 @@ import { quietRuns } from "./quiet-runs.ts";
 /** Bounds the damage that a rule which never settles could do. */
 const MAX_RECORDS = 12;
 const LAG_POLL = 2_000;
+/** Other workflows are the Actions bot too, so a lock that it lifted long ago is taken as meant. */
+const LIFTED_LOCK = { inUse: 10_000, forgotten: 24 * 3_600_000 };
 
 export interface Identity {
   /** The App's bot, whose records count under either host. */
@@ -70,6 +76,10 @@ export async function reconcile(
   memory.settled = { updatedAt: reading.issue.updatedAt, config: digest(reading.configText), readAt };
   const now = repository.clock.now();
   return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
+}
+
+function earliest(a: number | null, b: number | null): number | null {
+  return a === null || b === null ? (a ?? b) : Math.min(a, b);
 }
 
 class Reconciliation {
@@ -104,6 +114,7 @@ class Reconciliation {
       },
       (job) => pools.placeOf(job.id),
     );
+    this.facts.assumeHead(reading);
   }
 
   async run(): Promise<number | null> {
@@ -115,13 +126,17 @@ class Reconciliation {
       );
     let refusals: Event[] = [];
     for (;;) {
-      const folded = await this.writeRecords(refusals);
+      const folded = await this.writeRecords(refusals).catch(async (error: unknown) => {
+        await this.reapWithoutRecord().catch(() => {});
+        throw error;
+      });
       const intents = await this.facts.resolve(() => decide(folded));
       refusals = await this.apply(folded, intents);
       if (refusals.length > 0) continue;
       const quiet = this.host === "app" ? await this.facts.resolve(() => quietRuns(folded)) : null;
       this.memory.watched = quiet?.runs;
-      return quiet?.wakeAt ?? intents.wakeAt;
+      const wakeAt = quiet?.wakeAt ?? intents.wakeAt;
+      return earliest(wakeAt, await this.restoreLock());
     }
   }
 
@@ -130,7 +145,7 @@ class Reconciliation {
     return { issue: this.reading.issue, config, app, facts, now: this.repository.clock.now() };
   }
 
-  /** Writes records until the fold has nothing new to say. Only chores come before their record. */
+  /** Writes records until the fold has nothing new to say. Only chores and cancellations come before their record. */
   private async writeRecords(observed: readonly Event[]): Promise<Folded> {
     for (let written = 0; written < MAX_RECORDS; written++) {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
@@ -139,12 +154,49 @@ class Reconciliation {
       const folded = await this.scheduleAgents(
         await this.takeSlots(await this.prove(await this.doChores(played))),
       );
+      await this.cancelAhead(folded);
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
-      if (folded.record && folded.notices.length === 0) return folded;
+      if (folded.record && folded.notices.length === 0 && folded.ignored.length <= MOST_IGNORED)
+        return folded;
       for (const comment of recordComments(folded, parts)) await this.post(comment);
       for (const notice of folded.notices) this.remember(notice);
     }
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
+  }
+
+  /** A comment can be refused or held up for long, and a cancellation starts nothing, so it does not wait for one. */
+  private async cancelAhead(folded: Folded): Promise<void> {
+    if (folded.notices.length === 0) return;
+    const { facts } = this;
+    const cancels = await facts.resolve(() =>
+      owedCancels(folded.complete ? folded : foldTimeline(this.snapshot(), { toTheEnd: true })),
+    );
+    // One that fails is tried again after the record.
+    for (const { run, force } of cancels) await this.cancel(run, force).catch(() => {});
+  }
+
+  /** The reaper reads the issue for itself, and is safe to start at any time. */
+  private async reapWithoutRecord(): Promise<void> {
+    const folded = await this.facts.resolve(() => fold(this.snapshot()));
+    const reapers = folded.notices.some(({ type }) => type === "reaper-wanted")
+      ? await this.facts.resolve(() => owedReaper(folded))
+      : [];
+    for (const reaper of reapers) {
+      const lastTry = this.memory.dispatched.get(reaper.id);
+      if (lastTry === undefined) this.justWanted.add(reaper.id);
+      await this.dispatch(folded, reaper);
+    }
+  }
+
+  /** Whoever lifted the issue's lock for a comment may have died before putting it back. Resolves to when to look again. */
+  private async restoreLock(): Promise<number | null> {
+    const { issue, unlocked } = this.reading;
+    const now = this.repository.clock.now();
+    if (!unlocked || !isEngine(unlocked.by, this.app) || now > unlocked.at + LIFTED_LOCK.forgotten)
+      return null;
+    if (now < unlocked.at + LIFTED_LOCK.inUse) return unlocked.at + LIFTED_LOCK.inUse;
+    await lockIssue(this.repository, issue.number, unlocked.reason);
+    return null;
   }
 
   private async prove(folded: Folded): Promise<Folded> {
@@ -228,6 +280,8 @@ class Reconciliation {
     this.memory.awaitsChecksOn = commitUnderTest(folded.state, folded.policy);
     const jobs = [...folded.state.jobs, ...folded.state.agents.jobs];
     this.memory.awaitsRunEnd = jobs.some((job) => job.reported && !job.ended);
+    const { now } = folded.policy;
+    this.memory.needsTimerAfter = spendingDeadline(folded.state, now, now) === null ? undefined : now;
     const refusals: Event[] = [];
     const effects = [
       ...intents.cancel.map(
@@ -235,8 +289,8 @@ class Reconciliation {
           () =>
             this.cancel(run, force),
       ),
-      () => this.relabel(intents),
       ...intents.dispatch.map((job) => async () => void refusals.push(...(await this.dispatch(folded, job)))),
+      () => this.relabel(intents),
     ];
     const { errors } = this;
     for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
@@ -298,7 +352,9 @@ class Reconciliation {
   private async refreshCard(folded: Folded): Promise<void> {
     const [card, ...duplicates] = findCards(this.reading.issue, this.app);
     const body = statusCard(folded);
-    if (card && card.body.trim() !== body) await editComment(this.repository, card.id, body);
-    for (const { id } of duplicates) await editComment(this.repository, id, DUPLICATE_CARD);
+    if (card && card.body.trim() !== body)
+      await editComment(this.repository, folded.issue.number, card.id, body);
+    for (const { id } of duplicates)
+      await editComment(this.repository, folded.issue.number, id, DUPLICATE_CARD);
   }
 }

@@ -69,6 +69,22 @@ export class Sweeper {
   }
 }
 
+/**
+ * The issues that wait for CI, or have a machine. Their news does not change them, and GitHub may drop the run that
+ * it starts, so every run of the engine in Actions looks at them.
+ */
+export async function watchedIssues(repository: Repository): Promise<number[]> {
+  const { issues } = await listIssues(repository, null, ["status:testing", "pod:running"]);
+  return issues.filter((issue) => isActive(issue, repository.clock.now())).map(({ number }) => number);
+}
+
+export async function hasActiveIssue(repository: Repository): Promise<boolean> {
+  const { issues } = await listIssues(repository, null);
+  return issues.some(
+    (issue) => isActive(issue, repository.clock.now()) && looksManaged(issue.labels, issue.body),
+  );
+}
+
 /** For an engine that lives for one run: the `named` issues and those changed `since`, or all active ones, unless it has read them. */
 export async function sweepUnread(
   engine: Engine,

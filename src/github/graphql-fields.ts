@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Actor } from "../pipeline/history/timeline.ts";
+import { type Actor, GHOST } from "../pipeline/history/timeline.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 
 export const time = z.string().transform((text) => Date.parse(text));
@@ -8,7 +8,13 @@ export const time = z.string().transform((text) => Date.parse(text));
 export const actor = z
   .object({ __typename: z.string(), login: z.string() })
   .nullable()
-  .transform((found): Actor => ({ login: found?.login ?? "ghost", bot: found?.__typename === "Bot" }));
+  .transform((found): Actor => {
+    if (!found) return GHOST;
+    return {
+      login: found.login.replace(/\[bot\]$/, ""),
+      bot: found.__typename === "Bot" || found.login.endsWith("[bot]"),
+    };
+  });
 
 export const labels = z
   .object({ nodes: z.array(z.object({ name: z.string() })) })

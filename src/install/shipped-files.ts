@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import * as z from "zod";
 import type { Hosting } from "../config/hosting.ts";
-import { ENGINE_WORKFLOW_FILE, WORKFLOW_FILES } from "../protocol/names.ts";
+import { HOST_WORKFLOW_FILES, WORKFLOW_FILES } from "../protocol/names.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import { packagePath } from "./package-root.ts";
 
@@ -42,9 +42,9 @@ export function shippedFiles(host: Hosting["host"]): Map<string, string> {
     name,
     readFileSync(packagePath(`.github/workflows/${name}`), "utf8"),
   ]);
-  // Under the App, each of its runs would cost a minute and do nothing.
+  // Under the App, each of their runs would cost a minute and do nothing.
   const others = filesUnder("templates/workflows").filter(
-    ([name]) => host === "actions" || name !== ENGINE_WORKFLOW_FILE,
+    ([name]) => host === "actions" || !HOST_WORKFLOW_FILES.includes(name),
   );
   return new Map([
     ...under(".github/workflows", [...jobs, ...others]),

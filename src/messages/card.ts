@@ -1,5 +1,6 @@
 import type { Folded } from "../pipeline/history/fold.ts";
 import { CARD_TAG } from "../pipeline/history/history.ts";
+import { hideIgnored } from "../pipeline/history/outsiders.ts";
 import { summaryOf, type TrackStep } from "./issue-summary.ts";
 import { factTable, paragraphs } from "./text/format.ts";
 
@@ -15,6 +16,7 @@ export function statusCard(folded: Folded): string {
     next,
     factTable(facts),
     "<sub>epm keeps this card up to date. Comment `/help` for the commands.</sub>",
+    hideIgnored(folded.ignored),
   );
 }
 

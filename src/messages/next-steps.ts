@@ -65,9 +65,11 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "approve":
       return `a writer reads the plan and comments ${action.commands.map((command) => code(command)).join(" or ")}.`;
     case "start-checks":
+      if (action.isHeld)
+        return `a writer approves the workflows on ${links.commit(action.commit)}, from its pull request: GitHub holds them until then.`;
       return `a writer starts the tests on ${links.commit(action.commit)}: it has no checks, and that never passes. A writer can also post ${howToPost("test-verdict")}.`;
     case "wait-for-checks":
-      return `the checks on ${links.commit(action.commit)} finish. If one waits for leave to run, a writer gives it.`;
+      return `the checks on ${links.commit(action.commit)} finish.`;
     case "revise-write-up":
       return `a writer edits the clean result #${action.draft}, or posts ${howToPost("interpretation")}.${action.canAccept ? " `accept: reason` goes on as it is." : ""}`;
     case "create":

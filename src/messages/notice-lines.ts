@@ -69,6 +69,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "job-wanted":
     case "job-waits":
     case "job-overdue":
+    case "job-expired":
 
     case "job-cancelled":
     case "job-goes-on":

@@ -30,16 +30,10 @@ const QUEUE_POLL = 30 * 60_000;
 export function decide(folded: Folded): Intents {
   const { state, policy } = folded;
   const unfinished = allJobs(state).filter((job) => !job.ended && !job.waits);
-  const cancel = unfinished.flatMap((job) => {
-    if (job.cancelledAt === null) return [];
-    const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
-    return policy.facts.runs(job).flatMap((run) => (run.completed ? [] : { run: run.id, force }));
-  });
-  const { reaper } = state.pods;
-  const dispatch = [
-    ...(reaper && policy.now < reaper.wantedAt + DEADLINES.runStarted ? [reaper] : []),
-    ...[...wantedJobs(state, policy), ...wantedAgentJobs(state, policy)].filter((job) => !claimedRun(job)),
-  ].filter((job) => policy.facts.runs(job).length === 0);
+  const jobs = [...wantedJobs(state, policy), ...wantedAgentJobs(state, policy)].filter(
+    (job) => !claimedRun(job) && policy.facts.runs(job).length === 0,
+  );
+  const dispatch = [...owedReaper(folded), ...jobs];
   const { add, remove, unexplained } = labelChanges(folded);
   const watchesBranch =
     state.status === "implementing" && policy.config.roles["experiment-implementation"] === "off";
@@ -57,9 +51,23 @@ export function decide(folded: Folded): Intents {
     addLabels: add,
     removeLabels: remove,
     dispatch,
-    cancel,
+    cancel: owedCancels(folded),
     wakeAt: times.length > 0 ? Math.min(...times) : null,
   };
+}
+
+export function owedCancels({ state, policy }: Folded): Intents["cancel"] {
+  return allJobs(state).flatMap((job) => {
+    if (job.ended || job.waits || job.cancelledAt === null) return [];
+    const force = policy.now >= job.cancelledAt + DEADLINES.cancelled;
+    return policy.facts.runs(job).flatMap((run) => (run.completed ? [] : { run: run.id, force }));
+  });
+}
+
+export function owedReaper({ state: { pods }, policy }: Folded): Dispatchable[] {
+  const { reaper } = pods;
+  const isDue = reaper && policy.now < reaper.wantedAt + DEADLINES.runStarted;
+  return isDue && policy.facts.runs(reaper).length === 0 ? [reaper] : [];
 }
 
 function labelChanges({ issue, state, policy }: Folded): {

@@ -4,6 +4,7 @@ import type { Reply } from "../protocol/comments/replies.ts";
 import type { Status } from "../protocol/names.ts";
 import type { Actor } from "./history/timeline.ts";
 import type { Chore, ChoreResult } from "./publishing/chores.ts";
+import type { LastProgress } from "./runs/last-progress.ts";
 
 /** Where on the timeline an event came from. */
 export interface Origin {
@@ -15,6 +16,8 @@ export interface Origin {
   /** The newest comment at that point: what its author could have read. */
   readonly seen: string | null;
   readonly edited: "no" | "by-author" | "by-another";
+  /** Its author had no write access when the bot first saw it, whatever they have now. */
+  readonly wasOutsider?: true;
 }
 
 export interface MarkerEvent {
@@ -55,7 +58,8 @@ export type Observation =
   | { readonly type: "openness"; readonly closed: boolean }
   | { readonly type: "text" }
   | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
-  | { readonly type: "run" | "admission"; readonly job: string }
+  | { readonly type: "run"; readonly job: string; readonly lastProgress?: LastProgress | null }
+  | { readonly type: "admission"; readonly job: string }
   | { readonly type: "branch" | "checks" | "draft" | "silence" | "agents" | "pods" }
   | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }

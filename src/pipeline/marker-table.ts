@@ -10,7 +10,7 @@ import { receiveBlocker } from "./plans/blockers.ts";
 import { receivePlan, receivePlanDetail } from "./plans/plans.ts";
 import { isTrusted } from "./policy.ts";
 import { receiveFollowUps } from "./publishing/follow-ups.ts";
-import { answer, ignoreOutsider } from "./requests/requests.ts";
+import { answer, ignoreOutsider, isWriter } from "./requests/requests.ts";
 import { findingsIn, receiveVerdict } from "./reviews/judging.ts";
 import { receiveImplementation, receiveWriteUp } from "./reviews/submissions.ts";
 import { receiveHandRunMarker, receiveJobMarker } from "./runs/run-evidence.ts";
@@ -65,11 +65,12 @@ export function onMarker(context: StepContext, event: MarkerEvent): void {
   )
     return;
   const { handRun } = context.state.attempt;
-  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && isTrusted(context.policy, event.origin.actor))
-    handRun.seenAt = origin.at;
+  const counts = (): boolean =>
+    origin.actor.bot ? isTrusted(context.policy, origin.actor) : isWriter(context, origin);
+  if (handRun && SIGNS_OF_LIFE.includes(marker.kind) && counts()) handRun.seenAt = origin.at;
   if (!rule || (isFinal(context.state.status) && marker.kind !== "follow-ups")) return;
   const request: Request = { form: "marker", name: marker.kind, origin };
-  if (!isTrusted(context.policy, event.origin.actor)) ignoreOutsider(context, request);
+  if (!counts()) ignoreOutsider(context, request);
   else if (origin.edited === "by-another") answer(context, request, () => ({ code: "void" }));
   else if (origin.actor.bot) answer(context, request, () => rule(context, event));
   else answer(context, request, () => inPlaceOfAgent(context, () => rule(context, event)));

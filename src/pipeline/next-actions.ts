@@ -37,7 +37,7 @@ export type NextAction =
       readonly dispensable: boolean;
     }
   | { readonly do: "approve"; readonly commands: readonly string[] }
-  | { readonly do: "start-checks" | "wait-for-checks"; readonly commit: string }
+  | { readonly do: "start-checks" | "wait-for-checks"; readonly commit: string; readonly isHeld: boolean }
   | { readonly do: "revise-write-up"; readonly draft: number; readonly canAccept: boolean }
   | { readonly do: "create"; readonly indexes: readonly number[] }
   | { readonly do: "implement"; readonly ref: string }
@@ -119,7 +119,10 @@ function awaitedReviews(state: State, policy: Policy): NextAction[] {
     round.commit &&
     awaitedJudges(state, policy, loop).includes("test-verdict")
   ) {
-    return [{ do: state.checks === "none" ? "start-checks" : "wait-for-checks", commit: round.commit }];
+    const isHeld = state.checks === "held";
+    return [
+      { do: state.checks === "pending" ? "wait-for-checks" : "start-checks", commit: round.commit, isHeld },
+    ];
   }
   const extras = dispensableJudges(state, policy, loop);
   return awaitedJudges(state, policy, loop).map((role) => ({

@@ -105,7 +105,7 @@ export type Notice =
     }
   | { readonly type: "verdict"; readonly role: string; readonly word: string; readonly origin: Origin }
   | { readonly type: "job-wanted" | "job-cancelled" | "job-goes-on"; readonly job: Job }
-  | { readonly type: "job-waits" | "job-overdue" | "job-ended"; readonly job: Job }
+  | { readonly type: "job-waits" | "job-overdue" | "job-expired" | "job-ended"; readonly job: Job }
   | { readonly type: "reaper-wanted"; readonly job: Reaper; readonly jobs: readonly RentedJob[] }
   | { readonly type: "discarded"; readonly jobs: readonly RentedJob[] }
   | { readonly type: "keeping"; readonly keeps: boolean }

@@ -21,7 +21,8 @@ export interface RunFact {
 
 export interface CheckFact {
   readonly name: string;
-  readonly result: "pending" | "passed" | "failed" | "skipped";
+  /** `held` waits for a writer to let it run. */
+  readonly result: "held" | "pending" | "passed" | "failed" | "skipped";
 }
 
 /**

@@ -11,6 +11,8 @@ export interface StepContext {
   readonly policy: Policy;
   readonly issue: IssueText;
   readonly notices: Notice[];
+  /** Set when the event's author turns out to be a person without write access. */
+  isFromOutsider?: true;
 }
 
 export function moveTo({ state, notices }: StepContext, status: Status): void {

@@ -28,6 +28,7 @@ import type { StepContext } from "./step-context.ts";
 export interface Stepped {
   readonly state: State;
   readonly outcome: readonly Notice[];
+  readonly isFromOutsider?: true;
 }
 
 /** The only rule function. It changes none of its arguments. */
@@ -37,7 +38,7 @@ export function step(state: State, event: Event, policy: Policy, issue: IssueTex
   const context: StepContext = { state: plainCopy(state), policy, issue, notices: [] };
   apply(context, event);
   advance(context);
-  return { state: context.state, outcome: context.notices };
+  return { state: context.state, outcome: context.notices, isFromOutsider: context.isFromOutsider };
 }
 
 function apply(context: StepContext, event: Event): void {
@@ -65,7 +66,7 @@ function apply(context: StepContext, event: Event): void {
       observePlanText(context, event.plan);
       break;
     case "run":
-      observeRun(context, event.job);
+      observeRun(context, event.job, event.lastProgress ?? null);
       break;
     case "admission":
       admit(context, event.job);

@@ -10,7 +10,7 @@ export function testVerdict({ state, policy, issue }: Folded): MarkerDraft | nul
   const commit = commitUnderTest(state, policy);
   const checks = commit ? policy.facts.checks(commit) : [];
   const standing = checksStatus(checks);
-  if (!commit || standing === "none" || standing === "pending") return null;
+  if (!commit || (standing !== "passed" && standing !== "failed")) return null;
   const named = checks.filter(({ result }) => result === standing);
   const body = paragraphs(
     bullets(named.slice(0, 30).map(({ name }) => `${code(name)} ${standing}`)),

@@ -1,4 +1,4 @@
-import { homedir } from "node:os";
+import { homedir, hostname } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
 import type { Run } from "../pipeline/state/run-state.ts";
@@ -20,12 +20,18 @@ export interface Assignment {
   readonly keptCommits: readonly string[];
   /** The indexes of the cells whose steps failed in an earlier job of this approval. */
   readonly failedBefore?: readonly number[];
+  /** The last few jobs of this approval that ended without a report. */
+  readonly lostJobs?: readonly string[];
   readonly run: Run;
   readonly stores: Config["stores"];
   readonly secrets: readonly string[];
   /** What only other pools name. */
   readonly otherSecrets: readonly string[];
   readonly minFreeGb: number;
+}
+
+export function hostOf({ job }: Assignment): NonNullable<Job["host"]> {
+  return { name: job.pod?.name || hostname(), label: process.env.EPM_RUNNER_LABEL || null };
 }
 
 type Whose = Pick<Assignment, "repository" | "issue">;

@@ -30,6 +30,8 @@ type JobAddress = Pick<ClaimRequest, "issue" | "job" | "app">;
 
 export type Claim = { readonly won: Assignment } | { readonly lost: string };
 
+/** Their ids and hours must fit in a marker's tag. */
+const LOST_JOBS_SETTLED = 5;
 const RECORD_WAITS = [500, 1_000, 2_000, 4_000];
 const LAUNCH_WAITS = [...RECORD_WAITS, 8_000, 15_000, 30_000, 60_000];
 
@@ -86,7 +88,12 @@ export async function takeJob<Kind extends AnyJob>(
     .filter(({ id }) => id === job.id)
     .map(claimOf);
   if (winner?.comment !== launch.id || claimMayBeLost(after.issue, job)) {
-    await editComment(repository, launch.id, stoodDown(request.run, new Links(after.issue.url)));
+    await editComment(
+      repository,
+      request.issue,
+      launch.id,
+      stoodDown(request.run, new Links(after.issue.url)),
+    );
     return { lost: "Another run claimed the job first." };
   }
   if (!kind.wanted(after).some(({ id }) => id === job.id)) return { lost: "The job was stopped just now." };
@@ -130,6 +137,10 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
       folded.issue,
       state.jobs.slice(state.run.firstJob).map(({ id }) => id),
     ),
+    lostJobs: state.jobs
+      .slice(state.run.firstJob)
+      .flatMap(({ id, claim, ended, reported }) => (claim && ended && !reported ? id : []))
+      .slice(-LOST_JOBS_SETTLED),
     run: state.run,
     stores,
     secrets,

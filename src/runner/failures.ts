@@ -1,4 +1,4 @@
-import type { FailureClass } from "../protocol/names.ts";
+import { type FailureClass, isInterruption } from "../protocol/names.ts";
 import type { JobFailure } from "../protocol/runs/job-outcome.ts";
 import { type Disk, disksOf } from "./gpus/disks.ts";
 import type { ProcessEnd } from "./supervisor/cell-process.ts";
@@ -65,7 +65,7 @@ export function graverOf(earlier: JobFailure | null, later: JobFailure): JobFail
 
 /** A bug outranks a fault that another try may cure, and that outranks a stop that the next job carries on from. */
 function gravity({ stopped, class: failureClass }: JobFailure): number {
-  if (stopped === "budget" || stopped === "time-limit") return 0;
+  if (isInterruption(stopped)) return 0;
   if (failureClass === "infra") return 1;
   return stopped === "upload" ? 2 : failureClass === "code" ? 3 : 4;
 }

@@ -16,7 +16,7 @@ interface JobFiles {
   readonly outcome: JobOutcome;
   /** The supervisor's process id, and the process tree of each step that may be running. */
   readonly processes: { readonly supervisor: number; readonly trees: readonly TreeId[] };
-  readonly reporter: { readonly pid: number };
+  readonly reporter: { readonly pid: number; readonly hasToldOfStop?: true };
 }
 
 export function readJobFile<Name extends keyof JobFiles>(

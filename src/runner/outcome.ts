@@ -1,5 +1,4 @@
 import { readdirSync } from "node:fs";
-import { hostname } from "node:os";
 import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/text/format.ts";
 import type { RunResults } from "../protocol/results/run-results.ts";
@@ -13,11 +12,12 @@ import {
 } from "../protocol/runs/job-outcome.ts";
 import { cellsOf, legsOf } from "../protocol/spec/stages.ts";
 import { pack, unpack } from "../protocol/text/packed.ts";
-import { type Assignment, issueFolder, outputsFolder } from "./assignment.ts";
+import { type Assignment, hostOf, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
 import { headerOf, tableOf, tabulate } from "./results/run-table.ts";
 import type { Input } from "./stores/earlier-outputs.ts";
 import { trainedAt } from "./supervisor/attempts.ts";
+import { lostHours } from "./supervisor/earlier-jobs.ts";
 import type { FinishedCell } from "./supervisor/local-cells.ts";
 
 export interface Work {
@@ -88,7 +88,8 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
   const failed = [...work.endings].flatMap(([index, how]) => (how === "failed" ? index : []));
   const { failure } = work;
   return {
-    host: { name: assignment.job.pod?.name || hostname(), label: process.env.EPM_RUNNER_LABEL || null },
+    host: hostOf(assignment),
+    lostHours: lostHours(assignment),
     left: leftOnHost(work),
     isUntouched: assignment.job.pod !== null && !hasOutputs(assignment),
     workFolder: issueFolder(assignment),

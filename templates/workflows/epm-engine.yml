@@ -9,8 +9,13 @@ on:
     types: [created, edited, deleted]
   push:
     paths: [.github/epm.yml]
-  schedule:
-    - cron: "7,37 * * * *"
+  # CI has finished: the repository's own workflows, or another service.
+  workflow_run:
+    workflows: ["**", "!epm *"]
+    types: [completed]
+  check_suite:
+    types: [completed]
+  status:
   # What a job does with its token triggers no workflow, so it dispatches this one when it ends.
   workflow_dispatch:
     inputs:
@@ -24,7 +29,11 @@ permissions: {}
 jobs:
   engine:
     name: "epm: engine"
-    if: ${{ !github.event.issue.pull_request && (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch) }}
+    if: >-
+      !github.event.issue.pull_request
+      && (github.event_name != 'push' || github.ref_name == github.event.repository.default_branch)
+      && (github.event_name != 'status' || github.event.state != 'pending')
+      && (github.event_name != 'workflow_run' || !startsWith(github.event.workflow_run.path, '.github/workflows/epm-'))
     # On the job, so that a run which is skipped never takes the place of one that waits.
     concurrency:
       group: epm-engine
@@ -32,7 +41,7 @@ jobs:
     permissions:
       actions: write
       checks: write
-      contents: read
+      contents: write # GitHub asks for it to mark a pull request ready
       issues: write
       pull-requests: write
       statuses: read

@@ -14,9 +14,9 @@ export async function callsToDispatch() {
   const count = calls.findIndex(({ path }) => path.endsWith("/dispatches")) + 1;
   return {
     what: "API calls from approve to dispatch",
-    target: "at most 8",
+    target: "at most 5, and 8 in all",
     measured: `${count}, and ${calls.length - count} after it`,
-    isMet: count > 0 && count <= 8,
+    isMet: count > 0 && count <= 5 && calls.length <= 8,
   };
 }
 

@@ -72,6 +72,8 @@ test("an upgrade updates, merges and removes, and never loses an edit", async ({
     [bundle]: "update",
     [gone]: "remove",
     [ENGINE]: "remove",
+    ".github/workflows/epm-schedule.yml": "remove",
+    ".github/workflows/epm-timer.yml": "remove",
     [FORM]: "keep",
   });
   expect([upgrade.exitCode, read(RUN), read(`${agent}.new`)]).toEqual([
@@ -94,7 +96,7 @@ test("init without a token writes the files, and says what is left and what git 
   await onDisk.push("main", { ".gitignore": "bundle/\n" });
   const { exitCode, text } = await epm(onDisk, ["init"], { env: { GH_TOKEN: "" } });
   expect([exitCode, existsSync(files(onDisk).at(ENGINE))]).toEqual([0, true]);
-  expect(text).toMatch(/labels were not created. There is no token[\s\S]*Git ignores .*main\.mjs/);
+  expect(text).toMatch(/labels were not created. There is no token[\s\S]*Git ignores .*bundle/);
 });
 
 test("doctor names each problem with its fix, and is content once they are fixed", async ({ onDisk }) => {

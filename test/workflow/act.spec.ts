@@ -142,7 +142,7 @@ test("under act, the engine's workflow plans, dispatches and takes the results i
   expect(issue.comments).toEqual([]);
   await engine("issues", { action: "opened", issue: { number: 1 } });
   await issue.comment("approve");
-  await engine("schedule", {});
+  await engine("workflow_dispatch", { inputs: {} });
   const [run] = issue.runs;
   expect((await act(onDisk, run)).exitCode).toBe(0);
   onDisk.world.updateRun(run, "success");

@@ -18,6 +18,7 @@ export const progressSchema: z.ZodType<Progress> = z.object({
   fraction: z.number().transform((share) => Math.min(1, Math.max(0, share))),
   secondsLeft: z.number().nullable(),
   jobHours: z.number(),
+  stoppedOn: z.object({ name: z.string().max(200), label: z.string().max(200).nullable() }).optional(),
   budget: z.object({ used: z.number(), approved: z.number(), forecast: z.number().nullable() }),
   cells: z
     .array(

@@ -7,7 +7,7 @@ import { readFileBytes } from "../repository/read-file.ts";
 import { readChangedLines, readRef } from "../repository/refs.ts";
 import { readRuns } from "../runs/runs.ts";
 import { unlessStatus } from "../transport.ts";
-import { readIssue } from "./read-issue.ts";
+import { type IssueReading, readIssue } from "./read-issue.ts";
 
 /** GitHub holds no larger file. */
 const LARGEST_FILE = 100 * 2 ** 20;
@@ -111,6 +111,11 @@ export class FactSource implements Facts {
     };
     const known = this.issues.get(String(number)) ?? { ...blank, author: { login: "", bot: true } };
     this.issues.set(String(number), { ...known, title, body });
+  }
+
+  /** The default branch, as the reading of an issue showed it. */
+  assumeHead({ defaultBranch, head }: IssueReading): void {
+    if (head) for (const name of ["HEAD", defaultBranch, head.commit]) this.refs.set(name, head);
   }
 
   /** A job that has only now been recorded cannot have a run. */

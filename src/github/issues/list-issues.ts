@@ -2,10 +2,10 @@ import * as z from "zod";
 import type { Repository } from "../client.ts";
 import { CONFIG_FIELD, configText, labels, pageInfo, time } from "../graphql-fields.ts";
 
-const QUERY = `query Issues($owner: String!, $repo: String!, $since: DateTime, $cursor: String) {
+const QUERY = `query Issues($owner: String!, $repo: String!, $since: DateTime, $labels: [String!], $cursor: String) {
   repository(owner: $owner, name: $repo) {
     ${CONFIG_FIELD}
-    issues(first: 100, after: $cursor, filterBy: { since: $since }) {
+    issues(first: 100, after: $cursor, labels: $labels, filterBy: { since: $since }) {
       pageInfo { hasNextPage endCursor }
       nodes {
         number body closed updatedAt
@@ -32,16 +32,17 @@ const page = z.object({
 
 export type IssueSummary = z.output<typeof summary>;
 
-/** The issues updated since a time, or all of them, open and closed. */
+/** The issues updated since a time, or all of them, open and closed. With `labels`, those that have any of them. */
 export async function listIssues(
   repository: Repository,
   updatedSince: number | null,
+  labels?: readonly string[],
 ): Promise<{ issues: IssueSummary[]; configText: string | null }> {
   const since = updatedSince === null ? null : new Date(updatedSince).toISOString();
   const all: IssueSummary[] = [];
   let cursor: string | null = null;
   for (;;) {
-    const reply: unknown = await repository.graphql(QUERY, { ...repository.name, since, cursor });
+    const reply: unknown = await repository.graphql(QUERY, { ...repository.name, since, labels, cursor });
     const { config, issues } = page.parse(reply).repository;
     all.push(...issues.nodes);
     cursor = issues.pageInfo.endCursor;

@@ -1,6 +1,7 @@
 import { GraphqlResponseError } from "@octokit/graphql";
 import * as z from "zod";
-import type { Issue, Item } from "../../pipeline/history/timeline.ts";
+import type { Actor, Issue, Item } from "../../pipeline/history/timeline.ts";
+import type { RefFact } from "../../pipeline/policy.ts";
 import type { Repository } from "../client.ts";
 import { actor, CONFIG_FIELD, configText, labels, pageInfo, time } from "../graphql-fields.ts";
 import { bringUpToDate, type KeptTimeline, keepTimeline, keptTimeline } from "./kept-timelines.ts";
@@ -8,7 +9,7 @@ import { bringUpToDate, type KeptTimeline, keepTimeline, keptTimeline } from "./
 // Only GraphQL says who edited a comment.
 const QUERY = `query Issue($owner: String!, $repo: String!, $number: Int!, $cursor: String, $first: Int, $last: Int, $isEnd: Boolean = false) {
   repository(owner: $owner, name: $repo) {
-    defaultBranchRef { name }
+    defaultBranchRef { name target { ... on Commit { oid committedDate } } }
     ${CONFIG_FIELD}
     issue(number: $number) {
       number url title body closed createdAt updatedAt lastEditedAt
@@ -25,6 +26,12 @@ const QUERY = `query Issue($owner: String!, $repo: String!, $number: Int!, $curs
           ... on LabeledEvent { id createdAt actor { ...who } label { name } }
           ... on UnlabeledEvent { id createdAt actor { ...who } label { name } }
           ... on CommentDeletedEvent { id createdAt actor { ...who } deletedCommentAuthor { ...who } }
+        }
+      }
+      locks: timelineItems(last: 2, itemTypes: [LOCKED_EVENT, UNLOCKED_EVENT]) {
+        nodes {
+          ... on LockedEvent { lockReason }
+          ... on UnlockedEvent { createdAt actor { ...who } }
         }
       }
       touched: comments(first: 30, orderBy: { field: UPDATED_AT, direction: DESC }) @include(if: $isEnd) {
@@ -54,14 +61,19 @@ const node = z.discriminatedUnion("__typename", [
   z.object({
     __typename: z.enum(["LabeledEvent", "UnlabeledEvent"]),
     ...event,
-    label: z.object({ name: z.string() }),
+    // The schema promises one, but a label that was deleted has been seen as null.
+    label: z.object({ name: z.string() }).nullable(),
   }),
   z.object({ __typename: z.literal("CommentDeletedEvent"), ...event, deletedCommentAuthor: actor }),
 ]);
 
+const lockEvent = z.object({ lockReason: z.string().nullable(), createdAt: time, actor }).partial();
+
 const page = z.object({
   repository: z.object({
-    defaultBranchRef: z.object({ name: z.string() }).nullable(),
+    defaultBranchRef: z
+      .object({ name: z.string(), target: z.object({ oid: z.string(), committedDate: time }).nullish() })
+      .nullable(),
     config: configText,
     issue: z.object({
       number: z.number(),
@@ -75,6 +87,7 @@ const page = z.object({
       author: actor,
       labels,
       timelineItems: z.object({ pageInfo, nodes: z.array(node.nullable()) }),
+      locks: z.object({ nodes: z.array(lockEvent.nullable()) }).optional(),
       touched: z
         .object({ totalCount: z.number(), nodes: z.array(comment.extend({ updatedAt: time })) })
         .optional(),
@@ -86,6 +99,10 @@ export interface IssueReading {
   readonly issue: Issue;
   readonly defaultBranch: string;
   readonly configText: string | null;
+  /** The default branch's newest commit. It rides along, since most plans run it. */
+  readonly head: RefFact | null;
+  /** Who last lifted the issue's lock, unless it has been locked since. */
+  readonly unlocked: { readonly by: Actor; readonly at: number; readonly reason: string | null } | null;
 }
 
 type Page = z.output<typeof page>["repository"];
@@ -131,7 +148,7 @@ async function readEnd(
 async function readPage(repository: Repository, variables: object): Promise<Page | null> {
   const reply: unknown = await repository
     .graphql(QUERY, { ...repository.name, ...variables })
-    .catch(nullIfNotFound);
+    .catch(despiteErrors);
   return reply === null ? null : page.parse(reply).repository;
 }
 
@@ -140,17 +157,26 @@ function itemsOn({ issue }: Page): Item[] {
 }
 
 function readingOf({ defaultBranchRef, config, issue }: Page, timeline: readonly Item[]): IssueReading {
-  const { timelineItems: _, touched: __, lastEditedAt, ...fields } = issue;
+  const { timelineItems: _, touched: __, locks, lastEditedAt, ...fields } = issue;
+  const [last, before] = locks?.nodes.toReversed() ?? [];
+  const head = defaultBranchRef?.target;
   return {
+    head: head ? { commit: head.oid, committedAt: head.committedDate, onDefaultBranch: true } : null,
+    unlocked:
+      last?.actor && last.createdAt
+        ? { by: last.actor, at: last.createdAt, reason: before?.lockReason ?? null }
+        : null,
     issue: { ...fields, editedAt: lastEditedAt, timeline },
     defaultBranch: defaultBranchRef?.name ?? "main",
     configText: config,
   };
 }
 
-function nullIfNotFound(error: unknown): null {
-  if (error instanceof GraphqlResponseError && error.errors?.every(({ type }) => type === "NOT_FOUND"))
-    return null;
+/** An event whose label is gone says nothing. Any other gap could hide a record, so it is an error. */
+function despiteErrors(error: unknown): unknown {
+  if (!(error instanceof GraphqlResponseError)) throw error;
+  if (error.errors?.every(({ path }) => path?.at(-1) === "label")) return error.data;
+  if (error.errors?.every(({ type, path }) => type === "NOT_FOUND" && (path?.length ?? 0) <= 2)) return null;
   throw error;
 }
 
@@ -169,5 +195,10 @@ function itemOf(found: z.output<typeof node>): Item {
   const base = { id: found.id, at: found.createdAt, actor: found.actor };
   if (found.__typename === "CommentDeletedEvent")
     return { type: "deletion", ...base, author: found.deletedCommentAuthor };
-  return { type: "label", ...base, label: found.label.name, added: found.__typename === "LabeledEvent" };
+  return {
+    type: "label",
+    ...base,
+    label: found.label?.name ?? "",
+    added: found.__typename === "LabeledEvent",
+  };
 }

@@ -43,7 +43,7 @@ export async function rewriteIssue(
 }
 
 /** Null if GitHub does not show `body` as the newest version: a later edit then stands. */
-async function versionBefore(
+export async function versionBefore(
   { graphql, name, clock }: Repository,
   number: number,
   body: string,

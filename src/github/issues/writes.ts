@@ -7,6 +7,7 @@ import {
 } from "../../pipeline/history/timeline.ts";
 import type { Repository } from "../client.ts";
 import { isRefusal, unlessStatus } from "../transport.ts";
+import { despiteLock } from "./locks.ts";
 import { readIssue } from "./read-issue.ts";
 
 const READ_BACK_WAITS = [1_000, 4_000, 15_000];
@@ -21,13 +22,11 @@ export async function postComment(
   const known = new Set(commentsOf(issue).map(({ id }) => id));
   const isThisOne = (comment: Comment): boolean =>
     !known.has(comment.id) && sameActor(comment.actor, author) && comment.body.trim() === body.trim();
+  const create = () =>
+    repository.rest.issues.createComment({ ...repository.name, issue_number: issue.number, body });
   for (let attempt = 0; ; attempt++) {
     try {
-      const { data } = await repository.rest.issues.createComment({
-        ...repository.name,
-        issue_number: issue.number,
-        body,
-      });
+      const { data } = await (author.bot ? despiteLock(repository, issue.number, create) : create());
       const at = Date.parse(data.created_at);
       return { type: "comment", id: String(data.id), at, actor: author, body, edit: null, provisional: true };
     } catch (error) {
@@ -41,12 +40,17 @@ export async function postComment(
   }
 }
 
-export async function editComment({ rest, name }: Repository, id: string, body: string): Promise<void> {
+/** GitHub does not say whether a lock also keeps a bot from editing its comments. */
+export async function editComment(
+  repository: Repository,
+  issue: number,
+  id: string,
+  body: string,
+): Promise<void> {
+  const { rest, name } = repository;
   // The id goes into the path as text: it may not fit in a number.
-  await unlessStatus(
-    [404],
-    rest.request(`PATCH /repos/{owner}/{repo}/issues/comments/${id}`, { ...name, body }),
-  );
+  const edit = () => rest.request(`PATCH /repos/{owner}/{repo}/issues/comments/${id}`, { ...name, body });
+  await unlessStatus([404], despiteLock(repository, issue, edit));
 }
 
 /** Adds, then removes singly. Replacing the whole set would erase a label that someone set meanwhile. */

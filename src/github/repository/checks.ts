@@ -1,31 +1,51 @@
 import type { CheckFact } from "../../pipeline/policy.ts";
-import { CHECK_PREFIX } from "../../protocol/names.ts";
+import { CHECK_PREFIX, isOwnWorkflow } from "../../protocol/names.ts";
 import type { Repository } from "../client.ts";
+import { standingChecks } from "./standing-checks.ts";
 
-function resultOf(outcome: string | null): CheckFact["result"] {
-  if (outcome === null || outcome === "pending") return "pending";
-  if (outcome === "neutral" || outcome === "skipped") return "skipped";
-  // `action_required` is a run that waits for somebody's leave to start.
-  if (outcome === "action_required") return "pending";
-  return outcome === "success" ? "passed" : "failed";
-}
-
-/** The newest run of each check, and the newest of each commit status, without epm's own. */
+/** What CI says about a commit, without epm's own checks and workflows. */
 export async function readChecks({ rest, name }: Repository, ref: string): Promise<CheckFact[]> {
+  // The runs come first, so that one which is listed as completed has all its checks in the next listing.
+  const runs = await rest.paginate(rest.actions.listWorkflowRunsForRepo, {
+    ...name,
+    head_sha: ref,
+    per_page: 100,
+  });
   const query = { ...name, ref, per_page: 100 };
-  const runs = await rest.paginate(rest.checks.listForRef, query);
+  const checks = await rest.paginate(rest.checks.listForRef, query);
   const statuses = await rest.paginate(rest.repos.listCommitStatusesForRef, query);
-  // Statuses come newest first, with every earlier one of each context.
-  const latest = statuses.filter(
-    ({ context }, index) => statuses.findIndex((other) => other.context === context) === index,
+  const ownSuites = new Set(
+    runs.filter(({ path }) => isOwnWorkflow(path)).map((run) => Number(run.check_suite_id)),
   );
-  return [
-    ...runs.map((run) => ({
-      name: run.name,
-      result: resultOf(run.status === "completed" ? run.conclusion : null),
-    })),
-    ...latest.map((status) => ({ name: status.context, result: resultOf(status.state) })),
-  ].filter((check) => !check.name.startsWith(CHECK_PREFIX));
+  const isOthers = ({ suite, name }: { suite: number; name: string }): boolean =>
+    !ownSuites.has(suite) && !name.startsWith(CHECK_PREFIX);
+  return standingChecks({
+    runs: runs
+      .map((run) => ({
+        id: Number(run.id),
+        suite: Number(run.check_suite_id),
+        name: run.name || run.path,
+        workflow: run.path,
+        event: run.event,
+        outcome:
+          run.status === "completed" || run.status === "action_required"
+            ? (run.conclusion ?? run.status)
+            : null,
+      }))
+      .filter(isOthers),
+    checks: checks
+      .map((check) => ({
+        id: Number(check.id),
+        suite: Number(check.check_suite?.id),
+        name: check.name,
+        app: check.app?.slug ?? "",
+        outcome: check.status === "completed" ? check.conclusion : null,
+      }))
+      .filter(isOthers),
+    statuses: statuses
+      .map(({ context, state }) => ({ name: context, outcome: state }))
+      .filter((status) => !status.name.startsWith(CHECK_PREFIX)),
+  });
 }
 
 export interface CheckReport {

@@ -1,4 +1,4 @@
-import { ENGINE_WORKFLOW_FILE } from "../../protocol/names.ts";
+import { ENGINE_WORKFLOW_FILE, TIMER_WORKFLOW_FILE } from "../../protocol/names.ts";
 import type { Repository } from "../client.ts";
 import { unlessStatus } from "../transport.ts";
 
@@ -12,9 +12,20 @@ export async function lastEngineSuccess({ rest, name }: Repository): Promise<num
 export async function wakeEngine(
   { rest, name }: Repository,
   ref: string,
-  inputs: { issue: string; run?: string },
+  inputs: { issue?: string; run?: string },
 ): Promise<void> {
   await rest.actions.createWorkflowDispatch({ ...name, workflow_id: ENGINE_WORKFLOW_FILE, ref, inputs });
+}
+
+/** The timer wakes the engine at the issue's first deadline on spending past `after`. */
+export async function startTimer(
+  { rest, name }: Repository,
+  ref: string,
+  issue: number,
+  after: number,
+): Promise<void> {
+  const inputs = { issue: String(issue), after: String(after) };
+  await rest.actions.createWorkflowDispatch({ ...name, workflow_id: TIMER_WORKFLOW_FILE, ref, inputs });
 }
 
 export async function hasRunEnded({ rest, name }: Repository, id: string): Promise<boolean> {

@@ -30,7 +30,7 @@ const LONGEST_TEXT = 46_000;
 
 export function pullRequest(issue: Issue): { title: string; body: string } {
   // No "fixes" or "closes": merging must not close the issue.
-  const body = `The code for #${issue.number}. It is reviewed on that issue, and epm marks this pull request ready when the issue is done. Merging it is up to you.`;
+  const body = `The code for #${issue.number}. It is reviewed on that issue, which says when this pull request is ready. Merging it is up to you.`;
   return {
     title: shorten(`Issue ${issue.number}: ${issue.title}`, 200),
     body: paragraphs(body, sourceTag(issue.number)),

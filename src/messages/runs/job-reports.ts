@@ -1,6 +1,6 @@
 import type { Job } from "../../pipeline/state/state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
-import { RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
+import { isInterruption, RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
 import { readResults, tablePath } from "../../protocol/results/read-results.ts";
 import { hideResults } from "../../protocol/results/run-results.ts";
 import { hideFinished } from "../../protocol/runs/finished-cells.ts";
@@ -39,6 +39,7 @@ const ANSWERS = {
 const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
   budget: "Run stopped at its budget",
   "time-limit": "Run stopped at its time limit",
+  "runner-stopped": "Run stopped with its runner",
   stall: "Run stalled",
   require: "Run stopped at a requirement",
   "no-capacity": "No machine was free",
@@ -81,6 +82,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     commit: results.commit,
     gpu_hours: results.gpuHours.job.toFixed(6),
     failed: outcome.failed?.join("."),
+    lost_hours: outcome.lostHours?.map(({ job, hours }) => `${job}/${hours.toFixed(6)}`).join("/"),
     untouched: outcome.isUntouched && "true",
     ...(left && { left, host: host.name, host_label: host.label }),
   });
@@ -247,7 +249,7 @@ function failureBody(
   isCheckShown: boolean,
 ): string {
   const { failure, verification, results } = outcome;
-  const isOwnStop = failure?.stopped === "budget" || failure?.stopped === "time-limit";
+  const isOwnStop = isInterruption(failure?.stopped);
   const cells = failure?.cells.map((cell) => code(cell, 100)) ?? [];
   const heading = outcome.cancelled
     ? "Run cancelled"

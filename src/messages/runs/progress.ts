@@ -36,14 +36,20 @@ export function progressMarker(
   links: Links,
   ending?: Ending,
 ): MarkerDraft {
-  const { phase, stage, cells, busyGpus, uploads, fullDisks } = progress;
+  const { phase, stage, cells, busyGpus, uploads, fullDisks, stoppedOn } = progress;
   const where = [
     stage && `stage ${code(stage)}`,
     job.machines > 1 && `machine ${job.machine + 1} of ${job.machines}`,
   ];
   return {
     kind: "progress",
-    attributes: { ...identity },
+    // What the engine goes by if the job never reports.
+    attributes: {
+      ...identity,
+      gpu_hours: progress.jobHours.toFixed(6),
+      ...(stoppedOn && { stopping: "true", host: stoppedOn.name }),
+      ...(stoppedOn?.label && { host_label: stoppedOn.label }),
+    },
     body: paragraphs(
       `## Progress: ${[DOINGS[phase], ...where].filter(Boolean).join(", ")}`,
       progress.total > 0 && barLine(progress),

@@ -38,9 +38,11 @@ export function describeRunNotice(
         : `${name} waits in the queue: ${notice.job.pod ? `its pool or the month's budget has no room` : `the \`${notice.job.pool}\` pool is running as many jobs as it may`}.`;
     case "job-overdue":
       return `${name} was dispatched over ${DEADLINES.pickedUp / 60_000} minutes ago, and no runner has picked it up. GitHub keeps it waiting for 24 hours.`;
+    case "job-expired":
+      return `${name} waited 24 hours for a runner, and GitHub waits no longer. It is queued again, without using a retry.`;
     case "job-cancelled":
       if (notice.job.pod && !notice.job.claim) return `${name} is being cancelled before it started.`;
-      return `${name} is being cancelled. Its steps have up to 5 minutes to checkpoint, and its files stay on the runner.`;
+      return `${name} is being cancelled. Its steps have up to 4 minutes to checkpoint, and its files stay on the runner.`;
     case "job-goes-on":
       return `The issue is closed, but job \`${notice.job.id}\` goes on. Only \`abort\` or \`archive\` stops it.`;
     case "job-ended":
@@ -53,6 +55,8 @@ export function describeRunNotice(
       return count < limit ? `${describeFailure(failure, links)} ${tally}` : tally;
     }
     case "run-continues":
+      if (notice.failure.cause === "runner-stopped")
+        return `${describeFailure(notice.failure, links)} The run goes on with what is unfinished, without using a retry.`;
       return `${links.comment(notice.failure.comment, "The job")} ended early, and nothing stands in the run's way. It goes on with what is unfinished, without using a retry.`;
     case "extended":
       return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours.${hearing(state, policy, "It stops at its old limit, and a new job carries on from there by itself.")}`;
@@ -60,7 +64,7 @@ export function describeRunNotice(
       const { titles } = notice;
       const listed = titles.slice(0, CELLS_LISTED).map((title) => code(title, 100));
       const more = titles.length > CELLS_LISTED ? ` and ${titles.length - CELLS_LISTED} more` : "";
-      return `That gives up ${count(titles.length, "cell")}: ${listed.join(", ")}${more}. The results show each as NOT RUN, unless it had finished.${hearing(state, policy, "To stop those cells now, say `abort` and then `retry`.")}`;
+      return `That gives up ${count(titles.length, "cell")}: ${listed.join(", ")}${more}. The results say how far each got, and keep any that had finished.${hearing(state, policy, "To stop those cells now, say `abort` and then `retry`.")}`;
     }
   }
 }
@@ -95,7 +99,9 @@ export function describeFailure(failure: Failure, links: Links): string {
     case "cells-lost":
       return `Cells that had finished are no longer in the store, so they run again; ${report} names them.`;
     case "lost":
-      return `The run ended without a report${conclusion}, and is charged its whole duration.`;
+      return `The run ended without a report${conclusion}, and is charged the hours that it last showed, and all its GPUs from then on.`;
+    case "runner-stopped":
+      return `The runner was stopped, and the cells were told to checkpoint.${failure.comment ? "" : " The job is charged its hours until then. The next job adds the time to checkpoint, if it has the same work folder."}`;
     case "never-started":
       return `The job's run never started it${conclusion}. Check the workflow's log, and that a runner with the pool's labels is online.`;
     case "never-joined":

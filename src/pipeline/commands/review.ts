@@ -33,5 +33,6 @@ function giveVerdict(context: StepContext, command: Command, origin: Origin): Re
     role,
     verdict: { word, passed: word === "PASS" },
     findings: findingsIn(`${said[2]}\n${command.below ?? ""}`),
+    ...(word === "FAIL" && { isBinding: true }),
   });
 }

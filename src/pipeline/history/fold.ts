@@ -7,11 +7,13 @@ import type { Event } from "../events.ts";
 import type { Notice } from "../notices.ts";
 import type { Facts, Policy } from "../policy.ts";
 import { rentedJobs } from "../rentals/pod-queries.ts";
+import { lastProgress } from "../runs/last-progress.ts";
 import { initialState, type State } from "../state/state.ts";
 import { allJobs } from "../state/state-queries.ts";
 import { step } from "../step.ts";
 import { proofOf } from "./approval-proof.ts";
 import { commentsWithRecords, type History, readHistory } from "./history.ts";
+import { ignoredOnCard } from "./outsiders.ts";
 import { eventsOf } from "./read-events.ts";
 import { type Coverage, cover, type IssueRecord, isCovered, NOTHING_COVERED } from "./record.ts";
 import { type Actor, type Issue, type Item, isEngine } from "./timeline.ts";
@@ -34,6 +36,8 @@ export interface Folded {
   /** What has happened since that record. */
   readonly notices: readonly Notice[];
   readonly covers: Coverage;
+  /** The items since that record which came from people without write access. */
+  readonly ignored: readonly string[];
   /** False when the fold stopped early, so that its answers fit in one comment. */
   readonly complete: boolean;
 }
@@ -59,8 +63,10 @@ const NOTICES_PER_RECORD = 24;
 const WATCHES: readonly Event[] = [{ type: "branch" }, { type: "checks" }, { type: "silence" }];
 
 export function stepOn(folded: Folded, event: Event): Folded {
-  const { state, outcome } = step(folded.state, event, folded.policy, folded.issue);
-  return { ...folded, state, notices: [...folded.notices, ...outcome] };
+  const { state, outcome, isFromOutsider } = step(folded.state, event, folded.policy, folded.issue);
+  const isNew = isFromOutsider && "origin" in event && folded.ignored.at(-1) !== event.origin.id;
+  const ignored = isNew ? [...folded.ignored, event.origin.id] : folded.ignored;
+  return { ...folded, state, notices: [...folded.notices, ...outcome], ignored };
 }
 
 /** Starts at the newest record and steps what came after it, under today's config and permissions. */
@@ -68,7 +74,9 @@ export function fold(snapshot: Snapshot): Folded {
   const folded = foldTimeline(snapshot, { toTheEnd: false });
   if (!folded.complete) return folded;
   const recordedJobs = (folded.record ? allJobs(folded.record.state) : []).filter((job) => !job.ended);
-  const runs = recordedJobs.map((job): Event => ({ type: "run", job: job.id }));
+  const runs = recordedJobs.map(
+    (job): Event => ({ type: "run", job: job.id, lastProgress: lastProgress(snapshot, job) }),
+  );
   const watched = [...runs, ...WATCHES].reduce(stepOn, folded);
   return rentedJobs(watched.state).length > 0 ? stepOn(watched, { type: "pods" }) : watched;
 }
@@ -105,6 +113,7 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
   folded = stepOn(folded, { type: "draft" });
   // An edit takes its place by its time, and goes first within a second: a doubtful approval is refused.
   const editedAt = history.record ? (issue.editedAt ?? 0) : 0;
+  const ignored = ignoredOnCard(issue, app);
   let textIsObserved = false;
   let seen: string | null = null;
   for (const item of issue.timeline) {
@@ -114,7 +123,12 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
         textIsObserved = true;
       }
       if (mayStopEarly && folded.notices.length >= NOTICES_PER_RECORD) return { ...folded, complete: false };
-      folded = eventsOf(issue, item, seen, app).reduce(stepOn, folded);
+      folded = eventsOf(issue, item, seen, app)
+        .map(
+          (event): Event =>
+            ignored.has(item.id) ? { ...event, origin: { ...event.origin, wasOutsider: true } } : event,
+        )
+        .reduce(stepOn, folded);
       if (item === holdAfter || (history.damage.includes(item) && !folded.state.held))
         folded = stepOn(folded, damage);
       if (advancesCoverage(item, app)) folded = { ...folded, covers: cover(item, folded.covers) };
@@ -142,6 +156,7 @@ function begin(snapshot: Snapshot, { record, damage }: History): Folded {
     record,
     state,
     notices: [],
+    ignored: [],
     covers: record?.covers ?? NOTHING_COVERED,
     complete: true,
   };

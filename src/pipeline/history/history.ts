@@ -15,6 +15,7 @@ import {
   commentsOf,
   type Deletion,
   editedByAnother,
+  GHOST,
   type Issue,
   type Item,
   isAtOrAfter,
@@ -73,9 +74,10 @@ function findHistory(issue: Issue, app: Actor): History {
   // Other workflows share the Actions bot, and delete their own comments.
   const isTidying = (item: Deletion): boolean =>
     [item.actor, item.author].every((actor) => sameActor(actor, ACTIONS_BOT));
-  const deletions = fresh.filter(
-    (item) => item.type === "deletion" && isBot(item.author) && !isTidying(item),
-  );
+  // GitHub does not say that it names a bot as the author of a deleted comment, so one without a name may be ours.
+  const mayBeOurs = ({ author }: Deletion): boolean =>
+    isBot(author) || (sameActor(author, GHOST) && Boolean(card ?? newest));
+  const deletions = fresh.filter((item) => item.type === "deletion" && mayBeOurs(item) && !isTidying(item));
   const altered = fresh.filter(
     (item) =>
       item.type === "comment" &&

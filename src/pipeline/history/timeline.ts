@@ -53,6 +53,9 @@ export interface Issue {
 
 export const ACTIONS_BOT: Actor = { login: "github-actions", bot: true };
 
+/** Whoever GitHub does not name. */
+export const GHOST: Actor = { login: "ghost", bot: false };
+
 export function sameActor(a: Actor, b: Actor): boolean {
   return a.bot === b.bot && a.login.toLowerCase() === b.login.toLowerCase();
 }

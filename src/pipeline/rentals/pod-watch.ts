@@ -36,12 +36,16 @@ export function watchPods(context: StepContext): void {
 
 /** GitHub would keep the job queued for a day, while a machine that cannot take it bills. */
 function giveUpIfNeverJoined({ state, policy, notices }: StepContext, job: RentedJob): void {
-  const { since, bootMinutes } = job.pod;
-  if (since === null || job.claim || job.ended || job.cancelledAt !== null) return;
-  if (policy.now < since + bootMinutes * MINUTE + DEADLINES.pickedUp) return;
+  const deadline = joinDeadline(job);
+  if (deadline === null || job.claim || job.ended || job.cancelledAt !== null || policy.now < deadline)
+    return;
   job.cancelledAt = policy.now;
   noteFailure(state, { cause: "never-joined", class: "infra", comment: null, detail: "", cells: [] });
   notices.push({ type: "job-cancelled", job });
+}
+
+export function joinDeadline({ pod: { since, bootMinutes } }: RentedJob): number | null {
+  return since === null ? null : since + bootMinutes * MINUTE + DEADLINES.pickedUp;
 }
 
 export function nextReaping(state: State): number | null {

@@ -23,8 +23,11 @@ export function answer(
   );
 }
 
-export function isWriter(context: StepContext, { actor }: Origin): boolean {
-  return !actor.bot && context.policy.facts.isWriter(actor.login);
+export function isWriter(context: StepContext, { actor, wasOutsider }: Origin): boolean {
+  if (actor.bot) return false;
+  if (!wasOutsider && context.policy.facts.isWriter(actor.login)) return true;
+  context.isFromOutsider = true;
+  return false;
 }
 
 /** One notice an issue, so that nobody without access can make the bot talk. */

@@ -17,9 +17,9 @@ export function commitUnderTest(state: State, policy: Policy): string | null {
 }
 
 /** No checks is never a pass, and neither are checks that were all skipped. */
-export function checksStatus(checks: readonly CheckFact[]): "none" | "pending" | "passed" | "failed" {
+export function checksStatus(checks: readonly CheckFact[]): "none" | Exclude<CheckFact["result"], "skipped"> {
   return (
-    (["pending", "failed", "passed"] as const).find((result) =>
+    (["held", "pending", "failed", "passed"] as const).find((result) =>
       checks.some((check) => check.result === result),
     ) ?? "none"
   );
@@ -28,5 +28,5 @@ export function checksStatus(checks: readonly CheckFact[]): "none" | "pending" |
 export function observeChecks({ state, policy }: StepContext): void {
   const commit = commitUnderTest(state, policy);
   const standing = commit && checksStatus(policy.facts.checks(commit));
-  state.checks = standing === "none" || standing === "pending" ? standing : null;
+  state.checks = standing === "none" || standing === "pending" || standing === "held" ? standing : null;
 }

@@ -17,6 +17,7 @@ export interface Review {
   readonly role: string;
   readonly verdict: Verdict | null;
   readonly findings: string;
+  readonly isBinding?: true;
 }
 
 export function receiveVerdict(context: StepContext, origin: Origin, review: Review): Refusal | null {
@@ -39,11 +40,15 @@ export function receiveVerdict(context: StepContext, origin: Origin, review: Rev
   if (round.comment !== null && !isAtOrAfter(origin.seen, round.comment))
     return { code: "out-of-turn", status: state.status };
   if (!verdict) return { code: "unreadable-verdict", kind: role };
+  // The agent whose place a writer took may still answer.
+  if (origin.actor.bot && round.verdicts.some((given) => given.role === role && given.isBinding))
+    return { code: "out-of-turn", status: state.status };
   addVerdict(round, {
     role,
     ...verdict,
     comment: origin.comment,
     findings: shorten(review.findings, FINDINGS_LENGTH),
+    ...(review.isBinding && { isBinding: true }),
   });
   context.notices.push({ type: "verdict", role, word: verdict.word, origin });
   return null;

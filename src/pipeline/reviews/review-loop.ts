@@ -156,7 +156,8 @@ function tallyFamily(round: Round, family: string, roles: Roles): Tally {
   // A verdict that was given stands even if its role has since been switched off.
   const given = round.verdicts.filter(({ role }) => role.startsWith(family) && role !== reconciler);
   const isSplit = given.some(({ passed }) => passed) && given.some(({ passed }) => !passed);
-  if (awaited.length > 0 || !isSplit) return { awaited, passed: given.every(({ passed }) => passed) };
+  if (awaited.length > 0 || !isSplit || given.some(({ isBinding }) => isBinding))
+    return { awaited, passed: given.every(({ passed }) => passed) };
   const ruling = verdictOf(reconciler);
   const waits = !ruling && modeOf(roles, reconciler) !== "off";
   return { awaited: waits ? [reconciler] : [], passed: ruling?.passed ?? false };

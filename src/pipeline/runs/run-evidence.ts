@@ -3,7 +3,7 @@ import { readVerdict } from "../../protocol/reviews/verdicts.ts";
 import { readFailureClass } from "../../protocol/runs/failure-class.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { MarkerEvent } from "../events.ts";
-import { ACTIONS_BOT, editedByAnother, type Issue, sameActor } from "../history/timeline.ts";
+import { ACTIONS_BOT, editedByAnother, GHOST, type Issue, sameActor } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import { followMachine } from "../rentals/pod-markers.ts";
 import { isRented } from "../rentals/pod-queries.ts";
@@ -32,6 +32,7 @@ export function receiveJobMarker(context: StepContext, event: MarkerEvent): void
   const { gpu_hours, host, host_label, left } = marker.attributes;
   const hours = Number(gpu_hours);
   if (Number.isFinite(hours) && hours >= 0) job.gpuHours = hours;
+  settleLostJobs(state, marker.attributes.lost_hours ?? "");
   if (host) job.host = { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null };
   job.left = oneOf(["files", "checkpoints"], left) ?? job.left;
   const counts = job.cancelledAt === null && !job.ended && !job.orphan;
@@ -48,6 +49,14 @@ export function receiveJobMarker(context: StepContext, event: MarkerEvent): void
   ) {
     job.reported = true;
     if (counts) recordVerification(state, event, false);
+  }
+}
+
+/** Replaces what a job without a report was charged by what a later job found that it had used. */
+function settleLostJobs({ jobs }: State, pairs: string): void {
+  for (const [, id, hours] of pairs.matchAll(/([\w-]+)\/(\d{1,9}\.\d+)/g)) {
+    const lost = jobs.find((job) => job.id === id && job.ended && !job.reported);
+    if (lost) lost.gpuHours = Number(hours);
   }
 }
 
@@ -77,7 +86,9 @@ export function claimMayBeLost({ timeline }: Issue, job: AnyJob): boolean {
   return timeline.some((item) => {
     if (item.at < since || item.type === "label") return false;
     if (item.type === "comment") return sameActor(item.actor, ACTIONS_BOT) && editedByAnother(item);
-    return sameActor(item.author, ACTIONS_BOT) && !sameActor(item.actor, ACTIONS_BOT);
+    return (
+      [ACTIONS_BOT, GHOST].some((one) => sameActor(item.author, one)) && !sameActor(item.actor, ACTIONS_BOT)
+    );
   });
 }
 

@@ -1,3 +1,4 @@
+import { isInterruption } from "../../protocol/names.ts";
 import { noteLook } from "../results/looks.ts";
 import { emptyAttempt, emptyLoop, type Failure, type State } from "../state/state.ts";
 import { block, moveTo, type StepContext } from "../step-context.ts";
@@ -9,7 +10,7 @@ export const FAILURE_LIMIT = 3;
 
 /** What needs a person outranks a bug, which outranks what another try may cure. */
 function gravity({ cause, class: failureClass }: Failure): number {
-  if (cause === "budget" || cause === "time-limit") return 0;
+  if (isInterruption(cause)) return 0;
   return failureClass === "infra" ? 1 : failureClass === "code" ? 2 : 3;
 }
 
@@ -27,8 +28,7 @@ export function routeFailure(context: StepContext, failure: Failure): void {
   state.attempt = emptyAttempt();
   state.run.failedCells = failure.cells;
   if (
-    cause === "time-limit" ||
-    (cause === "budget" && hoursLeft(state) > 0) ||
+    (isInterruption(cause) && (cause !== "budget" || hoursLeft(state) > 0)) ||
     areDropped(state, failure.cells)
   ) {
     context.notices.push({ type: "run-continues", failure });

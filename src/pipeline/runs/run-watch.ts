@@ -1,3 +1,4 @@
+import { LONGEST_QUEUE_TIME } from "../../protocol/github-limits.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import { finishAgentJob, presumedSpend } from "../agents/agent-answers.ts";
 import { wantedAgentJobs } from "../agents/agent-tasks.ts";
@@ -7,6 +8,7 @@ import type { Failure, Job, State } from "../state/state.ts";
 import { allJobs } from "../state/state-queries.ts";
 import type { StepContext } from "../step-context.ts";
 import { dueJobs } from "./jobs.ts";
+import type { LastProgress } from "./last-progress.ts";
 import { noteFailure } from "./run-failures.ts";
 
 const MINUTE = 60_000;
@@ -19,13 +21,13 @@ export const DEADLINES = {
   markersVisible: MINUTE,
   /** A run that somebody launched by hand, and has said nothing about since. */
   stale: 4 * 60 * MINUTE,
-  /** After this, a cancellation is forced. The steps get five minutes of it, and then the job reports. */
+  /** After this, a cancellation is forced. The steps get four minutes of it, and then the job reports. */
   cancelled: 8 * MINUTE,
   /** A dispatched job that no runner has taken. */
   pickedUp: 10 * MINUTE,
 } as const;
 
-export function observeRun(context: StepContext, jobId: string): void {
+export function observeRun(context: StepContext, jobId: string, progress: LastProgress | null): void {
   const { state, policy } = context;
   const job = allJobs(state).find(({ id }) => id === jobId);
   if (!job || job.ended) return;
@@ -57,20 +59,35 @@ export function observeRun(context: StepContext, jobId: string): void {
   if (isAgentJob(job)) {
     const { cause, detail } = silentFailure(job, run);
     const failure = owesMarkers ? { cause, detail, comment: null } : null;
-    finishAgentJob(context, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
+    // No agent may work for a day, so its own runner never took the job. It is asked again, at no cost.
+    if (run?.conclusion === "cancelled" && hasExpired(job, run))
+      finishAgentJob(context, job, { minutes: 0, usd: 0 }, null);
+    else finishAgentJob(context, job, presumedSpend(job, run?.updatedAt ?? policy.now), failure);
     return;
   }
   job.ended = true;
   if (job.claim && job.gpuHours === null) {
-    job.gpuHours = (Math.max(0, (run?.updatedAt ?? policy.now) - job.claim.at) / (60 * MINUTE)) * job.gpus;
+    const { at, gpuHours } = progress ?? { at: job.claim.at, gpuHours: 0 };
+    job.gpuHours = gpuHours + (Math.max(0, (run?.updatedAt ?? policy.now) - at) / (60 * MINUTE)) * job.gpus;
   }
-  if (owesMarkers) noteFailure(state, { ...silentFailure(job, run), comment: null, cells: [] });
+  if (owesMarkers && !job.claim && hasExpired(job, run)) {
+    context.notices.push({ type: "job-expired", job });
+  } else if (owesMarkers && progress?.stoppedOn && run?.conclusion === "failure") {
+    // A run that a person cancels ends as `cancelled`, and must not start again by itself.
+    Object.assign(job, { host: progress.stoppedOn, left: "checkpoints" });
+    noteFailure(state, { cause: "runner-stopped", class: null, detail: "", comment: null, cells: [] });
+  } else if (owesMarkers) noteFailure(state, { ...silentFailure(job, run), comment: null, cells: [] });
   else if (!job.reported || job.cancelledAt !== null) context.notices.push({ type: "job-ended", job });
 }
 
 type Silence = Pick<Failure, "class" | "detail"> & {
   cause: "cancelled" | "timed-out" | "lost" | "never-started";
 };
+
+/** GitHub calls it cancelled, as if a person had done that. Allows for our clock being ahead. */
+function hasExpired({ wantedAt }: Pick<Job, "wantedAt">, run: RunFact | undefined): boolean {
+  return run !== undefined && run.updatedAt >= wantedAt + LONGEST_QUEUE_TIME - 2 * MINUTE;
+}
 
 function silentFailure(job: Pick<Job, "claim">, run: RunFact | undefined): Silence {
   const detail = run?.conclusion ?? "";

@@ -69,6 +69,8 @@ const judgement = z.object({
   passed: z.boolean(),
   comment: commentId.nullable(),
   findings: z.string(),
+  /** A writer's `/review fail`, which no reconciler overrules. */
+  isBinding: z.literal(true).optional(),
 });
 
 const round = submission.extend({
@@ -208,7 +210,7 @@ export const stateSchema = z.object({
   revision: z.object({ comment: commentId.nullable(), notes: z.string() }).nullable().default(null),
   hotFixLines: z.number().default(0),
   /** Why the built-in test verdict is still waiting. */
-  checks: z.enum(["none", "pending"]).nullable().default(null),
+  checks: z.enum(["none", "pending", "held"]).nullable().default(null),
   pull: pull.nullable().default(null),
   /** Code-review verdicts that are not yet shown as checks. */
   unpostedChecks: z.array(z.object({ commit, passed: z.boolean(), round: z.number() })).default([]),

@@ -45,6 +45,8 @@ export const jobOutcomeSchema = z.object({
   failed: z.array(z.number()).optional(),
   /** The keys of the cells that finished and verified, unless there are too many. */
   finished: z.array(z.string()).optional(),
+  /** What earlier jobs that never reported had really used, by their files on this host. */
+  lostHours: z.array(z.object({ job: z.string(), hours: z.number() })).optional(),
   /** The paths of what is ready to go to the results branch. */
   staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
   cancelled: z.boolean(),

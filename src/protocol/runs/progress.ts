@@ -24,6 +24,8 @@ export interface Progress {
   readonly fraction: number;
   readonly secondsLeft: number | null;
   readonly jobHours: number;
+  /** Set once the runner has told the job to stop: the host that keeps its checkpoints. */
+  readonly stoppedOn?: { readonly name: string; readonly label: string | null };
   /** `used` lacks the other machines that are running. The forecast covers them too, up to the end of this stage. */
   readonly budget: { readonly used: number; readonly approved: number; readonly forecast: number | null };
   /** Those that are running, or the last one that ran. */

@@ -91,8 +91,10 @@ export async function commitChanges(
   try {
     await git("push", "--quiet", "origin", `${commit}:refs/heads/${branch}`);
   } catch (error) {
-    const message = `The push to \`${branch}\` was refused. Somebody may have pushed to it meanwhile, or it is protected.`;
-    throw new Error(message, { cause: error });
+    const why = /`workflows` permission/.test(String(error))
+      ? `The default branch's workflows have changed since the agent's start, and a job may not push a branch with older ones. Push \`${branch}\` yourself, from the default branch, and say \`retry\`.`
+      : "Somebody may have pushed to it meanwhile, or it is protected.";
+    throw new Error(`The push to \`${branch}\` was refused. ${why}`, { cause: error });
   }
   return commit;
 }

@@ -52,3 +52,12 @@ export function signalGroup(group: number | undefined, signal: NodeJS.Signals | 
     return false;
   }
 }
+
+/** False if the process is gone. */
+export function signalProcess(pid: number | undefined, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return pid !== undefined && pid > 1 && process.kill(pid, signal);
+  } catch {
+    return false;
+  }
+}

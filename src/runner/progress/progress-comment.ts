@@ -54,7 +54,7 @@ export class ProgressComment {
     const earlier = this.comment?.earlier ?? postedMarkers(issue);
     const body = formatMarker(progressMarker(progress, job, identity, new Links(issue.url), ending), earlier);
     const id = this.comment?.id ?? (await postComment(repository, issue, author, body)).id;
-    if (this.comment && this.comment.body !== body) await editComment(repository, id, body);
+    if (this.comment && this.comment.body !== body) await editComment(repository, issue.number, id, body);
     this.comment = { id, body, earlier };
     if (!owesWarning(progress, this.warnedAbove)) return;
     // An edit notifies nobody, so the warning is a comment of its own. One machine speaks for a leg.

@@ -1,5 +1,5 @@
 import type { Phase, Progress } from "../../protocol/runs/progress.ts";
-import type { Assignment } from "../assignment.ts";
+import { type Assignment, hostOf } from "../assignment.ts";
 import { disksOf, isNearlyFull } from "../gpus/disks.ts";
 import type { Uploader } from "../stores/uploader.ts";
 import type { StageRun } from "../supervisor/stage-run.ts";
@@ -47,6 +47,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     fraction: total > 0 ? parts.reduce((sum, part) => sum + part, done) / total : 0,
     secondsLeft: ahead?.secondsLeft ?? null,
     jobHours: watch.gpuHours,
+    ...(watch.halted === "cancelled" && { stoppedOn: hostOf(assignment) }),
     budget: {
       used: gpuHours.used + watch.gpuHours,
       approved: gpuHours.planned + watch.extension,

@@ -30,6 +30,7 @@ export class Reporter {
   private triedAbove = -1;
   private line: AppRelay | null = null;
   private isOpening = false;
+  private hasToldOfStop = false;
   /** The line, once the job's own token is of no more use. */
   private relay: AppRelay | null = null;
 
@@ -51,11 +52,13 @@ export class Reporter {
       const age = Date.now() - assignment.claimedAt;
       if (Date.now() > (progress?.at ?? assignment.claimedAt) + ABANDONED) return;
       const hasEnded = progress?.phase === "ended";
+      // A runner that is shut down ends the job, and with it the token, within seconds.
+      const owesStop = progress?.stoppedOn !== undefined && !this.hasToldOfStop;
       const isSpent = age > TOKEN_LIFE && !this.relay;
       for (const chore of ["listen", "edit"] as const) {
         const isUrgent =
           chore === "edit" &&
-          (hasEnded || isSpent || owesWarning(progress, this.triedAbove)) &&
+          (hasEnded || isSpent || owesStop || owesWarning(progress, this.triedAbove)) &&
           this.reading !== null;
         if (Date.now() < due[chore] && !isUrgent) continue;
         if (chore === "edit" && !progress) continue;
@@ -64,6 +67,7 @@ export class Reporter {
           chore === "edit" && progress ? this.show(progress, isSpent) : this.listen(age),
         );
       }
+      if (owesStop) this.noteStopTold();
       if (hasEnded) return this.relay ? relayFigures(assignment, this.relay) : undefined;
       if (isSpent && !this.switchToRelay()) return;
       if (isSpent) due.edit = 0;
@@ -79,6 +83,11 @@ export class Reporter {
       if (statusOf(error) === 401 && !this.relay && this.switchToRelay()) await this.attempt(chore);
       else await sleep(PAUSES.shortest);
     }
+  }
+
+  private noteStopTold(): void {
+    this.hasToldOfStop = true;
+    writeJobFile(this.assignment, "reporter", { pid: process.pid, hasToldOfStop: true });
   }
 
   private switchToRelay(): boolean {

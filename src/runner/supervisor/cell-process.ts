@@ -6,7 +6,8 @@ import { startShellStep } from "../process/shell-step.ts";
 import { ProgressLines } from "../progress/progress-lines.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 
-export type StopReason = "cancelled" | "budget" | "time-limit" | "stall" | "dropped" | "error";
+export type StopReason =
+  "cancelled" | "budget" | "time-limit" | "runner-stopped" | "stall" | "dropped" | "error";
 
 export interface CellProcessOptions {
   readonly title: string;
@@ -31,14 +32,14 @@ export type ProcessEnd =
 
 /** Of each look at a log, this much is repeated in the run's own log. The file has it all. */
 const RELAYED_BYTES = 500_000;
-/** A cancelled job is ended by GitHub after five minutes, and must have written its outcome by then. */
-const GRACE_SECONDS = { cancelled: 280, otherwise: 300 };
+/** A job that is cancelled, or whose runner is stopping, must also free its GPUs and hand its outcome over in time. */
+const GRACE_SECONDS = { hurried: 240, otherwise: 300 };
 /** For what is still running when its step has ended by itself, such as a server or a logger's uploader. */
 export const LEFTOVER_GRACE = 5_000;
 
 /** The milliseconds that a step has to checkpoint. */
 export function graceOf(why: StopReason): number {
-  const longest = GRACE_SECONDS[why === "cancelled" ? why : "otherwise"];
+  const longest = GRACE_SECONDS[why === "cancelled" || why === "runner-stopped" ? "hurried" : "otherwise"];
   return 1_000 * Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
 }
 

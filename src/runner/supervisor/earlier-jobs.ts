@@ -37,6 +37,15 @@ export async function awaitEarlierJobs(
   }
 }
 
+/** The GPU-hours of the jobs that never reported, for those that ran in this work folder and are over. */
+export function lostHours(assignment: Assignment): { job: string; hours: number }[] {
+  return (assignment.lostJobs ?? []).flatMap((id) => {
+    const earlier = { ...assignment, job: { ...assignment.job, id } };
+    const progress = readJobFile(earlier, "progress");
+    return progress && !isSupervised(earlier) ? { job: id, hours: progress.jobHours } : [];
+  });
+}
+
 function isSupervised(assignment: Assignment): boolean {
   const progress = readJobFile(assignment, "progress");
   return progress !== null && progress.phase !== "ended" && Date.now() - progress.at < SILENCE;

@@ -83,6 +83,8 @@ function failByHalt(context: SupervisorContext, cells: readonly LocalCell[]): vo
   const named = { cells: cells.map(({ title }) => title), indexes: cells.map(({ index }) => index) };
   if (halted === "budget")
     context.fail(failureOf("the job has used its GPU-hours", { stopped: halted, ...named }));
+  if (halted === "runner-stopped")
+    context.fail(failureOf("its runner is being stopped", { stopped: halted, ...named }));
   // GPU work is bounded by the budget, so it may go on in another job. Other work would go on for ever.
   if (halted === "time-limit")
     context.fail(

@@ -27,12 +27,11 @@ export class Supervisor {
     this.context = new SupervisorContext(assignment, pythonFolder, this.cancellation.signal);
   }
 
-  /** The steps get their time to checkpoint. A second call ends them at once. */
+  /** The steps get their time to checkpoint. A machine that shuts down asks twice, and that does not shorten it. */
   cancel(): void {
-    const { watch, cancelled } = this.context;
-    if (cancelled.aborted) for (const task of watch.running) task.kill();
     this.cancellation.abort();
-    watch.halt("cancelled");
+    this.context.watch.halt("cancelled");
+    this.context.noteProgress();
   }
 
   async run(): Promise<JobOutcome> {

@@ -12,6 +12,7 @@ import {
   type ProcessEnd,
   type StopReason,
 } from "./cell-process.ts";
+import { DrainFile } from "./drain-file.ts";
 
 const TICK = 500;
 const GPU_LOOK = 20_000;
@@ -39,6 +40,7 @@ export class Watch {
   private dropCount: number;
   private gpusSeenAt = 0;
   private isLookingAtGpus = false;
+  private readonly drainFile = new DrainFile(process.env.EPM_DRAIN_FILE);
   private readonly timer = setInterval(() => this.tick(), TICK);
 
   constructor(private readonly assignment: Assignment) {
@@ -89,6 +91,7 @@ export class Watch {
 
   async close(): Promise<void> {
     clearInterval(this.timer);
+    this.drainFile.remove();
     for (const task of this.running) task.kill();
     await Promise.all(this.daemons.map((tree) => tree.stop(LEFTOVER_GRACE)));
   }
@@ -106,6 +109,7 @@ export class Watch {
     if (holdsGpus && !this.hasHoursLeft) this.halt("budget");
     if (Date.now() > claimedAt + (job.timeoutMinutes - MINUTES_BEFORE_TIMEOUT) * 60_000)
       this.halt("time-limit");
+    if (this.drainFile.isGone) this.halt("runner-stopped");
     const isDue = holdsGpus && performance.now() > this.gpusSeenAt + GPU_LOOK;
     if (!this.isLookingAtGpus && (isDue || this.running.some((task) => task.isQuietTooLong)))
       void this.findStalls(holdsGpus);

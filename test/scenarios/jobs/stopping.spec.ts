@@ -1,26 +1,9 @@
 import { spawn } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
 import { expect, vi } from "vitest";
 import { until, withGpus } from "../../support/gpus.ts";
 import { test } from "../../support/lab.ts";
+import { isAlive, resumable, SECONDS } from "../../support/stopping.ts";
 import { WRITE_RESULT } from "../../support/texts.ts";
-
-const SECONDS = 1 / 3_600;
-
-function isAlive(pid) {
-  return existsSync(`/proc/${pid}/stat`) && !/ Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
-}
-
-/** Trains for ever, unless it finds the checkpoint that SIGTERM makes it write. */
-function resumable(lab, checkpointSeconds = 0.2) {
-  return `python3 -c 'import os, pathlib, signal, sys, time, epm
-checkpoint = pathlib.Path(os.environ["EPM_OUTPUT_DIR"], "checkpoint")
-if checkpoint.exists(): sys.exit()
-def save(*_): time.sleep(${checkpointSeconds}); checkpoint.write_text("saved"); sys.exit()
-signal.signal(signal.SIGTERM, save)
-open("${lab.path("started")}", "a").write("once\\n")
-for step in range(10**6): epm.progress(step=step, total=10**4); time.sleep(0.1)'; echo after`;
-}
 
 test("an overrun is warned of, stopped at 125%, and resumed by extend", async ({ lab }) => {
   const issue = await lab.run({
@@ -112,7 +95,7 @@ test("when the supervisor is killed, its steps die too and the job is retried", 
   ]);
 });
 
-test("/drop stops a running cell and skips a waiting one, and the results say NOT RUN", async ({ lab }) => {
+test("/drop stops a running cell and skips a waiting one, and the results say which", async ({ lab }) => {
   const hold = `echo $EPM_CELL >> ${lab.path("ran")}; [ $EPM_CELL_ARM = kept ] || ${until("false")}`;
   const issue = await lab.approve({
     cells: { arm: ["slow", "kept", "later"] },
@@ -126,6 +109,23 @@ test("/drop stops a running cell and skips a waiting one, and the results say NO
     ["arm=slow", "arm=kept"],
   ]);
   const { body } = issue.markers("results")[0];
-  expect(body.match(/NOT RUN\*\* \| Dropped: they diverge/g)).toHaveLength(2);
-  expect(body).toContain("1 of 3 cells; 2 without a value");
+  expect(body.match(/[A-Z ]+(?=\*\* \| Dropped: they diverge)/g)).toEqual(["STOPPED", "NOT RUN"]);
+  expect(body).toContain("Some arms lost seeds");
+});
+
+test("cells outlive a runner that is shut down, checkpoint, and are resumed without using a retry", async ({
+  lab,
+}) => {
+  const issue = await lab.approve({ steps: { train: resumable(lab, 2), write: WRITE_RESULT } });
+  await issue.until(() => lab.lines("started").length > 0);
+  await lab.restart();
+  expect([await issue.runsEnded(), issue.runs.length, lab.lines("started")]).toEqual([
+    "awaiting-promotion",
+    2,
+    ["once"],
+  ]);
+  expect(issue.replies.map(({ body }) => body).join()).toMatch(/runner was stopped.*without using a retry/);
+  expect(Number(issue.markers("results")[0].attributes.lost_hours.split("/")[1])).toBeGreaterThan(
+    2 * SECONDS,
+  );
 });

@@ -117,3 +117,10 @@ test("one listing watches every open run, and notices the one that ends without 
   await parked.sweep();
   expect(issues.map(({ status }) => status)).toEqual(["running", "blocked", "running"]);
 });
+
+test("approve takes four calls to the dispatch, the record first, and eight in all", async ({ parked }) => {
+  const issue = await parked.file();
+  const { calls } = await parked.callsDuring(() => issue.comment("approve"));
+  const names = calls.map(({ path }) => path.split("/").at(-1));
+  expect([names.slice(0, 4), names.length]).toEqual([["graphql", "permission", "comments", "dispatches"], 8]);
+});

@@ -132,3 +132,15 @@ test("a change of type that would make a job run gets a new plan first", async (
   expect(issue.reply).toContain("Exactly this commit runs");
   expect(issue.runs).toEqual([]);
 });
+
+test("what a stranger asked for does not count when they later get write access", async ({ parked }) => {
+  const issue = await parked.file();
+  for (const words of ["/status", "approve"]) await issue.comment(words, { by: "stranger" });
+  await parked.setRole("stranger", "push");
+  await parked.restart();
+  await parked.sweep();
+  await issue.comment("/status");
+  expect([issue.status, issue.runs]).toEqual(["plan-pending", []]);
+  await issue.comment("approve", { by: "stranger" });
+  expect([issue.status, issue.card.includes("epm-ignored")]).toEqual(["running", false]);
+});

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { byApp, failOnce } from "../../support/faults.ts";
-import { BOT, HOST, test } from "../../support/lab.ts";
+import { BOT, test } from "../../support/lab.ts";
 import { marker } from "../../support/texts.ts";
 
 const opensPull = (call) => call.req.method === "POST" && call.req.path.endsWith("/pulls");
@@ -17,8 +17,6 @@ test("a code change gets a draft pull request, a review check and a test verdict
   const issue = await codeChange(parked);
   const check = (head_sha, name, conclusion?) =>
     parked.call("writer", "POST", "/check-runs", { head_sha, name, conclusion });
-  // No check or push starts the engine's workflow.
-  const noticeChecks = () => HOST === "actions" && parked.sweep();
   const first = await issue.submit();
   expect(parked.world.pulls()).toMatchObject([{ pull: { head: "issue-1", base: "main", draft: true } }]);
   await issue.comment("/review pass");
@@ -30,14 +28,12 @@ test("a code change gets a draft pull request, a review check and a test verdict
   await check(first, "unit", "failure");
   expect(issue.status).toBe("testing");
   await parked.call("writer", "POST", `/statuses/${first}`, { state: "success", context: "lint" });
-  await noticeChecks();
   expect(issue.status).toBe("implementing");
   expect(issue.reply).toContain("`unit` failed");
 
   const second = await issue.submit();
   await issue.comment("/review pass");
   await check(await parked.push("issue-1"), "unit", "success");
-  await noticeChecks();
   expect(issue.reply).toContain("has moved on");
   await parked.withoutWebhooks(() => check(second, "unit", "success"));
   await parked.sweep();
@@ -84,4 +80,30 @@ test("a pull request is opened once through a 502, and a refusal holds nothing u
   await other.submit();
   expect(other.reply).toContain("Could not open a draft pull request");
   expect(other.status).toBe("code-reviewing");
+});
+
+test("the test verdict waits for a held run and for a job behind `needs`, and hears when CI ends", async ({
+  parked,
+}) => {
+  const { world } = parked;
+  const issue = await codeChange(parked);
+  const commit = await issue.submit();
+  const job = (run, name, outcome) =>
+    world.putCheck({ kind: "run", actor: "writer", name, commit, outcome, output: null, run: run.id });
+  const cancelled = world.putCiRun({ commit, conclusion: "cancelled" });
+  job(cancelled, "unit", "cancelled");
+  const run = world.putCiRun({ commit, conclusion: "action_required" });
+  await parked.call("writer", "POST", `/statuses/${commit}`, { state: "success", context: "cla" });
+  await issue.comment("/review pass");
+  expect([issue.status, issue.card]).toEqual(["testing", expect.stringContaining("approves the workflows")]);
+
+  world.putCiRun({ ...run, conclusion: null });
+  job(run, "lint", "success");
+  await parked.sweep(10);
+  job(run, "unit", "success");
+  await parked.sweep(10);
+  expect(issue.status).toBe("testing");
+  world.putCiRun({ ...run, conclusion: "success" });
+  await parked.local.idle();
+  expect(issue.status).toBe("done-impl");
 });

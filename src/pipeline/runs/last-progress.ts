@@ -1,0 +1,36 @@
+import { parseMarkers } from "../../protocol/comments/markers.ts";
+import { type Actor, commentsOf, editedByAnother, type Issue, isEngine } from "../history/timeline.ts";
+import type { AnyJob } from "../state/agent-state.ts";
+import type { Job } from "../state/state.ts";
+
+/** What a job's progress comment said last. It is all there is of a job that ends without a report. */
+export interface LastProgress {
+  readonly at: number;
+  readonly gpuHours: number;
+  /** Its runner had told it to stop, and its cells were saving their checkpoints on this host. */
+  readonly stoppedOn: Job["host"];
+}
+
+export function lastProgress(
+  { issue, app }: { issue: Issue; app: Actor },
+  { id, claim }: AnyJob,
+): LastProgress | null {
+  for (const comment of commentsOf(issue).toReversed()) {
+    if (!isEngine(comment.actor, app) || editedByAnother(comment)) continue;
+    if (!comment.body.startsWith("<!-- epm:progress ")) continue;
+    const {
+      job,
+      run,
+      gpu_hours,
+      stopping,
+      host = "",
+      host_label,
+    } = parseMarkers(comment.body)[0]?.attributes ?? {};
+    if (job !== id || (claim && run !== claim.run) || !(Number(gpu_hours) >= 0)) continue;
+    const stoppedOn = stopping
+      ? { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null }
+      : null;
+    return { at: comment.edit?.at ?? comment.at, gpuHours: Number(gpu_hours), stoppedOn };
+  }
+  return null;
+}
