@@ -57,6 +57,13 @@ remote("init")
 remote("doctor")
   .description("check the installation, and say how to fix each problem")
   .option("--stores", "also try each store from this machine, which should be a runner")
+  .addOption(
+    new Option(
+      "--smoke [pool]",
+      "instead run one tiny experiment, archive it, and say what worked",
+    ).conflicts("stores"),
+  )
+  .option("--timeout <minutes>", "how long each link of --smoke may take", positive, 15)
   .action(async (options) => (await import("./subcommands/doctor.ts")).doctor(options));
 
 remote("status")

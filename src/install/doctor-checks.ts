@@ -37,9 +37,12 @@ export interface Check {
     | "permissions"
     | "runners"
     | "stores"
-    | "board";
+    | "board"
+    | "smoke";
   /** `unknown` is what this token or this machine cannot find out. */
   readonly result: "ok" | "warning" | "unknown" | "problem";
+  /** For `smoke`, the link of the chain that was tried. */
+  readonly link?: string;
   readonly message: string;
   readonly fix: string | null;
 }

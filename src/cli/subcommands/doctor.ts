@@ -3,9 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import packageJson from "../../../package.json" with { type: "json" };
 import type { Config } from "../../config/schema.ts";
-import { fullNameOf } from "../../github/client.ts";
+import { fullNameOf, type Repository } from "../../github/client.ts";
 import { type Check, doctorChecks } from "../../install/doctor-checks.ts";
 import { packagePath } from "../../install/package-root.ts";
+import { smokeTest } from "../../install/smoke/smoke.ts";
+import { forTerminal } from "../../local/conversation.ts";
 import { count } from "../../messages/text/format.ts";
 import { machineEnvironment } from "../../runner/process/step-environment.ts";
 import { Store } from "../../runner/stores/store.ts";
@@ -15,27 +17,61 @@ import { type RemoteOptions, withRepository } from "../remote.ts";
 
 const COLORS = { ok: "green", warning: "yellow", unknown: "dim", problem: "red" } as const;
 
-export function doctor(
-  options: RemoteOptions & { readonly stores?: boolean; readonly json?: boolean },
-): Promise<void> {
+interface Options extends RemoteOptions {
+  readonly stores?: boolean;
+  /** The pool's name, if one is given. */
+  readonly smoke?: true | string;
+  readonly timeout: number;
+  readonly json?: boolean;
+}
+
+export function doctor(options: Options): Promise<void> {
   return withRepository(options, async (repository) => {
     const repo = fullNameOf(repository);
+    const show = (check: Check): void => void (options.json || console.log(describe(check)));
     const tryStores = options.stores ? (config: Config) => storeFaults(repo, config) : null;
-    const checks = await doctorChecks(repository, { version: packageJson.version, tryStores });
+    const checks = options.smoke
+      ? await smoke(repository, options, show)
+      : await doctorChecks(repository, { version: packageJson.version, tryStores });
+    if (!options.smoke) checks.forEach(show);
     const problems = checks.filter(({ result }) => result === "problem").length;
-    const verdict = `\n${repo} has ${problems === 0 ? "no problem that epm can see from here" : count(problems, "problem")}.`;
-    console.log(
-      options.json
-        ? JSON.stringify({ repo, ok: problems === 0, checks })
-        : [...checks.map(describe), verdict].join("\n"),
-    );
-    if (problems > 0) process.exitCode = 1;
+    // A smoke test that did not get to its end has not shown that anything works.
+    const isCutShort = options.smoke !== undefined && checks.some(({ result }) => result === "unknown");
+    const ok = problems === 0 && !isCutShort;
+    const fine = isCutShort ? "not been tried to the end" : "no problem that epm can see from here";
+    const verdict = `\n${repo} has ${problems === 0 ? fine : count(problems, "problem")}.`;
+    console.log(options.json ? JSON.stringify({ repo, ok, checks }) : verdict);
+    if (!ok) process.exitCode = 1;
   });
 }
 
-function describe({ check, result, message, fix }: Check): string {
-  const line = `${paint(COLORS[result], result.padEnd(8))}${check.padEnd(13)}${printable(message)}`;
-  return fix ? `${line}\n${" ".repeat(21)}Fix: ${printable(fix)}` : line;
+async function smoke(
+  repository: Repository,
+  options: Options,
+  onCheck: (check: Check) => void,
+): Promise<Check[]> {
+  const stop = new AbortController();
+  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => stop.abort());
+  // They quote the bot's Markdown.
+  const plain = (check: Check): Check => ({
+    ...check,
+    message: forTerminal(check.message),
+    fix: check.fix && forTerminal(check.fix),
+  });
+  const checks = await smokeTest(repository, {
+    pool: typeof options.smoke === "string" ? options.smoke : undefined,
+    minutes: options.timeout,
+    stop: stop.signal,
+    say: options.json ? console.error : console.log,
+    onCheck: (check) => onCheck(plain(check)),
+  });
+  return checks.map(plain);
+}
+
+function describe({ check, link, result, message, fix }: Check): string {
+  const width = link ? 17 : 13;
+  const line = `${paint(COLORS[result], result.padEnd(8))}${(link ?? check).padEnd(width)}${printable(message)}`;
+  return fix ? `${line}\n${" ".repeat(8 + width)}Fix: ${printable(fix)}` : line;
 }
 
 /** The same check as a job's preflight. */
