@@ -60,8 +60,8 @@ jobs:
             .ci/tools
             test/*/node_modules
           key: tools-${{ matrix.part }}-${{ steps.python.outputs.python-version }}-${{ hashFiles('.ci/install', 'test/*/package-lock.json') }}
-      - name: Allow the user namespaces that Codex's sandbox needs
-        if: matrix.part == 'agents'
+      - name: Allow the user namespaces that Codex's sandbox and the runner's own network need
+        if: matrix.part == 'agents' || matrix.part == 'runner'
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run "$PART"
         env:
