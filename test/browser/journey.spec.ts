@@ -49,7 +49,7 @@ test("a newcomer files, approves, overrides and promotes an experiment, all in t
     "FAIL",
     "PASS",
   ]);
-  expect(await page.locator("#files").innerText()).toMatch(/Verified by hash[\s\S]*results\.json/);
+  expect(await page.locator("#files").textContent()).toMatch(/Verified by hash[\s\S]*results\.json/);
   const figure = page.locator("#results img").first();
   await figure.scrollIntoViewIfNeeded();
   await expect

@@ -75,8 +75,8 @@ export class Network {
     const reply = await this.recordedIn.serve(login, url, init, query);
     sim.require(reply.status < 500, "nothing crashes", `The fake failed: ${reply.data?.message}`);
     if (init.method !== "GET" && (!query || query.query.startsWith("mutation"))) {
-      this.writes++;
-      this.lastWrite = name;
+      // A new timer only takes the place of the issue's last one.
+      if (!url.includes("/epm-timer.yml/")) Object.assign(this, { writes: this.writes + 1, lastWrite: name });
       return sim.fault(0.05, "502 after a write", name) ? injected(502) : reply;
     }
     if (query?.query.startsWith("query Issue(") && reply.data.data?.repository.issue)

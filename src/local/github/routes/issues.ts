@@ -69,8 +69,7 @@ export function issueRoutes(world: World): Routes {
   });
   routes.post("/comments/:id/reactions", async (call) => {
     const { content } = await bodyOf(call, z.object({ content: z.enum(REACTIONS) }));
-    const { id, issue } = found(world.comment(Number(call.req.param("id"))));
-    if (world.issues.get(issue)?.lock) refuse(403, "Issue is locked.");
+    const { id } = found(world.comment(Number(call.req.param("id"))));
     return call.json(reactionShape(world, world.react(call.var.login, id, content)), 201);
   });
 
