@@ -25,7 +25,8 @@ export const POD_PHASES = { rent: rentPhase, hold: holdPhase, release: releasePh
 
 function providerContext(): ProviderContext {
   const token = process.env[RUNNER_TOKEN]?.trim();
-  const { [RUNNER_TOKEN]: _, ...env } = machineEnvironment();
+  // Without the tracking id, the runner leaves alone what a command starts for its machine, such as a tunnel.
+  const { [RUNNER_TOKEN]: _, RUNNER_TRACKING_ID: __, ...env } = machineEnvironment();
   let folder: Promise<string> | undefined;
   const shell = {
     folder: () => {

@@ -40,13 +40,13 @@ test("a store that cannot be written to is named, with what to do", async ({ lab
   expect(links.job).toMatchObject({ result: "problem", message: expect.stringContaining("file/store") });
 });
 
-test("a job that no runner takes is cancelled, and the labels are named", async ({ parked }) => {
-  const { exitCode, links } = await smoke(parked, "--timeout", "0.05");
+test("a job that no runner takes is cancelled, and the labels are named", async ({ onDisk }) => {
+  const { exitCode, links } = await smoke(onDisk, "--timeout", "0.05");
   expect([exitCode, links.runner.fix]).toEqual([1, expect.stringContaining("self-hosted, gpu, h100")]);
-  expect(parked.issue(1).runs).toMatchObject([{ conclusion: "cancelled" }]);
+  expect(onDisk.issue(1).runs).toMatchObject([{ conclusion: "cancelled" }]);
 });
 
-test("an unknown pool creates nothing", async ({ parked }) => {
-  const { exitCode, text } = await smoke(parked, "nowhere");
-  expect([exitCode, text, parked.world.issues.all()]).toEqual([1, expect.stringContaining("no pool"), []]);
+test("an unknown pool creates nothing", async ({ onDisk }) => {
+  const { exitCode, text } = await smoke(onDisk, "nowhere");
+  expect([exitCode, text, onDisk.world.issues.all()]).toEqual([1, expect.stringContaining("no pool"), []]);
 });
