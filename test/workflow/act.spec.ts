@@ -5,6 +5,7 @@ import { expect } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { digest } from "../../src/protocol/text/digest.ts";
+import { runAction } from "../support/action.ts";
 import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { rentPool, runsOf, statuses } from "../support/renting.ts";
@@ -156,10 +157,10 @@ test("under act, a pull request's mistake in the config fails its check, at the 
   const check = () => actOn(onDisk, "epm-config.yml", "pull_request", { pull_request: { number: 1 } });
   expect((await check()).exitCode).toBe(0);
   await onDisk.push("main", { ".github/epm.yml": "host: actions\ncap: 3\n" });
-  expect(await check()).toMatchObject({
-    exitCode: 1,
-    all: expect.stringMatching(/line=2.*Did you mean `caps`/),
-  });
+  expect((await check()).exitCode).toBe(1);
+  // act can lose what a step prints just before it exits.
+  const { stdout } = await runAction(onDisk, "validate", {}, { GITHUB_WORKSPACE: onDisk.local.repoFolder });
+  expect(stdout).toMatch(/line=2.*Did you mean `caps`/);
 });
 
 test("the pod workflow rents, runs and releases, and the reaper's finds nothing left", async ({ onDisk }) => {
