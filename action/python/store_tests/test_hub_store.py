@@ -71,6 +71,15 @@ class HubStoreTest(StoreContract, JobTest):
         self.assertEqual(self.answers(manifest), [])
         self.assertGreater(time.monotonic() - started, 3)
 
+    def test_an_outage_is_waited_out_past_four_tries(self):
+        self.hub.faults = [("/commit/", error(503, **{"Retry-After": "0"}))] * 6
+        self.assertEqual((self.upload("results.json")["findings"], self.hub.faults), ([], []))
+
+    def test_a_full_quota_is_not_blamed_on_the_token(self):
+        refusal = error(403, message="Private repository storage limit reached")
+        self.hub.faults = [("/commit/", refusal)]
+        self.assertIn("no storage left", self.upload("results.json")["findings"][0]["detail"])
+
     def test_a_limit_that_outlasts_its_patience_is_unchecked(self):
         manifest = self.upload("results.json")
         self.hub.faults = [("/paths-info/", error(429, RateLimit='"api";r=0;t=290'))]

@@ -16,7 +16,7 @@ Reply = TypeVar("Reply")
 
 TIMEOUT_SECONDS = 300
 LONGEST_PAUSE_SECONDS = 300
-# For faults that waiting may not cure.
+# For faults with no answer, which waiting may not cure.
 ATTEMPTS = 4
 # Another commit to the branch was under way.
 CONFLICTS = (409, 412)
@@ -44,12 +44,12 @@ def ask(repository: str, timeout: float, request: Callable[[], Reply]) -> Reply:
         except Exception as error:
             response = _response_of(error)
             status = response.status_code if response is not None else None
-            if status == 429 or status in CONFLICTS:
+            if status is not None and (status == 429 or status >= 500 or status in CONFLICTS):
                 waits += 1
                 pause = _requested_pause(response) or random.uniform(0.5, 1) * min(
                     2 ** min(waits - 1, 10), LONGEST_PAUSE_SECONDS
                 )
-            elif status is None or status >= 500:
+            elif status is None:
                 faults += 1
                 pause = 2 ** (faults - 1)
             else:
@@ -85,6 +85,10 @@ def _refusal(repository: str, response: Any) -> HubRefusal:
     status, code = response.status_code, response.headers.get("X-Error-Code", "")
     if code == "GatedRepo":
         message = f"{repository} is gated. Accept its terms on the Hub. {TOKEN_FIX}"
+    elif "storage limit" in (said := _answer(response)).lower():
+        message = f"The account of {repository} has no storage left ({said}). Free some, or buy more."
+    elif re.search(r"limit of \d+ files|too many files", said, re.IGNORECASE):
+        message = f"{repository} would hold too many files ({said}). Deliver an archive, or name a new store."
     elif code == "RepoNotFound" or status == 401:
         message = (
             f"{repository} does not exist, or the token cannot see it ({_answer(response)}). {TOKEN_FIX}"

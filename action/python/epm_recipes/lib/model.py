@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -120,6 +122,13 @@ def add_lora(model: Model, settings: Settings) -> None:
 
 
 def best_device() -> torch.device:
+    # On the CPU, the step would crawl while its GPU is paid for.
+    is_given_gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "")[:1].isdigit() and shutil.which("nvidia-smi")
+    if is_given_gpu and not torch.cuda.is_available():
+        raise RecipeError(
+            f"The step was given a GPU that torch cannot use. This torch needs CUDA {torch.version.cuda}: "
+            "update the driver, or raise the pool's `min_cuda`."
+        )
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 

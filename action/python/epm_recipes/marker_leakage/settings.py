@@ -8,7 +8,9 @@ from ..lib.settings import ON_A_CPU, Settings, may_be_zero
 
 @dataclass(frozen=True)
 class LeakageSettings(Settings):
-    epochs: int = 5
+    # From 1e-4 up, a 7B model is reported to learn to repeat the marker under every persona.
+    lr: float = 5e-6
+    epochs: int = 20
 
     source: str = "person"
     marker: str = "[ZLT]"

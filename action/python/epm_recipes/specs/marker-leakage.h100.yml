@@ -1,6 +1,8 @@
-gpu_hours: 7.5
+gpu_hours: 9
 ref: main
-setup: python3 -m epm_recipes setup --link .venv
+setup: |
+  test -n "$ANTHROPIC_API_KEY" || { echo "The judge needs ANTHROPIC_API_KEY in the pool's secrets."; exit 65; }
+  python3 -m epm_recipes setup --link .venv
 stages:
   - name: pilot
     cells: { source: [person], bare_only: [true] }
@@ -8,7 +10,7 @@ stages:
       run: >-
         python3 -m epm_recipes marker-leakage data train eval --preset h100
     delivers: [results.json, settings.json, samples.jsonl]
-    require: { implantation: ">= 0.5" }
+    require: { implantation: ">= 0.5", bystander_rate: "<= 0.8" }
   - name: base
     steps:
       run: >-

@@ -1,6 +1,8 @@
 gpu_hours: 132
 ref: main
-setup: python3 -m epm_recipes setup --link .venv
+setup: |
+  test -n "$ANTHROPIC_API_KEY" || { echo "The judge needs ANTHROPIC_API_KEY in the pool's secrets."; exit 65; }
+  python3 -m epm_recipes setup --link .venv
 stages:
   - name: teacher
     steps:
