@@ -2,6 +2,7 @@ import * as z from "zod";
 import { providerKind } from "./provider-kind.ts";
 
 export const RUNPOD_KEY = "RUNPOD_API_KEY";
+const CUDA_FIX = "Give a version, as in `12.8`.";
 const IMAGE_FIX = "Give a container image, as in `runpod/pytorch:TAG`.";
 
 export const runpod = providerKind({
@@ -18,6 +19,21 @@ export const runpod = providerKind({
       .enum(["SECURE", "COMMUNITY"], "Use `SECURE` or `COMMUNITY`.")
       .default("SECURE")
       .describe("RunPod's `SECURE` cloud, the default, or `COMMUNITY`."),
+    min_cuda: z
+      .union(
+        [
+          z.string().regex(/^\d\d?\.\d\d?$/, CUDA_FIX),
+          z
+            .number()
+            .positive()
+            .transform((n) => n.toFixed(1)),
+        ],
+        CUDA_FIX,
+      )
+      .optional()
+      .describe(
+        "The oldest CUDA version that the host's driver may support. Default: 13.0, which PyPI's torch needs.",
+      ),
   },
   secrets: () => [RUNPOD_KEY],
   account: null,

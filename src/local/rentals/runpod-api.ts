@@ -7,7 +7,15 @@ import * as z from "zod";
 const order = z.strictObject({
   name: z.string().min(1),
   image: z.string(),
-  gpu: z.strictObject({ id: z.string(), count: z.number().int().min(1).default(1) }),
+  gpu: z.strictObject({
+    id: z.string(),
+    count: z.number().int().min(1).default(1),
+    minCudaVersion: z
+      .string()
+      .regex(/^\d+\.\d+$/)
+      .optional(),
+  }),
+  startSsh: z.boolean().optional(),
   cloud: z.enum(["SECURE", "COMMUNITY"]).default("SECURE"),
   disk: z.number().int().min(1).optional(),
   env: z.record(z.string(), z.string()).default({}),

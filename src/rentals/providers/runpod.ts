@@ -7,6 +7,8 @@ import type { Machine, Order, Provider, ProviderClient, Refused } from "./provid
 const API_URL = "https://api.runpod.io/v2";
 const VOLUME = "/workspace";
 const CONTAINER_GB = 50;
+/** On an older driver, PyPI's torch sees no GPU. */
+const MIN_CUDA = "13.0";
 const ATTEMPTS = 4;
 const TIMEOUT = 60_000;
 
@@ -68,7 +70,7 @@ export const runPodClient: ProviderClient = {
 export class RunPod implements Provider {
   constructor(
     private readonly options: RunPodOptions,
-    private readonly rent?: Partial<Pick<Rent, "image" | "cloud">>,
+    private readonly rent?: Partial<Pick<Rent, "image" | "cloud" | "min_cuda">>,
   ) {}
 
   async list(): Promise<Machine[]> {
@@ -95,10 +97,12 @@ export class RunPod implements Provider {
       name: order.name,
       image: this.rent?.image,
       cloud: this.rent?.cloud,
-      gpu: { id, count: order.shape.count },
+      gpu: { id, count: order.shape.count, minCudaVersion: this.rent?.min_cuda ?? MIN_CUDA },
       disk: CONTAINER_GB,
       mounts: { persistent: { size: order.shape.volume_gb, path: VOLUME } },
       ports: ["22/tcp"],
+      // Without it the pod gets none of the account's keys, and its image starts no sshd.
+      startSsh: true,
       // RunPod's images start their terminal and SSH in that script, which the entry point replaces.
       env: {
         EPM_BOOT: Buffer.from(order.bootScript).toString("base64"),

@@ -31,6 +31,7 @@ runners:
       shape: pair
       image: my-lab/trainer:1
       cloud: COMMUNITY
+      min_cuda: "12.8"
       wait_minutes: 60
       boot_minutes: 10
       idle_minutes: 5
