@@ -2,7 +2,7 @@ import { defineConfig, type TestUserConfig } from "vitest/config";
 
 /** Tests that start real jobs or many processes, wait for real time to pass, or try random inputs. They are too slow for `npm test`. */
 const JOBS = [
-  "src/runner/supervisor/{cell-runner,supervise}.spec.ts",
+  "src/runner/supervisor/{cell-runner,steps,supervise}.spec.ts",
   "test/{hosts,python,text-stays-text}.spec.ts",
   "test/app/{long-runs,operations}.spec.ts",
   "test/cli/{install,local,pods,serve,smoke}.spec.ts",
@@ -23,6 +23,7 @@ const WITH_TOOLS = [
   "browser",
   "contract",
   "corpus",
+  "launchers",
   "package",
   "real-runner",
   "replicas",

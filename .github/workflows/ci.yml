@@ -54,7 +54,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # The recipes' 6 GB of libraries would crowd out every other cache.
       - uses: actions/cache@v5
-        if: matrix.part != 'recipes'
+        if: matrix.part != 'recipes' && matrix.part != 'launchers'
         with:
           path: |
             .ci/tools

@@ -3,15 +3,18 @@ import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { isRented } from "../pipeline/rentals/pod-queries.ts";
 import { extensionToResume } from "../pipeline/runs/budget.ts";
+import { followsBug } from "../pipeline/runs/drops.ts";
+import { approvedSpec } from "../pipeline/runs/jobs.ts";
 import { PLACES_SHOWN } from "../pipeline/runs/queue.ts";
 import type { Block, Failure, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
+import { cellsOf } from "../protocol/spec/stages.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
 import { describePodAction, describeRenting, describeShortfall } from "./rentals/pod-lines.ts";
 import { extendCommand } from "./runs/progress.ts";
 import { code, text } from "./text/escape.ts";
-import { bullets, type Links, paragraphs, problemList } from "./text/format.ts";
+import { bullets, type Links, moment, paragraphs, problemList, someNames } from "./text/format.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
 export function nextSteps(state: State, policy: Policy, links: Links): string {
@@ -75,10 +78,13 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "create":
       return `a writer can comment \`create ${action.indexes.join(",")}\`, or any of those numbers, to file the follow-ups.`;
     case "implement":
+      if (followsBug(state) && state.failures.code > 0) return howToMend(action.ref, state);
       return `a writer pushes the code to ${code(action.ref)} and comments \`/ready\`.`;
     case "run":
       return describeJob(action, links);
     case "wait-for-old-run":
+      if (state.run.retryAt)
+        return `nobody needs to act. A server turned the job away, so the next one starts at ${moment(state.run.retryAt)}. A writer can comment \`retry\` to start it now, or \`abort\`.`;
       return "nobody needs to act. A new job starts as soon as the last one's run has ended. A writer can comment `abort`.";
     case "promote":
       return state.draft && !state.draft.published
@@ -126,6 +132,15 @@ function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): 
     return `a runner labelled ${labels} takes the job. GitHub waits up to 24 hours for one. ${stop}`;
   const otherwise = job.recovers ? "`abort` and then `retry` trains its cells again on any machine." : stop;
   return `a writer checks that a runner labelled ${labels} is online and free: no runner has picked the job up. ${otherwise}`;
+}
+
+function howToMend(ref: string, state: State): string {
+  const spec = approvedSpec(state);
+  const failed = new Set(state.run.failedCells);
+  const titles = (spec ? cellsOf(spec) : []).flatMap(({ index, title }) => (failed.has(index) ? title : []));
+  const drop =
+    titles.length > 0 ? `, or \`/drop CELLS: reason\` to give up what failed: ${someNames(titles)}` : "";
+  return `a writer pushes a fix to ${code(ref)} and comments \`/ready\`, \`retry\` to run the same commit again${drop}.`;
 }
 
 function howToResume({ cause, cells }: Failure, state: State): string {

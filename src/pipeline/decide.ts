@@ -5,6 +5,7 @@ import { podLabel } from "./rentals/pod-queries.ts";
 import { nextReaping } from "./rentals/pod-watch.ts";
 import { capOfLabel } from "./requests/labels.ts";
 import { wantedJobs } from "./runs/jobs.ts";
+import { retryAt } from "./runs/run-failures.ts";
 import { DEADLINES, staleAt } from "./runs/run-watch.ts";
 import { claimedRun, type Dispatchable } from "./state/agent-state.ts";
 import { allJobs, computeClass } from "./state/state-queries.ts";
@@ -44,9 +45,11 @@ export function decide(folded: Folded): Intents {
     (state.status === "testing" && state.checks !== null);
   const isQueued = state.jobs.some((job) => job.waits && !job.ended);
   const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : isQueued ? QUEUE_POLL : null;
-  const times = [wait === null ? staleAt(state) : policy.now + wait, nextReaping(state)].filter(
-    (at) => at !== null,
-  );
+  const times = [
+    wait === null ? staleAt(state) : policy.now + wait,
+    nextReaping(state),
+    retryAt(state, policy.now),
+  ].filter((at) => at !== null);
   return {
     addLabels: add,
     removeLabels: remove,

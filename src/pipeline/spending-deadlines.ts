@@ -1,5 +1,6 @@
 import { rentedJobs } from "./rentals/pod-queries.ts";
 import { joinDeadline } from "./rentals/pod-watch.ts";
+import { retryAt } from "./runs/run-failures.ts";
 import { DEADLINES } from "./runs/run-watch.ts";
 import type { State } from "./state/state.ts";
 import { allJobs } from "./state/state-queries.ts";
@@ -7,7 +8,7 @@ import { allJobs } from "./state/state-queries.ts";
 /** By then the card has asked a writer to look, and a timer that goes on for ever would cost money itself. */
 const TIMED_REAPINGS = 5;
 
-/** The first time past `after` at which the engine must act, or money is lost. Null if there is none. */
+/** The first time past `after` at which the engine must act, or money or a run's turn is lost. Null if there is none. */
 export function spendingDeadline(state: State, after: number, now: number): number | null {
   const cancels = allJobs(state).map(
     ({ ended, cancelledAt }) => !ended && cancelledAt !== null && cancelledAt + DEADLINES.cancelled,
@@ -21,6 +22,8 @@ export function spendingDeadline(state: State, after: number, now: number): numb
       pod.tries <= TIMED_REAPINGS && pod.reapAt,
     ];
   });
-  const times = [...cancels, ...machines].filter((at): at is number => typeof at === "number" && at > after);
+  const times = [...cancels, ...machines, retryAt(state, after)].filter(
+    (at): at is number => typeof at === "number" && at > after,
+  );
   return times.length > 0 ? Math.min(...times) : null;
 }

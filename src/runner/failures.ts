@@ -1,8 +1,9 @@
 import { type FailureClass, isInterruption } from "../protocol/names.ts";
 import type { JobFailure } from "../protocol/runs/job-outcome.ts";
+import { shorten } from "../protocol/text/problems.ts";
 import { type Disk, disksOf } from "./gpus/disks.ts";
 import type { ProcessEnd } from "./supervisor/cell-process.ts";
-import { classify } from "./supervisor/post-mortem.ts";
+import { classify, faultIn } from "./supervisor/post-mortem.ts";
 
 /** With less than this left, a step could not even have written why it died. */
 const FULL_BYTES = 1_000_000;
@@ -37,7 +38,7 @@ export function failureOfProcess(
   const { traceback, log } = end.logEnd;
   const what = end.step === subject ? subject : `step ${end.step} of ${subject}`;
   if (end.how === "stopped") {
-    const summary = `${what} stalled: no output, no progress and no work on its GPUs for ${stallMinutes} minutes`;
+    const summary = `${what} stalled: no new output, no progress and no real work on its GPUs for ${stallMinutes} minutes`;
     return end.why === "stall" ? failureOf(summary, { stopped: "stall", traceback, log }) : null;
   }
   const { exitCode, signal } = end.exit;
@@ -46,6 +47,14 @@ export function failureOfProcess(
   const ending = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
   return failureOf(`${what} ${ending}${full ? `, and the disk of ${full.path} is full` : ""}`, {
     class: failureClass,
+    errors: [
+      {
+        text: shorten(end.logEnd.error || `It ${ending}.`, 300),
+        cell: subject.replace(/^cell /, ""),
+        count: 1,
+      },
+    ],
+    waitMinutes: failureClass === "infra" ? faultIn(end.logEnd.evidence)?.waitMinutes : undefined,
     traceback,
     log,
   });
@@ -58,9 +67,24 @@ export function graverOf(earlier: JobFailure | null, later: JobFailure): JobFail
   const isAboutCells = first.indexes.length > 0 && second.indexes.length > 0;
   return {
     ...first,
+    errors: distinct([...(first.errors ?? []), ...(second.errors ?? [])]),
+    waitMinutes: Math.max(first.waitMinutes ?? 0, second.waitMinutes ?? 0) || undefined,
     cells: [...new Set([...first.cells, ...second.cells])],
     indexes: isAboutCells ? [...new Set([...first.indexes, ...second.indexes])] : [],
   };
+}
+
+type Errors = NonNullable<JobFailure["errors"]>;
+
+/** Errors that differ only in their numbers are one. */
+function distinct(errors: Errors): Errors {
+  const byKind = new Map<string, Errors[number]>();
+  for (const error of errors) {
+    const kind = error.text.replace(/\d+/g, "0");
+    const first = byKind.get(kind);
+    byKind.set(kind, first ? { ...first, count: first.count + error.count } : error);
+  }
+  return [...byKind.values()];
 }
 
 /** A bug outranks a fault that another try may cure, and that outranks a stop that the next job carries on from. */

@@ -107,6 +107,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
       ...failure,
       summary: hide(failure.summary),
       problems: within(LIST_BYTES, failure.problems.map(hide)),
+      errors: failure.errors && within(6_000, failure.errors),
       log: hide(failure.log),
       cells: within(2_000, failure.cells),
       indexes: failure.indexes.length > MOST_INDEXES ? [] : failure.indexes,

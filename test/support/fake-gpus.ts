@@ -5,6 +5,7 @@ const SCRIPT = `#!/bin/sh
 [ "$2" = --format=csv,noheader,nounits ] || exit 2
 case "$1" in
   --query-gpu=index,uuid,memory.used,utilization.gpu) cat "$0.gpus" ;;
+  --query-gpu=index,utilization.memory) cat "$0.traffic" ;;
   --query-compute-apps=gpu_uuid,pid) cat "$0.processes" ;;
   *) exit 2 ;;
 esac
@@ -23,6 +24,10 @@ export function fakeGpus(folder, gpus) {
     write(
       "gpus",
       all.map(({ memory = 4, use = 0 }, index) => `${index}, GPU-${index}abc, ${memory}, ${use}\n`),
+    );
+    write(
+      "traffic",
+      all.map(({ use = 0, traffic = use }, index) => `${index}, ${traffic}\n`),
     );
     write(
       "processes",

@@ -10,6 +10,7 @@ import { tooFewSeeds } from "../../protocol/statistics/power.ts";
 import { code } from "../text/escape.ts";
 import { count, paragraphs } from "../text/format.ts";
 import { describeKept } from "./kept-cells.ts";
+import { launcherWarnings } from "./launcher-warnings.ts";
 
 interface Choice {
   readonly variant: string | null;
@@ -18,7 +19,11 @@ interface Choice {
 
 /** What an approver must know of one variant besides its cost: its question, and the cells that it keeps. */
 export function describeChoice(issue: Issue, state: State, choice: Choice, commit: string | null): string {
-  return paragraphs(describeQuestion(state, choice, commit), describeKept(issue, state, choice, commit));
+  return paragraphs(
+    describeQuestion(state, choice, commit),
+    describeKept(issue, state, choice, commit),
+    ...launcherWarnings(choice.spec),
+  );
 }
 
 function describeQuestion(state: State, { variant, spec }: Choice, commit: string | null): string | null {

@@ -105,6 +105,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
           failure_class: failure ? failure.class : "infra",
           stopped: failure?.stopped,
           stage: failure?.stage,
+          wait_minutes: failure?.waitMinutes?.toString(),
           cells: failure?.indexes.join("."),
         };
     const body = paragraphs(
@@ -241,6 +242,15 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
   );
 }
 
+/** The log below it is only the first cell's. */
+function errorTable({ errors = [] }: JobFailure): string | null {
+  const rows = errors.map((error) => [
+    code(error.text, 300),
+    code(error.cell, 100) + (error.count > 1 ? ` and ${error.count - 1} more` : ""),
+  ]);
+  return rows.length > 1 || (errors[0]?.count ?? 0) > 1 ? table(["Error", "Cells"], rows) : null;
+}
+
 function failureBody(
   outcome: JobOutcome,
   tally: string,
@@ -259,6 +269,7 @@ function failureBody(
     failure?.class && `**Failure class:** ${failure.class}`,
     failure && `${failure.class ? "What failed" : "Why"}: ${code(failure.summary, 400)}`,
     failure && bullets(failure.problems.map(sentence)),
+    failure && errorTable(failure),
     failure?.traceback && paragraphs(logFence(failure.traceback), "The last lines:"),
     failure?.log && logFence(failure.log),
     cells.length > (failure?.log ? 1 : 0) && `Not finished: ${cells.join(", ")}.`,

@@ -4,7 +4,7 @@ import { cellsOf } from "../../protocol/spec/stages.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
-import { type Awaited, blockOf, type CommandRule, type Wait } from "../requests/command-rule.ts";
+import { type Awaited, asked, blockOf, type CommandRule, type Wait } from "../requests/command-rule.ts";
 import { areDropped, followsBug } from "../runs/drops.ts";
 import { approvedSpec } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
@@ -40,6 +40,8 @@ function awaited(wait: Wait): Awaited | null {
   const stop = blockOf(wait);
   const failure = stop?.reason === "failure" ? stop.failure : null;
   if (failure && failure.cells.length > 0 && !NOT_THE_CELLS.includes(failure.cause)) return "alternative";
+  if (asked(wait, "implement") && followsBug(wait.state) && wait.state.run.failedCells.length > 0)
+    return "alternative";
   // A job that is over its budget suggests it too.
   return "implied";
 }

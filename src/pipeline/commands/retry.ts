@@ -5,6 +5,7 @@ import type { Refusal } from "../notices.ts";
 import { type Awaited, asked, blockOf, type CommandRule, type Wait } from "../requests/command-rule.ts";
 import { dispensableJudges, judgingLoop, openRound, shelveWriteUp } from "../reviews/review-loop.ts";
 import { hoursLeft } from "../runs/budget.ts";
+import { followsBug } from "../runs/drops.ts";
 import { redoMissedStage, startAfresh } from "../runs/jobs.ts";
 import { emptyAttempt, type State } from "../state/state.ts";
 import { isDraftCurrent, liveJob, specToRun, stoppedBy } from "../state/state-queries.ts";
@@ -21,7 +22,8 @@ export const retry: CommandRule = {
       : state.held !== null ||
         state.agents.leave === "needed" ||
         judgingLoop(state) !== undefined ||
-        awaitsFix(state),
+        awaitsFix(state) ||
+        (state.status === "running" && state.run.retryAt !== undefined),
   awaited,
   forms: () => [{ words: "retry", takes: "all", isTextOptional: true }],
   allowedOnHold: () => true,
@@ -34,6 +36,8 @@ function awaited(wait: Wait): Awaited | null {
   const liftsBlock = reason !== undefined && reason !== "too-many-jobs" && stoppedBy(state) !== "budget";
   const hasAgentFailed = actions.some((action) => action.do === "agent" && action.afterFailure === "block");
   if (liftsBlock || hasAgentFailed || asked(wait, "lift-hold", "allow-agents")) return "usual";
+  const isWaitingOut = state.run.retryAt !== undefined && asked(wait, "wait-for-old-run");
+  if (isWaitingOut || (asked(wait, "implement") && canRunAgain(state))) return "alternative";
   if (actions.some((action) => action.do === "judge" && action.dispensable)) return "alternative";
   return state.block ? "implied" : null;
 }
@@ -53,6 +57,14 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
     context.notices.push({ type: "started-afresh" });
     return null;
   }
+  if (!state.block && (canRunAgain(state) || (state.status === "running" && state.run.retryAt))) {
+    if (state.closed) return { code: "closed" };
+    delete state.run.retryAt;
+    redoMissedStage(state);
+    moveTo(context, "running");
+    return null;
+  }
+  delete state.run.retryAt;
   if (!state.block) return askAgain(context) ?? forgetAgentFailures(state);
   if (state.block.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
   if (state.closed) return { code: "closed" };
@@ -74,6 +86,16 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
   if (state.block.reason === "upload") state.attempt.verification = null;
   moveTo(context, from);
   return null;
+}
+
+/** The commit that failed is still the reviewed one. Where an agent waits for leave to mend it, `retry` gives that. */
+function canRunAgain(state: State): boolean {
+  return (
+    followsBug(state) &&
+    state.failures.code > 0 &&
+    state.agents.leave !== "needed" &&
+    specToRun(state) !== null
+  );
 }
 
 function awaitsFix({ status, keepFrom }: State): boolean {

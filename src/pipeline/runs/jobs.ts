@@ -67,6 +67,8 @@ export function ensureJobs(context: StepContext): void {
   // A new job waits until every earlier run has ended, even one that has already reported.
   if (!spec || !plan || !cleared || pauseOf(state, policy) || state.jobs.some((job) => !job.ended)) return;
   if (state.deferred.plan || state.deferred.implementation) return;
+  if (policy.now < (run.retryAt ?? 0)) return;
+  delete run.retryAt;
   // Asking for a finished spec again can only mean running it again.
   if (state.completedSpec === digest(spec)) startAfresh(state);
   state.completedSpec = null;

@@ -120,7 +120,7 @@ function cellsIn({ marker }: MarkerEvent): number[] {
 
 function failureIn(event: MarkerEvent): Failure {
   const { marker, origin } = event;
-  const { cancelled, stopped, stage = "" } = marker.attributes;
+  const { cancelled, stopped, stage = "", wait_minutes = "" } = marker.attributes;
   const stop = marker.kind === "preflight" ? "preflight" : oneOf(STOP_CAUSES, stopped);
   const cause = cancelled === "true" ? "cancelled" : (stop ?? "reported");
   return {
@@ -129,6 +129,7 @@ function failureIn(event: MarkerEvent): Failure {
     comment: origin.comment,
     detail: stage.slice(0, 40),
     cells: cause === "cancelled" ? [] : cellsIn(event),
+    ...(/^\d{1,2}$/.test(wait_minutes) && { retryAt: origin.at + Number(wait_minutes) * 60_000 }),
   };
 }
 

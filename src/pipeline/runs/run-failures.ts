@@ -42,11 +42,19 @@ export function routeFailure(context: StepContext, failure: Failure): void {
     const count = ++state.failures[failure.class];
     context.notices.push({ type: "run-failed", failure, count, limit: FAILURE_LIMIT });
     if (count < FAILURE_LIMIT) {
-      if (failure.class === "infra") return;
+      if (failure.class === "infra") {
+        if (failure.retryAt) state.run.retryAt = failure.retryAt;
+        return;
+      }
       state.loops["code-review"] = emptyLoop();
       moveTo(context, "implementing");
       return;
     }
   }
   block(context, { reason: "failure", from: "running", failure });
+}
+
+/** When the next job is due, if the run is waiting out a rate limit or an outage. */
+export function retryAt({ status, run }: State, after: number): number | null {
+  return status === "running" && run.retryAt !== undefined && run.retryAt > after ? run.retryAt : null;
 }

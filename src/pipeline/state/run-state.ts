@@ -68,6 +68,8 @@ export const failureSchema = z.object({
   detail: z.string(),
   /** The indexes of the cells that stand in the way. Empty if giving cells up would not help. */
   cells: z.array(z.number()).default([]),
+  /** For a rate limit or an outage: no next job starts by itself before this. */
+  retryAt: z.number().optional(),
 });
 
 export const runSchema = z.object({
@@ -86,6 +88,7 @@ export const runSchema = z.object({
     .object({ question: z.string().nullable(), cells: z.string(), run: z.string() })
     .nullable()
     .default(null),
+  retryAt: z.number().optional(),
   queuedAt: z.number().nullable().default(null),
   /** How often everything, or one stage, was started afresh. Both are part of a cell's identity. */
   series: z.number().default(0),

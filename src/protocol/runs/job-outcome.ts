@@ -15,6 +15,10 @@ const failureSchema = z.object({
   summary: z.string(),
   /** Findings, each a line of its own. */
   problems: z.array(z.string()),
+  /** Each different error of the cells, with how many had it and the first of them. */
+  errors: z.array(z.object({ text: z.string(), cell: z.string(), count: z.number() })).optional(),
+  /** How long the next job should wait. */
+  waitMinutes: z.number().optional(),
   traceback: z.string(),
   log: z.string(),
   /** The stage whose values were at fault: it missed its `require`, or gave none for an `if`. */

@@ -45,6 +45,22 @@ async function readGpus(): Promise<Gpu[]> {
     );
 }
 
+/** One field of each GPU, by its index. Empty if the driver does not give it. */
+async function fieldByGpu(field: string): Promise<Map<string, string>> {
+  const rows = await query(`--query-gpu=index,${field}`).catch((): string[][] => []);
+  return new Map(rows.flatMap(([index = "", value]) => (value && /^\d/.test(value) ? [[index, value]] : [])));
+}
+
+/** The GPUs whose memory is not being read or written. A deadlocked collective keeps one at 100% all the same. */
+export async function withoutMemoryTraffic(): Promise<Set<string>> {
+  const traffic = [...(await fieldByGpu("utilization.memory"))];
+  return new Set(traffic.flatMap(([index, percent]) => (Number(percent) === 0 ? index : [])));
+}
+
+export async function driverVersion(): Promise<string | null> {
+  return [...(await fieldByGpu("driver_version")).values()][0] ?? null;
+}
+
 /** With `EPM_PRETEND_GPU`, a machine without GPUs counts as having one. */
 export async function listGpus(): Promise<Gpu[]> {
   if (!process.env.EPM_PRETEND_GPU) return readGpus();

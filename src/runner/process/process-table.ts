@@ -15,7 +15,7 @@ export interface ProcessRow {
 export const HAS_PROCESS_TABLE = existsSync("/proc/self/stat");
 
 /** Empty if the process has gone, or is somebody else's. */
-export function readProcessFile(pid: number, name: "stat" | "environ" | "limits"): string {
+export function readProcessFile(pid: number, name: "stat" | "environ" | "limits" | "cmdline"): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1");
   } catch {

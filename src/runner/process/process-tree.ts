@@ -3,6 +3,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { busyLaunchers } from "./launchers.ts";
 import {
   HAS_PROCESS_TABLE,
   type ProcessRow,
@@ -10,6 +11,7 @@ import {
   readProcessFile,
   runningProcesses,
   signalGroup,
+  signalProcess,
 } from "./process-table.ts";
 
 // A tree is a program and everything that it starts. Group, session and parent do not tell which
@@ -45,6 +47,8 @@ const KILL_TIMEOUT = 5_000;
 /** Finds and ends a tree's processes. */
 export class ProcessTree {
   private killAt = Number.POSITIVE_INFINITY;
+  /** The launchers that have yet to be told to stop, each with its workers. */
+  private readonly untold = new Map<number, readonly ProcessRow[]>();
   private ending: Promise<void> | null = null;
   /** Those that had a member at the last look. A session's id may be reused once it is empty. */
   private sessions: ReadonlySet<number>;
@@ -58,12 +62,13 @@ export class ProcessTree {
 
   /**
    * Sends every process SIGTERM, and after `grace` milliseconds SIGKILL. Resolves when none is left.
+   * A launcher is told only once its workers have ended, so that it does not cut their grace short.
    * A later call waits for the same end, and does not shorten the grace.
    */
   stop(grace: number): Promise<void> {
     if (this.ending) return this.ending;
     this.killAt = performance.now() + grace;
-    this.ending = this.signal("SIGTERM") ? this.waitUntilEmpty() : Promise.resolve();
+    this.ending = this.askToStop() ? this.waitUntilEmpty() : Promise.resolve();
     return this.ending;
   }
 
@@ -80,9 +85,43 @@ export class ProcessTree {
     for (const group of this.groups(({ session }) => session === this.leader)) signalGroup(group, "SIGKILL");
   }
 
+  /** False if there was nobody to ask. */
+  private askToStop(): boolean {
+    const members = HAS_PROCESS_TABLE ? this.members() : [];
+    const launchers = busyLaunchers(members);
+    if (launchers.length === 0) return this.signal("SIGTERM");
+    for (const { pid } of members.filter((row) => !launchers.includes(row))) signalProcess(pid, "SIGTERM");
+    for (const { pid } of launchers)
+      this.untold.set(
+        pid,
+        members.filter(({ parent }) => parent === pid),
+      );
+    return true;
+  }
+
+  /** Otherwise one with `--max-restarts` would start its workers again. */
+  private tellLaunchers(): void {
+    const hasEnded = ({ pid }: ProcessRow): boolean => processRow(pid)?.hasEnded ?? true;
+    for (const [pid, workers] of this.untold) {
+      if (!workers.every(hasEnded)) continue;
+      this.untold.delete(pid);
+      if (this.members().some((row) => row.pid === pid)) signalProcess(pid, "SIGTERM");
+    }
+  }
+
+  /** The ids of its processes, oldest first. */
+  pids(): number[] {
+    return HAS_PROCESS_TABLE
+      ? this.members()
+          .sort((a, b) => a.startedAt - b.startedAt)
+          .map(({ pid }) => pid)
+      : [];
+  }
+
   private async waitUntilEmpty(): Promise<void> {
     for (let pause = POLL.first; ; pause = Math.min(2 * pause, POLL.longest)) {
       await sleep(pause);
+      this.tellLaunchers();
       const overdue = performance.now() - this.killAt;
       if (!this.signal(overdue >= 0 ? "SIGKILL" : 0) || overdue > KILL_TIMEOUT) return;
     }

@@ -49,6 +49,8 @@ export function jobEnvironment(assignment: Assignment, pythonFolder: string): Re
   );
   return {
     PYTHONUNBUFFERED: "1",
+    // When one worker has saved and exits, torchrun gives the others this long, in place of 30 seconds.
+    TORCH_ELASTIC_SHUTDOWN_TIMEOUT: "300",
     ...Object.fromEntries(inherited),
     ...cacheVariables(),
     // What `setup` installs in the checkout is then what `python3` finds.
@@ -70,11 +72,18 @@ export function jobEnvironment(assignment: Assignment, pythonFolder: string): Re
 }
 
 /** Parameters reach a step as variables, so no value is ever part of a command. */
-export function cellVariables(cell: LocalCell, gpus: readonly string[]): Record<string, string> {
+export function cellVariables(
+  cell: LocalCell,
+  gpus: readonly string[],
+  port: number,
+): Record<string, string> {
   return {
     ...Object.fromEntries(Object.entries(cell.parameters).map(([name, value]) => [variableOf(name), value])),
     _EPM_ARRAYS: argumentArrays(cell.parameters),
     CUDA_VISIBLE_DEVICES: gpus.join(","),
+    // torchrun reads only the second.
+    MASTER_PORT: String(port),
+    PET_MASTER_PORT: String(port),
     EPM_STAGE: cell.stage,
     EPM_CELL: cell.name,
     EPM_OUTPUT_DIR: cell.output,

@@ -1,5 +1,14 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import {
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
 import { mayHoldRows } from "../../protocol/metrics/examples.ts";
 import { fileSize } from "../process/growing-file.ts";
 import { metricFiles, outputFiles, RESULTS_FILE } from "../results/cell-metrics.ts";
@@ -45,11 +54,21 @@ export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
   if (last) note(cell, { ...last, ...change });
 }
 
+const BESIDE_OUTPUT = ["", ".log", ".progress.jsonl", ".attempt.json"];
+
+/** A link stays at the old name, since a checkpoint may hold its own absolute path. */
+export function moveFormerOutput({ output, formerOutput }: LocalCell): void {
+  if (existsSync(output) || !lstatSync(formerOutput, { throwIfNoEntry: false })?.isDirectory()) return;
+  for (const suffix of BESIDE_OUTPUT.toReversed())
+    if (existsSync(formerOutput + suffix)) renameSync(formerOutput + suffix, output + suffix);
+  symlinkSync(basename(output), formerOutput);
+}
+
 /** A new plan must not upload, or resume from, what other code left. Nothing is deleted. */
 export function setAsideOtherCode(cell: LocalCell, keptCommits: readonly string[], job: string): void {
   const last = lastAttempt(cell);
   if (!last || keptCommits.includes(last.commit)) return;
-  for (const suffix of ["", ".log", ".progress.jsonl", ".attempt.json"])
+  for (const suffix of BESIDE_OUTPUT)
     if (existsSync(cell.output + suffix))
       renameSync(cell.output + suffix, `${cell.output}.before-${job}${suffix}`);
 }

@@ -4,7 +4,9 @@ import { fileSize, GrowingFile } from "../process/growing-file.ts";
 import type { Exit, ProcessTree } from "../process/process-tree.ts";
 import { startShellStep } from "../process/shell-step.ts";
 import { ProgressLines } from "../progress/progress-lines.ts";
+import { FreshLines } from "./fresh-lines.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
+import { pythonStacks } from "./python-stacks.ts";
 
 export type StopReason =
   "cancelled" | "budget" | "time-limit" | "runner-stopped" | "stall" | "dropped" | "error";
@@ -50,6 +52,10 @@ export class CellProcess {
   private readonly log: GrowingFile;
   private activeAt = this.startedAt;
   private sizes = "";
+  private readonly freshLines = new FreshLines();
+  /** Of a step that stalled, from before it was stopped. */
+  private stall: Promise<LogEnd> | null = null;
+  private logFrom = 0;
   /** Of the step that is running. */
   tree: ProcessTree | null = null;
   private stoppedFor: StopReason | null = null;
@@ -68,12 +74,18 @@ export class CellProcess {
     for (const [step, command] of Object.entries(steps)) {
       process.stdout.write(`--- ${title}: ${step}\n`);
       const from = fileSize(logFile);
+      this.logFrom = from;
       this.noteActivity();
       const exit = await this.runStep(command);
       this.look(true);
       // A step that was told to stop may exit 0 with half its work done.
       if (this.stoppedFor)
-        return { how: "stopped", step, why: this.stoppedFor, logEnd: readLogEnd(logFile, from, hide) };
+        return {
+          how: "stopped",
+          step,
+          why: this.stoppedFor,
+          logEnd: (await this.stall) ?? readLogEnd(logFile, from, hide),
+        };
       if (exit.exitCode !== 0) return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
       this.options.onStepPassed?.();
     }
@@ -102,7 +114,14 @@ export class CellProcess {
   stop(why: StopReason): void {
     if (this.stoppedFor) return;
     this.stoppedFor = why;
-    void this.tree?.stop(graceOf(why));
+    const { tree } = this;
+    if (why !== "stall" || !tree) return void tree?.stop(graceOf(why));
+    const { logFile, hide } = this.options;
+    const logEnd = readLogEnd(logFile, this.logFrom, hide);
+    this.stall = pythonStacks(tree, logFile, hide).then((traceback) => {
+      void tree.stop(graceOf(why));
+      return { ...logEnd, traceback };
+    });
   }
 
   kill(): void {
@@ -114,10 +133,13 @@ export class CellProcess {
     const { title, logFile, env, hide } = this.options;
     const sizes = `${fileSize(logFile)} ${fileSize(env.EPM_PROGRESS ?? "")}`;
     if (sizes === this.sizes && !isLast) return;
+    const hasReported = sizes.split(" ")[1] !== this.sizes.split(" ")[1];
     this.sizes = sizes;
-    this.noteActivity();
     this.progress.read(performance.now());
     const { lines, skippedBytes } = this.log.readLines(isLast);
+    // A step without a GPU wastes nothing by waiting, and may say so to keep going.
+    const isFresh = this.freshLines.areIn(lines) || lines.length === 0 || this.options.gpus.length === 0;
+    if (hasReported || isFresh) this.noteActivity();
     const said = [...(skippedBytes > 0 ? [`(${bytes(skippedBytes)} more in ${logFile})`] : []), ...lines];
     // A reader that has stopped reading must not make us hold the lines.
     if (said.length > 0 && !process.stdout.writableNeedDrain)

@@ -2,6 +2,7 @@ import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { jobFolder } from "../assignment.ts";
 import { failureOf, failureOfProcess } from "../failures.ts";
+import { withFreePort } from "../process/ports.ts";
 import type { CheckoutCopy } from "../work-folders/checkout-copy.ts";
 import type { WorkFolders } from "../work-folders/work-folders.ts";
 import { amendAttempt, CellAttempt } from "./attempts.ts";
@@ -18,7 +19,11 @@ export interface CellEnd {
   readonly failure: JobFailure | null;
 }
 
-type OptionsFor = (cell: LocalCell, gpus: readonly string[]) => Omit<CellProcessOptions, "onStep">;
+export type OptionsFor = (
+  cell: LocalCell,
+  gpus: readonly string[],
+  port: number,
+) => Omit<CellProcessOptions, "onStep">;
 
 /** Takes a cell from its working folder to files that are ready to upload. */
 export class CellRunner {
@@ -44,18 +49,23 @@ export class CellRunner {
 
   async run(cell: LocalCell, gpus: readonly string[]): Promise<CellEnd> {
     const copy = await this.workFolders?.take();
-    const end = await this.runSteps(cell, gpus, copy);
+    const end = await withFreePort((port) => this.runSteps(cell, gpus, port, copy));
     if (copy) await this.workFolders?.giveBack(copy, end.isDone);
     if (end.isDone && this.spoiled) return { ...end, isDone: false, failure: this.spoiled };
     if (end.isDone) amendAttempt(cell, { isTrained: true });
     return end;
   }
 
-  private async runSteps(cell: LocalCell, gpus: readonly string[], copy?: CheckoutCopy): Promise<CellEnd> {
+  private async runSteps(
+    cell: LocalCell,
+    gpus: readonly string[],
+    port: number,
+    copy?: CheckoutCopy,
+  ): Promise<CellEnd> {
     const { watch, assignment, folders } = this.context;
     if (watch.halted || watch.dropped.has(cell.index)) return { task: null, isDone: false, failure: null };
     const attempt = new CellAttempt(cell, assignment.job);
-    const options = this.optionsFor(cell, gpus);
+    const options = this.optionsFor(cell, gpus, port);
     const place = copy &&
       this.workFolders && { cwd: copy.folder, env: this.workFolders.environmentIn(copy, options.env) };
     const { task, ended } = watch.start(

@@ -9,6 +9,8 @@ import type { CellUpload, Manifest, VerifyFailure } from "../stores/store.ts";
 /** A cell, with its place on this machine. Its log and its progress file lie beside its output folder. */
 export interface LocalCell extends PlannedCell, CellUpload {
   readonly parameters: Record<string, string>;
+  /** Where release 0.1.0 put its output folder. */
+  readonly formerOutput: string;
 }
 
 export interface FinishedCell {
@@ -47,7 +49,9 @@ export function placeCell(
   return {
     ...cell,
     folder,
-    output: join(outputsFolder(assignment), named(identity.run)),
+    // Hydra cannot parse a path that holds `=` or `,`.
+    output: join(outputsFolder(assignment), named(identity.run).replaceAll("=", "-").replaceAll(",", "_")),
+    formerOutput: join(outputsFolder(assignment), named(identity.run)),
     delivers,
     sources: stage.metrics,
   };

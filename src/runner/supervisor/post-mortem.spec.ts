@@ -36,6 +36,47 @@ test.for([
     `${traceback("MemoryError")}\nThe above exception was the direct cause of the following exception:\n\n${traceback("RuntimeError: loading failed")}`,
     "infra",
   ],
+  [
+    "a hub's rate limit",
+    traceback(
+      "huggingface_hub.errors.HfHubHTTPError: 429 Too Many Requests for url: https://huggingface.co/api",
+    ),
+    "infra",
+  ],
+  [
+    "a hub's outage",
+    traceback("requests.exceptions.HTTPError: 503 Server Error: Service Unavailable"),
+    "infra",
+  ],
+  ["a hub's 404", traceback("requests.exceptions.HTTPError: 404 Client Error: Not Found"), "code"],
+  [
+    "a number that looks like a status",
+    traceback("IndexError: index 429 is out of bounds for size 503"),
+    "code",
+  ],
+  [
+    "cuBLAS without memory",
+    traceback("RuntimeError: CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`"),
+    "infra",
+  ],
+  [
+    "an old driver",
+    traceback("RuntimeError: The NVIDIA driver on your system is too old (found version 12040)."),
+    "infra",
+  ],
+  [
+    "NCCL's watchdog, which leaves no traceback",
+    `[rank1]:[E ProcessGroupNCCL.cpp:616] [Rank 1] Watchdog caught collective operation timeout\n${"frame #0: c10::Error\n".repeat(20)}E0101 00:00:00.1 7 torch/distributed/elastic/multiprocessing/api.py:869] failed (exitcode: -6) local_rank: 1\n${LAUNCHER}${"-\n".repeat(50)}`,
+    "infra",
+  ],
+  [
+    "vLLM without memory at its start",
+    traceback(
+      "ValueError: No available memory for the cache blocks.",
+      "(EngineCore_DP0 pid=7) ERROR 01-01 00:00:00 [core.py:708] ",
+    ) + traceback("RuntimeError: Engine core initialization failed. See root cause above."),
+    "infra",
+  ],
   ["a bug", traceback("KeyError: 'rate'"), "code"],
   [
     "a bug after a fault that was handled",

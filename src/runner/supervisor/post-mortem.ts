@@ -2,9 +2,8 @@ import { stripVTControlCharacters } from "node:util";
 import type { FailureClass } from "../../protocol/names.ts";
 import { readEnd } from "../process/growing-file.ts";
 import type { Exit } from "../process/process-tree.ts";
+import { FAULTS, type Fault } from "./faults.ts";
 
-const MACHINE_FAULT =
-  /out of memory|OutOfMemoryError|\bMemoryError|cannot allocate memory|can't allocate memory|no space left on device|disk quota exceeded|uncorrectable ECC|fallen off the bus|\bNCCL\b.{0,60}(?:error|time ?out|timed out)|\bnccl\w+Error|DistBackendError|collective operation timeout/i;
 /** What a shell reports for a child that got SIGKILL, which is how the kernel's OOM killer ends one. */
 const KILLED = 137;
 /** EX_DATAERR, by which a step says that its input is at fault. */
@@ -16,7 +15,17 @@ const TRACEBACK_LINES = 60;
 const OPENING = "Traceback (most recent call last):";
 const CHAINED = /^(?:During handling of the above|The above exception was the direct)/;
 /** A launcher's own traceback only says that a worker died. */
-const LAUNCHER = /ChildFailedError|CalledProcessError|ProcessExitedException/;
+const LAUNCHER =
+  /ChildFailedError|CalledProcessError|ProcessExitedException|Engine core initialization failed|EngineDeadError/;
+/** When one worker dies, the others fail with these. */
+const FOLLOWS_A_PEER = /nccl|DistBackendError|collective operation|gloo|Connection (?:closed|reset) by peer/i;
+/** Where torchrun or DeepSpeed begins to clear up. */
+const CLEARING_UP = /^[WE]\d{4} .*torch\/distributed\/elastic|launch\.py:\d+:sigkill_handler/;
+/** How the launcher says that its worker ended. torchrun names the first to fail. */
+const WORKER_END = /failed \(exitcode: -?\d+\)|exits with return code = -?\d+/;
+/** PyTorch starts each line of a worker with its rank, and vLLM with its process and then its logger's words. */
+const PROCESS = /^(?:\[rank\d+\]: |\(\w+ pid=\d+\) )?/;
+const LOGGER = /^((?:\(\w+ pid=\d+\) )?)ERROR [\d-]+ [\d:]+ \[[^\]]*\] ?/;
 
 interface Traceback {
   readonly lines: readonly string[];
@@ -32,6 +41,8 @@ export interface LogEnd {
   readonly log: string;
   /** The words that say why the step died. */
   readonly evidence: string;
+  /** The one line of them that says most. */
+  readonly error: string;
 }
 
 /** `hide` masks secrets. It comes before any line is cut, so that no part of one is left. */
@@ -40,20 +51,49 @@ export function readLogEnd(logFile: string, from: number, hide: (text: string) =
   const text = hide(stripVTControlCharacters(bytes.toString())).trimEnd();
   // A progress bar redraws its line after a carriage return, and only the last drawing is of use.
   const all = text.split(/\r?\n/).map((line) => line.slice(line.lastIndexOf("\r") + 1));
-  const lines = (start > from && all.length > 1 ? all.slice(1) : all).map(clip);
-  const cause = rootCause(tracebacksIn(lines));
+  const whole = (start > from && all.length > 1 ? all.slice(1) : all).map((line) =>
+    clip(line.replace(LOGGER, "$1")),
+  );
+  const tracebacks = tracebacksIn(whole);
+  const cause = rootCause(tracebacks);
+  const { lines, workerEnd } = beforeLauncher(whole, tracebacks);
   const last = lastWithin(lines.slice(-LAST_LINES), 8_000);
-  const isShown = !cause || cause.start >= lines.length - last.length;
+  const isShown = !cause || (cause.start >= lines.length - last.length && cause.start < lines.length);
+  const isOwnWord = cause && !(workerEnd && FOLLOWS_A_PEER.test(cause.errors));
+  const said = isOwnWord ? cause.errors.split("\n") : [...last, workerEnd].filter(Boolean);
+  const error =
+    said.findLast((line) => faultIn(line)) ?? (isOwnWord ? said.at(-1) : workerEnd || last.at(-1)) ?? "";
   return {
     traceback: isShown ? "" : lastWithin(cause.lines.slice(-TRACEBACK_LINES), 6_000).join("\n"),
-    log: last.join("\n"),
-    evidence: cause?.errors ?? last.join("\n"),
+    log: [...last, workerEnd].join("\n").trimEnd(),
+    evidence: said.join("\n"),
+    error: error.replace(PROCESS, "").trim(),
   };
 }
 
+/** The log without what a launcher adds once a worker has died, and the one line of that which says how. */
+function beforeLauncher(
+  lines: readonly string[],
+  tracebacks: readonly Traceback[],
+): { lines: readonly string[]; workerEnd: string } {
+  const own = tracebacks.findLast(({ lines }) => LAUNCHER.test(lines.at(-1) ?? ""));
+  // A step may have gone on after a launcher failed, and then the end is its own.
+  const endsLog = own && tracebacks.at(-1) === own;
+  const workerEnd = lines.findLastIndex((line) => WORKER_END.test(line));
+  if (!endsLog && (workerEnd < 0 || workerEnd < lines.length - 3)) return { lines, workerEnd: "" };
+  let end = workerEnd >= 0 ? workerEnd : (own?.start ?? lines.length);
+  while (CLEARING_UP.test(lines[end - 1] ?? "")) end--;
+  return { lines: lines.slice(0, end), workerEnd: lines[workerEnd] ?? own?.lines.at(-1) ?? "" };
+}
+
+export function faultIn(evidence: string): Fault | undefined {
+  return FAULTS.find(({ pattern }) => pattern.test(evidence));
+}
+
 export function classify({ exitCode, signal }: Exit, { evidence }: LogEnd): FailureClass {
-  if (signal === "SIGKILL" || exitCode === KILLED || MACHINE_FAULT.test(evidence)) return "infra";
-  return exitCode === BAD_DATA ? "data" : "code";
+  if (signal === "SIGKILL" || exitCode === KILLED || faultIn(evidence)) return "infra";
+  const workersCode = /(?:exitcode: |return code = |exit status )(\d+)/.exec(evidence)?.[1];
+  return exitCode === BAD_DATA || Number(workersCode) === BAD_DATA ? "data" : "code";
 }
 
 function clip(line: string): string {
@@ -73,8 +113,7 @@ function tracebacksIn(lines: readonly string[]): Traceback[] {
   const found: Traceback[] = [];
   for (const [start, line] of lines.entries()) {
     if (!line.endsWith(OPENING)) continue;
-    // PyTorch starts each line of a worker's traceback with its rank.
-    const rank = /^\[rank\d+\]: /.exec(line)?.[0] ?? "";
+    const rank = PROCESS.exec(line)?.[0] ?? "";
     const own = lines.slice(start, start + 1_000).filter((later) => later.startsWith(rank));
     const error = own.findIndex((later, index) => index > 0 && /^\S/.test(later.slice(rank.length)));
     const body = own.slice(0, error < 0 ? undefined : error + 1);
@@ -86,10 +125,8 @@ function tracebacksIn(lines: readonly string[]): Traceback[] {
 
 /** When one worker has a bug, the others die of NCCL errors after it. */
 function rootCause(tracebacks: readonly Traceback[]): Traceback | undefined {
-  const own = tracebacks.filter(({ errors }) => !LAUNCHER.test(errors));
+  const own = tracebacks.filter(({ lines }) => !LAUNCHER.test(lines.at(-1) ?? ""));
   const lastOfEachRank = [...new Map(own.map((one) => [one.rank, one])).values()];
   const workers = lastOfEachRank.filter(({ rank }) => rank !== "");
-  return (
-    workers.find(({ errors }) => !/nccl|DistBackendError|collective operation/i.test(errors)) ?? own.at(-1)
-  );
+  return workers.find(({ errors }) => !FOLLOWS_A_PEER.test(errors)) ?? own.at(-1);
 }

@@ -8,6 +8,7 @@ import { stagesOf } from "../../protocol/spec/stages.ts";
 import { type Assignment, checkoutFolder, jobFolder } from "../assignment.ts";
 import { disksOf } from "../gpus/disks.ts";
 import type { GpuPool } from "../gpus/gpu-pool.ts";
+import { driverVersion } from "../gpus/nvidia-smi.ts";
 import { undeliverableSecrets } from "../process/secrets.ts";
 import type { Store } from "../stores/store.ts";
 
@@ -62,6 +63,9 @@ async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promise<stri
   if (needed === 0) return [];
   try {
     const found = (await gpus.look()).length;
+    process.stdout.write(
+      `--- preflight: ${count(found, "GPU")}, driver ${(await driverVersion()) ?? "unknown"}\n`,
+    );
     return found >= needed
       ? []
       : [

@@ -4,12 +4,13 @@ import type { Stage } from "../../protocol/spec/stages.ts";
 import { checkoutFolder, jobFolder } from "../assignment.ts";
 import { failureOf, failureOfProcess } from "../failures.ts";
 import { maskerFor } from "../process/secrets.ts";
+import { SetupExports } from "../process/setup-exports.ts";
 import { cellVariables, jobEnvironment } from "../process/step-environment.ts";
 import { storeVariables, uploadSpacing } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
 import { type StageWrites, WorkFolders } from "../work-folders/work-folders.ts";
 import type { CellProcessOptions } from "./cell-process.ts";
-import { CellRunner } from "./cell-runner.ts";
+import { CellRunner, type OptionsFor } from "./cell-runner.ts";
 import type { LocalCell } from "./local-cells.ts";
 import { checkPaths } from "./preflight.ts";
 import { StageRun } from "./stage-run.ts";
@@ -29,10 +30,10 @@ export async function runCells(
     context.store,
     uploadSpacing(Object.values(context.storeContext.stores)) * assignment.job.machines,
   );
-  const optionsFor = (cell: LocalCell, gpus: readonly string[]): Omit<CellProcessOptions, "onStep"> => ({
+  const optionsFor: OptionsFor = (cell, gpus, port) => ({
     ...processOptions(context, stage, {
       ...storeVariables(context.storeContext, cell),
-      ...cellVariables(cell, gpus),
+      ...cellVariables(cell, gpus, port),
     }),
     ...{ title: cell.title, steps: stage.steps, logFile: `${cell.output}.log`, gpus },
   });
@@ -99,7 +100,11 @@ function processOptions(
 ): Pick<CellProcessOptions, "cwd" | "env" | "stallMinutes" | "hide"> {
   return {
     cwd: checkoutFolder(context.assignment),
-    env: { ...jobEnvironment(context.assignment, context.storeContext.pythonFolder), ...variables },
+    env: {
+      ...(context.environmentAfterSetup ??
+        jobEnvironment(context.assignment, context.storeContext.pythonFolder)),
+      ...variables,
+    },
     stallMinutes: stage.stallMinutes,
     hide: maskerFor(context.assignment),
   };
@@ -117,15 +122,17 @@ async function prepare(context: SupervisorContext, stage: Stage): Promise<boolea
   context.isSetUp = true;
   context.enter("setup");
   const logFile = join(jobFolder(assignment), "setup.log");
+  const exports = new SetupExports(assignment);
   const options: Omit<CellProcessOptions, "onStep"> = {
     ...processOptions(context, stage, {}),
     title: "setup",
-    steps: { setup },
+    steps: { setup: exports.around(setup) },
     logFile,
     gpus: [],
     keepDaemons: (tree) => context.watch.daemons.push(tree),
   };
   const end = await context.watch.start(options, null).ended;
+  context.environmentAfterSetup = exports.applyTo(options.env);
   context.fail(failureOfProcess(end, "setup", stage.stallMinutes, context.folders));
   return !work.failure && (end.how === "stopped" || context.passes(checkPaths(assignment)));
 }

@@ -46,6 +46,7 @@ export class SupervisorContext {
   readonly folders: string[];
   current: { run: StageRun; uploader: Uploader; kept: number } | null = null;
   isSetUp = false;
+  environmentAfterSetup: Record<string, string> | null = null;
   private phase: Phase = "checking";
 
   constructor(

@@ -6,7 +6,7 @@ import {
   stagesOf,
 } from "../../protocol/spec/stages.ts";
 import { failureOf } from "../failures.ts";
-import { setAsideOtherCode } from "./attempts.ts";
+import { moveFormerOutput, setAsideOtherCode } from "./attempts.ts";
 import { awaitEarlierJobs } from "./earlier-jobs.ts";
 import { type Judged, missedRequirement, reasonToSkip } from "./gates.ts";
 import { placeCell } from "./local-cells.ts";
@@ -41,6 +41,7 @@ export async function takeStage(context: SupervisorContext, stage: Stage): Promi
     .filter((cell) => cell.stage === stage.name)
     .filter((_, place) => !isOwn || place % job.machines === job.machine)
     .map((cell) => placeCell(assignment, stage, cell, upstream));
+  for (const cell of cells) moveFormerOutput(cell);
   await awaitEarlierJobs(assignment, cells, context.cancelled);
   for (const cell of cells) setAsideOtherCode(cell, keptCommits, job.id);
   const lacking = (await uploadedCells.keep(keepFrom, keptCommits, cells)).filter(

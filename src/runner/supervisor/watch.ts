@@ -3,6 +3,7 @@ import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";
 import { GpuPool } from "../gpus/gpu-pool.ts";
+import { withoutMemoryTraffic } from "../gpus/nvidia-smi.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
 import type { ProcessTree } from "../process/process-tree.ts";
 import {
@@ -135,10 +136,15 @@ export class Watch {
         () => true,
         () => false,
       ));
+    const isBusy = (gpus: readonly string[]): boolean =>
+      hasLooked && (this.gpus.utilizationOf(gpus) ?? 0) >= WORKING;
+    const spinning = this.running.some(({ options }) => isBusy(options.gpus))
+      ? await withoutMemoryTraffic()
+      : null;
     this.gpusSeenAt = performance.now();
     this.isLookingAtGpus = false;
     for (const task of this.running) {
-      if (hasLooked && (this.gpus.utilizationOf(task.options.gpus) ?? 0) >= WORKING) task.noteActivity();
+      if (isBusy(task.options.gpus.filter((index) => !spinning?.has(index)))) task.noteActivity();
       if (!task.isQuietTooLong) continue;
       task.stop("stall");
       // The cells that are working may finish. Those not yet started would most likely stall too.
