@@ -19,7 +19,7 @@ const AWAITED = {
   "a second reviewer is absent": ["retry", "review"],
   "a review is at its cap": ["override-round accept archive", "revise"],
   "a job is running": ["abort", "extend extend-large drop"],
-  "a bug ended the run": ["ready", "drop"],
+  "a bug ended the run": ["ready retry drop", ""],
   "bad data ended the run": ["retry ready drop archive", "revise extend extend-large"],
   "the budget stopped the run": ["extend drop archive", "revise ready retry extend-large"],
   "the budget stopped a nearly large run": ["extend-large archive", "revise ready retry extend drop"],
