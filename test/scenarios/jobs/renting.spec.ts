@@ -24,7 +24,10 @@ test("a machine is rented after approval, runs the job, and is deleted once that
   await issue.comment("approve");
   expect([await issue.runsEnded(), statuses(lab)]).toEqual(["awaiting-promotion", ["TERMINATED"]]);
   const [pod] = runPod.pods;
-  expect([pod.gpu, pod.mounts.persistent.size]).toEqual([{ id: H100, count: 4, minCudaVersion: "13.0" }, 500]);
+  expect([pod.gpu, pod.mounts.persistent.size]).toEqual([
+    { id: H100, count: 4, minCudaVersion: "13.0" },
+    500,
+  ]);
   expect(lab.lines("where")[0]).toContain(`${lab.local.rentals.folderOf(pod)}/workspace/epm/work/`);
   expect(lab.lines("env").join()).not.toMatch(/rpa_|ghp_|ghs_|EPM_BOOT/);
   const [{ attributes }, ...others] = issue.markers("pod-terminated");
