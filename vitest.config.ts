@@ -2,6 +2,7 @@ import { defineConfig, type TestUserConfig } from "vitest/config";
 
 /** Tests that start real jobs or many processes, wait for real time to pass, or try random inputs. They are too slow for `npm test`. */
 const JOBS = [
+  "src/runner/logs/job-logs.spec.ts",
   "src/runner/supervisor/{cell-runner,steps,supervise}.spec.ts",
   "test/{hosts,python,text-stays-text}.spec.ts",
   "test/app/{long-runs,operations}.spec.ts",

@@ -39,6 +39,7 @@ export interface Work {
   /** Cells whose steps passed, and that the job was stopped before checking. */
   unverified: number;
   staged: JobOutcome["staged"];
+  logs?: JobOutcome["logs"];
   cancelled: boolean;
 }
 
@@ -64,6 +65,7 @@ export function noWork(): Work {
 
 // The outcome travels in an environment variable, and Linux allows one 128 KB.
 const LIST_BYTES = 12_000;
+const LOG_LINK_BYTES = 4_000;
 const MOST_INDEXES = 300;
 
 /** Only the job that ends the run sums it up. Any other hides the table so far, if that is small, for `epm results`. */
@@ -101,6 +103,7 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     failed: failed.slice(0, MOST_INDEXES),
     finished: finishedKeys(assignment, work),
     staged: work.staged,
+    logs: work.logs && within(LOG_LINK_BYTES, work.logs),
     cancelled: work.cancelled,
     warnings: within(4_000, work.warnings.map(hide)),
     failure: failure && {

@@ -6,6 +6,8 @@ const SCRIPT = `#!/bin/sh
 case "$1" in
   --query-gpu=index,uuid,memory.used,utilization.gpu) cat "$0.gpus" ;;
   --query-gpu=index,utilization.memory) cat "$0.traffic" ;;
+  --query-gpu=index,name) sed "s/,.*/, NVIDIA H100 80GB HBM3/" "$0.gpus" ;;
+  --query-gpu=index,driver_version) sed "s/,.*/, 570.86.15/" "$0.gpus" ;;
   --query-compute-apps=gpu_uuid,pid) cat "$0.processes" ;;
   *) exit 2 ;;
 esac

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from . import catalog
+from . import catalog, logs
 from .fetch import Wanted, fetch
 from .manifest import issue_key
 from .preflight import preflight
@@ -76,6 +76,16 @@ def _delivered(stores: Stores, request: Request) -> object:
     return {"manifests": manifests, "damaged": damaged}
 
 
+def _keep_logs(stores: Stores, request: Request) -> object:
+    folders = [Path(folder) for folder in request["folders"]]
+    return logs.keep(stores.named(stores.default), f"{_issue(request)}/{request['job']}", folders)
+
+
+def _logs(stores: Stores, request: Request) -> object:
+    store = stores.named(stores.default)
+    return [logs.read(store, f"{_issue(request)}/{job}", request["names"]) for job in request["jobs"]]
+
+
 OPERATIONS: dict[str, Callable[[Stores, Request], object]] = {
     "preflight": _preflight,
     "upload": _upload,
@@ -87,4 +97,6 @@ OPERATIONS: dict[str, Callable[[Stores, Request], object]] = {
     "sealed": _sealed,
     "sealed_table": _sealed_table,
     "delivered": _delivered,
+    "keep_logs": _keep_logs,
+    "logs": _logs,
 }

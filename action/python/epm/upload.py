@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
+from . import logs
 from .deliverables import collect
 from .hashing import measure, stamp_of
 from .manifest import (
@@ -62,6 +64,8 @@ class Parcel(NamedTuple):
     manifest: Manifest
     output: Path
     files: list[tuple[str, str]]
+    # A folder whose files go in the manifest's commit, if it exists.
+    logs: Path | None = None
 
 
 def upload(stores: Stores, origin: Origin, cells: list[Cell]) -> list[Manifest]:
@@ -100,7 +104,7 @@ def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
         "runs": cell["runs"],
         "findings": findings,
     }
-    return Parcel(manifest, output, files)
+    return Parcel(manifest, output, files, Path(f"{output}{logs.BESIDE_OUTPUT}"))
 
 
 def _declared(
@@ -164,6 +168,12 @@ def _send_to(stores: Stores, name: str, area: str, batch: list[Parcel], *, with_
     documents = {manifest_key(p.manifest): encode(p.manifest) for p in batch if with_manifests}
     if not added and not documents:
         return
+    logged = []
+    for folder in [parcel.logs for parcel in batch if with_manifests and parcel.logs]:
+        # The supervisor sends what is left over, and says if it cannot.
+        with suppress(OSError, StoreError):
+            logs.add(store, area, folder)
+            logged.append(folder)
     try:
         revision = store.commit(area, documents)
     except (OSError, StoreError) as error:
@@ -171,6 +181,7 @@ def _send_to(stores: Stores, name: str, area: str, batch: list[Parcel], *, with_
             manifest["findings"].append(_unsent(entry["path"], error))
         _note_unsent_manifests(batch if with_manifests else [], error)
         return
+    logs.forget(logged)
     for manifest, entry in added:
         entry["revision"] = revision
         entry["location"] = store.location(revision, file_key(manifest, entry["path"]))

@@ -251,6 +251,16 @@ function errorTable({ errors = [] }: JobFailure): string | null {
   return rows.length > 1 || (errors[0]?.count ?? 0) > 1 ? table(["Error", "Cells"], rows) : null;
 }
 
+function logList({ logs = [] }: JobOutcome, links: Links): string | null {
+  const items = logs.map(({ cell, location }) =>
+    /^https?:\/\/[^\s<>]+$/.test(location)
+      ? `[${code(cell, 100)}](<${location}>)`
+      : `${code(cell, 100)}: ${code(location, 600)}`,
+  );
+  const lead = `The logs are in the store, and \`epm logs ${links.issue} CELL\` prints any cell's:`;
+  return items.length > 0 ? paragraphs(lead, bullets(items)) : null;
+}
+
 function failureBody(
   outcome: JobOutcome,
   tally: string,
@@ -279,6 +289,7 @@ function failureBody(
       `The steps of ${count(outcome.unverified, "more cell")} had passed. The next job verifies and keeps what they wrote.`,
     isOwnStop && hoursLine(results),
     verification && !isCheckShown && describeUploads(outcome, verification),
+    logList(outcome, links),
     outcome.isUntouched
       ? `The log is in ${links.run(run)}. No cell was started.`
       : `The log is in ${links.run(run)}. Output folders and whole logs are kept on ${code(outcome.host.name)}, in ${code(outcome.workFolder, 600)}.`,

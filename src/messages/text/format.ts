@@ -11,6 +11,10 @@ export class Links {
     this.repository = issueUrl.replace(/\/issues\/\d+$/, "");
   }
 
+  get issue(): string {
+    return this.issueUrl.slice(this.issueUrl.lastIndexOf("/") + 1);
+  }
+
   comment(id: string | null, label: string): string {
     return id ? `[${label}](${this.issueUrl}#issuecomment-${id})` : label;
   }

@@ -1,4 +1,5 @@
 import { parseMarkers } from "../../protocol/comments/markers.ts";
+import type { Folded } from "../history/fold.ts";
 import { type Actor, commentsOf, editedByAnother, type Issue, isEngine } from "../history/timeline.ts";
 import type { AnyJob } from "../state/agent-state.ts";
 import type { Job } from "../state/state.ts";
@@ -9,6 +10,16 @@ export interface LastProgress {
   readonly gpuHours: number;
   /** Its runner had told it to stop, and its cells were saving their checkpoints on this host. */
   readonly stoppedOn: Job["host"];
+}
+
+/** For showing only: a job that is still at work has the hours that its progress comment last gave. */
+export function withRunningHours(folded: Folded): Folded {
+  const { issue, state, policy } = folded;
+  const jobs = state.jobs.map((job) => {
+    const progress = job.gpuHours === null && job.claim && lastProgress({ issue, app: policy.app }, job);
+    return progress ? { ...job, gpuHours: progress.gpuHours } : job;
+  });
+  return { ...folded, state: { ...state, jobs } };
 }
 
 export function lastProgress(

@@ -53,6 +53,8 @@ export const jobOutcomeSchema = z.object({
   lostHours: z.array(z.object({ job: z.string(), hours: z.number() })).optional(),
   /** The paths of what is ready to go to the results branch. */
   staged: z.object({ results: z.string(), figures: z.array(z.string()) }).nullable(),
+  /** Where the logs of the cells that failed or were stopped are, as many as fit. */
+  logs: z.array(z.object({ cell: z.string(), location: z.string() })).optional(),
   cancelled: z.boolean(),
   /** What may make the results other than they seem, each a line of its own. */
   warnings: z.array(z.string()).default([]),

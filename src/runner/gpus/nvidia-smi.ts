@@ -61,6 +61,15 @@ export async function driverVersion(): Promise<string | null> {
   return [...(await fieldByGpu("driver_version")).values()][0] ?? null;
 }
 
+/** Each GPU's model by its index, and the driver's version, as far as they can be found out. */
+export async function describeGpus(): Promise<{ names: Map<string, string>; driver: string | null }> {
+  const [rows, driver] = await Promise.all([
+    query("--query-gpu=index,name").catch(() => []),
+    driverVersion(),
+  ]);
+  return { names: new Map(rows.flatMap(([index = "", name]) => (name ? [[index, name]] : []))), driver };
+}
+
 /** With `EPM_PRETEND_GPU`, a machine without GPUs counts as having one. */
 export async function listGpus(): Promise<Gpu[]> {
   if (!process.env.EPM_PRETEND_GPU) return readGpus();

@@ -14,6 +14,7 @@ import { readForUpload } from "../results/manifest-metrics.ts";
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
 const READ_WAIT_SECONDS = 330;
+const LOG_WAIT_SECONDS = 60;
 const CELLS_PER_FETCH = 500;
 
 export interface StoreContext {
@@ -198,6 +199,17 @@ export class Store {
     return this.call("delivered", { of: job }, reply);
   }
 
+  /** Puts the files of these folders in the job's part of the default store, and says where each is, by its name. */
+  keepLogs(folders: readonly string[]): Promise<Record<string, string>> {
+    return this.call("keep_logs", { folders }, z.record(z.string(), z.string()), LOG_WAIT_SECONDS);
+  }
+
+  /** For each job, the text of those of `names` that it has stored. */
+  async logs(jobs: readonly string[], names: readonly string[]): Promise<Record<string, string>[]> {
+    if (jobs.length === 0) return [];
+    return this.call("logs", { jobs, names }, z.array(z.record(z.string(), z.string())));
+  }
+
   private async call<Reply>(
     operation: string,
     request: object,
@@ -242,6 +254,11 @@ export class Store {
       await rm(scratch, { recursive: true, force: true });
     }
   }
+}
+
+/** The folder whose files `upload` stores beside the cell's manifest, and then removes. */
+export function logsBeside({ output }: Pick<CellUpload, "output">): string {
+  return `${output}.to-store`;
 }
 
 /** A cell's runs go to the first store that it uses which tracks runs, in a group that no other cell or job has. */

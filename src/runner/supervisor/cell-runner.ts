@@ -68,11 +68,13 @@ export class CellRunner {
     const options = this.optionsFor(cell, gpus, port);
     const place = copy &&
       this.workFolders && { cwd: copy.folder, env: this.workFolders.environmentIn(copy, options.env) };
+    const keepLog = this.context.logs.follow(cell, { ...options, ...place });
     const { task, ended } = watch.start(
       { ...options, ...place, onStepPassed: () => attempt.noteStepPassed() },
       cell.index,
     );
     const end = await ended;
+    await keepLog(end);
     const subject = `cell ${cell.title}`;
     if (end.how !== "done")
       return {

@@ -131,8 +131,10 @@ async function prepare(context: SupervisorContext, stage: Stage): Promise<boolea
     gpus: [],
     keepDaemons: (tree) => context.watch.daemons.push(tree),
   };
+  const keepLog = context.logs.follow(null, options);
   const end = await context.watch.start(options, null).ended;
   context.environmentAfterSetup = exports.applyTo(options.env);
+  await keepLog(end);
   context.fail(failureOfProcess(end, "setup", stage.stallMinutes, context.folders));
   return !work.failure && (end.how === "stopped" || context.passes(checkPaths(assignment)));
 }

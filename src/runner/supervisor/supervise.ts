@@ -44,10 +44,15 @@ export class Supervisor {
     } catch (error) {
       if (!cancelled.aborted) context.fail(failureOfError("the job could not go on", error));
     }
-    clearInterval(timer);
     await watch.close();
+    context.work.warnings.push(...(await context.logs.close(cancelled.aborted)));
+    clearInterval(timer);
     context.enter("ended");
-    return summarize(assignment, { ...context.tally(), cancelled: cancelled.aborted });
+    return summarize(assignment, {
+      ...context.tally(),
+      logs: context.logs.links,
+      cancelled: cancelled.aborted,
+    });
   }
 }
 

@@ -6,6 +6,7 @@ import type { Phase } from "../../protocol/runs/progress.ts";
 import { type Assignment, jobFolder, outputsFolder } from "../assignment.ts";
 import { failureOf, graverOf } from "../failures.ts";
 import { writeJobFile } from "../job-files.ts";
+import { JobLogs } from "../logs/job-logs.ts";
 import { noWork } from "../outcome.ts";
 import { maskerFor } from "../process/secrets.ts";
 import { machineEnvironment, scratchFolders } from "../process/step-environment.ts";
@@ -42,6 +43,7 @@ export class SupervisorContext {
   readonly uploadedCells: UploadedCells;
   readonly earlier: EarlierOutputs;
   readonly comparison: RunComparison;
+  readonly logs: JobLogs;
   /** One on each disk that the steps write to. */
   readonly folders: string[];
   current: { run: StageRun; uploader: Uploader; kept: number } | null = null;
@@ -59,6 +61,7 @@ export class SupervisorContext {
     this.uploadedCells = new UploadedCells(this.storeContext, cancelled, this.work.finished);
     this.earlier = new EarlierOutputs(assignment, this.store);
     this.comparison = new RunComparison(assignment, this.store);
+    this.logs = new JobLogs(assignment, this.storeContext);
     this.watch = new Watch(assignment);
     this.folders = [outputsFolder(assignment), ...storeFolders(this.storeContext), ...scratchFolders()];
   }
