@@ -1,25 +1,56 @@
-import { filterOf, limitOf, matches, queryOf } from "../src/dashboard/filter.ts";
+import { filterOf, hasWords, ignoredIn, limitOf, matches, queryOf } from "../src/dashboard/filter.ts";
 import { all, byId } from "./dom.ts";
 
-/** The URL is where the filter is kept. */
+/** The URL is where the filter is kept, so Back undoes a change. The letters of one search are one change. */
 export function watchFilter(onChange: () => void): void {
   const form = byId<HTMLFormElement>("filter");
   if (!form) return;
   const fields = all<HTMLInputElement>("[name]", form);
-  for (const field of fields) field.value = new URLSearchParams(location.search).get(field.name) ?? "";
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", () => {
-    const query = new URLSearchParams(fields.map(({ name, value }) => [name, value]));
-    history.replaceState(null, "", location.pathname + queryOf(filterOf(query)));
+  let typedIn: EventTarget | null = null;
+  const fill = (): void => {
+    const filter: Record<string, string> = filterOf(new URLSearchParams(location.search));
+    for (const field of fields) field.value = filter[field.name] ?? "";
+    typedIn = null;
+  };
+  fill();
+  addEventListener("popstate", () => {
+    fill();
     onChange();
   });
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", ({ target }) => {
+    const query = new URLSearchParams(fields.map(({ name, value }) => [name, value]));
+    history[target === typedIn ? "replaceState" : "pushState"](
+      null,
+      "",
+      location.pathname + queryOf(filterOf(query)),
+    );
+    typedIn = target === byId("q") ? target : null;
+    onChange();
+  });
+}
+
+function showFound(amount: number, noun: string): void {
+  byId("none")?.toggleAttribute("hidden", amount > 0);
+  byId("found")?.replaceChildren(`${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`);
+}
+
+function filterGallery(gallery: HTMLElement): void {
+  const { q } = filterOf(new URLSearchParams(location.search));
+  for (const card of all("[data-text]", gallery)) card.hidden = !hasWords(card.dataset.text ?? "", q);
+  const shownIn = (part: HTMLElement): number => all("[data-text]:not([hidden])", part).length;
+  for (const group of all("section", gallery)) group.hidden = shownIn(group) === 0;
+  showFound(shownIn(gallery), "result");
 }
 
 /** For a page without a server to ask, which has every row. */
 export function applyFilter(): void {
   const lists = byId("lists");
+  for (const gallery of all("#gallery")) filterGallery(gallery);
   if (!lists) return;
-  const filter = filterOf(new URLSearchParams(location.search));
+  const query = new URLSearchParams(location.search);
+  const filter = filterOf(query);
+  byId("ignored")?.replaceChildren(ignoredIn(query));
   const rows = all("[data-text]", lists).filter(
     ({ dataset: { text = "", status = "", kind = "", turn = "" } }) =>
       matches({ text, status, kind, turn }, filter),
@@ -40,6 +71,5 @@ export function applyFilter(): void {
     }
   }
   lists.hidden = found.size === 0;
-  byId("none")?.toggleAttribute("hidden", found.size > 0);
-  byId("found")?.replaceChildren(`${found.size.toLocaleString("en-US")} task${found.size === 1 ? "" : "s"}`);
+  showFound(found.size, "task");
 }

@@ -1,29 +1,33 @@
 import { all, byId, stored } from "./dom.ts";
+import { areButtonsHeld, holdButtons } from "./hold.ts";
 import { parsePage, refresh, update } from "./live.ts";
 
 const TYPED = "#composer textarea, #new-issue :is(textarea, select, input:not([type=hidden]))";
 
-let isSending = false;
-
-function draft(field: HTMLInputElement, value?: string | null): string | null {
-  return stored(() => sessionStorage, `epm-draft ${location.pathname} ${field.id}`, value);
+function kept(key: string, value?: string | null): string | null {
+  return stored(() => sessionStorage, `epm-draft ${location.pathname} ${key}`, value);
 }
 
-function complain(words: string): void {
-  byId("problem")?.replaceChildren(words);
+function complain(...words: (string | Node)[]): void {
+  byId("problem")?.replaceChildren(...words);
+  byId("problem")?.scrollIntoView({ block: "nearest" });
 }
 
 /** Forms are sent from here, so that no failure, not even a server that has gone, loses what was typed. */
 export function watchForms(): void {
-  for (const field of all<HTMLInputElement>(TYPED)) field.value = draft(field) ?? field.value;
+  for (const field of all<HTMLInputElement>(TYPED)) field.value = kept(field.id) ?? field.value;
   document.addEventListener("input", ({ target }) => {
     const field = target as HTMLInputElement;
-    if (field.matches(TYPED)) draft(field, field.value);
+    if (field.matches(TYPED)) kept(field.id, field.value);
     if (field.id === "person") field.form?.requestSubmit();
   });
   document.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target === byId("text"))
       byId("comment")?.click();
+  });
+  // A refusal moves the page, so the second half of a double click could land on its tick box.
+  document.addEventListener("click", (event) => {
+    if (areButtonsHeld() && (event.target as Element).closest(".tick")) event.preventDefault();
   });
   document.addEventListener("submit", (event) => {
     const form = event.target as HTMLFormElement;
@@ -31,49 +35,58 @@ export function watchForms(): void {
     event.preventDefault();
     const button = event.submitter as HTMLButtonElement | null;
     if (form.id === "act-as") return void switchUser(form);
-    if (isSending || (button?.dataset.confirm && !confirm(`${button.value}? ${button.dataset.confirm}`)))
+    if (
+      areButtonsHeld() ||
+      (button?.dataset.confirm && !confirm(`${button.value}? ${button.dataset.confirm}`))
+    )
       return;
-    isSending = true;
-    document.documentElement.classList.add("sending");
-    send(form, button)
-      .catch(() =>
+    holdButtons(
+      send(form, button).catch(() =>
         complain(
-          "The dashboard's server does not answer. Check whether that arrived before you send it again.",
+          "The dashboard's server does not answer. Send it again when it is back: it will not be posted twice.",
         ),
-      )
-      .finally(() => {
-        isSending = false;
-        document.documentElement.classList.remove("sending");
-      });
+      ),
+    );
   });
 }
 
-function post(form: HTMLFormElement, button: HTMLButtonElement | null): Promise<Response> {
-  const fields = new FormData(form, button) as unknown as string[][];
-  return fetch(form.action, { method: "POST", body: new URLSearchParams(fields) });
+export function fieldsOf(form: HTMLFormElement, button: HTMLButtonElement | null = null): URLSearchParams {
+  return new URLSearchParams(new FormData(form, button) as unknown as string[][]);
 }
 
 async function switchUser(form: HTMLFormElement): Promise<void> {
-  await post(form, null)
+  await fetch(form.action, { method: "POST", body: fieldsOf(form) })
     .then(() => refresh({ isForced: true }))
     .catch(() => form.reset());
 }
 
+/** A post that got no clear answer may have arrived, so sending it again must be known for the same post. */
+function nameAsBefore(body: URLSearchParams): void {
+  const said = JSON.stringify(["say", "title", "text", "spec"].map((name) => body.get(name)));
+  if (kept("unanswered") === said) body.set("once", kept("once") ?? "");
+  kept("unanswered", said);
+  kept("once", body.get("once"));
+}
+
 async function send(form: HTMLFormElement, button: HTMLButtonElement | null): Promise<void> {
   const typed = all<HTMLInputElement>(TYPED).map((field) => ({ field, sent: field.value }));
-  const response = await post(form, button);
+  const body = fieldsOf(form, button);
+  nameAsBefore(body);
+  const response = await fetch(form.action, { method: "POST", body });
   const text = await response.text();
+  if (response.status < 500) kept("unanswered", null);
   const page = parsePage(text);
-  if (!response.redirected && !byId("problem", page))
-    return complain(byId("main", page)?.textContent ?? text);
+  const problem = byId("problem", page);
   const isElsewhere = new URL(response.url).pathname !== location.pathname;
-  // What was typed while it was on its way has not been posted, and a push posts no text.
-  for (const { field, sent } of response.redirected && button?.id !== "push" ? typed : []) {
+  if (!response.ok && (!problem || isElsewhere))
+    return complain(...(problem?.childNodes ?? [byId("main", page)?.textContent ?? text]));
+  // What was typed while it was on its way has not been posted.
+  for (const { field, sent } of response.ok && button?.dataset.leavesText === undefined ? typed : []) {
     if (field.value !== sent) continue;
-    draft(field, null);
+    kept(field.id, null);
     if (!isElsewhere) field.value = "";
   }
   if (isElsewhere) return location.assign(response.url);
-  if (byId("problem", page))
-    update(page, button?.id === "comment" && response.redirected ? "remark" : "decision");
+  update(page, "answer");
+  if (!response.ok) byId("problem")?.scrollIntoView({ block: "nearest" });
 }

@@ -1,11 +1,12 @@
 import morphdom from "morphdom";
 import { all, byId } from "./dom.ts";
+import { holdButtons } from "./hold.ts";
 import { showTimes } from "./times.ts";
 
 const POLL = 1_500;
+/** A running machine's rent grows though nothing changes. */
+const POLLS_UNTIL_REDRAWN = 40;
 
-/** The first plan, submission and draft that this page showed. Its reader has not agreed to a later one. */
-const shown = new Map<string, string>();
 /** Counts posts, so that a page which was asked for before one does not replace its answer. */
 let posts = 0;
 
@@ -14,12 +15,11 @@ export function parsePage(text: string): Document {
 }
 
 /** Brings the page up to date, and leaves alone what its reader is doing: text, focus and open details. */
-export function update(page: Document, cause: "news" | "remark" | "decision"): void {
-  if (cause === "news") byId("problem", page)?.replaceChildren(byId("problem")?.textContent ?? "");
-  else posts++;
-  // A decision was either about what is there now, or was refused with words that say it was not.
-  if (cause === "decision") shown.clear();
-  holdSubjects(page);
+export function update(page: Document, cause: "news" | "answer"): void {
+  if (cause === "answer") posts++;
+  else byId("problem", page)?.replaceChildren(...(byId("problem")?.cloneNode(true).childNodes ?? []));
+  const buttonsOf = (one: Document): string => String(all("[name=say]", one).map(({ id }) => id));
+  if (buttonsOf(page) !== buttonsOf(document)) holdButtons();
 
   showTimes(page);
   const focused = document.activeElement;
@@ -37,30 +37,16 @@ function mayChange(old: HTMLElement, fresh: HTMLElement): boolean {
   return !isFetched && !old.isEqualNode(fresh);
 }
 
-/** The form goes on naming what was first shown, so the server refuses a click that was meant for that. */
-function holdSubjects(page: Document): void {
-  for (const field of all<HTMLInputElement>("[data-changed]", page)) {
-    const first = shown.get(field.name) ?? field.value;
-    if (first) shown.set(field.name, first);
-    if (!field.value || field.value === first) continue;
-    field.dataset.newest = field.value;
-    field.value = first;
-    const button = Object.assign(page.createElement("button"), {
-      type: "button",
-      id: "go-on",
-      textContent: "I have read the new one",
-    });
-    byId("outdated", page)?.replaceChildren(`${field.dataset.changed} `, button);
-  }
-}
-
 /** Fetches the page again, unless it is as it was. */
 export async function refresh({ isForced }: { isForced: boolean }): Promise<void> {
   const [postsBefore, address] = [posts, location.pathname + location.search];
   const version = await fetch(`/version?of=${encodeURIComponent(location.pathname)}`);
   if (!version.ok) throw new Error(await version.text());
   if (!isForced && (await version.text()) === document.body.dataset.version) return;
-  const page = parsePage(await (await fetch(address)).text());
+  const wanted = new URL(address, location.href);
+  for (const { name, value } of all<HTMLInputElement>("[data-seen]"))
+    if (value) wanted.searchParams.set(name, value);
+  const page = parsePage(await (await fetch(wanted)).text());
   // A page that has become an error must not take a half-written comment with it.
   const losesText = all<HTMLTextAreaElement>("textarea").some(({ id, value }) => value && !byId(id, page));
   const isOvertaken = posts !== postsBefore || address !== location.pathname + location.search;
@@ -68,21 +54,11 @@ export async function refresh({ isForced }: { isForced: boolean }): Promise<void
 }
 
 export function watchForChanges(): void {
-  holdSubjects(document);
-  document.addEventListener("click", ({ target }) => {
-    if (target !== byId("go-on")) return;
-    // Only what is on the page now has been read, whatever the next refresh brings.
-    for (const field of all<HTMLInputElement>("[data-newest]")) {
-      field.value = field.dataset.newest ?? "";
-      shown.set(field.name, field.value);
-    }
-    byId("outdated")?.replaceChildren();
-  });
-  let wasAway = false;
+  let [wasAway, polls] = [false, 0];
   const poll = async (): Promise<void> => {
     try {
       if (!document.hidden) {
-        await refresh({ isForced: wasAway });
+        await refresh({ isForced: wasAway || ++polls % POLLS_UNTIL_REDRAWN === 0 });
         wasAway = false;
       }
     } catch {

@@ -1,7 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom";
 import { distinctLabels } from "../protocol/results/labels.ts";
-import { shorten } from "../protocol/text/problems.ts";
 import type { Usage } from "./model/usage.ts";
 
 const WIDTH = 560;
@@ -49,13 +48,19 @@ export function mermaidChart(block: string): string | null {
   const y = { label: /^ *y-axis "(.{1,60}?)"/m.exec(source)?.[1] ?? null, grid: true, nice: true, ticks: 5 };
   if (kind === "bar") {
     const names = /^ *x-axis \[(.*)\]$/m.exec(source)?.[1]?.split(",") ?? [];
-    const bars = values.map((value, index) => [
-      shorten(names[index]?.trim() ?? String(index + 1), 12),
-      value,
-    ]);
+    const whole = values.map(
+      (_, index) => names[index]?.trim().replace(/^"(.*)"$/, "$1") ?? String(index + 1),
+    );
+    const label = distinctLabels(whole, 12);
+    const bars = values.map((value, index) => [index, value]);
     return draw("A bar chart", {
       ...{ height: 200, width: Math.min(WIDTH, 120 + 60 * bars.length), y },
-      x: { type: "band", label: null, domain: bars.map(([name]) => name), padding: 0.3 },
+      x: {
+        type: "band",
+        label: null,
+        padding: 0.3,
+        tickFormat: (index: number) => label(whole[index] ?? ""),
+      },
       marks: [Plot.barY(bars, { x: "0", y: "1", className: "strong" }), Plot.ruleY([0])],
     });
   }

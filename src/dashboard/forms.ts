@@ -7,10 +7,11 @@ import { digest } from "../protocol/text/digest.ts";
 import type { Catalog } from "./catalog.ts";
 import { COOKIE, cookieName, type Env } from "./guard.ts";
 import type { IssueView } from "./model/issue-view.ts";
+import { SUBJECT_NAMES, seenIn, subjectsOf } from "./model/subject.ts";
 import type { Draft } from "./pages/composer.ts";
 import { newIssuePage } from "./pages/new-issue.ts";
 import { isDashboardPath, SERVER_PATHS } from "./paths.ts";
-import { type Account, type Fields, fileIssue, NotPosted, postOn } from "./posting.ts";
+import { type Account, type Fields, fileIssue, NotPosted, type Posted, postOn } from "./posting.ts";
 import type { Pages } from "./server.ts";
 
 /** Who can post, and what else the host can do for them. */
@@ -26,18 +27,20 @@ export interface FormContext {
 }
 
 const LARGEST_FORM = 4_000_000;
+const WHAT_IS_SAID = ["once", "as", "say", "title", "type", "text", "spec"];
 
 export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormContext, pages: Pages): void {
-  const sent = new LRUCache<string, Promise<number>>({ max: 200 });
+  const sent = new LRUCache<string, Promise<Posted>>({ max: 200 });
 
   /** Sends a form once, however often it arrives. If that fails, the form comes back with its text. */
   async function submit(
     call: Context<Env>,
-    send: (account: Account, fields: Fields) => Promise<number>,
+    send: (account: Account, fields: Fields) => Promise<Posted>,
     giveBack: (draft: Draft, status: 422 | 502) => Promise<Response>,
   ): Promise<Response> {
     const fields = await fieldsOf(call);
-    const key = digest([call.req.path, fields]);
+    const key = digest([call.req.path, ...WHAT_IS_SAID.map((name) => fields[name])]);
+    let posted: Posted;
     try {
       const account = formContext.accounts.find(({ actor }) => actor.login === fields.as);
       if (!account)
@@ -46,15 +49,18 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
         );
       const sending = sent.get(key) ?? send(account, fields);
       if (fields.once) sent.set(key, sending);
-      const number = await sending;
-      // It is posted, so nothing that fails from here on may say otherwise.
-      await formContext.answered?.().catch(() => {});
-      await catalog.read(number).catch(() => {});
-      return call.redirect(SERVER_PATHS.task(number), 303);
+      posted = await sending;
     } catch (error) {
       sent.delete(key);
       return giveBack({ fields, problem: explain(error as Error) }, error instanceof NotPosted ? 422 : 502);
     }
+    // It is posted, so nothing that fails from here on may say otherwise.
+    await formContext.answered?.().catch(() => {});
+    await catalog.read(posted.number).catch(() => {});
+    const left = leftOver(catalog, posted, fields);
+    return left
+      ? pages.showTask(call, posted.number, left)
+      : call.redirect(SERVER_PATHS.task(posted.number), 303);
   }
 
   routes.post(
@@ -69,12 +75,12 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
   );
   routes.post("/tasks/:number{\\d{1,9}}", (call) => {
     const number = Number(call.req.param("number"));
-    const send = async (account: Account, fields: Fields): Promise<number> => {
+    const send = async (account: Account, fields: Fields): Promise<Posted> => {
       const task = catalog.tasks.get(number);
-      await (fields.say === "push" && formContext.push && task
-        ? formContext.push(task)
-        : postOn(catalog, number, account, fields));
-      return number;
+      if (fields.say !== "push" || !formContext.push || !task)
+        return postOn(catalog, number, account, fields);
+      await formContext.push(task);
+      return { number, leavesText: Boolean(fields.text?.trim()) };
     };
     return submit(call, send, (draft, status) => pages.showTask(call, number, draft, status));
   });
@@ -84,6 +90,23 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
     const { pathname, search } = URL.parse(back, call.req.url) ?? new URL("/", call.req.url);
     return call.redirect(isDashboardPath(pathname) ? pathname + search : "/", 303);
   });
+}
+
+/** What the next page must still know, if anything: text that was not posted, and what its reader has not seen. */
+function leftOver(
+  catalog: Catalog,
+  { number, isDecision, leavesText, notice }: Posted,
+  fields: Fields,
+): Draft | null {
+  const task = catalog.tasks.get(number);
+  const [seen, now] = [seenIn(fields), task ? subjectsOf(task.folded.state) : {}];
+  // A subject that this very post has settled is done with.
+  const held = SUBJECT_NAMES.filter(
+    (name) => seen[name] && seen[name] !== now[name] && (now[name] || !isDecision),
+  );
+  if (held.length === 0 && !leavesText && !notice) return null;
+  const kept = Object.fromEntries(held.map((name) => [name, seen[name] ?? ""]));
+  return { fields: { ...kept, text: leavesText ? (fields.text ?? "") : "" }, problem: notice ?? "" };
 }
 
 async function fieldsOf(call: Context<Env>): Promise<Fields> {

@@ -1,13 +1,15 @@
 import type { Repository } from "../github/client.ts";
-import { FactSource } from "../github/issues/fact-source.ts";
 import { postComment } from "../github/issues/writes.ts";
-import { isRefusal } from "../github/transport.ts";
 import { fence } from "../messages/text/escape.ts";
 import { paragraphs } from "../messages/text/format.ts";
 import { COMMANDS } from "../pipeline/commands/index.ts";
-import { foldTimeline } from "../pipeline/history/fold.ts";
-import type { Actor } from "../pipeline/history/timeline.ts";
-import type { State } from "../pipeline/state/state.ts";
+import {
+  type Actor,
+  type Comment,
+  commentsOf,
+  isAtOrAfter,
+  sameActor,
+} from "../pipeline/history/timeline.ts";
 import { parseCommands } from "../protocol/comments/commands.ts";
 import { parseMarkers } from "../protocol/comments/markers.ts";
 import { ISSUE_TYPES, oneOf } from "../protocol/names.ts";
@@ -15,7 +17,8 @@ import { normalizeText } from "../protocol/text/markdown.ts";
 import type { Catalog } from "./catalog.ts";
 import type { IssueView } from "./model/issue-view.ts";
 import { offersOf } from "./model/offers.ts";
-import { SUBJECTS } from "./model/subject.ts";
+import { SUBJECTS, seenIn, subjectsOf, unseenAmong } from "./model/subject.ts";
+import { comingState, refusalOf } from "./rehearsal.ts";
 
 /** Somebody that the dashboard can post as. Their token stays inside the client. */
 export interface Account {
@@ -28,28 +31,57 @@ export type Fields = Readonly<Record<string, string>>;
 /** Nothing was sent, and the message says what to change. */
 export class NotPosted extends Error {}
 
+/** What became of a form that was sent. */
+export interface Posted {
+  readonly number: number;
+  /** The subjects were held against it, and it was about those that are there. */
+  readonly isDecision?: boolean;
+  /** The button had no use for the text in the box. */
+  readonly leavesText?: boolean;
+  readonly notice?: string;
+}
+
 const LONGEST_TEXT = 65_536;
 
 export async function postOn(
   catalog: Catalog,
   number: number,
-  { repository, actor }: Account,
+  account: Account,
   fields: Fields,
-): Promise<void> {
+): Promise<Posted> {
+  const { repository, actor } = account;
   const task = await catalog.read(number);
   if (!task) throw new NotPosted("This issue is gone, or is no longer one of epm's.");
-  const comments = await catalog.resolve(() => commentsFor(task, fields));
+  const { comments, leavesText } = await catalog.resolve(() => commentsFor(task, fields));
   for (const comment of comments) checkLength(comment);
-  await checkSubjects(catalog, task, comments, fields);
-  for (const comment of comments) await postComment(repository, task.issue, actor, comment);
+  const unsent = comments.filter((comment) => !hasArrived(task, actor, comment, fields));
+  if (unsent.length === 0)
+    return { number, leavesText, notice: "That had already arrived, so it was not posted again." };
+  const isDecision = comments.some((comment) => decides(task, comment, fields));
+  if (isDecision) await checkSubjects(catalog, task, fields);
+  await checkCommands(catalog, task, actor, comments[0] ?? "");
+  for (const comment of unsent) await postComment(repository, task.issue, actor, comment);
+  return { number, isDecision, leavesText };
 }
 
-function commentsFor(task: IssueView, { say = "", text: typed = "" }: Fields): string[] {
+/** A form's `once` starts with the newest comment that its page showed, and a form that is sent again keeps it. */
+function hasArrived({ issue }: IssueView, actor: Actor, text: string, { once = "" }: Fields): boolean {
+  const shown = /^(\d{1,30})-/.exec(once)?.[1];
+  const isSame = (comment: Comment): boolean =>
+    sameActor(comment.actor, actor) && normalizeText(comment.body).trim() === text.trim();
+  return shown !== undefined && commentsOf(issue).some((one) => !isAtOrAfter(shown, one.id) && isSame(one));
+}
+
+function commentsFor(
+  task: IssueView,
+  { say = "", text: typed = "" }: Fields,
+): { comments: string[]; leavesText: boolean } {
   const text = normalizeText(typed).trim();
   if (!say && !text) throw new NotPosted("Write something first.");
-  if (!say) return [text];
+  if (!say) return { comments: [text], leavesText: false };
   const offer = offersOf(task).find(({ words }) => words === say);
   if (!offer) throw new NotPosted(`“${say}” no longer applies: the issue is at ${task.status}.`);
+  if (!offer.takes) return { comments: offer.compose(""), leavesText: text !== "" };
   if (offer.needsText && !text)
     throw new NotPosted(`“${say}” takes its ${offer.takes} from the box. Write that first.`);
   if (parseMarkers(text).length > 0)
@@ -63,54 +95,49 @@ function commentsFor(task: IssueView, { say = "", text: typed = "" }: Fields): s
     throw new NotPosted(
       `The bot would not read that as a command. Write only what “${say} ${offer.takes}” asks for, or empty the box.`,
     );
-  return comments;
+  return { comments, leavesText: false };
 }
 
 function isSaid(comment: string, words: string): boolean {
   return parseCommands(comment)[0]?.name === words.replace(/^\//, "").split(" ")[0];
 }
 
-function checkLength(text: string): void {
+export function checkLength(text: string): void {
   if (text.length > LONGEST_TEXT)
     throw new NotPosted(
       `GitHub takes 65,536 characters, and this has ${text.length.toLocaleString("en-US")}. Shorten it, or use “epm post”.`,
     );
 }
 
-/** The bot takes a command to be about whatever is above it, so that must be what the page showed. */
-async function checkSubjects(
-  catalog: Catalog,
-  task: IssueView,
-  comments: readonly string[],
-  fields: Fields,
-): Promise<void> {
-  const decides = (comment: string): boolean =>
+function decides(task: IssueView, comment: string, { say }: Fields): boolean {
+  return (
     parseMarkers(comment).length > 0 ||
     parseCommands(comment).some(({ verb }) => !COMMANDS[verb].allowedWhilePaused) ||
     // Any word may be the name of an option.
-    (!fields.say && task.folded.state.block?.options !== undefined);
-  if (!comments.some(decides)) return;
-  const state = await comingState(catalog, task);
-  const moved = Object.entries(SUBJECTS).find(
-    ([name, { of }]) => of(state) !== "" && of(state) !== fields[name],
+    (!say && task.folded.state.block?.options !== undefined)
   );
+}
+
+/** The bot takes a command to be about whatever is above it, so that must be what the page showed. */
+async function checkSubjects(catalog: Catalog, task: IssueView, fields: Fields): Promise<void> {
+  const [moved] = unseenAmong(subjectsOf(await comingState(catalog, task)), seenIn(fields));
   if (moved)
     throw new NotPosted(
-      `${moved[1].changed} Nothing was posted. Read what is there now, and then say it again.`,
+      `${SUBJECTS[moved].changed} Nothing was posted. Read the new one, and tick that you have.`,
     );
 }
 
-/** With what the bot has yet to answer, such as a plan that was posted a moment ago. */
-async function comingState(catalog: Catalog, { issue, folded, basis }: IssueView): Promise<State> {
-  if (basis === "newer-records" || basis === "replay") return folded.state;
-  const facts = new FactSource(catalog.repository);
-  return facts
-    .resolve(() => foldTimeline(catalog.snapshotOf(issue, facts), { toTheEnd: true }).state)
-    .catch((error: unknown) => (isRefusal(error) ? folded.state : Promise.reject(error)));
+async function checkCommands(
+  catalog: Catalog,
+  task: IssueView,
+  actor: Actor,
+  comment: string,
+): Promise<void> {
+  const reason = parseCommands(comment).length > 0 && (await refusalOf(catalog, task, actor, comment));
+  if (reason) throw new NotPosted(`${reason} Nothing was posted.`);
 }
 
-/** Resolves to the new issue's number. */
-export async function fileIssue({ repository: { rest, name } }: Account, fields: Fields): Promise<number> {
+export async function fileIssue({ repository: { rest, name } }: Account, fields: Fields): Promise<Posted> {
   const [title = "", text, spec] = [fields.title, fields.text, fields.spec].map((value) =>
     normalizeText(value ?? "").trimEnd(),
   );
@@ -120,6 +147,6 @@ export async function fileIssue({ repository: { rest, name } }: Account, fields:
   if (!type) throw new NotPosted(`Choose a kind: ${ISSUE_TYPES.join(", ")}.`);
   const body = paragraphs(text, spec && fence(spec, "yaml epm"));
   checkLength(body);
-  return (await rest.issues.create({ ...name, title: title.trim(), body, labels: [`type:${type}`] })).data
-    .number;
+  const { data } = await rest.issues.create({ ...name, title: title.trim(), body, labels: [`type:${type}`] });
+  return { number: data.number };
 }

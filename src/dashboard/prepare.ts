@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from "node:timers/promises";
-import { filterOf } from "./filter.ts";
 import { nextOf } from "./model/summary.ts";
+import { galleryPage } from "./pages/gallery.ts";
 import { taskListPage } from "./pages/task-list.ts";
 import { taskPage } from "./pages/task-page.ts";
 import type { Site, View } from "./site.ts";
@@ -19,5 +19,6 @@ export async function prepare(site: Site): Promise<void> {
       await source.resolve(() => taskPage(view, task, { outsiders: [], isWhole: false }));
     await breathe();
   }
-  await source.resolve(() => taskListPage(view, filterOf(new URLSearchParams())));
+  await source.resolve(() => taskListPage(view, new URLSearchParams()));
+  await source.resolve(() => galleryPage(view, new URLSearchParams()));
 }

@@ -5,10 +5,10 @@ import { commentsOf } from "../pipeline/history/timeline.ts";
 import { liveJob } from "../pipeline/state/state-queries.ts";
 import { Catalog } from "./catalog.ts";
 import { addFiles } from "./file-routes.ts";
-import { filterOf } from "./filter.ts";
 import { addForms, type FormContext } from "./forms.ts";
 import { cookieName, type Env, guard, isSameUser } from "./guard.ts";
 import { unansweredPeople } from "./model/entries.ts";
+import { seenIn } from "./model/subject.ts";
 import type { Draft } from "./pages/composer.ts";
 import { computePage } from "./pages/compute-page.ts";
 import { galleryPage } from "./pages/gallery.ts";
@@ -89,10 +89,12 @@ export function createDashboard(options: DashboardOptions): Dashboard {
       );
     const outsiders = await source.outsidersAmong(unansweredPeople(task));
     const isWhole = call.req.query("whole") !== undefined;
+    // An open page says what it first showed whenever it asks for news.
+    const form = draft ?? { fields: seenIn(call.req.query()), problem: "" };
     // The page carries the newest version, so it must show the newest task.
     return show(
       call,
-      (view) => taskPage(view, source.tasks.get(number) ?? task, { outsiders, isWhole, draft }),
+      (view) => taskPage(view, source.tasks.get(number) ?? task, { outsiders, isWhole, draft: form }),
       status,
     );
   };
@@ -121,11 +123,11 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     await follow(Number(/^\/tasks\/(\d{1,9})$/.exec(call.req.query("of") ?? "")?.[1]));
     return call.text(watcher?.version ?? "");
   });
-  routes.get("/", (call) =>
-    show(call, (view) => taskListPage(view, filterOf(new URL(call.req.url).searchParams))),
-  );
+  routes.get("/", (call) => show(call, (view) => taskListPage(view, new URL(call.req.url).searchParams)));
   routes.get("/compute", (call) => show(call, (view) => computePage(view, Boolean(call.req.query("all")))));
-  routes.get("/results", (call) => show(call, galleryPage));
+  routes.get("/results", (call) =>
+    show(call, (view) => galleryPage(view, new URL(call.req.url).searchParams)),
+  );
   routes.get("/tasks/:number{\\d{1,9}}", async (call) => {
     const number = Number(call.req.param("number"));
     await follow(number);

@@ -4,7 +4,7 @@ import type { IssueView } from "./model/issue-view.ts";
 import type { Viewer } from "./model/summary.ts";
 import type { Paths } from "./paths.ts";
 import type { Source } from "./source.ts";
-import { renderMarkdown } from "./text/markdown.ts";
+import { renderFirstFigure, renderMarkdown } from "./text/markdown.ts";
 import { Targets } from "./text/targets.ts";
 
 export type Html = ReturnType<typeof html>;
@@ -23,6 +23,8 @@ export class Site {
     maxSize: CACHED_CHARACTERS,
     sizeCalculation: ({ markup }, key) => markup.length + key.length + 1,
   });
+
+  private readonly figures = new WeakMap<IssueView, string>();
 
   constructor(
     readonly source: Source,
@@ -53,6 +55,13 @@ export class Site {
     const rendered = isCurrent ? kept : this.render(task, text);
     if (!isCurrent) this.rendered.set(key, rendered);
     return html`<div class="prose">${raw(rendered.markup)}</div>`;
+  }
+
+  /** Markup, and empty if the issue's text shows no figure. */
+  firstFigure(task: IssueView): string {
+    const figure = this.figures.get(task) ?? renderFirstFigure(task.issue.body, this.targetsOf(task));
+    this.figures.set(task, figure);
+    return figure;
   }
 
   private render({ issue }: IssueView, text: string): Rendered {

@@ -3,7 +3,6 @@ import PQueue from "p-queue";
 import { digest } from "../protocol/text/digest.ts";
 import { ASSET_TYPES, readAsset } from "./assets.ts";
 import { harmless, imageTypeOf, type PinnedFile } from "./figures.ts";
-import { filterOf } from "./filter.ts";
 import { unansweredPeople } from "./model/entries.ts";
 import { computePage } from "./pages/compute-page.ts";
 import { galleryPage } from "./pages/gallery.ts";
@@ -55,9 +54,9 @@ async function renderPages(
   const pages = new Map<string, string>();
   const add = async (path: string, page: () => Html): Promise<void> =>
     void pages.set(path, String(await source.resolve(page)));
-  await add(FOLDER_PATHS.page("tasks"), () => taskListPage(view, filterOf(new URLSearchParams())));
+  await add(FOLDER_PATHS.page("tasks"), () => taskListPage(view, new URLSearchParams()));
   await add(FOLDER_PATHS.page("compute"), () => computePage(view, false));
-  await add(FOLDER_PATHS.page("results"), () => galleryPage(view));
+  await add(FOLDER_PATHS.page("results"), () => galleryPage(view, new URLSearchParams()));
   for (const [number, task] of source.tasks) {
     const outsiders = await source.outsidersAmong(unansweredPeople(task));
     await add(FOLDER_PATHS.task(number), () => taskPage(view, task, { outsiders, isWhole: true }));

@@ -3,13 +3,11 @@ import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { isRented } from "../pipeline/rentals/pod-queries.ts";
 import { extensionToResume } from "../pipeline/runs/budget.ts";
-import { followsBug } from "../pipeline/runs/drops.ts";
-import { approvedSpec } from "../pipeline/runs/jobs.ts";
+import { followsBug, titlesOf } from "../pipeline/runs/drops.ts";
 import { PLACES_SHOWN } from "../pipeline/runs/queue.ts";
 import type { Block, Failure, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
-import { cellsOf } from "../protocol/spec/stages.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
 import { describePodAction, describeRenting, describeShortfall } from "./rentals/pod-lines.ts";
 import { extendCommand } from "./runs/progress.ts";
@@ -40,7 +38,7 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "lift-hold":
       return "a writer checks that the status above is right and comments `retry`.";
     case "reopen":
-      return "a writer reopens the issue. Nothing new starts while it is closed.";
+      return "nobody needs to act: the issue is closed. Nothing new starts unless a writer reopens it.";
     case "label-type":
       return `a writer gives the issue exactly one \`type:\` label, as ${links.comment(action.question, "the clarifier")} asks.`;
     case "answer":
@@ -135,16 +133,15 @@ function describeJob({ job, place }: NextAction & { do: "run" }, links: Links): 
 }
 
 function howToMend(ref: string, state: State): string {
-  const spec = approvedSpec(state);
-  const failed = new Set(state.run.failedCells);
-  const titles = (spec ? cellsOf(spec) : []).flatMap(({ index, title }) => (failed.has(index) ? title : []));
+  const titles = titlesOf(state, state.run.failedCells);
   const drop =
     titles.length > 0 ? `, or \`/drop CELLS: reason\` to give up what failed: ${someNames(titles)}` : "";
   return `a writer pushes a fix to ${code(ref)} and comments \`/ready\`, \`retry\` to run the same commit again${drop}.`;
 }
 
 function howToResume({ cause, cells }: Failure, state: State): string {
-  const drop = cells.length > 0 ? " `/drop CELLS: reason` to give cells up," : "";
+  const named = someNames(titlesOf(state, cells));
+  const drop = cells.length > 0 ? ` \`/drop CELLS: reason\` to give cells up${named && ` (${named})`},` : "";
   if (cause === "budget") {
     const more = extendCommand(extensionToResume(state));
     return `a writer comments ${more}, or any other number of GPU-hours, to go on ${state.jobs.at(-1)?.pod ? "with the unfinished cells, from their start" : "from where it stopped"},${drop} or \`archive\`.`;

@@ -31,9 +31,21 @@ function actorOf(action: NextAction): "machine" | "author" | "approver" | "write
   }
 }
 
+/** Closing an issue stops neither a job nor a machine's bill. */
+const OUTLASTS_CLOSING: readonly NextAction["do"][] = ["run", "discard", "release"];
+
+/** Follow-ups can be filed and a closed issue can be reopened, but nobody owes either. */
+function awaitedOf({ state, policy }: Pick<Folded, "state" | "policy">): NextAction[] {
+  return nextActions(state, policy).filter((action) =>
+    state.closed && state.status !== "awaiting-promotion"
+      ? OUTLASTS_CLOSING.includes(action.do)
+      : action.do !== "create",
+  );
+}
+
 /** Who the issue waits for, as one person sees it. */
 export function whoseTurn({ state, policy, issue }: Folded, { login, isWriter }: Person): WaitsOn {
-  const actors = nextActions(state, policy).map(actorOf);
+  const actors = awaitedOf({ state, policy }).map(actorOf);
   const isThem = {
     machine: false,
     author: sameActor(issue.author, { login, bot: false }) || (isWriter && issue.author.bot),
@@ -42,5 +54,5 @@ export function whoseTurn({ state, policy, issue }: Folded, { login, isWriter }:
   };
   if (actors.some((actor) => isThem[actor])) return "you";
   if (actors.some((actor) => actor !== "machine")) return "others";
-  return actors.length === 0 && isFinal(state.status) ? "nobody" : "machine";
+  return actors.length === 0 && (isFinal(state.status) || state.closed) ? "nobody" : "machine";
 }

@@ -1,6 +1,7 @@
 import { DEFAULT_CONFIG } from "../config/parse-config.ts";
 import type { Roles } from "../config/roles.ts";
 import type { TimelineEvent } from "../pipeline/events.ts";
+import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import type { Facts, Policy } from "../pipeline/policy.ts";
 import { findSpec, namesIn } from "../protocol/spec/find-spec.ts";
@@ -63,6 +64,14 @@ export function asMeant(event: TimelineEvent, isExperiment: boolean): TimelineEv
   if (isExperiment || event.type !== "marker") return event;
   const kind = { results: "experiment-implementation", "reviewer-verdict": "code-review" }[event.marker.kind];
   return typeof kind === "string" ? { ...event, marker: { ...event.marker, kind } } : event;
+}
+
+/** The first of a plan's variants that the newest launch names. */
+export function launchedVariant(issue: Issue, names: readonly string[]): string | undefined {
+  const launch = postedMarkers(issue).findLast(({ kind }) => kind === "launch");
+  return [...(launch?.body ?? "").matchAll(/\bvariant[ :*`]{1,4}([\w-]+)/gi)]
+    .map(([, said = ""]) => names.find((name) => name.toLowerCase() === said.toLowerCase()))
+    .find(Boolean);
 }
 
 export function kindOf(event: TimelineEvent): string {

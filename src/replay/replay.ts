@@ -15,7 +15,7 @@ import { STATUS_TABLE } from "../pipeline/status-table.ts";
 import { step } from "../pipeline/step.ts";
 import { command } from "../protocol/comments/commands.ts";
 import { isFinal, LOOP_NAMES, type LoopName, STATUSES, type Status } from "../protocol/names.ts";
-import { asMeant, kindOf, policyFor } from "./assumptions.ts";
+import { asMeant, kindOf, launchedVariant, policyFor } from "./assumptions.ts";
 import { inferRoles } from "./infer-roles.ts";
 
 export interface Violation {
@@ -135,7 +135,10 @@ class Auditor {
       };
     }
     if (event.type === "command" && refusal.code === "variant-required") {
-      return { ...event, command: command(event.command.verb, refusal.names[0]) };
+      return {
+        ...event,
+        command: command(event.command.verb, launchedVariant(this.issue, refusal.names) ?? refusal.names[0]),
+      };
     }
     if (kind === "results" && WRITE_UP_STAGES.includes(state.status)) {
       // The history has newer results than the ones that were verified.
@@ -173,6 +176,15 @@ class Auditor {
     const refusal: Refusal =
       block?.reason === "cap" ? { code: "past-cap", nextRound: block.nextRound } : { code: guard };
     if (GATES.includes(refusal.code)) this.note(this.findings, refusal, kind);
+    if (status === "plan-pending" && plan?.variants.length) {
+      // No approval chose a variant, so only the launch can say whose hours count.
+      const launched = launchedVariant(
+        this.issue,
+        plan.variants.map(({ name }) => name),
+      );
+      const gpuHours = plan.variants.find(({ name }) => name === launched)?.gpuHours ?? null;
+      this.state = { ...this.state, plan: { ...plan, gpuHours } };
+    }
     this.step({ type: "waiver" });
   }
 

@@ -31,8 +31,14 @@ export const test = withLab.extend({
   },
 });
 
-export function press(page, name) {
-  return page.getByRole("button", { name, exact: typeof name === "string" }).click();
+/** Buttons do nothing for a moment after a post, and after they have changed. */
+export function settled(page) {
+  return page.locator("html:not(.sending)").waitFor();
+}
+
+export async function press(page, name) {
+  await settled(page);
+  await page.getByRole("button", { name, exact: typeof name === "string" }).click();
 }
 
 export function reaches(page, status) {

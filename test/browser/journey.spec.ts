@@ -29,7 +29,6 @@ test("a newcomer files, approves, overrides and promotes an experiment, all in t
   await press(page, "approve");
   const review = async (verdict, notes) => {
     await press(page, "Push an empty commit");
-    await page.locator("html:not(.sending)").waitFor();
     await press(page, /^\/ready/);
     await reaches(page, "code-reviewing");
     await page.getByRole("textbox", { name: "Comment" }).fill(notes);

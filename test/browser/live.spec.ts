@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { specBlock } from "../support/texts.ts";
-import { press, reaches, test } from "./chromium.ts";
+import { press, reaches, settled, test } from "./chromium.ts";
 
 const box = (page) => page.getByRole("textbox", { name: "Comment" });
 
@@ -47,7 +47,8 @@ test("a plan that changes under an open page is not approved until its reader sa
 
   await issue.update({ body: specBlock({ gpu_hours: 3 }) });
   await page.locator("#plan > header", { hasText: "3 GPU-hours" }).waitFor();
-  await press(page, "I have read the new one");
+  await settled(page);
+  await page.getByLabel("I have read the new one").check();
   await press(page, "approve");
   await reaches(page, "running");
 
@@ -68,6 +69,7 @@ test("a post that fails keeps its text, and one that arrives clears it", async (
   await page.locator("#caveat", { hasText: "out of date" }).waitFor();
   await page.context().setOffline(false);
   await page.locator("#caveat .banner").waitFor({ state: "detached" });
+  await settled(page);
   await box(page).press("Control+Enter");
   await page.locator(".timeline", { hasText: "Worth keeping" }).waitFor();
   expect([await box(page).inputValue(), issue.comments.at(-1).body]).toEqual(["", "Worth keeping"]);

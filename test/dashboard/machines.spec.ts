@@ -17,6 +17,7 @@ test("a machine is followed from its start to its bill, though no record says so
   const { run, name } = await provision(issue);
   const visitor = Visitor.at(parked);
 
+  parked.pass(20);
   const starting = await visitor.open("/compute");
   expect(starting.rows("#jobs tbody")[0].slice(1, 3)).toEqual([
     "cloud",
@@ -25,14 +26,18 @@ test("a machine is followed from its start to its bill, though no record says so
   expect(starting.rows("#machines tbody")[0].slice(1)).toEqual([
     `${name} lora-7b`,
     "running",
-    expect.stringMatching(/^1 x \*H100\*, \$3\.00 an hour since /),
+    expect.stringMatching(/^1 x \*H100\*, \$3\.00 an hour since .*; about \$1\.0\d so far$/),
   ]);
   expect(starting.texts(".totals dd").slice(4)).toEqual([
-    "$0.00 for 0 machines",
-    "$0.00 $7.88 more is set aside",
+    expect.stringMatching(/^about \$1\.0\d .* an estimate/),
+    expect.stringMatching(/^about \$1\.0\d \$0\.00 billed; \$7\.88 is set aside$/),
     "1 $3.00 an hour",
     "0 $0.00 a month",
   ]);
+
+  for (const table of ["#experiments", "#pools", "#weeks"])
+    expect(starting.rows(`${table} tbody`)[0].at(-1)).toMatch(/^about \$1\.0\d$/);
+  expect((await visitor.open("/tasks/1")).text("#facts")).toMatch(/about \$1\.0\d so far/);
 
   await issue.finishJob();
   await issue.jobSays("pod-terminated", "hours=0.75 usd=2.25", run);
@@ -97,7 +102,7 @@ test("a job that the month's budget holds back waits on a person, as its card sa
   expect(compute.rows("#jobs tbody")[1][2]).toBe(
     "waits for the month's budget: it may cost $7.88, and $2.13 is left",
   );
-  expect(compute.texts(".totals dd")[5]).toBe("$0.00 $7.88 more is set aside; cap $10.00");
+  expect(compute.texts(".totals dd")[5]).toContain("$0.00 billed; $7.88 is set aside; cap $10.00");
 });
 
 test("results that the bot has yet to answer move nothing", async ({ parked }) => {

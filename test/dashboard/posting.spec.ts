@@ -32,8 +32,57 @@ test("approve is not posted for a plan that the page did not show", async ({ par
 
   await parked.deliver(...held);
   expect((await stale.send({ text: "A remark decides nothing." })).status).toBe(200);
-  await (await visitor.open("/tasks/1")).send({ say: "approve", text: "Fine." });
-  expect([issue.status, saidBy(issue, "maintainer").at(-1)]).toEqual(["running", "approve\n\nFine."]);
+  const after = await (await visitor.open("/tasks/1")).send({ say: "approve", text: "Half a" });
+  expect([issue.status, saidBy(issue, "maintainer").at(-1), after.text("#text")]).toEqual([
+    "running",
+    "approve",
+    "Half a",
+  ]);
+});
+
+test("nothing but a tick for the newest plan lifts the refusal", async ({ parked }) => {
+  const issue = await parked.file(specBlock({ gpu_hours: 0.1 }));
+  let page = await Visitor.at(parked).open("/tasks/1");
+  await issue.update({ body: specBlock({ gpu_hours: 15 }) });
+  for (const fields of [{ say: "approve" }, { text: "" }, { say: "/status" }, { text: "A remark." }]) {
+    page = await (await page.send(fields)).send({ say: "approve" });
+    expect([page.status, page.text("#outdated")]).toEqual([422, expect.stringContaining("I have read")]);
+  }
+  const tick = () => ({ "read-plan": page.document.querySelector("[name=read-plan]").getAttribute("value") });
+  await issue.update({ body: specBlock({ gpu_hours: 16 }) });
+  page = await page.send({ say: "approve", ...tick() });
+  expect([page.status, issue.status]).toEqual([422, "plan-pending"]);
+  await page.send({ say: "approve", ...tick() });
+  expect(issue.card).toContain("16 approved");
+});
+
+test.for([
+  [{ say: "/drop", text: "seed=1" }, "/drop CELLS: reason"],
+  [{ say: "/drop", text: "seed=7: it diverges" }, "No cell matches seed=7"],
+  [{ text: "/drop seed=7: it diverges" }, "No cell matches seed=7"],
+  [{ text: "promote" }, "does not apply while the issue is at running"],
+])(
+  "a command that the bot would refuse comes back with the reason: %j",
+  async ([fields, reason], { parked }) => {
+    const issue = await parked.approve({ cells: { seed: [1, 2] } });
+    const page = await (await Visitor.at(parked).open("/tasks/1")).send(fields);
+    expect([page.text("#problem"), page.text("#text"), saidBy(issue, "maintainer")]).toEqual([
+      expect.stringContaining(reason),
+      fields.text,
+      [],
+    ]);
+  },
+);
+
+test("a comment that is sent again is posted once, though this server never saw it", async ({ parked }) => {
+  const issue = await parked.file();
+  const page = await Visitor.at(parked).open("/tasks/1");
+  await issue.comment("Once is enough.", { by: "maintainer" });
+  const again = await page.send({ text: "Once is enough." });
+  expect(again.text("#problem")).toContain("already arrived");
+  expect(saidBy(issue, "maintainer")).toHaveLength(1);
+  await again.send({ text: "Once is enough." });
+  expect(saidBy(issue, "maintainer")).toHaveLength(2);
 });
 
 test("a verdict is not posted for a commit that the page did not show", async ({ parked }) => {

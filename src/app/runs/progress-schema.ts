@@ -1,5 +1,5 @@
 import * as z from "zod";
-import type { Progress } from "../../protocol/runs/progress.ts";
+import { MOST_FAILED_NAMED, type Progress } from "../../protocol/runs/progress.ts";
 
 // The App's words carry more weight than a job's, so a job sends numbers and names, and never a comment.
 // A text that the comment shows outside a code span is held to a pattern here.
@@ -14,6 +14,7 @@ export const progressSchema: z.ZodType<Progress> = z.object({
   stage: name.nullable(),
   done: count,
   failed: count,
+  failedCells: z.array(name).max(MOST_FAILED_NAMED).optional(),
   total: count,
   fraction: z.number().transform((share) => Math.min(1, Math.max(0, share))),
   secondsLeft: z.number().nullable(),

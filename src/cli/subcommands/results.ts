@@ -1,5 +1,4 @@
-import Papa from "papaparse";
-import { columnsOf } from "../../protocol/results/columns.ts";
+import { asCsv, cellRows, metricsOf } from "../../messages/results/csv.ts";
 import { type ResultsTable, valueIn } from "../../protocol/results/table.ts";
 import { answerOf } from "../../protocol/statistics/answer.ts";
 import { rounded } from "../../protocol/statistics/rounding.ts";
@@ -13,10 +12,7 @@ interface Options extends RemoteOptions {
   readonly curves?: boolean;
 }
 
-const OWN_COLUMNS = ["name", "stage", "commit", "state"] as const;
 const METRICS_SHOWN = 6;
-/** What a spreadsheet would run. A negative number is not among it. */
-const FORMULA = /^(?![-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?$|-Infinity$)\s*[-+=@]|^[\t\r]/i;
 
 export async function results(target: string, options: Options): Promise<void> {
   const read = await readIssueResults(target, options);
@@ -37,34 +33,6 @@ function asJson({ issue, table, complete, curves }: IssueResults, options: Optio
     ? table.cells.map((cell) => ({ ...cell, curves: byName.get(cell.name) ?? {} }))
     : table.cells;
   return { issue, complete, cells, comparison: table.comparison ?? null, warnings: table.warnings ?? [] };
-}
-
-function asCsv(rows: unknown[][]): string {
-  return Papa.unparse(rows, { escapeFormulae: FORMULA, newline: "\n" });
-}
-
-function metricsOf(table: ResultsTable): string[] {
-  const stages = [...new Set(table.cells.map(({ stage }) => stage))];
-  return [
-    ...new Set(stages.toReversed().flatMap((stage) => columnsOf(table, stage).map(({ metric }) => metric))),
-  ];
-}
-
-/** A name that an earlier column has gets a prefix, so that no column hides another. */
-function cellRows(table: ResultsTable): unknown[][] {
-  const parameters = [...new Set(table.cells.flatMap((cell) => Object.keys(cell.parameters)))];
-  const metrics = metricsOf(table);
-  const header = new Set<string>(OWN_COLUMNS);
-  const add = (name: string, prefix: string): unknown =>
-    header.has(name) ? add(prefix + name, prefix) : header.add(name);
-  for (const name of parameters) add(name, "parameters.");
-  for (const name of metrics) add(name, "metrics.");
-  const rows = table.cells.map((cell) => [
-    ...OWN_COLUMNS.map((key) => cell[key]),
-    ...parameters.map((name) => valueIn({ metrics: cell.parameters }, name)),
-    ...metrics.map((name) => valueIn(cell, name)),
-  ]);
-  return [[...header], ...rows];
 }
 
 function curveRows({ curves }: IssueResults): unknown[][] {

@@ -22,6 +22,7 @@ interface IssueReport {
   readonly url: string;
   /** Null until the bot has answered. */
   readonly status: string | null;
+  readonly closed: boolean;
   readonly waitsOn: WaitsOn;
   readonly actions: readonly string[];
   readonly next: string;
@@ -109,6 +110,7 @@ function reportOf(folded: Folded, login: string, isWriter: boolean): IssueReport
     title,
     url,
     status: record ? summary.status : null,
+    closed: issue.closed,
     waitsOn: record ? whoseTurn(folded, { login, isWriter }) : withoutRecord(folded).waitsOn,
     actions: record ? summary.actions.map((action) => action.do) : [],
     next: record ? forTerminal(summary.next) : withoutRecord(folded).next,
@@ -116,8 +118,8 @@ function reportOf(folded: Folded, login: string, isWriter: boolean): IssueReport
   };
 }
 
-function heading({ number, title, status }: IssueReport): string {
-  return `${paint("bold", `#${number}`)} ${printable(title)} ${paint(status === "blocked" ? "red" : "dim", `[${status ?? "new"}]`)}`;
+function heading({ number, title, status, closed }: IssueReport): string {
+  return `${paint("bold", `#${number}`)} ${printable(title)} ${paint(status === "blocked" ? "red" : "dim", `[${status ?? "new"}${closed ? ", closed" : ""}]`)}`;
 }
 
 function overview(reports: readonly IssueReport[], login: string): string {

@@ -1,6 +1,8 @@
-import type { Issue } from "../../pipeline/history/timeline.ts";
+import { supersededNote } from "../../messages/publishing/other-issues.ts";
+import { commentsOf, type Issue } from "../../pipeline/history/timeline.ts";
 import { sourceOf } from "../../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS } from "../../protocol/names.ts";
+import type { IssueView } from "./issue-view.ts";
 
 export const CONFIDENCES = ["HIGH", "MODERATE", "LOW"] as const;
 /** An issue that carries two of the labels counts as the first. */
@@ -11,7 +13,9 @@ export interface CleanResult {
   /** The title, without its confidence. */
   readonly claim: string;
   readonly confidence: (typeof CONFIDENCES)[number] | null;
-  readonly source: number | null;
+  /** As its hidden tag has it. `sourceOfResult` knows better. */
+  readonly tagged: number | null;
+  readonly successor: number | null;
 }
 
 export function publicationOf(labels: readonly string[]): CleanResult["standing"] | null {
@@ -19,11 +23,37 @@ export function publicationOf(labels: readonly string[]): CleanResult["standing"
   return STANDINGS.find((standing) => names.includes(CLEAN_RESULT_LABELS[standing])) ?? null;
 }
 
-export function cleanResultOf({ title, body, labels }: Issue): CleanResult | null {
+export function cleanResultOf(issue: Issue): CleanResult | null {
+  const { title, body, labels } = issue;
   const standing = publicationOf(labels);
   if (!standing) return null;
   const stated = /\((\w+) confidence\)$/i.exec(title.trim());
   const confidence = CONFIDENCES.find((level) => level === stated?.[1]?.toUpperCase()) ?? null;
   const claim = confidence ? title.trim().slice(0, stated?.index).trim() : title;
-  return { standing, claim, confidence, source: sourceOf(body) };
+  const successor = standing === "superseded" ? successorOf(issue) : null;
+  return { standing, claim, confidence, tagged: sourceOf(body), successor };
+}
+
+function successorOf(issue: Issue): number | null {
+  const notes = commentsOf(issue).flatMap(({ actor, body }) => {
+    const number = Number(/#(\d{1,9})/.exec(body)?.[1]);
+    return actor.bot && body.trim() === supersededNote(number) ? number : [];
+  });
+  return notes.at(-1) ?? null;
+}
+
+/** The text to show. Drafts of release 0.1.0 ask to be edited, which a published result no longer can be. */
+export function writeUpOf({ body }: Issue, { standing }: CleanResult): string {
+  return standing === "draft" ? body : body.replace(": edit this draft, its title and its confidence.", ".");
+}
+
+/** The experiment that a clean result is of. */
+export function sourceOfResult(
+  tasks: ReadonlyMap<number, IssueView>,
+  { issue, result }: IssueView,
+): number | null {
+  if (!result) return null;
+  const isSource = (task: IssueView | undefined): boolean => task?.past.drafts.has(issue.number) === true;
+  if (isSource(tasks.get(result.tagged ?? 0))) return result.tagged;
+  return [...tasks.values()].find(isSource)?.issue.number ?? result.tagged;
 }

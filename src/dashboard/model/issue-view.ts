@@ -30,8 +30,10 @@ export function isShown(labels: readonly string[], body: string): boolean {
 
 export function issueViewOf(snapshot: Snapshot): IssueView {
   const { issue } = snapshot;
-  const result = cleanResultOf(issue);
-  const { folded, basis, past } = read(snapshot, result === null);
+  const labelled = cleanResultOf(issue);
+  const { folded, basis, past } = read(snapshot, labelled === null);
+  // An experiment that was given its draft's label is still the experiment.
+  const result = basis === "records" ? null : labelled;
   const { state } = folded;
   const parent = referencesIn(issue.body, "Parent").find((number) => number !== issue.number) ?? null;
   // Without a record the label is a fact, and a replay only an opinion.

@@ -24,6 +24,12 @@ export function machinesOf(tasks: readonly IssueView[]): Machine[] {
     );
 }
 
+/** An estimate, from its hourly price. The provider's bill comes when it stops. */
+export function accruedBy({ stage, since, usdPerHour, maxUsdPerHour }: Pod, now: number): number {
+  if (stage !== "running" || since === null) return 0;
+  return ((usdPerHour ?? maxUsdPerHour) * Math.max(0, now - since)) / 3_600_000;
+}
+
 /** What the machines cost for as long as nobody releases them. */
 export function ratesOf(machines: readonly Machine[]): { hourly: number[]; monthly: number[] } {
   const at = (stage: Pod["stage"]): Pod[] => machines.flatMap(({ pod }) => (pod.stage === stage ? pod : []));

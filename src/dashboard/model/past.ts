@@ -39,10 +39,13 @@ export class Past {
   readonly rounds = new Map<string, NumberedRound>();
   /** By event. An event that was accepted has an empty list. */
   readonly objections = new Map<string, Objection[]>();
+  /** The clean results that were drafted for it. Their own text can lose the tag that says so. */
+  readonly drafts = new Set<number>();
   private approved: { digest: string; hours: number } | null = null;
 
   see(state: State, at: number, comment: string | null): void {
     if (this.moves.at(-1)?.status !== state.status) this.moves.push({ status: state.status, at, comment });
+    if (state.draft) this.drafts.add(state.draft.number);
     for (const loop of LOOP_NAMES) {
       for (const [index, round] of roundsOf(state, loop).entries())
         this.rounds.set(`${loop} ${round.serial} ${round.comment}`, { loop, number: index + 1, round });

@@ -21,3 +21,24 @@ export const SUBJECTS = {
     changed: "The clean result has changed since this page was shown.",
   },
 } as const;
+
+export type SubjectName = keyof typeof SUBJECTS;
+export const SUBJECT_NAMES = Object.keys(SUBJECTS) as SubjectName[];
+
+/** The version of each subject that a page's reader is known to have seen. */
+export type Seen = Readonly<Partial<Record<SubjectName, string>>>;
+
+/** What a form was first shown with, unless its reader has ticked a newer version. Nothing else moves it on. */
+export function seenIn(fields: Readonly<Record<string, string>>): Seen {
+  return Object.fromEntries(
+    SUBJECT_NAMES.map((name) => [name, fields[`read-${name}`] || fields[name] || ""]),
+  );
+}
+
+export function subjectsOf(state: State): Seen {
+  return Object.fromEntries(SUBJECT_NAMES.map((name) => [name, SUBJECTS[name].of(state)]));
+}
+
+export function unseenAmong(now: Seen, seen: Seen): SubjectName[] {
+  return SUBJECT_NAMES.filter((name) => now[name] && now[name] !== seen[name]);
+}

@@ -1,15 +1,25 @@
 import { html, raw } from "hono/html";
 import { hours } from "../../messages/text/format.ts";
+import { budgetOf } from "../../pipeline/state/state-queries.ts";
 import { weekChart } from "../charts.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { machinesOf } from "../model/machines.ts";
 import { staysOf } from "../model/status-times.ts";
-import { NO_POOL, type Usage, usageByPool, usageByWeek, usageOf } from "../model/usage.ts";
+import { shownStatus } from "../model/summary.ts";
+import {
+  hasEarlierPlans,
+  hoursOf,
+  NO_POOL,
+  type Usage,
+  usageByPool,
+  usageByWeek,
+  usageOf,
+} from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 import { JOB_COLUMNS, jobCells, openJobs } from "./jobs.ts";
 import { layout } from "./layout.ts";
-import { MACHINE_COLUMNS, machineCells, rentTotals, type Total } from "./machines.ts";
-import { bar, type Content, empty, money, section, span, statusBadge, taskLink, usedOf } from "./parts.ts";
+import { MACHINE_COLUMNS, machineCells, rent, rentTotals, type Total } from "./machines.ts";
+import { bar, type Content, empty, section, span, statusBadge, taskLink, usedOf } from "./parts.ts";
 import { type LongTable, longTables, table } from "./tables.ts";
 
 const WEEKS_DRAWN = 26;
@@ -38,12 +48,14 @@ export function computePage(view: View, isWhole: boolean): Html {
   const jobTable = long("jobs", JOB_COLUMNS, jobs, (job) => jobCells(view, job));
   const machineTable = long("machines", ["Task", ...MACHINE_COLUMNS], machines, (machine) => [
     taskLink(view, machine.task),
-    ...machineCells(machine),
+    ...machineCells(machine, view.now),
   ]);
-  const poolTable = long("pools", ["Pool", ...columns.headings], [...usageByPool(tasks)], ([pool, own]) => [
-    pool,
-    ...columns.cells(own, pool === NO_POOL ? "—" : undefined),
-  ]);
+  const poolTable = long(
+    "pools",
+    ["Pool", ...columns.headings],
+    [...usageByPool(tasks, view.now)],
+    ([pool, own]) => [pool, ...columns.cells(own, pool === NO_POOL ? "—" : undefined)],
+  );
   return layout(
     view,
     "Compute",
@@ -52,10 +64,10 @@ export function computePage(view: View, isWhole: boolean): Html {
     <div class="heading"><h1>Compute</h1></div>
     <dl class="totals">${totals.map(([name, value, aside]) => html`<div class="panel"><dt>${name}</dt><dd>${value}${aside && html` <span class="aside">${aside}</span>`}</dd></div>`)}</dl>
     ${section("jobs", "Running and queued", jobTable ?? empty("No job is running or queued."))}
-    ${machineTable && section("machines", "Rented machines", machineTable, "A machine's rent counts once it has stopped, and its volume's once it is deleted.")}
+    ${machineTable && section("machines", "Rented machines", machineTable, "A running machine's rent is an estimate until it stops. A volume's counts once it is deleted.")}
     ${section("experiments", "By experiment", experiments(view, tasks, long, columns) ?? empty(NO_HOURS), "In GPU-hours. A job counts once it has ended, and a run by hand is not measured.")}
     <div class="halves">
-      ${section("weeks", "By week", weeks(tasks, long, columns), "From Monday, in UTC")}
+      ${section("weeks", "By week", weeks(view, tasks, long, columns), "From Monday, in UTC")}
       <div>
         ${section("pools", "By pool", poolTable ?? empty(NO_HOURS), "A plan for several pools counts under each")}
         ${section("stays", "Time in each status", stays(view, tasks))}
@@ -67,22 +79,31 @@ export function computePage(view: View, isWhole: boolean): Html {
 function usageColumns(withRent: boolean): UsageColumns {
   return {
     headings: [">Approved", ">Used", "Share used", ...(withRent ? [">Rent"] : [])],
-    cells: ({ approved, used, usd }, shown = hours(used)) => {
+    cells: ({ approved, used, usd, accruing }, shown = hours(used)) => {
       const share =
         approved > 0 &&
         shown !== "—" &&
         html`<span class="share">${bar(used, approved, "Share used")}${Math.round((100 * used) / approved)}%</span>`;
-      return [hours(approved), shown, share, ...(withRent ? [usd > 0 && money(usd)] : [])];
+      return [
+        hours(approved),
+        shown,
+        share,
+        ...(withRent ? [usd + accruing > 0 && rent(usd, accruing)] : []),
+      ];
     },
   };
 }
 
 function hourTotals(tasks: readonly IssueView[]): Total[] {
-  const all = tasks.map(usageOf);
-  const total = (field: keyof Usage): string => hours(all.reduce((sum, one) => sum + one[field], 0));
+  const all = tasks.map(hoursOf);
+  const total = (field: "approved" | "used"): string => hours(all.reduce((sum, one) => sum + one[field], 0));
   const isMeasured = tasks.length === 0 || tasks.some(({ basis }) => basis === "records");
   return [
-    ["GPU-hours approved", total("approved")],
+    [
+      "GPU-hours approved",
+      total("approved"),
+      tasks.some(hasEarlierPlans) ? "in all plans, replaced ones too" : "",
+    ],
     ["GPU-hours used", isMeasured ? total("used") : "—"],
   ];
 }
@@ -94,19 +115,30 @@ function experiments(
   columns: UsageColumns,
 ): Content {
   const rows = tasks
-    .map((task) => ({ task, planned: task.folded.state.plan?.gpuHours ?? null, ...usageOf(task) }))
+    .map((task) => ({ task, planned: task.folded.state.plan?.gpuHours ?? null, ...usageOf(task, view.now) }))
     .filter(({ task, planned, approved, used }) => approved || used || (task.basis === "replay" && planned))
     .sort((a, b) => b.used - a.used || b.approved - a.approved || (b.planned ?? 0) - (a.planned ?? 0));
-  return long("experiments", ["Experiment", "Status", ">Planned", ...columns.headings], rows, (row) => [
-    taskLink(view, row.task),
-    statusBadge(row.task.status),
-    row.planned === null ? "—" : hours(row.planned),
-    ...columns.cells(row, usedOf(row.task)),
-  ]);
+  return long(
+    "experiments",
+    ["Experiment", "Status", ">This plan", ...columns.headings.with(0, ">Approved, all plans")],
+    rows,
+    (row) => [
+      taskLink(view, row.task),
+      statusBadge(shownStatus(row.task)),
+      thisPlan(row.task),
+      ...columns.cells(row, usedOf(row.task)),
+    ],
+  );
 }
 
-function weeks(tasks: readonly IssueView[], long: LongTable, columns: UsageColumns): Content {
-  const all = usageByWeek(tasks);
+/** With its extensions, as on the task's card. */
+function thisPlan({ folded: { state } }: IssueView): string {
+  if (typeof state.plan?.gpuHours !== "number") return "—";
+  return state.approval ? hours(budgetOf(state).approved) : `${hours(state.plan.gpuHours)} planned`;
+}
+
+function weeks({ now }: View, tasks: readonly IssueView[], long: LongTable, columns: UsageColumns): Content {
+  const all = usageByWeek(tasks, now);
   if (all.length === 0) return empty("No hours have a date.");
   const rows = long("weeks", ["Week", ...columns.headings], all.toReversed(), ([week, own]) => [
     html`<span class="date">${new Date(week).toISOString().slice(0, 10)}</span>`,

@@ -1,49 +1,59 @@
-import { html } from "hono/html";
+import { html, raw } from "hono/html";
 import { count } from "../../messages/text/format.ts";
-import { type CleanResult, CONFIDENCES } from "../model/clean-result.ts";
+import { filterOf, hasWords } from "../filter.ts";
+import { type CleanResult, CONFIDENCES, sourceOfResult } from "../model/clean-result.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import type { Html, View } from "../site.ts";
+import { asksServer, type Html, type View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";
-import { empty, section, timeOf, withCode } from "./parts.ts";
+import { type Content, empty, searchBox, section, timeOf, withCode } from "./parts.ts";
+import { searchTextOf } from "./task-list.ts";
 
 const ORDER: readonly CleanResult["standing"][] = ["published", "draft", "superseded"];
 
-export function galleryPage(view: View): Html {
+export function galleryPage(view: View, query: URLSearchParams): Html {
+  const { q } = filterOf(query);
   const all = view.site.newestFirst().flatMap((task) => (task.result ? [{ task, result: task.result }] : []));
+  const found = all.filter(({ task }) => !q || hasWords(searchTextOf(task), q));
+  // A page without a server has every card, and its script hides some.
+  const listed = asksServer(view) ? found : all;
   const groups = [...CONFIDENCES, null].map((level) => {
     const own = ORDER.flatMap((standing) =>
-      all.filter(({ result }) => result.confidence === level && result.standing === standing),
+      listed.filter(({ result }) => result.confidence === level && result.standing === standing),
     );
     const title = level ? `${level[0]}${level.slice(1).toLowerCase()} confidence` : "No stated confidence";
     const cards = html`<ul class="gallery">${own.map(({ task, result }) => card(view, task, result))}</ul>`;
-    return (
-      own.length > 0 && section(level?.toLowerCase() ?? "unstated", title, cards, count(own.length, "result"))
-    );
+    return own.length > 0 && section(level?.toLowerCase() ?? "unstated", title, cards);
   });
+  const none =
+    all.length > 0
+      ? "No result matches."
+      : "There are none yet. epm drafts one when a run's results are written up.";
   return layout(
     view,
     "Clean results",
     "results",
-    html`<div class="heading"><h1>Clean results</h1></div>
-    ${all.length > 0 ? groups : empty("There are none yet. epm drafts one when a run's results are written up.")}`,
+    html`<div class="heading"><h1>Clean results</h1><span id="found" class="aside" role="status">${count(found.length, "result")}</span>
+      <form id="filter" role="search" action="${view.site.paths.page("results")}">${searchBox(q)}<button class="unscripted">Search</button></form></div>
+    <div id="none" ${found.length > 0 && "hidden"}>${empty(none)}</div>
+    <div id="gallery">${groups}</div>`,
   );
 }
 
-function card({ site }: View, task: IssueView, { claim, standing, source }: CleanResult): Html {
+function card(view: View, task: IssueView, { claim, standing, successor }: CleanResult): Html {
+  const { site } = view;
   const { number, body, updatedAt } = task.issue;
-  const targets = site.targetsOf(task);
-  const images = [...body.matchAll(/!\[[^[\]]{0,300}\]\(([^()\s]{1,1000})\)/g)];
-  const figure = images
-    .slice(0, 5)
-    .reduce<string | null>((found, [, src = ""]) => found ?? targets.image(src), null);
+  const figure = site.firstFigure(task);
   const takeaways =
     body.split(/\*\*Main takeaways:?\*\*:?/i)[1]?.split(/\*\*Confidence/i)[0] ?? body.replace(/^#.*/gm, "");
-  const from = source !== null && targets.issue(source);
-  return html`<li id="r${number}" class="panel ${standing}">
-    ${figure && html`<img src="${figure}" alt="The result's first figure" loading="lazy">`}
+  const link = (words: string, other: number | null): Content => {
+    const href = other !== null && site.targetsOf(task).issue(other);
+    return href && html`, ${words} <a href="${href}">#${other}</a>`;
+  };
+  return html`<li id="r${number}" class="panel ${standing}" ${!asksServer(view) && html`data-text="${searchTextOf(task)}"`}>
+    ${figure && html`<a class="thumbnail" href="${site.paths.task(number)}" aria-label="Result #${number}">${raw(figure)}</a>`}
     <h3><a href="${site.paths.task(number)}">${withCode(claim || "(no title)")}</a></h3>
     <p>${previewOf(takeaways, 220)}</p>
-    <p class="line"><span class="badge ${standing === "published" && "good"}">${standing}</span><span class="aside">#${number}${from && html`, from <a href="${from}">#${source}</a>`}</span><span class="aside">${timeOf(updatedAt)}</span></p>
+    <p class="line"><span class="badge ${standing === "published" && "good"}">${standing}</span><span class="aside">#${number}${link("from", sourceOfResult(site.source.tasks, task))}${link("superseded by", successor)}</span><span class="aside">${timeOf(updatedAt)}</span></p>
   </li>`;
 }

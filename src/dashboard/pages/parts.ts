@@ -1,17 +1,17 @@
 import { html } from "hono/html";
 import { dollars, duration, hours } from "../../messages/text/format.ts";
 import type { Actor } from "../../pipeline/history/timeline.ts";
-import type { Status } from "../../protocol/names.ts";
 import type { Verdict } from "../../protocol/reviews/verdicts.ts";
+import type { ShownStatus } from "../filter.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { usageOf } from "../model/usage.ts";
+import { hasEarlierPlans, hoursOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 
 // `html` escapes every string that is put into it. Attributes must be quoted for that to hold.
 
 export type Content = Html | string | false | null | undefined | readonly Content[];
 
-export function statusBadge(status: Status): Html {
+export function statusBadge(status: ShownStatus): Html {
   return html`<span class="status s-${status}">${status}</span>`;
 }
 
@@ -64,7 +64,7 @@ export function bar(value: number, most: number, label: string): Html {
 /** Only a job measures its hours. */
 export function usedOf(task: IssueView): string {
   const { jobs, plan } = task.folded.state;
-  return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(usageOf(task).used) : "—";
+  return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(hoursOf(task).used) : "—";
 }
 
 const budgets = new WeakMap<IssueView, string>();
@@ -77,9 +77,10 @@ export function budgetText(task: IssueView): string {
 }
 
 function describeBudget(task: IssueView): string {
-  const { approved, used } = usageOf(task);
+  const { approved, used } = hoursOf(task);
   const planned = task.folded.state.plan?.gpuHours;
-  if (approved > 0 || used > 0) return `${usedOf(task)} of ${hours(approved)}`;
+  if (approved > 0 || used > 0)
+    return `${usedOf(task)} of ${hours(approved)}${hasEarlierPlans(task) ? " in all plans" : ""}`;
   return typeof planned === "number" ? `${hours(planned)} planned` : "";
 }
 
@@ -111,4 +112,8 @@ export function options(
   return values.map(
     ([value, label]) => html`<option value="${value}" ${value === chosen && "selected"}>${label}</option>`,
   );
+}
+
+export function searchBox(q: string, label = "Search"): Html {
+  return html`<input id="q" type="search" name="q" value="${q}" placeholder="${label} (press /)" aria-label="${label}" autocomplete="off">`;
 }

@@ -11,9 +11,10 @@ export function table(
   rows: readonly (readonly Content[])[],
 ): Html {
   const kinds = headings.map((heading) => (heading.startsWith(">") ? "amount" : ""));
-  return html`<div class="scroll panel" tabindex="0" role="group" aria-label="${label}"><table class="list">
-    <thead><tr>${headings.map((heading, at) => html`<th scope="col" class="${kinds[at]}">${heading.replace(/^>/, "")}</th>`)}</tr></thead>
-    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${kinds[at]}">${cell}</td>`)}</tr>`)}</tbody>
+  const names = headings.map((heading) => heading.replace(/^>/, ""));
+  return html`<div class="scroll panel" tabindex="0" role="group" aria-label="${label}"><table class="list stacks">
+    <thead><tr>${names.map((heading, at) => html`<th scope="col" class="${kinds[at]}">${heading}</th>`)}</tr></thead>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, at) => html`<td class="${kinds[at]}" data-heading="${names[at]}">${cell}</td>`)}</tr>`)}</tbody>
   </table></div>`;
 }
 

@@ -1,6 +1,8 @@
 import { html } from "hono/html";
+import { sourceOfResult } from "../model/clean-result.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { timeByStatus } from "../model/status-times.ts";
+import { shownStatus } from "../model/summary.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, span, statusBadge, taskLink } from "./parts.ts";
 
@@ -14,18 +16,21 @@ export function family(view: View, task: IssueView): Content {
       .map(({ issue }) => issue.number)
       .sort((a, b) => a - b);
   const kin = {
-    Source: [task.result?.source ?? []].flat(),
+    Source: [sourceOfResult(tasks, task) ?? []].flat(),
     Parent: [task.parent ?? []].flat(),
     Children: numbersOf(
       (other) => !other.result && (other.parent === number || filed.includes(other.issue.number)),
     ),
-    "Clean results": numbersOf(({ result }) => result?.source === number),
+    "Clean results": numbersOf(
+      ({ issue, result }) =>
+        result !== null && (result.tagged === number || task.past.drafts.has(issue.number)),
+    ),
   };
   const show = (relative: number): Html => {
     const other = tasks.get(relative);
     const href = view.site.targetsOf(task).issue(relative);
     if (!other) return html`<li>${href ? html`<a href="${href}">#${relative}</a>` : `#${relative}`}</li>`;
-    return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(other.status)}</li>`;
+    return html`<li>${taskLink(view, other)} ${other.result ? html`<span class="label">${other.result.standing}</span>` : statusBadge(shownStatus(other))}</li>`;
   };
   return Object.entries(kin).map(
     ([title, numbers]) =>

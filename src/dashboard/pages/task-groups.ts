@@ -1,6 +1,6 @@
 import { html } from "hono/html";
-import { isFinal, type Status } from "../../protocol/names.ts";
-import { type Filter, type Filterable, limitOf, queryOf } from "../filter.ts";
+import { isFinal } from "../../protocol/names.ts";
+import { type Filter, type Filterable, limitOf, queryOf, type ShownStatus } from "../filter.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { nextOf } from "../model/summary.ts";
 import { asksServer, type Html, type View } from "../site.ts";
@@ -38,17 +38,17 @@ export class Lists {
     return html`<div data-limit="${SHOWN.waiting}"><div data-if="none" ${size > 0 && "hidden"}>${empty("Nothing waits on a person.")}</div><ul class="waiting panel" data-if="any" ${size === 0 && "hidden"}>${items}</ul>${more}</div>`;
   }
 
-  column(status: Status, rows: readonly Row[]): Html {
+  column(status: ShownStatus, rows: readonly Row[]): Html {
     const { size, items, more } = this.group(
       rows,
       SHOWN.column,
       { status },
       ({ task }, marks) => html`<li id="c${task.issue.number}" ${marks}>${taskLink(this.view, task)}</li>`,
     );
-    return html`<div id="column-${status}" class="column ${isFinal(status) && "final"}" data-limit="${SHOWN.column}" data-if="any" ${size === 0 && "hidden"}><h3>${statusBadge(status)}<span class="size">${size}</span></h3><ul>${items}</ul>${more}</div>`;
+    return html`<div id="column-${status}" class="column ${(status === "closed" || isFinal(status)) && "final"}" data-limit="${SHOWN.column}" data-if="any" ${size === 0 && "hidden"}><h3>${statusBadge(status)}<span class="size">${size}</span></h3><ul>${items}</ul>${more}</div>`;
   }
 
-  tableGroup(status: Status, rows: readonly Row[]): Html {
+  tableGroup(status: ShownStatus, rows: readonly Row[]): Html {
     const { size, items, more } = this.group(
       rows,
       SHOWN.table,

@@ -1,34 +1,36 @@
 import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
-import { ISSUE_TYPES, STATUSES } from "../../protocol/names.ts";
-import { type Filter, matches } from "../filter.ts";
+import { ISSUE_TYPES } from "../../protocol/names.ts";
+import { type Filter, filterOf, ignoredIn, matches, SHOWN_STATUSES, searchText } from "../filter.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { turnOf } from "../model/summary.ts";
+import { shownStatus, turnOf } from "../model/summary.ts";
 import { asksServer, type Html, type View } from "../site.ts";
-import { previewOf } from "../text/preview.ts";
 import { layout } from "./layout.ts";
-import { empty, options, section } from "./parts.ts";
+import { empty, options, searchBox, section } from "./parts.ts";
 import { Lists, type Row } from "./task-groups.ts";
 
-/** A static site carries this text in its list, so it has only the start of each description. */
-function searchText({ issue, status }: IssueView, isWhole: boolean): string {
-  const { number, title, author, labels, body } = issue;
-  return [`#${number}`, title, author.login, ...labels, status, isWhole ? body : previewOf(body, 240)]
-    .join(" ")
-    .toLowerCase();
+const texts = new WeakMap<IssueView, string>();
+
+export function searchTextOf(task: IssueView): string {
+  const { number, title, author, labels, body } = task.issue;
+  const text =
+    texts.get(task) ?? searchText(`#${number}`, title, author.login, ...labels, shownStatus(task), body);
+  texts.set(task, text);
+  return text;
 }
 
-export function taskListPage(view: View, filter: Filter): Html {
+export function taskListPage(view: View, query: URLSearchParams): Html {
+  const filter = filterOf(query);
   const rows = view.site.work.map((task): Row => {
     const fields = {
-      text: asksServer(view) && !filter.q ? "" : searchText(task, asksServer(view)),
-      status: task.status,
+      text: asksServer(view) && !filter.q ? "" : searchTextOf(task),
+      status: shownStatus(task),
       kind: task.type ?? "",
       turn: turnOf(task, view.viewer),
     };
     return { ...fields, task, isMatch: matches(fields, filter) };
   });
-  const groups = STATUSES.map((status) => ({
+  const groups = SHOWN_STATUSES.map((status) => ({
     status,
     own: rows.filter((row) => row.status === status),
   })).filter(({ own }) => own.length > 0);
@@ -57,6 +59,7 @@ export function taskListPage(view: View, filter: Filter): Html {
     "tasks",
     html`
     <div class="heading"><h1>All tasks</h1><span id="found" class="aside" role="status">${count(found, "task")}</span>${filterForm(view, filter)}</div>
+    <p id="ignored" class="problem" role="status">${ignoredIn(query)}</p>
     <div id="none" ${found > 0 && "hidden"}>${empty(rows.length > 0 ? "No task matches." : `There are no tasks yet.${view.viewer ? " File one with “New issue”." : ""}`)}</div>
     <div id="lists" ${found === 0 && "hidden"}>${content}</div>`,
   );
@@ -72,10 +75,11 @@ function filterForm({ site, viewer }: View, filter: Filter): Html {
   ];
   if (viewer) turns.splice(1, 0, ["you", "Waits on you"]);
   return html`<form id="filter" role="search" action="${site.paths.page("tasks")}">
-    <input id="q" type="search" name="q" value="${filter.q}" placeholder="Search (press /)" aria-label="Search" autocomplete="off">
-    <select name="status" aria-label="Status">${options([["", "Any status"], ...same(STATUSES)], filter.status)}</select>
+    ${searchBox(filter.q)}
+    <select name="status" aria-label="Status">${options([["", "Any status"], ...same(SHOWN_STATUSES)], filter.status)}</select>
     <select name="kind" aria-label="Kind">${options([["", "Any kind"], ...same(ISSUE_TYPES)], filter.kind)}</select>
     <select name="turn" aria-label="Whose turn">${options(turns, filter.turn)}</select>
+    <input type="hidden" name="all" value="${filter.all}">
     <button class="unscripted">Filter</button>
   </form>`;
 }

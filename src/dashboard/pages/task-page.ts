@@ -1,8 +1,9 @@
 import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
+import { publicationOf, writeUpOf } from "../model/clean-result.ts";
 import { entriesKnowing } from "../model/entries.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { cardOf, nextOf, type ShownStep, turnOf } from "../model/summary.ts";
+import { cardOf, nextOf, type ShownStep, shownStatus, turnOf } from "../model/summary.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
 import { filesSection } from "./files.ts";
@@ -44,7 +45,7 @@ const PROGRESS_WORDS: Readonly<Record<ShownStep["progress"], string>> = {
 
 export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draft }: TaskOptions): Html {
   const entries = entriesKnowing(task, outsiders);
-  const { track, facts } = cardOf(task);
+  const { track, facts } = cardOf(task, view.now);
   const plan = planSection(view, task, entries);
   const isDeciding = task.status === "plan-pending";
   const parts = {
@@ -52,7 +53,7 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
     // What is being decided or measured comes first. A replayed issue is read from its start.
     ...(task.basis === "replay" && { Description: null }),
     Run: runSection(view, task),
-    Machines: machinesSection(task),
+    Machines: machinesSection(view, task),
     Results: resultsSection(view, task),
     Files: filesSection(view, task),
     Description: description(view, task),
@@ -72,7 +73,7 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
     `#${task.issue.number} ${titleOf(task)}`,
     task.result ? "results" : "tasks",
     html`
-    ${heading(view, task)}
+    ${heading(view, task)}${notice(view, task)}
     ${hasState && html`<ol id="track" class="track" aria-label="Stages">${track.map(trackStep)}</ol>`}
     <div id="columns" class="columns">
       <div id="story">${!isOver && next}${Object.values(parts)}${isOver && next}</div>
@@ -91,13 +92,26 @@ function heading({ site }: View, task: IssueView): Html {
   return html`<div id="title" class="title">
     <h1>${withCode(titleOf(task))} <span class="number">#${issue.number}</span></h1>
     <p class="line">
-      ${!result && html`${statusBadge(task.status)}${task.type && html`<span class="label">${task.type}</span>`}`}
+      ${!result && html`${statusBadge(shownStatus(task))}${task.type && html`<span class="label">${task.type}</span>`}`}
       ${labels.map((label) => html`<span class="label">${label}</span>`)}
-      ${issue.closed && html`<span class="label">closed</span>`}
+      ${issue.closed && html`<span class="label">${!result && shownStatus(task) === "closed" ? `at ${task.status}` : "closed"}</span>`}
       <span class="aside">filed by ${nameOf(issue.author)} ${timeOf(issue.createdAt)}</span>
       ${site.targetsOf(task).hasPages && html`<a href="${issue.url}" rel="noreferrer">On GitHub</a>`}
     </p>
   </div>`;
+}
+
+function notice(view: View, task: IssueView): Content {
+  const { issue, result, folded } = task;
+  const { draft } = folded.state;
+  const say = (words: string): Html =>
+    html`<div id="notice" class="banner">${view.site.markdown(task, words)}</div>`;
+  if (result?.standing === "superseded")
+    return say(`**This result is superseded${result.successor ? ` by #${result.successor}` : ""}.**`);
+  if (result || !publicationOf(issue.labels)) return null;
+  return say(
+    `This is the experiment, so a \`clean-results\` label here publishes nothing.${draft && !draft.published ? ` Its draft is #${draft.number}.` : ""}`,
+  );
 }
 
 function trackStep({ title, progress }: ShownStep): Html {
@@ -112,7 +126,7 @@ function nextPanel(view: View, task: IssueView, draft: Draft | undefined): Conte
     you: "Your turn",
     others: "Waiting on a person",
     machine: "Under way",
-    nobody: "Comment",
+    nobody: task.result ? "Comment" : shownStatus(task) === "closed" ? "Closed" : "Finished",
   }[turn];
   const replayed = html`<p class="aside">epm has no record of this issue, so its comments are replayed through the rules. The replay ends at ${statusBadge(task.folded.state.status)}</p>`;
   if (!next && !view.viewer) return task.basis === "replay" && html`<div class="note">${replayed}</div>`;
@@ -123,7 +137,7 @@ function nextPanel(view: View, task: IssueView, draft: Draft | undefined): Conte
 }
 
 function description({ site }: View, task: IssueView): Html {
-  const { body } = task.issue;
+  const body = task.result ? writeUpOf(task.issue, task.result) : task.issue.body;
   const text = body.trim() ? site.markdown(task, body) : empty("The issue has no text.");
   return section(
     "description",

@@ -1,4 +1,4 @@
-import type { Element, ElementContent, Parents, Text } from "hast";
+import type { Element, ElementContent, Nodes, Parents, Text } from "hast";
 import { fromHtml } from "hast-util-from-html";
 import { type Schema, sanitize } from "hast-util-sanitize";
 import { toHtml } from "hast-util-to-html";
@@ -44,6 +44,21 @@ for (const cell of ["th_open", "td_open"]) {
 
 /** Somebody's Markdown as HTML that is safe inside a page. */
 export function renderMarkdown(markdown: string, targets: Targets): string {
+  return (
+    render(markdown, targets, (tree) => [tree]) ?? toHtml(element("pre", { tabIndex: 0 }, text(markdown)))
+  );
+}
+
+/** The first image or chart that `renderMarkdown` would show, or nothing. */
+export function renderFirstFigure(markdown: string, targets: Targets): string {
+  const figuresIn = (node: Nodes): Nodes[] => {
+    if ((node.type as string) === "raw" || (node.type === "element" && node.tagName === "img")) return [node];
+    return "children" in node ? node.children.flatMap(figuresIn) : [];
+  };
+  return render(markdown, targets, (tree) => figuresIn(tree).slice(0, 1)) ?? "";
+}
+
+function render(markdown: string, targets: Targets, pick: (tree: Parents) => Nodes[]): string | null {
   try {
     const tree = sanitize(
       fromHtml(parser.render(withFrontMatterFenced(markdown)), { fragment: true }),
@@ -51,11 +66,13 @@ export function renderMarkdown(markdown: string, targets: Targets): string {
     ) as Parents;
     dress(tree, targets, true);
     // The only raw nodes are our own charts: the sanitiser has removed any other.
-    return toHtml(tree, { allowDangerousHtml: true });
+    return pick(tree)
+      .map((node) => toHtml(node, { allowDangerousHtml: true }))
+      .join("");
   } catch (error) {
     // Thousands of nested tags overflow the stack.
     if (!(error instanceof RangeError)) throw error;
-    return toHtml(element("pre", { tabIndex: 0 }, text(markdown)));
+    return null;
   }
 }
 

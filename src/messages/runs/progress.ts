@@ -1,12 +1,14 @@
 import { type Extension, extensionOf, OVERRUN } from "../../pipeline/runs/budget.ts";
 import type { Job } from "../../pipeline/state/state.ts";
 import type { MarkerDraft } from "../../protocol/comments/markers.ts";
+import { hideProgress } from "../../protocol/runs/hidden-progress.ts";
 import type { CellProgress, Phase, Progress } from "../../protocol/runs/progress.ts";
 import { code, fence } from "../text/escape.ts";
 import { bytes, count, duration, hours, type Links, moment, paragraphs, table } from "../text/format.ts";
 import type { RunIdentity } from "./job-reports.ts";
 
 const BAR_WIDTH = 20;
+const FAILED_SHOWN = 6;
 const SPARKS = "▁▂▃▄▅▆▇█";
 const SPARK_WIDTH = 16;
 
@@ -53,6 +55,7 @@ export function progressMarker(
     body: paragraphs(
       `## Progress: ${[DOINGS[phase], ...where].filter(Boolean).join(", ")}`,
       progress.total > 0 && barLine(progress),
+      failedLine(progress),
       budgetLine(progress, job),
       uploads.faulty > 0 &&
         `**${count(uploads.faulty, "cell")} lacked a declared file, or could not be uploaded.** The job's report will say which.`,
@@ -69,6 +72,7 @@ export function progressMarker(
         `Uploads go at ${bytes(uploads.bytesPerSecond)}/s${uploads.waiting > 0 ? `, with ${count(uploads.waiting, "cell")} in line` : ""}.`,
       ending && ENDINGS[ending],
       `<sub>As of ${moment(progress.at)}, in ${links.run(identity.run)}.</sub>`,
+      hideProgress(progress),
     ),
   };
 }
@@ -83,6 +87,12 @@ function barLine({ fraction, done, failed, total, secondsLeft }: Progress): stri
   ]
     .filter(Boolean)
     .join(" · ");
+}
+
+function failedLine({ failed, failedCells = [] }: Progress): string | null {
+  const named = failedCells.slice(0, FAILED_SHOWN).map((title) => code(title, 100));
+  const more = failed > named.length ? ` and ${(failed - named.length).toLocaleString("en-US")} more` : "";
+  return named.length > 0 ? `**Failed:** ${named.join(", ")}${more}.` : null;
 }
 
 function budgetLine({ budget: { used, approved, forecast }, stage }: Progress, job: Job): string {

@@ -21,3 +21,11 @@ export function areDropped(state: State, indexes: readonly number[]): boolean {
   const dropped = droppedCells(state.run.drops, cellsOf(spec));
   return indexes.every((index) => dropped.has(index));
 }
+
+export function titlesOf(state: State, indexes: readonly number[]): string[] {
+  const spec = approvedSpec(state);
+  const wanted = new Set(indexes);
+  return (spec && wanted.size > 0 ? cellsOf(spec) : []).flatMap(({ index, title }) =>
+    wanted.has(index) ? title : [],
+  );
+}

@@ -55,13 +55,13 @@ export function overlayOf(table: ResultsTable, curves: ReadonlyMap<string, CellC
 }
 
 /** A run that was resumed or started again writes some steps twice, and the later ones count. */
-function lastPass(points: readonly Point[]): Point[] {
+export function lastPass(points: readonly Point[]): Point[] {
   const kept: Point[] = [];
   for (const point of points.toReversed()) if (point[0] < (kept.at(-1)?.[0] ?? Infinity)) kept.push(point);
   return kept.reverse();
 }
 
-function valueAt(points: readonly Point[], x: number): number {
+export function valueAt(points: readonly Point[], x: number): number {
   const next = points.findIndex(([at]) => at >= x);
   const [after, before = after] = [points.at(next) as Point, next > 0 ? points[next - 1] : undefined];
   const part = after[0] === before[0] ? 0 : (x - before[0]) / (after[0] - before[0]);

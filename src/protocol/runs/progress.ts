@@ -1,6 +1,8 @@
 export type Phase =
   "checking" | "setup" | "fetching" | "waiting" | "running" | "uploading" | "stopping" | "ended";
 
+export const MOST_FAILED_NAMED = 30;
+
 export interface CellProgress {
   readonly title: string;
   readonly gpus: readonly string[];
@@ -20,6 +22,8 @@ export interface Progress {
   readonly stage: string | null;
   readonly done: number;
   readonly failed: number;
+  /** The titles of the first of them. A job of release 0.1.0 sends none. */
+  readonly failedCells?: readonly string[];
   readonly total: number;
   readonly fraction: number;
   readonly secondsLeft: number | null;

@@ -1,4 +1,4 @@
-import type { Phase, Progress } from "../../protocol/runs/progress.ts";
+import { MOST_FAILED_NAMED, type Phase, type Progress } from "../../protocol/runs/progress.ts";
 import { type Assignment, hostOf } from "../assignment.ts";
 import { disksOf, isNearlyFull } from "../gpus/disks.ts";
 import type { Uploader } from "../stores/uploader.ts";
@@ -28,10 +28,10 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     utilization: watch.running.length > 0 ? watch.gpus.utilizationOf(gpus) : null,
     ...progress.shown,
   }));
-  const parts =
-    watch.running.length > 0
-      ? cells.map(({ step, total }) => (total ? Math.min(1, Math.max(0, step ?? 0) / total) : 0))
-      : [];
+  const parts = [...(phase === "setup" ? [] : watch.running), ...(run?.stopped ?? [])].map(({ progress }) => {
+    const { step, total } = progress.shown;
+    return total ? Math.min(1, Math.max(0, step ?? 0) / total) : 0;
+  });
   const ahead = phase === "running" || phase === "uploading" ? (run?.forecast ?? null) : null;
   // The other machines' cells are taken to cost what this one's do.
   const withOthers = (own: number): number => gpuHours.used + own * job.allowance.sharedBy;
@@ -42,7 +42,8 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     phase: isStopping ? "stopping" : run?.isWaitingForGpus ? "waiting" : phase,
     stage: spec.stages ? (run?.stage.name ?? null) : null,
     done,
-    failed: run?.failed ?? 0,
+    failed: run?.failed.length ?? 0,
+    failedCells: run?.failed.slice(0, MOST_FAILED_NAMED) ?? [],
     total,
     fraction: total > 0 ? parts.reduce((sum, part) => sum + part, done) / total : 0,
     secondsLeft: ahead?.secondsLeft ?? null,

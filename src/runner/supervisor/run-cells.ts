@@ -49,7 +49,7 @@ export async function runCells(
   const unfinished = run.unfinished.filter(({ index }) => !watch.dropped.has(index));
   work.hasCheckpoints ||= run.lastProcess !== null && unfinished.length > 0;
   if (unfinished.length > 0) context.fail(run.failure);
-  if (unfinished.length > run.failed) failByHalt(context, unfinished);
+  if (unfinished.length > run.failed.length) failByHalt(context, unfinished);
   else if (unfinished.length === 0 && watch.halted === "stall") watch.halted = null;
   context.enter("uploading");
   work.unverified = run.counts.done;

@@ -22,7 +22,10 @@ const POLL = { first: 100, longest: 5_000 };
 /** Runs one stage's cells on this machine, as many at once as there are free GPUs for. */
 export class StageRun {
   failure: JobFailure | null = null;
-  failed = 0;
+  /** Their titles. */
+  readonly failed: string[] = [];
+  /** Those that were stopped half-way, which is progress all the same. */
+  readonly stopped: CellProcess[] = [];
   lastProcess: CellProcess | null = null;
   /** Those that were not given up and did not finish. */
   readonly unfinished: LocalCell[] = [];
@@ -142,7 +145,7 @@ export class StageRun {
       .catch((error: unknown) => failureOfError(`cell ${cell.title} could not be run`, error))
       .then((failure) => {
         if (failure) {
-          this.failed++;
+          this.failed.push(cell.title);
           this.unfinished.push(cell);
           this.fail({ ...failure, cells: [cell.title], indexes: [cell.index] });
         }
@@ -161,6 +164,7 @@ export class StageRun {
       this.durations.push(task.seconds);
       this.context.uploader.add(cell);
     } else if (!failure) this.unfinished.push(cell);
+    if (task && !isDone && !failure) this.stopped.push(task);
     return failure;
   }
 }

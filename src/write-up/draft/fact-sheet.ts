@@ -57,7 +57,7 @@ export function factSheet(facts: RunFacts): string | null {
     takeaways(summary, say),
     "**Confidence: LOW** because these numbers were computed mechanically and no person has interpreted them.",
     "### Next steps",
-    bullets(["Say what the numbers mean: edit this draft, its title and its confidence."]),
+    bullets(["Work out what the numbers mean, and how much confidence they deserve."]),
     "## Source issues",
     bullets([`Source: #${issue.number}`, ...(facts.parent === null ? [] : [`Follows #${facts.parent}`])]),
     ...facts.supersedes.slice(0, 100).map((number) => `Supersedes: #${number}`),
