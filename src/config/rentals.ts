@@ -68,6 +68,9 @@ export const rentSchema = keys({
   ...PROVIDER_KEYS,
   // Waiting and booting share one hosted job, which GitHub ends at six hours.
   wait_minutes: minutes(240).default(120).describe("How long to wait for capacity. Default: 120."),
+  restart_minutes: minutes(240)
+    .default(10)
+    .describe("How long to wait for a stopped machine's GPUs, before renting a new one. Default: 10."),
   boot_minutes: minutes(90).default(20).describe("How long a machine gets to join as a runner. Default: 20."),
   idle_minutes: minutes(120)
     .default(15)

@@ -9,7 +9,7 @@ import type { Block, Failure, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
-import { describePodAction, describeRenting, describeShortfall } from "./rentals/pod-lines.ts";
+import { describePodAction, describeRenting, describeShortfall, startsOnNewMachine, whereRunResumes } from "./rentals/pod-lines.ts";
 import { extendCommand } from "./runs/progress.ts";
 import { code, text } from "./text/escape.ts";
 import { bullets, type Links, moment, paragraphs, problemList, someNames } from "./text/format.ts";
@@ -83,6 +83,8 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "wait-for-old-run":
       if (state.run.retryAt)
         return `nobody needs to act. A server turned the job away, so the next one starts at ${moment(state.run.retryAt)}. A writer can comment \`retry\` to start it now, or \`abort\`.`;
+      if (state.jobs.some(({ pod }) => pod?.isNeeded && pod.stage === "running"))
+        return "nobody needs to act. The next job goes back to the last one's machine, once the reaper has stopped it. A writer can comment `abort`.";
       return "nobody needs to act. A new job starts as soon as the last one's run has ended. A writer can comment `abort`.";
     case "promote":
       return state.draft && !state.draft.published
@@ -144,7 +146,7 @@ function howToResume({ cause, cells }: Failure, state: State): string {
   const drop = cells.length > 0 ? ` \`/drop CELLS: reason\` to give cells up${named && ` (${named})`},` : "";
   if (cause === "budget") {
     const more = extendCommand(extensionToResume(state));
-    return `a writer comments ${more}, or any other number of GPU-hours, to go on ${state.jobs.at(-1)?.pod ? "with the unfinished cells, from their start" : "from where it stopped"},${drop} or \`archive\`.`;
+    return `a writer comments ${more}, or any other number of GPU-hours, to go on ${whereRunResumes(state)},${drop} or \`archive\`.`;
   }
   if (cause === "no-capacity" || cause === "rental-refused")
     return `a writer comments \`retry\` to ask again, perhaps after changing the shape's \`fallbacks\` or \`max_usd_per_hour\` in \`${CONFIG_PATH}\`; \`revise: notes\` for a plan with another shape or pool; or \`archive\`.`;
@@ -163,7 +165,7 @@ function howToUnblock(block: Block, state: State): string {
     case "failure":
       return howToResume(block.failure, state);
     case "upload":
-      if (state.jobs.at(-1)?.pod)
+      if (startsOnNewMachine(state))
         return "a writer comments `retry` to train the cells that lack files on a new machine, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
       return "a writer comments `retry` to upload again and run only the cells that lack files, `retry all` to train them all again, `/ready` after pushing a fix, or `archive`.";
     case "agent":

@@ -6,7 +6,7 @@ import { type AgentTask, agentTasks, jobFor } from "./agents/agent-tasks.ts";
 import { canAccept } from "./commands/accept.ts";
 import { approvalCommands } from "./plans/approval.ts";
 import { type Policy, pauseOf } from "./policy.ts";
-import { isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
+import { discardable, isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
 import {
   awaitedJudges,
   dispensableJudges,
@@ -58,7 +58,7 @@ const REAPERS_TRUSTED = 2;
 export function nextActions(state: State, policy: Policy): NextAction[] {
   const machines = rentedJobs(state).flatMap((job): NextAction[] => {
     if (!isReleased(job.pod)) return job.pod.tries > REAPERS_TRUSTED ? [{ do: "release", job }] : [];
-    return job.pod.stage === "stopped" ? [{ do: "discard", job }] : [];
+    return discardable(state).includes(job) ? [{ do: "discard", job }] : [];
   });
   return [...awaitedSteps(state, policy), ...machines];
 }

@@ -41,13 +41,14 @@ export const STOP_CAUSES = [
   "require",
   "upload",
   "cells-lost",
+  "not-restarted",
   ...RENTAL_REFUSALS,
 ] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];
 
 /** Nothing went wrong with the work, so a next job can carry on from such a stop. */
 export function isInterruption(cause: string | null | undefined): boolean {
-  return cause === "budget" || cause === "time-limit" || cause === "runner-stopped";
+  return ["budget", "time-limit", "runner-stopped", "not-restarted"].includes(cause ?? "");
 }
 
 /** Not `launch` and `failure`, which tell every reader of the issue about a GPU run. */

@@ -16,6 +16,7 @@ export interface Boot {
 export function bootScript(pythonFolder: string, { jitConfig, download, rent, job }: Boot): string {
   const settings = {
     provider: rent.provider,
+    job: job.id,
     jit_config: jitConfig,
     runner_url: download.url,
     runner_sha256: download.sha256,

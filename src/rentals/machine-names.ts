@@ -1,9 +1,10 @@
 import type { Repository } from "../github/client.ts";
+import type { Job } from "../pipeline/state/state.ts";
 import { digest } from "../protocol/text/digest.ts";
 import type { Machine } from "./providers/provider.ts";
 
 /**
- * A machine's name follows from its repository and its job, so it can be found after any failure. It is
+ * A machine's name follows from its repository and the job that rented it, so it can be found after any failure. It is
  * also its runner's name and only label. Renaming the repository changes none of this.
  */
 export class MachineNames {
@@ -14,8 +15,8 @@ export class MachineNames {
     return new MachineNames(`epm-${digest([new URL(html_url).hostname, String(id)]).slice(0, 10)}`);
   }
 
-  ofJob(issue: number, job: string): string {
-    return `${this.prefix}-${issue}-${digest(job).slice(0, 8)}`;
+  ofJob(issue: number, { id, pod }: Pick<Job, "id" | "pod">): string {
+    return `${this.prefix}-${issue}-${digest(pod?.takenOver?.rentedFor ?? id).slice(0, 8)}`;
   }
 
   /** Null for a machine that this repository did not make. */

@@ -1,7 +1,7 @@
 import type { Repository } from "../github/client.ts";
 import { postComment } from "../github/issues/writes.ts";
 import { removeRunner } from "../github/runs/jit-runners.ts";
-import { type Bill, stoppedMarker, terminatedMarker } from "../messages/rentals/pod-reports.ts";
+import { stoppedMarker, terminatedMarker } from "../messages/rentals/pod-reports.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT } from "../pipeline/history/timeline.ts";
@@ -10,15 +10,15 @@ import { type ReleaseAction, releaseAction } from "../pipeline/rentals/release-a
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
 import type { Pod } from "../pipeline/state/pod-state.ts";
 import { formatMarker, type MarkerDraft } from "../protocol/comments/markers.ts";
+import { POD_KINDS } from "../protocol/names.ts";
 import { type ClaimRequest, readUntil } from "../runner/claim.ts";
+import { billOf } from "./bill.ts";
+import { carryOut, lookFor, named } from "./provider-calls.ts";
 import { type ProviderContext, rentOf } from "./provider-context.ts";
 import type { Machine, Provider } from "./providers/provider.ts";
 
 const HOUR = 3_600_000;
-const MONTH = 730 * HOUR;
-const CONFIRM_WAITS = [0, 500, 1_000, 2_000, 4_000, 8_000, 15_000, 30_000, 60_000];
-/** One listing alone never shows that a machine is gone. */
-const SECOND_LOOK = 3_000;
+const MARKER_WAITS = [2_000, 8_000, 20_000, 30_000];
 /** A machine this young may be missing from a listing, and its record from a read. */
 export const NEWBORN = 15 * 60_000;
 
@@ -43,31 +43,43 @@ export class MachineRelease {
     const { clock } = this.repository;
     const provider = this.providerContext.provider(rentOf(job, folded.policy.config));
     const isExpected = job.pod.stage !== "gone" && job.pod.stage !== "wanted";
-    let machines = await named(provider, name);
-    if (machines.length === 0 && isExpected)
-      machines = await clock.sleep(SECOND_LOOK).then(() => named(provider, name));
+    const machines = await (isExpected ? lookFor(provider, name, clock) : named(provider, name));
     const [machine] = machines;
     const identity = { job: job.id, run: this.request.run, machine: name };
     if (!machine) {
       if (isExpected && mayYetBeListed(job.pod, clock.now()))
         return this.providerContext.say(`${name} is not listed. The next reaper looks again.`);
       await this.forgetRunner(name);
-      if (isExpected)
-        await this.post(
-          folded,
-          terminatedMarker(identity, job.pod, null, billOf(job.pod, null, clock.now())),
-        );
-      return;
+      if (!isExpected) return;
+      const draft = terminatedMarker(identity, job.pod, null, billOf(job.pod, null, clock.now()));
+      // The run's last job or another reaper may have deleted it, and their word may not show yet.
+      const mayBeSaid = !neverRan && releaseAction(folded, job).do === "delete";
+      return this.post(folded, job, draft, mayBeSaid ? MARKER_WAITS : []);
     }
     const action = await this.decide(folded, job, neverRan);
-    const isBeingCopied =
-      job.pod.stage === "stopped" && clock.now() < (machine.startedAt ?? 0) + job.pod.keepHours * HOUR;
-    if (action.do === "hold" || (action.do === "stop" && isBeingCopied))
+    const isLeftStopped =
+      job.pod.stage === "stopped" &&
+      (machine.state === "stopped" || isBeingCopied(job.pod, machine, clock.now()));
+    // This read comes after the listing, so it shows the job that may have started the machine since.
+    if (
+      action.do === "hold" ||
+      (action.do === "stop" && isLeftStopped) ||
+      (await this.isPassedOn(folded, job))
+    )
       return this.providerContext.say(`${name} is left as it is.`);
     await this.carryOut(action.do, provider, machines);
     const bill = billOf(job.pod, machine, clock.now());
-    if (action.do === "delete") await this.post(folded, terminatedMarker(identity, job.pod, action, bill));
-    else if (job.pod.stage !== "stopped") await this.post(folded, stoppedMarker(identity, job.pod, bill));
+    if (action.do === "delete")
+      await this.post(folded, job, terminatedMarker(identity, job.pod, action, bill));
+    else if (job.pod.stage !== "stopped" || job.pod.billedAt === null)
+      await this.post(folded, job, stoppedMarker(identity, job.pod, bill));
+  }
+
+  private async isPassedOn({ issue }: Folded, job: RentedJob): Promise<boolean> {
+    if (job.pod.holds !== "files" || job.pod.isDiscarded) return false;
+    // Without an answer the machine is stopped: that loses nothing, and it may be billing.
+    const later = await this.read(issue.number).catch(() => null);
+    return Boolean(later && podIn(later, job)?.isPassedOn);
   }
 
   /** A read can lag, so silence proves that nothing launched only once the job has been over for a while. */
@@ -80,18 +92,11 @@ export class MachineRelease {
     return same ? releaseAction(later, same) : { do: "stop" };
   }
 
-  /** It is done only when the provider's listing shows it. */
   async carryOut(verb: "stop" | "delete", provider: Provider, machines: readonly Machine[]): Promise<void> {
     const name = machines[0]?.name ?? "";
-    const isUndone = ({ state }: Machine): boolean => verb === "delete" || state === "running";
-    for (const machine of machines.filter(isUndone)) await provider[verb](machine);
-    for (const wait of CONFIRM_WAITS) {
-      await this.repository.clock.sleep(wait);
-      if ((await named(provider, name)).some(isUndone)) continue;
-      this.providerContext.say(`${name} is ${verb === "stop" ? "stopped" : "deleted"}.`);
-      return this.forgetRunner(name);
-    }
-    throw new Error(`The provider was asked to ${verb} ${name}, and still lists it as before.`);
+    await carryOut(verb, provider, machines, this.repository.clock);
+    this.providerContext.say(`${name} is ${verb === "stop" ? "stopped" : "deleted"}.`);
+    await this.forgetRunner(name);
   }
 
   /** GitHub removes a runner that has served its job, and one that has not after a day. */
@@ -103,29 +108,41 @@ export class MachineRelease {
       );
   }
 
-  private async post({ issue }: Folded, draft: MarkerDraft): Promise<void> {
+  /** The run's last job and the reaper can both get here. Each looks first whether the other has said it. */
+  private async post(
+    folded: Folded,
+    job: RentedJob,
+    draft: MarkerDraft,
+    waits: readonly number[] = [],
+  ): Promise<void> {
+    const { issue } = folded;
+    const isSaid = (later: Folded): boolean => {
+      const pod = podIn(later, job);
+      // One that was taken for gone, and has turned up, needs a new bill.
+      if (!pod || job.pod.stage === "gone") return false;
+      if (draft.kind === POD_KINDS.terminated) return pod.stage === "gone";
+      return pod.stage === "gone" || (pod.stage === "stopped" && pod.billedAt !== null);
+    };
+    if (await this.read(issue.number, waits, isSaid).catch(() => null)) return;
     await postComment(this.repository, issue, ACTIONS_BOT, formatMarker(draft, postedMarkers(issue)));
   }
 }
 
+function podIn({ state }: Folded, job: RentedJob): Pod | undefined {
+  return rentedJobs(state).find(({ id }) => id === job.id)?.pod;
+}
+
 /** A young machine is given up only by the second reaper, which comes minutes after the first. */
-function mayYetBeListed({ stage, since, tries }: Pod, now: number): boolean {
-  return stage !== "stopped" && tries < 2 && now < (since ?? now) + NEWBORN;
+function mayYetBeListed({ stage, since, tries, takenOver }: Pod, now: number): boolean {
+  return stage !== "stopped" && !takenOver && tries < 2 && now < (since ?? now) + NEWBORN;
 }
 
-export async function named(provider: Provider, name: string): Promise<Machine[]> {
-  return (await provider.list()).filter((machine) => machine.name === name);
-}
-
-/** `machine` is as it was found. A provider's own bill comes hours later, so this is time by price. */
-function billOf(pod: Pod, machine: Machine | null, now: number): Bill {
-  // One that was taken for gone, and has turned up, has run since that bill.
-  if (pod.billedAt !== null && !(pod.stage === "gone" && machine)) {
-    const storage = pod.stage === "stopped" ? ((now - pod.billedAt) / MONTH) * pod.storageUsd : 0;
-    return { hours: pod.hours, usd: pod.usd + Math.max(0, storage), isBound: false };
-  }
-  const since = machine?.createdAt ?? pod.since ?? (machine && pod.claim?.at) ?? now;
-  const hours = Math.max(0, now - since) / HOUR;
-  const usd = hours * (machine?.usdPerHour ?? pod.usdPerHour ?? pod.maxUsdPerHour);
-  return { hours, usd, isBound: machine?.state !== "running" };
+/** Somebody has started it after its job, and gets `keep_hours` to recover the files. */
+function isBeingCopied(
+  { billedAt, idleSince, keepHours }: Pod,
+  { startedAt }: Machine,
+  now: number,
+): boolean {
+  if (startedAt === null || now >= startedAt + keepHours * HOUR) return false;
+  return billedAt !== null || startedAt > (idleSince ?? now);
 }

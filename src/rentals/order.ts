@@ -65,14 +65,20 @@ export async function orderMachine(context: OrderContext): Promise<Ordered | Job
         deadline,
       );
     if (clock.now() >= deadline) return refusedFor("capacity", refusals);
-    await clock.sleep(Math.min(deadline - clock.now(), LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** round));
-    // A failed read does not end the wait: a job that is stopped has its run cancelled too.
-    if (!(await context.isWanted().catch(() => true))) return "unwanted";
+    if (!(await backOff(context, round, deadline))) return "unwanted";
   }
 }
 
+/** Waits for the next round. False if the job is no longer wanted by then. */
+export async function backOff(context: OrderContext, round: number, deadline: number): Promise<boolean> {
+  const { clock } = context.runners;
+  await clock.sleep(Math.min(deadline - clock.now(), LONGEST_BACK_OFF, FIRST_BACK_OFF * 2 ** round));
+  // A failed read does not end the wait: a job that is stopped has its run cancelled too.
+  return context.isWanted().catch(() => true);
+}
+
 /** Registering replaces a runner of the same name, so it is safe to repeat. */
-async function register({ runners, name }: OrderContext): Promise<string> {
+export async function register({ runners, name }: OrderContext): Promise<string> {
   for (const wait of REGISTER_WAITS) {
     try {
       return await registerRunner(runners, name);

@@ -8,7 +8,8 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { isReleased, type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
 import { MachineNames } from "./machine-names.ts";
-import { MachineRelease, NEWBORN, named } from "./machine-release.ts";
+import { MachineRelease, NEWBORN } from "./machine-release.ts";
+import { named } from "./provider-calls.ts";
 import type { ProviderContext } from "./provider-context.ts";
 import type { Machine, Provider } from "./providers/provider.ts";
 
@@ -34,7 +35,7 @@ export async function reap(
   const attempt = (work: () => Promise<void>): Promise<unknown> =>
     work().catch((error: unknown) => errors.push(error));
   const releaseIfOver = async (folded: Folded, job: RentedJob): Promise<void> => {
-    const name = names.ofJob(folded.issue.number, job.id);
+    const name = names.ofJob(folded.issue.number, job);
     if (await isWorking(repository, providerContext, job, name)) providerContext.say(`${name} is working.`);
     else await machineRelease.releaseMachine(folded, job, name);
   };
@@ -47,7 +48,7 @@ export async function reap(
   const open = own ? rentedJobs(own.state).filter(({ pod }) => !isReleased(pod)) : [];
   for (const job of open) await attempt(() => releaseIfOver(own as Folded, job));
 
-  const done = open.map(({ id }) => names.ofJob(request.issue, id));
+  const done = open.map((job) => names.ofJob(request.issue, job));
   for (const provider of await providersOf(repository, providerContext, own)) {
     const machines = await provider.list().catch((error: unknown) => void errors.push(error));
     for (const machine of machines ?? []) {
@@ -57,7 +58,7 @@ export async function reap(
       await attempt(async () => {
         const folded = await machineRelease.read(issue);
         const job =
-          folded && rentedJobs(folded.state).find(({ id }) => names.ofJob(issue, id) === machine.name);
+          folded && rentedJobs(folded.state).findLast((one) => names.ofJob(issue, one) === machine.name);
         if (job) return releaseIfOver(folded, job);
         if (await mayBeWorking(repository, providerContext, machine))
           return providerContext.say(`No record knows ${machine.name}, and it may be working.`);
@@ -122,9 +123,12 @@ async function isWorking(
   job: RentedJob,
   name: string,
 ): Promise<boolean> {
-  if (job.reported) return false;
-  const runs = await readRuns(repository, job);
-  if (runs.some(({ completed }) => !completed) || (runs.length === 0 && !job.ended)) return true;
+  // A stopped machine may have been started for a job whose record is deleted.
+  if (job.reported && job.pod.stage !== "stopped") return false;
+  if (!job.reported) {
+    const runs = await readRuns(repository, job);
+    if (runs.some(({ completed }) => !completed) || (runs.length === 0 && !job.ended)) return true;
+  }
   const runner = runners && (await findRunner(runners, name).catch(() => null));
   return Boolean(runner?.isOnline && runner.isBusy);
 }

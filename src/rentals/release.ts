@@ -2,6 +2,7 @@ import type { Repository } from "../github/client.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
+import { MachineNames } from "./machine-names.ts";
 import { MachineRelease } from "./machine-release.ts";
 import type { ProviderContext } from "./provider-context.ts";
 import { stopUnrecorded } from "./reap.ts";
@@ -31,7 +32,9 @@ export async function release(
     (await machineRelease.read(request.issue, REPORT_WAITS, isFresh)) ??
     (await machineRelease.read(request.issue));
   const job = folded && jobIn(folded);
-  if (!job) return stopUnrecorded(repository, machineRelease, providerContext, request.machine);
+  // A record that was made again, after its deletion, may have given the job another machine.
+  if (!job || (await MachineNames.of(repository)).ofJob(request.issue, job) !== request.machine)
+    return stopUnrecorded(repository, machineRelease, providerContext, request.machine);
   await machineRelease.releaseMachine(
     folded,
     job,

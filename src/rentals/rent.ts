@@ -28,6 +28,7 @@ import { MachineNames } from "./machine-names.ts";
 import { type OrderContext, orderMachine } from "./order.ts";
 import { type ProviderContext, RUNNER_TOKEN } from "./provider-context.ts";
 import { checkRental } from "./rental-check.ts";
+import { notRestarted, restartMachine } from "./restart.ts";
 
 export interface RentContext extends ProviderContext {
   /** The problems with the job's secrets, stores and `needs`. */
@@ -53,15 +54,20 @@ export async function rent(
   const onlyGathers =
     seen && wantedJobs(seen.state, seen.policy).some(({ id, pod }) => id === request.job && !pod);
   if (onlyGathers) return { isReady: true };
-  const machine = (await MachineNames.of(repository)).ofJob(request.issue, request.job);
-  const identity = { job: request.job, run: request.run, machine };
+  const names = await MachineNames.of(repository);
+  const identityOf = (job: RentedJob): MachineIdentity => ({
+    job: request.job,
+    run: request.run,
+    machine: names.ofJob(request.issue, job),
+  });
   const taken = await takeJob(repository, request, {
     wanted: ({ state, policy }) => wantedJobs(state, policy).filter(isRented),
-    launch: (job, { issue }) => requestMarker(identity, job.pod, new Links(issue.url)),
+    launch: (job, { issue }) => requestMarker(identityOf(job), job.pod, new Links(issue.url)),
     claimOf: (job) => (isAgentJob(job) ? null : (job.pod?.claim ?? null)),
   });
   if ("lost" in taken) return taken;
-  rentContext.onClaim(machine);
+  const identity = identityOf(taken.job);
+  rentContext.onClaim(identity.machine);
   const jobRental = new JobRental(repository, request, identity, rentContext, taken.job, taken.folded);
   const failure = await jobRental
     .begin()
@@ -111,10 +117,15 @@ class JobRental {
     );
     if (ordered === "unwanted" || "summary" in ordered) return ordered;
     const usdPerHour = ordered.usdPerHour ?? rental.shape.max_usd_per_hour;
-    await this.post(provisionedMarker(this.identity, `${rental.shape.count} × ${ordered.gpu}`, usdPerHour));
-    if (usdPerHour > rental.shape.max_usd_per_hour + 0.005)
-      return failureOf("the machine costs more than its shape's limit", { stopped: "rental-refused" });
-    return this.awaitRunner(runners, rental);
+    const hardware = `${rental.shape.count} × ${ordered.gpu}`;
+    await this.post(provisionedMarker(this.identity, job.pod, hardware, usdPerHour));
+    const failure =
+      usdPerHour > rental.shape.max_usd_per_hour + 0.005
+        ? failureOf("the machine costs more than its shape's limit", { stopped: "rental-refused" })
+        : await this.awaitRunner(runners, rental);
+    return failure && job.pod.takenOver
+      ? notRestarted(this.identity.machine, `It started, but ${failure.summary}.`)
+      : failure;
   }
 
   /** Today's config, so that new fallbacks count, but never at a higher price than the job was admitted at. */
@@ -136,13 +147,13 @@ class JobRental {
       runners,
       provider: rentContext.provider(rental.rent),
       bootScript: (jitConfig) => rentContext.bootScript({ jitConfig, download, rent: rental.rent, job }),
-      onWaiting: (answers, deadline) => this.post(pendingMarker(identity, answers, deadline)),
+      onWaiting: (answers, deadline) => this.post(pendingMarker(identity, job.pod, answers, deadline)),
       isWanted: async () => {
         const now = await readUntil(repository, request, [], () => true);
         return now !== null && wantedJobs(now.state, now.policy).some(({ id }) => id === job.id);
       },
     };
-    return orderMachine(orderContext);
+    return job.pod.takenOver ? restartMachine(orderContext, job.pod.hardware) : orderMachine(orderContext);
   }
 
   private async awaitRunner(runners: Repository, { rent }: Rental): Promise<JobFailure | null> {

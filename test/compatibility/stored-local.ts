@@ -115,7 +115,7 @@ export class StoredLocal {
       publishedResults: await Promise.all(
         results.map(({ published }) => published && this.readPublished(published)),
       ),
-      machines: rentedJobs(state).map(({ id }) => names.ofJob(number, id)),
+      machines: rentedJobs(state).map((job) => names.ofJob(number, job)),
       unanswered: notices.map(({ type }) => type),
       state,
     };

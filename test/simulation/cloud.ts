@@ -11,7 +11,7 @@ const NEIGHBOUR = "epm-0123456789-1-01234567";
 
 /** The fake RunPod, its faults, and what its machines do: join as runners, and stop themselves. */
 export class Cloud {
-  /** What really became of each machine that the repository rented. */
+  /** What really became of each machine that the repository rented, with an entry for each time that it started. */
   readonly machines = [];
   readonly api;
   /** How many more orders find no capacity. */
@@ -43,13 +43,13 @@ export class Cloud {
   }
 
   named(name) {
-    return this.machines.find(({ pod }) => pod.name === name);
+    return this.machines.findLast(({ pod }) => pod.name === name);
   }
 
   /** Does what the machines would have done by now. */
   async catchUp() {
     const { now, world } = this.sim;
-    for (const machine of this.machines.filter(({ pod }) => pod.status === "RUNNING")) {
+    for (const machine of this.machines.filter(({ haltedAt }) => haltedAt === null)) {
       if (machine.joinsAt <= now) world.jitRunners.join(machine.secret);
       if (!machine.hasWatchdog || machine.stopsAt > now) continue;
       this.isWatchdog = true;
@@ -90,8 +90,10 @@ export class Cloud {
     if (sim.fault(0.01, "RunPod throttles a call", name)) return new Response("Injected", { status: 429 });
     if (method === "POST" && url.endsWith("/pods") && this.shortage-- > 0)
       return Response.json({ detail: "no instance of that kind is available" }, { status: 400 });
+    if (body?.includes('"start"') && this.shortage-- > 0)
+      return Response.json({ detail: "the pod's host has too few free GPUs" }, { status: 400 });
     const reply = await api.routes.fetch(new Request(url, { method, headers, body }));
-    if (method === "GET") return url.includes("/pods") ? this.lagListing(reply, name) : reply;
+    if (method === "GET") return /\/pods(?:\?|$)/.test(url) ? this.lagListing(reply, name) : reply;
     if (sim.fault(0.1, "RunPod fails after a write", name)) return failure();
     if (sim.fault(0.05, "RunPod's answer is lost", name)) throw new Error("Injected: the connection broke");
     return reply;
@@ -119,17 +121,19 @@ export class Cloud {
       // RunPod does not promise that a pod may stop itself, so the other guards must do without.
       hasWatchdog: sim.dice.chance(0.5),
       stopsAt: sim.now + (told.rent.boot_minutes + told.rent.idle_minutes) * MINUTE,
+      startedAt: sim.now,
       haltedAt: null,
     };
-    count("machines", "rented");
-    sim.tell(`${pod.name} is rented for job ${told.job.id}`);
+    const how = this.named(pod.name) ? "started again" : "rented";
+    count("machines", how);
+    sim.tell(`${pod.name} is ${how} for job ${told.job.id}`);
     this.judge.rented(machine);
     this.machines.push(machine);
   }
 
   private halt(pod) {
     const { sim, isWatchdog } = this;
-    const machine = this.machines.find((other) => other.pod === pod);
+    const machine = this.machines.findLast((other) => other.pod === pod);
     const action =
       pod.status === "TERMINATED" ? "deleted" : isWatchdog ? "stopped by its watchdog" : "stopped";
     count("machines", action);

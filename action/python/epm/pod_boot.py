@@ -26,6 +26,7 @@ RETRY_SECONDS = 30
 
 class Settings(TypedDict):
     provider: str
+    job: str
     jit_config: str
     runner_url: str
     runner_sha256: str | None
@@ -60,6 +61,8 @@ def download(settings: Settings, archive: Path) -> None:
 
 def serve(settings: Settings, home: Path) -> None:
     folder = home / "runner"
+    # An earlier job's runner has left its credentials here.
+    shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(exist_ok=True)
     download(settings, home / "runner.tar.gz")
     shutil.unpack_archive(str(home / "runner.tar.gz"), str(folder))
@@ -75,17 +78,24 @@ def serve(settings: Settings, home: Path) -> None:
     say(f"the runner exited with {subprocess.call(command, cwd=folder, env=environment)}")
 
 
+def has_job(settings: Settings, home: Path) -> bool:
+    """A job makes its folder as soon as it has won its claim."""
+    return any(home.glob(f"work/*/*/issue-*/jobs/{settings['job']}"))
+
+
 def watch(settings: Settings, home: Path) -> str:
     """Returns, with the reason, when the machine should no longer be paid for."""
     runner = threading.Thread(target=serve, args=(settings, home), daemon=True)
     runner.start()
     deadline = time.monotonic() + settings["join_seconds"]
-    # A job makes the work folder as soon as it has won its claim.
-    while runner.is_alive() and not (home / "work").exists():
+    while runner.is_alive() and not has_job(settings, home):
         if time.monotonic() > deadline:
             return "no job came"
         runner.join(POLL_SECONDS)
-    if not (home / "work").exists():
+    if not has_job(settings, home):
+        # Its last start for a job may have been refused, and this one be a person's, to copy files.
+        if (home / "work").exists():
+            time.sleep(settings["keep_seconds"])
         return "its runner ended without a job"
     runner.join(settings["job_seconds"])
     if runner.is_alive():
@@ -130,11 +140,15 @@ def main(settings: Settings) -> None:
     try:
         with suppress(KeyError, OSError):
             subprocess.Popen([os.environ["EPM_SERVICES"]])
-        if (home / "runner").exists():
+        # A runner's credential is good once, so only a new one means a new job.
+        used = home / f"booted-{hashlib.sha256(settings['jit_config'].encode()).hexdigest()[:16]}"
+        if used.exists():
             say("started again, so its files can be copied; it runs no job")
             time.sleep(settings["keep_seconds"])
         else:
             home.mkdir(parents=True, exist_ok=True)
+            used.touch()
+            (home / "hold").unlink(missing_ok=True)
             say(f"stopping the machine: {watch(settings, home)}")
     except Exception as error:
         say(f"stopping the machine: {error!r}")

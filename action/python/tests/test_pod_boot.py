@@ -16,7 +16,7 @@ from .loopback import Server
 
 BOOT = Path(__file__).parent.parent / "epm" / "pod_boot.py"
 LONG = 600
-WORK = 'mkdir "$EPM_WORK_DIR"'
+WORK = 'mkdir -p "$EPM_WORK_DIR/lab/repo/issue-1/jobs/1-a"'
 
 
 def archive_of(script):
@@ -41,6 +41,7 @@ class Watchdog(unittest.TestCase):
         self.addCleanup(self.server.close)
         settings = {
             "provider": "runpod",
+            "job": "1-a",
             "jit_config": "the-config",
             "runner_url": f"{self.server.url}/runner.tar.gz",
             "runner_sha256": hashlib.sha256(runner).hexdigest(),
@@ -101,9 +102,27 @@ class Watchdog(unittest.TestCase):
         self.assertEqual(self.stops(), [])
 
     def test_a_restarted_machine_runs_no_job_and_stops_again(self):
-        (self.volume / "epm/runner").mkdir(parents=True)
+        self.assert_stops(self.boot("exit 1"), "ended without a job")
         self.assert_stops(self.boot(WORK, keep_seconds=0.1), "started again")
         self.assertFalse((self.volume / "epm/work").exists())
+
+    def test_a_new_credential_runs_a_new_job_beside_the_old_files(self):
+        old = f'{WORK}; touch .credentials "$EPM_HOLD_FILE"'
+        self.assert_stops(self.boot(old, idle_seconds=0, keep_seconds=0), "nothing has released it")
+        new = f"[ ! -e .credentials ] && {WORK.replace('1-a', '1-b')}"
+        pod = self.boot(new, job="1-b", jit_config="another", idle_seconds=0)
+        self.assert_stops(pod, "nothing has released it")
+        self.assertTrue((self.volume / "epm/work/lab/repo/issue-1/jobs/1-a").exists())
+
+    def test_an_earlier_job_is_not_taken_for_this_one(self):
+        (self.volume / "epm/work/lab/repo/issue-1/jobs/1-old").mkdir(parents=True)
+        self.assert_stops(self.boot(f"sleep {LONG}", join_seconds=0.1), "no job came")
+
+    def test_files_can_be_copied_after_a_start_that_was_refused(self):
+        (self.volume / "epm/work").mkdir(parents=True)
+        self.assertIn("the runner exited", self.boot("exit 1").stdout.readline())
+        time.sleep(0.5)
+        self.assertEqual(self.stops(), [])
 
     def test_a_runner_with_another_hash_is_not_run(self):
         pod = self.boot(WORK, runner_sha256="0" * 64)

@@ -9,7 +9,7 @@ import { dispatchWorkflow } from "../../github/runs/runs.ts";
 import { forTerminal } from "../../local/conversation.ts";
 import { describePod } from "../../messages/rentals/pod-lines.ts";
 import { type Folded, foldTimeline } from "../../pipeline/history/fold.ts";
-import { discardable, rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
+import { discardable, lastJobsOnMachines, rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
 import { isKeepLabel, labelValues, REAPER_WORKFLOW_FILE } from "../../protocol/names.ts";
 import { MachineNames } from "../../rentals/machine-names.ts";
 import { PROVIDER_CLIENTS } from "../../rentals/providers/index.ts";
@@ -64,7 +64,7 @@ async function list(repository: Repository, withDeleted: boolean): Promise<Liste
   for (const { number, labels } of (await listIssues(repository, null)).issues) {
     if (!labelValues(labels, "pod").some((value) => withDeleted || value !== "deleted")) continue;
     const { state } = await read(repository, number);
-    for (const { id, pod } of rentedJobs(state)) {
+    for (const { id, pod } of lastJobsOnMachines(state)) {
       if (!pod.name || (pod.stage === "gone" && (!withDeleted || pod.billedAt === null))) continue;
       const { name, stage, usdPerHour, billedAt } = pod;
       const bill = billedAt === null ? { hours: null, usd: null } : { hours: pod.hours, usd: pod.usd };
@@ -131,7 +131,7 @@ async function release(
       `${fullNameOf(repository)} made no machine named "${machine}". "epm pods" lists its own.`,
     );
   const folded = (await readIssue(repository, issue)) && (await read(repository, issue));
-  const job = folded && rentedJobs(folded.state).find(({ pod }) => pod.name === machine);
+  const job = folded && rentedJobs(folded.state).findLast(({ pod }) => pod.name === machine);
   if (job && !job.ended && !job.reported && job.pod.stage !== "gone")
     throw new Error(`${machine} still has its job. Comment "abort" on #${issue} to stop that.`);
   if (job?.pod.stage === "stopped" && !job.pod.isDiscarded && !discards)

@@ -9,7 +9,14 @@ const shell = z.string(FIX).regex(/\S/, FIX).max(8_000, "Move the command into a
 export const command = providerKind({
   title: "your provider",
   keys: {
-    commands: keys({ create: shell, list: shell, stop: shell, delete: shell, stop_self: shell.optional() })
+    commands: keys({
+      create: shell,
+      list: shell,
+      stop: shell,
+      delete: shell,
+      start: shell.optional(),
+      stop_self: shell.optional(),
+    })
       .describe("[The commands](#your-own-commands) of the `command` provider.")
       .optional(),
   },
@@ -27,6 +34,7 @@ export const command = providerKind({
   secrets: ({ commands }) => (JSON.stringify(commands ?? "").includes(SECRET) ? [SECRET] : []),
   account: ({ commands }) => commands?.list ?? "",
   stopCommand: ({ commands }) => commands?.stop_self,
+  canStart: ({ commands }) => commands?.start !== undefined,
   mountsSharedFolders: true,
   howToRecover:
     "at your provider, attach its disk to a machine with no GPU, or start it as one. The files are under `epm/work` on its volume",

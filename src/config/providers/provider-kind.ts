@@ -21,6 +21,8 @@ export interface ProviderKind<Keys extends z.ZodRawShape> {
   image?(settings: Settings<Keys>): string;
   /** The command by which a machine stops itself, if the user gives one. */
   stopCommand?(settings: Settings<Keys>): string | undefined;
+  /** Whether a stopped machine can be started with a new boot program. */
+  canStart(settings: Settings<Keys>): boolean;
   readonly mountsSharedFolders: boolean;
   /** Follows "To recover the files without a GPU:". */
   readonly howToRecover: string;

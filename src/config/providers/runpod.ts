@@ -38,6 +38,7 @@ export const runpod = providerKind({
   secrets: () => [RUNPOD_KEY],
   account: null,
   image: ({ image }) => image,
+  canStart: () => true,
   mountsSharedFolders: false,
   howToRecover:
     "in RunPod's console, start the pod with no GPU and open its terminal. The files are under `/workspace/epm/work`, and `runpodctl send` copies them",

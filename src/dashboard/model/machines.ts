@@ -1,5 +1,5 @@
 import { monthStart } from "../../engine/pool-queue.ts";
-import { rentedJobs } from "../../pipeline/rentals/pod-queries.ts";
+import { lastJobsOnMachines } from "../../pipeline/rentals/pod-queries.ts";
 import { queueEntriesOf } from "../../pipeline/runs/queue.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import type { IssueView } from "./issue-view.ts";
@@ -16,7 +16,7 @@ const ORDER: readonly Pod["stage"][] = ["running", "stopped", "pending", "reques
 /** A rental that was refused, or has yet to begin, made no machine. */
 export function machinesOf(tasks: readonly IssueView[]): Machine[] {
   return tasks
-    .flatMap((task) => rentedJobs(task.folded.state).map(({ pod }) => ({ task, pod })))
+    .flatMap((task) => lastJobsOnMachines(task.folded.state).map(({ pod }) => ({ task, pod })))
     .filter(({ pod }) => (pod.stage === "gone" ? pod.billedAt !== null : pod.stage !== "wanted"))
     .sort(
       ({ pod: a }, { pod: b }) =>

@@ -82,19 +82,19 @@ export class Rentals {
 
   /** A pod goes down with `epm local`, and keeps its volume. */
   private restore(): void {
-    if (!existsSync(this.uploadedCells)) return;
-    const pods: PodRow[] = JSON.parse(readFileSync(this.uploadedCells, "utf8"));
+    if (!existsSync(this.podsFile)) return;
+    const pods: PodRow[] = JSON.parse(readFileSync(this.podsFile, "utf8"));
     for (const pod of pods)
       this.runPod.pods.push({ ...pod, status: pod.status === "RUNNING" ? "EXITED" : pod.status });
   }
 
   private save(): void {
     mkdirSync(this.folder, { recursive: true });
-    writeFileSync(`${this.uploadedCells}.new`, JSON.stringify(this.runPod.pods), { mode: 0o600 });
-    renameSync(`${this.uploadedCells}.new`, this.uploadedCells);
+    writeFileSync(`${this.podsFile}.new`, JSON.stringify(this.runPod.pods), { mode: 0o600 });
+    renameSync(`${this.podsFile}.new`, this.podsFile);
   }
 
-  private get uploadedCells(): string {
+  private get podsFile(): string {
     return join(this.folder, "pods.json");
   }
 

@@ -25,6 +25,7 @@ const order = z.strictObject({
     .strictObject({ persistent: z.strictObject({ size: z.number().int().min(10), path: z.string() }) })
     .optional(),
 });
+const change = z.strictObject({ env: z.record(z.string(), z.string()) });
 const action = z.object({ action: z.enum(["start", "stop", "terminate"]) });
 
 export interface PodRow extends z.output<typeof order> {
@@ -60,6 +61,8 @@ export class RunPodApi {
     "NVIDIA A100-SXM4-80GB": 1.59,
   };
   readonly soldOut = new Set<string>();
+  /** The ids of the stopped pods whose host has rented their GPUs to others. */
+  readonly hostsFull = new Set<string>();
   hasBalance = true;
   /** Sits in front of every call. Tests put faults here. */
   intercept: MiddlewareHandler = (_, next) => next();
@@ -82,12 +85,22 @@ export class RunPodApi {
     });
     routes.get("/v2/pods", (call) => this.list(call));
     routes.post("/v2/pods", async (call) => call.json(this.shape(await this.create(call)), 201));
+    routes.get("/v2/pods/:id", (call) => call.json(this.shape(this.podIn(call))));
+    routes.patch("/v2/pods/:id", async (call) => {
+      this.authorize(call);
+      const pod = this.podIn(call);
+      pod.env = (await bodyOf(call, change)).env;
+      return call.json(this.shape(pod));
+    });
     routes.post("/v2/pods/:id/action", async (call) => {
       const pod = this.podIn(call);
       const wanted = ({ start: "RUNNING", stop: "EXITED", terminate: "TERMINATED" } as const)[
         (await bodyOf(call, action)).action
       ];
       if (pod.status === wanted) refuse(409, `the pod is ${pod.status}`);
+      if (wanted === "RUNNING" && !this.hasBalance) refuse(402, "the account's balance is too low");
+      if (wanted === "RUNNING" && this.hostsFull.has(pod.id))
+        refuse(400, "the pod's host has too few free GPUs");
       await this.switch(pod, wanted);
       return call.json(this.shape(pod));
     });

@@ -1,6 +1,7 @@
 import type { Config } from "../../config/schema.ts";
 import type { NextAction } from "../../pipeline/next-actions.ts";
 import type { Notice } from "../../pipeline/notices.ts";
+import { jobToFollow } from "../../pipeline/rentals/going-back.ts";
 import {
   busyGpus,
   estimateUsd,
@@ -11,10 +12,12 @@ import {
 import {
   heldUntil,
   isReleased,
+  lastJobsOnMachines,
   type RentedJob,
   rentedJobs,
   usdSpent,
 } from "../../pipeline/rentals/pod-queries.ts";
+import { keptCommits } from "../../pipeline/runs/kept-cells.ts";
 import type { Place } from "../../pipeline/runs/queue.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import type { State } from "../../pipeline/state/state.ts";
@@ -78,7 +81,7 @@ export function rentFacts(state: State, config: Config): Fact[] {
 }
 
 export function machineFacts(state: State): Fact[] {
-  const jobs = rentedJobs(state);
+  const jobs = lastJobsOnMachines(state);
   const shown = jobs.filter(
     ({ pod }, index) =>
       pod.name && (pod.stage !== "gone" || (pod.usd > 0 && index >= jobs.length - MACHINES_SHOWN)),
@@ -96,7 +99,7 @@ export function describePod(state: State, pod: Pod): string {
   switch (pod.stage) {
     case "wanted":
     case "requested":
-      return "being rented";
+      return pod.takenOver ? "being started again" : "being rented";
     case "pending":
       return "waiting for capacity";
     case "running": {
@@ -139,7 +142,7 @@ export function describePodNotice(
 export function describePodAction({ do: action, job }: NextAction & { do: "discard" | "release" }): string {
   const { name, storageUsd, usdPerHour, maxUsdPerHour, stage } = job.pod;
   if (action === "discard")
-    return `a writer copies what is worth keeping from the stopped machine ${code(name)}, and comments ${code(`/discard ${name}`)}. Until then its volume costs ${dollars(storageUsd)} a month.`;
+    return `${job.pod.purpose ? "unless a later job goes back to it, " : ""}a writer copies what is worth keeping from the stopped machine ${code(name)}, and comments ${code(`/discard ${name}`)}. Until then its volume costs ${dollars(storageUsd)} a month.`;
   const cost =
     stage === "stopped"
       ? `${dollars(storageUsd)} a month`
@@ -151,9 +154,23 @@ export function describePodAction({ do: action, job }: NextAction & { do: "disca
 export function describeRenting({ pod }: RentedJob, links: Links): string {
   const run = pod.claim ? `, in ${links.run(pod.claim.run)}` : "";
   if (pod.stage === "running") return `the machine ${code(pod.name)} starts up and takes the job${run}.`;
+  if (pod.takenOver)
+    return `epm ${pod.stage === "pending" ? "keeps asking the provider to start" : "checks the job's inputs and starts"} the stopped machine ${code(pod.name)}${run}.`;
   return pod.stage === "pending"
     ? `the provider frees a machine of the shape ${code(pod.shape)}. epm keeps asking${run}.`
     : `epm checks the job's inputs and rents a machine of the shape ${code(pod.shape)}${run}.`;
+}
+
+/** The last job's machine was rented, and the next job will not have its files. */
+export function startsOnNewMachine(state: State): boolean {
+  const pod = state.jobs.at(-1)?.pod;
+  if (!pod) return false;
+  return (jobToFollow(state, pod.purpose, keptCommits(state))?.pod.stage ?? "gone") === "gone";
+}
+
+export function whereRunResumes(state: State): string {
+  if (startsOnNewMachine(state)) return "with the unfinished cells, from their start";
+  return `from where it stopped${state.jobs.at(-1)?.pod ? " if its machine can start again" : ""}`;
 }
 
 export function describeShortfall({ left, needs }: NonNullable<Place["shortfall"]>): string {

@@ -20,12 +20,16 @@ export function requestMarker(identity: MachineIdentity, pod: Pod, links: Links)
   return {
     kind: POD_KINDS.requested,
     attributes: { ...identity },
-    body: `## Renting a machine\n\nIts shape is ${code(pod.shape)}, at up to ${dollars(pod.maxUsdPerHour)} an hour. The job's inputs are checked first, in ${links.run(identity.run)}.`,
+    body: paragraphs(
+      pod.takenOver ? "## Going back to a stopped machine" : "## Renting a machine",
+      `Its shape is ${code(pod.shape)}, at up to ${dollars(pod.maxUsdPerHour)} an hour. The job's inputs are checked first, in ${links.run(identity.run)}.`,
+    ),
   };
 }
 
 export function pendingMarker(
   identity: MachineIdentity,
+  pod: Pod,
   answers: readonly string[],
   deadline: number,
 ): MarkerDraft {
@@ -35,20 +39,21 @@ export function pendingMarker(
     body: paragraphs(
       "## Waiting for capacity",
       bullets(answers.map((answer) => text(answer, 400))),
-      `epm asks again, less and less often, until ${moment(deadline)}. No GPU is billed meanwhile. A writer can stop it with \`abort\`.`,
+      `epm asks again, less and less often, until ${moment(deadline)}${pod.takenOver ? ", and then rents a new machine" : ""}. No GPU is billed meanwhile. A writer can stop it with \`abort\`.`,
     ),
   };
 }
 
 export function provisionedMarker(
   identity: MachineIdentity,
+  pod: Pod,
   hardware: string,
   usdPerHour: number,
 ): MarkerDraft {
   return {
     kind: POD_KINDS.provisioned,
     attributes: { ...identity, hardware: hardware.replace("×", "x"), usd_per_hour: usdPerHour.toFixed(4) },
-    body: `## Machine rented\n\n${code(identity.machine)} has ${text(hardware)}, at ${dollars(usdPerHour)} an hour. It is starting up.`,
+    body: `## Machine ${pod.takenOver ? "started again" : "rented"}\n\n${code(identity.machine)} has ${text(hardware)}, at ${dollars(usdPerHour)} an hour. It is starting up.`,
   };
 }
 
@@ -56,8 +61,8 @@ function billAttributes({ hours, usd }: Bill): Record<string, string> {
   return { hours: hours.toFixed(6), usd: usd.toFixed(6) };
 }
 
-function describeBill(bill: Bill): string {
-  return `It ran for ${bill.isBound ? "at most " : ""}${hours(bill.hours)} hours, and cost ${bill.isBound ? "at most" : "about"} ${dollars(bill.usd)}.`;
+function describeBill(bill: Bill, { takenOver }: Pod): string {
+  return `${takenOver ? "For this job it" : "It"} ran for ${bill.isBound ? "at most " : ""}${hours(bill.hours)} hours, and cost ${bill.isBound ? "at most" : "about"} ${dollars(bill.usd)}${takenOver ? ", with its volume since the job before" : ""}.`;
 }
 
 const REASONS = {
@@ -76,12 +81,15 @@ export function terminatedMarker(
   const name = code(identity.machine);
   const body =
     action?.do === "delete"
-      ? paragraphs("## Machine deleted", `${name} is deleted. ${REASONS[action.why]} ${describeBill(bill)}`)
-      : pod.since === null
+      ? paragraphs(
+          "## Machine deleted",
+          `${name} is deleted. ${REASONS[action.why]} ${describeBill(bill, pod)}`,
+        )
+      : pod.since === null && !pod.takenOver
         ? paragraphs("## No machine was rented", `The provider has none named ${name}.`)
         : paragraphs(
             "## Machine gone",
-            `The provider no longer has ${name}. ${describeBill(bill)}`,
+            `The provider no longer has ${name}. ${describeBill(bill, pod)}`,
             pod.holds === "files" &&
               !pod.isDiscarded &&
               "epm did not delete it. Its unverified files went with it.",
@@ -95,11 +103,13 @@ export function stoppedMarker(identity: MachineIdentity, pod: Pod, bill: Bill): 
     attributes: { ...identity, ...billAttributes(bill) },
     body: paragraphs(
       "## Machine stopped, volume kept",
-      `${code(identity.machine)} may hold files that are not verified, so it is stopped and not deleted. ${describeBill(bill)} Its volume costs ${dollars(pod.storageUsd)} a month from now on.`,
+      `${code(identity.machine)} may hold files that are not verified, so it is stopped and not deleted. ${describeBill(bill, pod)} Its volume costs ${dollars(pod.storageUsd)} a month from now on.`,
       bullets([
         `**To recover the files** without a GPU: ${PROVIDER_KINDS[pod.provider].howToRecover}.`,
         `**To delete it** and its files, a writer comments ${code(`/discard ${identity.machine}`)}.`,
-        "A new job gets a new machine. It keeps the verified cells, and trains the others from their start.",
+        pod.purpose && !pod.wasNoUse
+          ? "**A retry or `extend`** goes back to this machine if it can, to resume from the checkpoints or only upload."
+          : "The next job gets a new machine. It keeps the verified cells, and trains the others from their start.",
       ]),
     ),
   };

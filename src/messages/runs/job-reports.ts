@@ -42,6 +42,7 @@ const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
   "runner-stopped": "Run stopped with its runner",
   stall: "Run stalled",
   require: "Run stopped at a requirement",
+  "not-restarted": "The stopped machine did not start",
   "no-capacity": "No machine was free",
   "no-balance": "The provider's balance is too low",
   "rental-refused": "No machine was rented",

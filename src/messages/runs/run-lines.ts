@@ -31,7 +31,7 @@ export function describeRunNotice(
   const name = "job" in notice ? `Job \`${notice.job.id}\`${describePart(notice.job, state)}` : "";
   switch (notice.type) {
     case "job-wanted":
-      return `${name} is queued on the \`${notice.job.pool}\` pool, at commit ${links.commit(notice.job.commit)}.`;
+      return `${name} is queued on the \`${notice.job.pool}\` pool, at commit ${links.commit(notice.job.commit)}.${notice.job.pod?.takenOver ? ` It goes back to the stopped machine ${code(notice.job.pod.name)}.` : ""}`;
     case "job-waits":
       return notices.some((other) => other.type === "job-wanted" && other.job.id === notice.job.id)
         ? null
@@ -55,7 +55,7 @@ export function describeRunNotice(
       return count < limit ? `${describeFailure(failure, links)} ${tally}` : tally;
     }
     case "run-continues":
-      if (notice.failure.cause === "runner-stopped")
+      if (notice.failure.cause === "runner-stopped" || notice.failure.cause === "not-restarted")
         return `${describeFailure(notice.failure, links)} The run goes on with what is unfinished, without using a retry.`;
       return `${links.comment(notice.failure.comment, "The job")} ended early, and nothing stands in the run's way. It goes on with what is unfinished, without using a retry.`;
     case "extended":
@@ -106,6 +106,8 @@ export function describeFailure(failure: Failure, links: Links): string {
       return `The job's run never started it${conclusion}. Check the workflow's log, and that a runner with the pool's labels is online.`;
     case "never-joined":
       return "The rented machine never took its job.";
+    case "not-restarted":
+      return `The stopped machine could not take the job; ${report} says why. On a new machine, the cells that are not verified train from their start.`;
     case "no-capacity":
       return `The provider had no machine of that shape before the deadline; ${report} has its answers.`;
     case "no-balance":

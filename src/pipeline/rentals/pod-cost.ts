@@ -61,11 +61,12 @@ export function estimateUsd(spec: RunSpec, config: Config, gpuHours = spec.gpu_h
   );
 }
 
-export function newPod(rental: Rental, gpuHours: number): Pod {
+export function newPod(rental: Rental, gpuHours: number, purpose: string): Pod {
   const { rent, name, shape } = rental;
   return podSchema.parse({
     provider: rent.provider,
     shape: name,
+    purpose,
     maxUsdPerHour: shape.max_usd_per_hour,
     storageUsd: shape.volume_gb * rent.storage_usd_per_gb,
     bootMinutes: rent.boot_minutes,

@@ -19,7 +19,7 @@ export function followMachine(job: RentedJob, event: MarkerEvent): void {
   }
   // Only the run that won ever says more than its request, so its other markers stand in for a deleted one.
   if (/^\d{1,20}$/.test(run)) pod.claim ??= { comment: origin.comment, run, at: origin.at };
-  if (pod.claim?.run !== run) return;
+  if (pod.claim?.run !== run || pod.isPassedOn) return;
   noteRental(pod, event);
   noteWork(pod, event);
   // A marker that shows up late must not leave a machine unwatched.
@@ -29,7 +29,8 @@ export function followMachine(job: RentedJob, event: MarkerEvent): void {
 function noteRental(pod: Pod, { marker, origin }: MarkerEvent): void {
   const { machine = "", hardware = "", usd_per_hour } = marker.attributes;
   if (/^epm-[a-z0-9-]{1,60}$/.test(machine)) pod.name = machine;
-  if (pod.stage === "wanted") pod.stage = "requested";
+  const awaitsRestart = pod.stage === "stopped" && pod.billedAt === null;
+  if (pod.stage === "wanted" || awaitsRestart) pod.stage = "requested";
   if (pod.stage !== "requested" && pod.stage !== "pending") return;
   if (marker.kind === POD_KINDS.pending) pod.stage = "pending";
   if (marker.kind === POD_KINDS.provisioned) {
@@ -49,7 +50,10 @@ function noteWork(pod: Pod, { marker, origin }: MarkerEvent): void {
   const isVerified =
     kind === "step-completed" || (kind === "upload-verification" && readVerdict(marker)?.passed === true);
   if (attributes.untouched !== "true") pod.holds = isVerified ? "nothing" : "files";
-  else if (pod.holds === "files") pod.holds = "nothing";
+  // A job that started no cell says nothing of what earlier ones left.
+  else if (pod.holds === "files" && !pod.takenOver) pod.holds = "nothing";
+  const failedOnIt = kind === "preflight" && pod.stage === "running";
+  if (pod.takenOver && (failedOnIt || attributes.stopped === "not-restarted")) pod.wasNoUse = true;
   const wasRefused = kind === "preflight" || oneOf(RENTAL_REFUSALS, attributes.stopped) !== null;
   if (wasRefused && pod.holds === "no-launch" && pod.stage !== "running") pod.stage = "gone";
   pod.idleSince ??= origin.at;
@@ -57,6 +61,7 @@ function noteWork(pod: Pod, { marker, origin }: MarkerEvent): void {
 }
 
 function noteRelease(pod: Pod, { marker, origin }: MarkerEvent): void {
+  if (pod.isPassedOn) return;
   const isGone = marker.kind === POD_KINDS.terminated;
   pod.stage = isGone ? "gone" : "stopped";
   // The run and the reaper can both say it, and one of them may have found nothing left to price.

@@ -11,6 +11,23 @@ export function rentedJobs({ jobs }: State): RentedJob[] {
   return jobs.filter(isRented);
 }
 
+/** The last job of each machine, with the hours and dollars of all its jobs. */
+export function lastJobsOnMachines(state: State): RentedJob[] {
+  const jobs = rentedJobs(state);
+  return jobs
+    .filter(({ pod }) => !pod.isPassedOn)
+    .map((job) => {
+      const pod = { ...job.pod };
+      for (const { pod: earlier } of jobs.toReversed()) {
+        if (!earlier.isPassedOn || earlier.name !== pod.name) continue;
+        pod.hours += earlier.hours;
+        pod.usd += earlier.usd;
+        pod.billedAt ??= earlier.billedAt;
+      }
+      return { ...job, pod };
+    });
+}
+
 /** Nothing remains to be done to it, unless a person says so. */
 export function isReleased({ stage, isDiscarded, holds }: Pod): boolean {
   const isKept = stage === "stopped" && !isDiscarded && holds !== "nothing";
@@ -19,7 +36,8 @@ export function isReleased({ stage, isDiscarded, holds }: Pod): boolean {
 
 /** When `keep-running` lets go of it. A machine that never ran its job is not worth holding. */
 export function heldUntil({ pods }: State, pod: Pod, idleSince = pod.idleSince): number | null {
-  const isHeld = pods.keeps && pod.stage === "running" && pod.holds !== "no-launch" && !pod.isDiscarded;
+  const isLetGo = pod.isDiscarded || pod.isNeeded || pod.wasNoUse;
+  const isHeld = pods.keeps && pod.stage === "running" && pod.holds !== "no-launch" && !isLetGo;
   return isHeld && idleSince !== null ? idleSince + pod.keepHours * 3_600_000 : null;
 }
 
@@ -27,7 +45,9 @@ export function heldUntil({ pods }: State, pod: Pod, idleSince = pod.idleSince):
 export function discardable(state: State): RentedJob[] {
   return rentedJobs(state).filter(
     ({ pod, ended, reported }) =>
-      !pod.isDiscarded && (pod.stage === "stopped" || (pod.stage === "running" && (ended || reported))),
+      !pod.isDiscarded &&
+      ((pod.stage === "stopped" && pod.billedAt !== null) ||
+        (["stopped", "running"].includes(pod.stage) && (ended || reported))),
   );
 }
 

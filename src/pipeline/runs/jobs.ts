@@ -3,6 +3,7 @@ import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type Leg, legsOf, MOST_JOBS, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Policy, pauseOf } from "../policy.ts";
+import { awaitsStop, jobToFollow, purposeOf, takeOver } from "../rentals/going-back.ts";
 import { newPod, rentalOf } from "../rentals/pod-cost.ts";
 import { noteBranchAhead } from "../reviews/submissions.ts";
 import { type Job, jobSchema } from "../state/run-state.ts";
@@ -95,18 +96,21 @@ export function ensureJobs(context: StepContext): void {
     return;
   }
   const rental = rentalOf(leg, policy.config);
+  const commits = [...keptCommits(state), cleared.commit];
+  const purpose = (machine: number): string => (rental ? purposeOf(state, spec, rental, machine) : "");
+  const followed = machines.map((machine) => jobToFollow(state, purpose(machine), commits));
+  if (followed.filter((job) => job && awaitsStop(context, job)).length > 0) return;
   const loads = loadsOf(state, spec, leg);
   const load = machines.reduce((sum, machine) => sum + (loads[machine] ?? 1), 0);
   run.missed = null;
   run.queuedAt ??= policy.now;
   run.failedCells = [];
-  for (const machine of machines) {
+  for (const [index, machine] of machines.entries()) {
     const sharedBy = load / (loads[machine] ?? 1);
     const allowance = hoursLeft(state) / sharedBy;
     const before = state.jobs.findLast((job) => job.leg === run.leg && job.machine === machine);
-    // No job ever comes back to a rented machine.
-    const isResumable =
-      before?.course === run.course && [...keptCommits(state), cleared.commit].includes(before.commit);
+    const isResumable = before?.course === run.course && commits.includes(before.commit);
+    const pod = rental && newPod(rental, leg.stages.length > 0 ? allowance : 0, purpose(machine));
     const follows = isResumable && before.left && !before.pod && !pool.rent ? before : null;
     const job = jobSchema.parse({
       id: jobId(state, String(state.jobs.length + 1)),
@@ -124,7 +128,7 @@ export function ensureJobs(context: StepContext): void {
       pool: poolName,
       labels: [...new Set([...pool.labels, ...(follows?.host?.label ? [follows.host.label] : [])])],
       inRentedPool: pool.rent !== undefined,
-      pod: rental && newPod(rental, leg.stages.length > 0 ? allowance : 0),
+      pod: pod && takeOver(pod, followed[index] ?? null),
       recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
       gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
       allowance: { hours: allowance, extension: run.extension, sharedBy },

@@ -75,7 +75,8 @@ function costOf(
   hasEnded: boolean,
 ): Pick<QueueEntry, "usd" | "billedAt"> | null {
   if (billedAt !== null) return { usd, billedAt };
-  return stage === "gone" || (stage === "wanted" && hasEnded) ? null : { usd: estimate };
+  const wasNeverAsked = hasEnded && (stage === "wanted" || stage === "stopped");
+  return stage === "gone" || wasNeverAsked ? null : { usd: estimate };
 }
 
 /** A cap on what rented machines cost from `start` on. */

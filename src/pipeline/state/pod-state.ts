@@ -16,6 +16,16 @@ export const podSchema = z.object({
   keepHours: z.number(),
   /** What a month's budget sets aside for it, until it is billed. */
   estimate: z.number(),
+  /** A digest of its job's work and hardware. A later job with the same may go back to it. */
+  purpose: z.string().default(""),
+  /** An earlier job left it stopped. Its name comes from the job that rented it. */
+  takenOver: z.object({ rentedFor: z.string(), stoppedAt: z.number() }).optional(),
+  /** The next job is waiting to take it over, which ends a hold. */
+  isNeeded: z.boolean().optional(),
+  /** A later job has taken it over, so it is `gone` only from this one. */
+  isPassedOn: z.boolean().optional(),
+  /** It was taken over, and did not start or failed the preflight. */
+  wasNoUse: z.boolean().optional(),
   /** The one run that may rent it. */
   claim: z.object({ comment: z.string(), run: z.string(), at: z.number() }).nullable().default(null),
   name: z.string().default(""),

@@ -8,14 +8,14 @@ import type { Machine, Order, Provider, ProviderClient, Refused, Shell } from ".
 
 type Commands = NonNullable<Rent["commands"]>;
 
-/** From sysexits.h. Any other failure of `create` may have left a machine. */
+/** From sysexits.h. Any other failure of `create` or `start` may have left a machine running. */
 const REFUSALS: Readonly<Record<number, Refused["refused"]>> = {
   75: "capacity",
   69: "type",
   77: "balance",
   78: "order",
 };
-const CREATE_TIMEOUT = 30 * 60_000;
+const BOOT_TIMEOUT = 30 * 60_000;
 const TIMEOUT = 10 * 60_000;
 const LOGGED = 10_000;
 /** A command that echoes the boot file, as it is or encoded again, would show the runner's credential. */
@@ -70,11 +70,25 @@ export class CommandProvider implements Provider {
     }));
   }
 
-  async create({ name, gpu, shape, bootScript }: Order): Promise<Refused | null> {
+  create(order: Order): Promise<Refused | null> {
+    return this.boot("create", order);
+  }
+
+  async start({ id }: Machine, order: Order): Promise<Refused | null> {
+    if (!this.commands.start) return { refused: "order", detail: "The pool has no `start` command." };
+    return this.boot("start", order, { EPM_POD_ID: id });
+  }
+
+  private async boot(
+    verb: "create" | "start",
+    { name, gpu, shape, bootScript }: Order,
+    variables: Record<string, string> = {},
+  ): Promise<Refused | null> {
     const folder = await mkdtemp(join(tmpdir(), "epm-boot-"));
     try {
       await writeFile(join(folder, "boot.py"), bootScript, { mode: 0o600 });
-      const { exitCode, failure } = await this.run("create", {
+      const { exitCode, failure } = await this.run(verb, {
+        ...variables,
         EPM_POD_NAME: name,
         EPM_POD_GPU: gpu,
         EPM_POD_GPU_COUNT: String(shape.count),
@@ -105,14 +119,14 @@ export class CommandProvider implements Provider {
   }
 
   private async run(
-    verb: "create" | "list" | "stop" | "delete",
+    verb: Exclude<keyof Commands, "stop_self">,
     variables: Record<string, string>,
   ): Promise<{ stdout: string; exitCode: number | null; failure: string | null }> {
     const { folder, env, hide, say } = this.shell;
-    const { stdout, stderr, exitCode, timedOut } = await runToExit(this.commands[verb], {
+    const { stdout, stderr, exitCode, timedOut } = await runToExit(this.commands[verb] ?? "", {
       cwd: await folder(),
       env: { ...env, ...variables },
-      timeout: verb === "create" ? CREATE_TIMEOUT : TIMEOUT,
+      timeout: verb === "create" || verb === "start" ? BOOT_TIMEOUT : TIMEOUT,
     });
     if (exitCode === 0) return { stdout, exitCode, failure: null };
     const printed = hide(`${stdout}\n${stderr}`).replace(ENCODED, "***").trim();

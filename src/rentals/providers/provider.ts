@@ -30,6 +30,8 @@ export interface Provider {
   list(): Promise<Machine[]>;
   /** Null once it is made. A refusal means that nothing was; a throw means that nobody knows. */
   create(order: Order): Promise<Refused | null>;
+  /** Starts a stopped machine, with its volume and a new boot program. It answers as `create` does. */
+  start(machine: Machine, order: Order): Promise<Refused | null>;
   stop(machine: Machine): Promise<void>;
   delete(machine: Machine): Promise<void>;
 }

@@ -35,6 +35,11 @@ const podsPage = z.object({
   ),
   pagination: z.object({ hasNextPage: z.boolean().optional(), nextCursor: z.string().nullish() }).nullish(),
 });
+const onePod = z.object({
+  status: z.string(),
+  env: z.record(z.string(), z.string()).nullish(),
+  gpu: z.object({ count: z.number().default(1) }).nullish(),
+});
 const catalog = z.object({
   gpus: z.array(
     z.object({
@@ -45,6 +50,14 @@ const catalog = z.object({
 });
 
 const problem = z.object({ detail: z.string(), errors: z.unknown().optional() });
+const REFUSALS: Readonly<Record<number, Refused["refused"]>> = {
+  // No capacity has no code of its own: it is a 400, like a broken rule.
+  400: "capacity",
+  402: "balance",
+  // The account may not use this GPU type, or the key may only read. Waiting cures neither.
+  403: "type",
+  429: "capacity",
+};
 const HINTS: Readonly<Record<number, string>> = {
   401: ` Check the secret ${RUNPOD_KEY}.`,
   403: ` Check that ${RUNPOD_KEY} may write to pods.`,
@@ -111,15 +124,30 @@ export class RunPod implements Provider {
       },
       args: JSON.stringify({ entrypoint: ["python3", "-c"], cmd: [boot] }),
     });
-    if (reply.status < 300) return null;
-    if (reply.status >= 500 || reply.status === 408) throw errorOf(reply);
-    // No capacity has no code of its own: it is a 400, like a broken rule.
-    const refused = [400, 403, 429].includes(reply.status)
-      ? "capacity"
-      : reply.status === 402
-        ? "balance"
-        : "order";
-    return { refused, detail: errorOf(reply).message };
+    return refusalIn(reply);
+  }
+
+  async start({ id }: Machine, { shape, bootScript }: Order): Promise<Refused | null> {
+    const path = `/pods/${encodeURIComponent(id)}`;
+    // All of `env` is sent back, since it also holds what RunPod put there, such as the SSH keys.
+    const { env } = onePod.parse(await this.read(path));
+    const EPM_BOOT = Buffer.from(bootScript).toString("base64");
+    const unchanged = refusalIn(await this.send("PATCH", path, { env: { ...env, EPM_BOOT } }));
+    if (unchanged) return unchanged;
+    const reply = await this.send("POST", `${path}/action`, { action: "start" });
+    // 409: the change or an earlier try has started it, or it cannot be started.
+    const refusal = reply.status === 409 ? null : refusalIn(reply);
+    if (refusal) return refusal;
+    const { status, gpu } = onePod.parse(
+      reply.status === 409 ? await this.read(path) : JSON.parse(reply.text),
+    );
+    if (reply.status === 409 && ["EXITED", "ERROR"].includes(status))
+      return { refused: "capacity", detail: errorOf(reply).message };
+    // A pod whose host is full can come up without its GPUs.
+    const count = gpu?.count ?? 0;
+    return count < shape.count
+      ? { refused: "type", detail: `RunPod started it with ${count} of its ${shape.count} GPUs.` }
+      : null;
   }
 
   /** The API takes no price limit. */
@@ -182,6 +210,14 @@ export class RunPod implements Provider {
       );
     }
   }
+}
+
+/** Null if it was done. Throws if nobody can tell. */
+function refusalIn(reply: Reply): Refused | null {
+  const { status } = reply;
+  if (status < 300) return null;
+  if (status >= 500 || status === 408) throw errorOf(reply);
+  return { refused: REFUSALS[status] ?? "order", detail: errorOf(reply).message };
 }
 
 /** A 422 names its fields only in `errors`. */

@@ -34,6 +34,7 @@ runners:
       min_cuda: "12.8"
       wait_minutes: 60
       boot_minutes: 10
+      restart_minutes: 5
       idle_minutes: 5
       keep_hours: 4
       storage_usd_per_gb: 0.1
@@ -41,7 +42,14 @@ runners:
     rent:
       provider: command
       commands:
-        { create: ./vm create, list: ./vm list, stop: ./vm stop, delete: ./vm delete, stop_self: poweroff }
+        {
+          create: ./vm create,
+          list: ./vm list,
+          stop: ./vm stop,
+          delete: ./vm delete,
+          start: ./vm start,
+          stop_self: poweroff,
+        }
       shared_folders: [/mnt/lab]
 shapes:
   pair: { gpu: H100, count: 2, fallbacks: [H200], max_usd_per_hour: 9, volume_gb: 300 }

@@ -6,10 +6,20 @@ function trainingOn(witness, machine) {
   return witness.trainings.find(({ run }) => run === machine.run);
 }
 
-/** Holds whenever the provider makes a machine. */
-export function checkRenting(witness, { job, spec }) {
+function startsOf(witness, pod) {
+  return witness.machines.filter((other) => other.pod === pod);
+}
+
+/** Holds whenever the provider makes a machine, or starts one again. */
+export function checkRenting(witness, { job, spec, pod }) {
+  const [first = { job }] = startsOf(witness, pod);
   witness.require(
-    !witness.machines.some((other) => other.job.id === job.id),
+    String([first.job.stages, first.job.machine]) === String([job.stages, job.machine]),
+    "a machine goes only to a job with the same cells",
+    `${pod.name} goes from job ${first.job.id} to ${job.id}.`,
+  );
+  witness.require(
+    !witness.machines.some((other) => other.job.id === job.id && other.pod !== pod),
     "no machine is rented twice",
     `Job ${job.id} has a second machine.`,
   );
@@ -22,7 +32,10 @@ export function checkRelease(witness, machine) {
   const { name, status, createdAt } = machine.pod;
   const training = trainingOn(witness, machine);
   witness.require(!training?.isRunning, "no working machine is touched", `${name} is released as it trains.`);
-  if (status !== "TERMINATED" || !training || training.verified || training.isUntouched) return;
+  const last = startsOf(witness, machine.pod)
+    .map((start) => trainingOn(witness, start))
+    .findLast((one) => one && !one.isUntouched);
+  if (status !== "TERMINATED" || !last || last.verified) return;
   const isDiscarded = witness.byWriters.some(
     (row) =>
       row.createdAt >= createdAt && ["/discard", "/discard all", `/discard ${name}`].includes(row.text),
@@ -33,7 +46,7 @@ export function checkRelease(witness, machine) {
 /** Those that bill although their run is over. */
 export function idleMachines({ machines, sim }) {
   return machines.filter(
-    ({ pod, run }) => pod.status === "RUNNING" && sim.world.runs.get(run).status === "completed",
+    ({ haltedAt, run }) => haltedAt === null && sim.world.runs.get(run).status === "completed",
   );
 }
 
@@ -46,16 +59,26 @@ export function mayStillBeHeld({ isStoppedByItself }) {
 export function checkMachinesAtRest(witness, card) {
   for (const { pod } of idleMachines(witness))
     witness.require(false, "no machine is left running", `${pod.name} still runs.`);
+  const deletions = witness.rows.flatMap(
+    ({ text }) => /^<!-- epm:pod-terminated .*\bjob=(\S+)/.exec(text)?.[1] ?? [],
+  );
+  witness.require(
+    witness.people.tampered.length > 0 || new Set(deletions).size === deletions.length,
+    "a machine's deletion is said once",
+    `It is said for the jobs ${deletions}.`,
+  );
   // A machine is on the issue's account from its `pod-provisioned` on, unless a person has meddled there.
   const known = witness.machines.filter(
-    ({ haltedAt, pod, run }) =>
+    ({ haltedAt, job, run }) =>
       haltedAt !== null &&
       witness.sim.world.runs.get(run).status === "completed" &&
       witness.people.tampered.length === 0 &&
-      witness.rows.some(({ text }) => text.startsWith("<!-- epm:pod-provisioned") && text.includes(pod.name)),
+      witness.rows.some(
+        ({ text }) => text.startsWith("<!-- epm:pod-provisioned") && text.includes(`job=${job.id} `),
+      ),
   );
   const owed = known.reduce(
-    (sum, { pod, haltedAt, usdPerHour }) => sum + ((haltedAt - pod.createdAt) / HOUR) * usdPerHour,
+    (sum, { startedAt, haltedAt, usdPerHour }) => sum + ((haltedAt - startedAt) / HOUR) * usdPerHour,
     0,
   );
   const spent = Number(/\| Rent \| \\?\$([\d.,]+) spent/.exec(card)?.[1].replace(",", "") ?? 0);
