@@ -59,12 +59,19 @@ def _matches(output: Path, pattern: str) -> list[Path]:
 
 def _files_under(path: Path, above: frozenset[Path] = frozenset()) -> list[Path]:
     """Follows links, as in `best -> checkpoint-500`, except one that leads back up. A dead link is listed."""
+    if _is_download_notes(path):
+        return []
     if path.is_file() or (path.is_symlink() and not os.path.exists(path)):
         return [path]
     # Pipes and sockets end here too: they could never be read to their end.
     if not path.is_dir() or path.resolve() in above:
         return []
     return [file for child in path.iterdir() for file in _files_under(child, above | {path.resolve()})]
+
+
+def _is_download_notes(path: Path) -> bool:
+    """`snapshot_download(local_dir=...)` keeps locks and dates there, and the Hub refuses such a path."""
+    return path.parts[-2:] == (".cache", "huggingface") and (path / "download").is_dir()
 
 
 def _relative(output: Path, files: list[Path]) -> list[str]:

@@ -33,16 +33,18 @@ class HubStoreTest(StoreContract, JobTest):
     def stored_count(self):
         return len(self.repository.commits[self.repository.head])
 
-    def test_a_sweep_is_one_commit_and_each_link_is_pinned(self):
-        self.hub.commits_left = 1
+    def test_a_sweep_goes_in_commits_of_100_files_and_each_link_is_pinned(self):
         for number in range(324):
             self.write("adapter.safetensors", b"%d" % number, folder=f"cell{number}")
         manifests = self.call("upload", cells=[self.cell(folder=f"cell{number}") for number in range(324)])
+        sizes = [len(files) for files in self.repository.commits.values()]
+        self.assertEqual(sizes, [0, 100, 200, 300, 400, 500, 600, 648])
+        revision = manifests[5]["files"][0]["revision"]
         verified = self.call("verify", manifests=manifests, outputs={})
         self.assertEqual([each["findings"] for each in verified], [[]] * 324)
         self.assertEqual(
             manifests[5]["files"][0]["location"],
-            f"{self.hub.url}/datasets/lab/outputs/blob/{self.repository.head}/{ISSUE}/7-1/cell5/adapter.safetensors",
+            f"{self.hub.url}/datasets/lab/outputs/blob/{revision}/{ISSUE}/7-1/cell5/adapter.safetensors",
         )
 
     def test_a_spent_commit_quota_fails_until_a_repair_gets_through(self):
@@ -75,10 +77,29 @@ class HubStoreTest(StoreContract, JobTest):
         self.hub.faults = [("/commit/", error(503, **{"Retry-After": "0"}))] * 6
         self.assertEqual((self.upload("results.json")["findings"], self.hub.faults), ([], []))
 
-    def test_a_full_quota_is_not_blamed_on_the_token(self):
-        refusal = error(403, message="Private repository storage limit reached")
-        self.hub.faults = [("/commit/", refusal)]
-        self.assertIn("no storage left", self.upload("results.json")["findings"][0]["detail"])
+    def test_an_outage_of_xet_is_waited_out_past_four_tries(self):
+        del self.env["HF_HUB_DISABLE_XET"]
+        self.env.update(HF_XET_TELEMETRY_ENABLED="0", HF_XET_CLIENT_RETRY_MAX_ATTEMPTS="0")
+        self.timeout = 120
+        self.write(WEIGHTS, os.urandom(200_000))
+        self.hub.faults = [("/xorbs/", error(503))] * 4
+        self.assertEqual((self.upload()["findings"], self.hub.faults), ([], []))
+
+    def test_an_upload_waits_for_a_lost_connection_past_four_tries(self):
+        self.timeout = 120
+        self.hub.faults = [("/commit/", (200, b"", {"Content-Length": 1}))] * 4
+        self.assertEqual((self.upload("results.json")["findings"], self.hub.faults), ([], []))
+
+    def test_a_limit_is_named_and_not_blamed_on_the_token(self):
+        for status, said, advice in (
+            (403, "Private repository storage limit reached", "no storage left"),
+            (400, "It would contain 100050 files, over the limit of 100000 files", "Name a new repository"),
+            (400, "Your push was rejected because it contains too many files per directory", "an archive"),
+        ):
+            self.hub.faults = [("/commit/", error(status, message=said))]
+            detail = self.upload("results.json")["findings"][0]["detail"]
+            self.assertIn(advice, detail)
+            self.assertNotIn("HF_TOKEN", detail)
 
     def test_a_limit_that_outlasts_its_patience_is_unchecked(self):
         manifest = self.upload("results.json")

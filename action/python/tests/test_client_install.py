@@ -36,7 +36,7 @@ class ClientInstall(unittest.TestCase):
             "EPM_INSTALL_CLIENTS": "1",
             **variables,
         }
-        command = [sys.executable, "-B", "-c", f"from epm.stores import require; require({package!r})"]
+        command = [sys.executable, "-BS", "-c", f"from epm.stores import require; require({package!r})"]
         result = subprocess.run(command, cwd=PYTHON_FOLDER, env=environment, capture_output=True, text=True)
         if result.returncode != 0:
             self.assertIn("could not be imported", result.stderr)
@@ -49,6 +49,12 @@ class ClientInstall(unittest.TestCase):
     def test_half_an_install_is_not_used_and_is_tried_again(self):
         self.assertEqual(self.require(PIP_EXIT="1"), (False, ["epm_client"]))
         self.assertEqual(self.require(), (True, ["epm_client", "epm_client"]))
+
+    def test_no_client_is_installed_that_is_newer_than_the_tested_one(self):
+        tested = (PYTHON_FOLDER / "../../.ci/install").read_text()
+        for package in ("huggingface_hub", "wandb"):
+            asked = self.require(package)[1][-1]
+            self.assertIn(f" {package}=={asked.partition('<=')[2]} ", tested)
 
     def test_nothing_is_installed_over_the_images_client_or_on_an_owned_runner(self):
         self.assertEqual(self.require("json"), (True, []))

@@ -8,6 +8,16 @@ class DeliverablesTest(JobTest):
     def test_without_patterns_everything_is_delivered(self):
         self.assertEqual(len(self.upload()["files"]), 3)
 
+    def test_the_notes_of_a_download_from_the_hub_are_left_out(self):
+        self.write("adapter/.cache/huggingface/download/weights.bin.lock", b"")
+        self.write("adapter/.cache/huggingface/.gitignore", b"*")
+        self.write("adapter/.cache/mine.bin", b"mine")
+        for pattern in ("adapter", "adapter/*"):
+            delivered = paths(self.upload(pattern))
+            self.assertEqual(
+                delivered, ["adapter/.cache/mine.bin", "adapter/deep/weights.bin", "results.json"]
+            )
+
     def test_an_unmatched_pattern_and_an_empty_file_fail(self):
         self.write("empty.bin", b"")
         manifest = self.upload("*.png", "empty.bin", "a**b")

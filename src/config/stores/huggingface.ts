@@ -6,6 +6,8 @@ const REPOSITORY = /^(?!.*(?:--|\.\.|\.git$))\w[\w.-]{0,95}\/\w(?:[\w.-]{0,94}\w
 const FIX = "Give the repository as `owner/name`. Another host is set with HF_ENDPOINT on the runner.";
 /** 60 commits an hour, where the lowest quota that users report is 128. */
 const SPACING = 60_000;
+/** A folder on the Hub holds 10,000 entries. A job's has four for each cell, and a few of its own. */
+const MOST_CELLS = 2_490;
 
 export const huggingface = storeKind({
   location: matching(REPOSITORY, FIX).describe("A repository on the Hugging Face Hub, as `owner/name`."),
@@ -26,5 +28,6 @@ export const huggingface = storeKind({
     description: `the Hugging Face ${store.type} repository ${store.huggingface}`,
     secrets: ["HF_TOKEN"],
     uploadSpacing: SPACING,
+    mostCellsInJob: MOST_CELLS,
   }),
 });

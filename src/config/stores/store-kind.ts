@@ -12,6 +12,8 @@ export interface StoreTraits {
   readonly isPlainFolder?: boolean;
   /** The least milliseconds between two batches from one machine. */
   readonly uploadSpacing: number;
+  /** Where a folder may have only so many entries: how many cells fit in one job's. */
+  readonly mostCellsInJob?: number;
   /** For a store that tracks runs: what a cell's steps need so that the runs they log land in `group`. */
   readonly runVariables?: (group: string) => Record<string, string>;
 }

@@ -18,6 +18,9 @@ from .base import Settings, Store, StoreError
 from .directory import DirectoryStore
 from .git import GitStore
 
+# The stores lean on details of their clients, so a release that the tests have not met is not installed.
+NEWEST_CLIENTS = {"huggingface_hub": "2.8.0", "wandb": "0.32.0"}
+
 
 class Stores:
     """The configured stores, and any other that an older manifest names."""
@@ -102,7 +105,8 @@ def _install(package: str) -> None:
     if not (root / package).exists():
         root.mkdir(parents=True, exist_ok=True)
         partial = tempfile.mkdtemp(dir=root)
-        command = [sys.executable, "-m", "pip", "install", "--quiet", "--target", partial, package]
+        wanted = f"{package}<={NEWEST_CLIENTS[package]}" if package in NEWEST_CLIENTS else package
+        command = [sys.executable, "-m", "pip", "install", "--quiet", "--target", partial, wanted]
         if subprocess.call(command, stdin=subprocess.DEVNULL) == 0:
             # Another call may have got there first.
             with suppress(OSError):

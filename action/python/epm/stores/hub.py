@@ -22,9 +22,10 @@ PATHS_PER_REQUEST = 100
 DOWNLOADS_AT_ONCE = 8
 # The Hub keeps a file above 10 MB in LFS, where it reports SHA-256. This leaves a margin.
 LARGEST_PLAIN_FILE = 16 << 20
-# The client sends plain files inside the commit request, which it builds in memory.
-MOST_PLAIN_BYTES_PER_COMMIT = 256 << 20
-MOST_FILES_PER_COMMIT = 5000
+# Plain files travel inside the commit request. The client's own uploader stops at this size.
+MOST_PLAIN_BYTES_PER_COMMIT = 100 << 20
+# The Hub gives a commit 60 seconds, and advises 50 to 100 files.
+MOST_FILES_PER_COMMIT = 100
 
 
 class HubStore(Store):
@@ -37,9 +38,10 @@ class HubStore(Store):
         self._settings = settings
         self._api = HfApi(library_name="epm")
         self._added: list[CommitOperationAdd] = []
+        self._is_uploading = False
 
     def _ask(self, request: Callable[[], Reply]) -> Reply:
-        return ask(self._name, self._settings.timeout, request)
+        return ask(self._name, self._settings.timeout, request, self._is_uploading)
 
     def probe(self) -> None:
         self._ensure_repository()
@@ -87,7 +89,8 @@ class HubStore(Store):
             # check means something only if the client derives its own from the file that it sends.
             operation = CommitOperationAdd(key, source)
         except ValueError as error:
-            raise StoreError(f"The Hub cannot hold this path: {error}") from error
+            fix = "Leave it out of `delivers`, or deliver it in an archive."
+            raise StoreError(f"The Hub cannot hold this path: {error} {fix}") from error
         hashes = measure(source, git_blob=source.stat().st_size <= LARGEST_PLAIN_FILE)
         self._added.append(operation)
         return hashes
@@ -95,6 +98,7 @@ class HubStore(Store):
     def commit(self, area: str, documents: Mapping[str, bytes]) -> str:
         operations = [*self._added, *(CommitOperationAdd(key, content) for key, content in documents.items())]
         self._added = []
+        self._is_uploading = True
         self._ensure_repository()
         revision = ""
         for part in _commits(operations):
@@ -178,12 +182,12 @@ def _commits(operations: list[CommitOperationAdd]) -> Iterator[list[CommitOperat
     part: list[CommitOperationAdd] = []
     plain_bytes = 0
     for operation in operations:
-        if len(part) == MOST_FILES_PER_COMMIT or plain_bytes > MOST_PLAIN_BYTES_PER_COMMIT:
+        size = operation.upload_info.size if operation.upload_info.size <= LARGEST_PLAIN_FILE else 0
+        if len(part) == MOST_FILES_PER_COMMIT or plain_bytes + size > MOST_PLAIN_BYTES_PER_COMMIT:
             yield part
             part, plain_bytes = [], 0
         part.append(operation)
-        if operation.upload_info.size <= LARGEST_PLAIN_FILE:
-            plain_bytes += operation.upload_info.size
+        plain_bytes += size
     yield part
 
 

@@ -31,8 +31,11 @@ class HubRefusal(StoreError):
         self.code = code
 
 
-def ask(repository: str, timeout: float, request: Callable[[], Reply]) -> Reply:
-    """`request` must be safe to repeat. A commit is: the client leaves out what is there already."""
+def ask(repository: str, timeout: float, request: Callable[[], Reply], is_upload: bool = False) -> Reply:
+    """`request` must be safe to repeat. A commit is: the client leaves out what is there already.
+
+    Only an upload waits for a lost connection: it follows a preflight that reached the Hub.
+    """
     deadline = time.monotonic() + timeout
     faults = waits = 0
     while True:
@@ -43,13 +46,14 @@ def ask(repository: str, timeout: float, request: Callable[[], Reply]) -> Reply:
         # Its errors come from several HTTP libraries, depending on its version, and from Xet.
         except Exception as error:
             response = _response_of(error)
-            status = response.status_code if response is not None else None
-            if status is not None and (status == 429 or status >= 500 or status in CONFLICTS):
+            status = response.status_code if response is not None else _xet_status(error)
+            is_cut_off = status is None and is_upload and _is_network_fault(error)
+            if is_cut_off or (status is not None and (status == 429 or status >= 500 or status in CONFLICTS)):
                 waits += 1
                 pause = _requested_pause(response) or random.uniform(0.5, 1) * min(
                     2 ** min(waits - 1, 10), LONGEST_PAUSE_SECONDS
                 )
-            elif status is None:
+            elif response is None:
                 faults += 1
                 pause = 2 ** (faults - 1)
             else:
@@ -70,8 +74,22 @@ def _response_of(error: BaseException | None) -> Any:
     return None
 
 
+def _xet_status(error: BaseException) -> int | None:
+    """Xet raises a plain ConnectionError, with the status only in its words."""
+    found = re.search(r"HTTP status \w+ error \((\d{3})", str(error))
+    return int(found[1]) if found else None
+
+
+def _is_network_fault(error: BaseException) -> bool:
+    """By name, since each version of the client has another HTTP library."""
+    names = {kind.__name__ for kind in type(error).__mro__}
+    return not names.isdisjoint({"ConnectionError", "TransportError", "Timeout", "TimeoutError"})
+
+
 def _requested_pause(response: Any) -> float | None:
     """RateLimit counts requests. While some are left, the 429 is for another quota, such as commits."""
+    if response is None:
+        return None
     reset = re.search(r"\br=0\s*;\s*t=(\d+)", response.headers.get("RateLimit", ""))
     seconds = reset[1] if reset else response.headers.get("Retry-After", "")
     return int(seconds) + 0.5 if seconds.isdigit() else None
@@ -87,8 +105,10 @@ def _refusal(repository: str, response: Any) -> HubRefusal:
         message = f"{repository} is gated. Accept its terms on the Hub. {TOKEN_FIX}"
     elif "storage limit" in (said := _answer(response)).lower():
         message = f"The account of {repository} has no storage left ({said}). Free some, or buy more."
+    elif "files per directory" in said:
+        message = f"A folder in {repository} would hold too many files ({said}). Deliver them as an archive."
     elif re.search(r"limit of \d+ files|too many files", said, re.IGNORECASE):
-        message = f"{repository} would hold too many files ({said}). Deliver an archive, or name a new store."
+        message = f"{repository} has reached the Hub's limit on files ({said}). Name a new repository."
     elif code == "RepoNotFound" or status == 401:
         message = (
             f"{repository} does not exist, or the token cannot see it ({_answer(response)}). {TOKEN_FIX}"
