@@ -79,11 +79,13 @@ def run_steps(options: argparse.Namespace) -> None:
 
 
 def main() -> int:
+    options = parser().parse_args()
     try:
-        run(parser().parse_args())
+        run(options)
     except RecipeError as error:
         print(f"epm_recipes: {error}", file=sys.stderr)
-        return 1
+        # A step's settings or inputs are at fault, and no change to the repository's code would help.
+        return os.EX_DATAERR if options.command in RECIPES else 1
     except Stopped:
         print("Stopped. The same command carries on from here.", file=sys.stderr)
         return 128 + signal.SIGTERM

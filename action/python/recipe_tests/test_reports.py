@@ -100,6 +100,8 @@ def test_marker_leakage_subtracts_the_base_rate_and_finds_planted_slopes_and_twi
 
     assert (found["implantation"], found["base_rate"]) == pytest.approx((0.9, 0.1))
     assert (found["chef"]["noun_effect"], found["chef"]["noun_swap"]) == pytest.approx((50, 50))
+    # The robot's adapter has collapsed, which the chef's must not hide.
+    assert found["bystander_rate"] == 1
     assert found["chef"]["cosine_rho"] > 0.7
     assert (found["robot"]["complete"], found["robot"]["noun_effect"]) == (False, None)
     slopes = read_json(tmp_path / "out" / "details.json")["slopes"]

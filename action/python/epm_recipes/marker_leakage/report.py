@@ -41,6 +41,12 @@ class Leakage:
         return 100 * (fmean(_flat(self.trained[persona])) - fmean(_flat(self.base[persona])))
 
     @property
+    def bystander_rate(self) -> float:
+        """Near 1, the adapters repeat the marker whoever they are, and leakage cannot be told apart."""
+        others = [finds for persona, finds in self.trained.items() if persona != bare(self.source)]
+        return fmean(found for finds in others for found in _flat(finds))
+
+    @property
     def measured(self) -> dict[Persona, float]:
         return {one: points for one in self.base if (points := self.points(one)) is not None}
 
@@ -70,6 +76,7 @@ def report(job: Job[LeakageSettings]) -> None:
         {
             "implantation": min(implantation.values()),
             "base_rate": fmean(found for finds in base.values() for found in _flat(finds)),
+            "bystander_rate": max(sweep.bystander_rate for sweep in sweeps),
             "near_twins": len(near_twins),
             "slopes": len(slopes),
             "slopes_clear_of_zero": sum(slope["low"] > 0 or slope["high"] < 0 for slope in slopes),

@@ -46,4 +46,4 @@ stages:
         python3 -m epm_recipes marker-leakage twins --preset h100
     delivers: [results.json, twins.json]
 compare: { metric: sweep.implantation, baseline: { source: person } }
-criteria: { report.implantation: ">= 0.8", report.base_rate: "== 0" }
+criteria: { report.implantation: ">= 0.8", report.base_rate: "== 0", report.bystander_rate: "<= 0.8" }
