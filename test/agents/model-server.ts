@@ -10,7 +10,7 @@ export type Move =
   | { status: number }
   | { hang: true };
 
-export const USAGE = { input: 10_000, output: 1_000 };
+export const USAGE = { input: 10_000, output: 1_000, writtenToCache: 4_000 };
 
 /** Stands in for Anthropic's Messages API and OpenAI's Responses API. As a proxy, it refuses everything. */
 export class ModelServer {
@@ -90,6 +90,7 @@ function responseEvents(move, _, serial) {
     : { type: "message", role: "assistant", id: `msg_${serial}`, content };
   const usage = {
     input_tokens: USAGE.input,
+    input_tokens_details: { cached_tokens: 0, cache_write_tokens: USAGE.writtenToCache },
     output_tokens: USAGE.output,
     total_tokens: USAGE.input + USAGE.output,
   };

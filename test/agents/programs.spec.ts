@@ -132,6 +132,11 @@ test("claude stops itself at the dollar limit", async ({ rig }) => {
   expect(outcome.usd).toBeLessThan(0.5);
 });
 
+test("claude's answer counts if it is only its last message", async ({ rig }) => {
+  const { outcome } = await ask(rig, "claude", [{ say: JSON.stringify(FAIL.answer) }]);
+  expect(JSON.parse(outcome.answer).verdict).toBe("FAIL");
+});
+
 test("claude as a reviewer reads nothing outside the checkout", async ({ rig }) => {
   await ask(rig, "claude", [{ tool: "Read", input: { file_path: import.meta.filename } }, FAIL]);
   expect(rig.model.requests).toHaveLength(2);
@@ -151,5 +156,8 @@ test("codex's help has every flag that it is given", async ({ rig }) => {
 test("codex's cost is its tokens at the agent's prices", async ({ rig }) => {
   const prices = { input: 2, cached_input: 1, output: 8 };
   const { outcome } = await ask(rig, "codex", [shell.codex("true"), FAIL], { agent: { prices } });
-  expect(outcome.usd).toBeCloseTo((2 * (USAGE.input * 2 + USAGE.output * 8)) / 1e6);
+  expect(outcome.usd).toBeCloseTo(
+    (2 * (USAGE.input * 2 + USAGE.writtenToCache * 0.5 + USAGE.output * 8)) / 1e6,
+    6,
+  );
 });

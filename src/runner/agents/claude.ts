@@ -48,6 +48,8 @@ export const claude: Adapter = {
       const message = end.result || end.errors?.join(" ") || end.subtype;
       return { text: "", usd, error: { cause: "crashed", message } };
     }
-    return { text: end.structured_output ? JSON.stringify(end.structured_output) : "", usd, error: null };
+    // A model may write the answer as its last message instead. It is checked against the schema either way.
+    const text = end.structured_output ? JSON.stringify(end.structured_output) : (end.result ?? "");
+    return { text, usd, error: null };
   },
 };

@@ -6,6 +6,8 @@ import { type Adapter, type Call, type Environment, jsonLines } from "./adapter.
 
 /** Codex reports tokens and no dollars. These are an assumption, which an agent's `prices` replace. */
 const ASSUMED_PRICES = { input: 5, cached_input: 0.5, output: 30 };
+/** The models that report writes to the cache bill them at this multiple of `input`. */
+const CACHE_WRITE = 1.25;
 
 const tokens = z.number().min(0).default(0);
 const event = z.discriminatedUnion("type", [
@@ -15,7 +17,12 @@ const event = z.discriminatedUnion("type", [
   }),
   z.object({
     type: z.literal("turn.completed"),
-    usage: z.object({ input_tokens: tokens, cached_input_tokens: tokens, output_tokens: tokens }),
+    usage: z.object({
+      input_tokens: tokens,
+      cached_input_tokens: tokens,
+      cache_write_input_tokens: tokens,
+      output_tokens: tokens,
+    }),
   }),
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
@@ -81,6 +88,7 @@ export const codex: Adapter = {
     const prices = agent.prices ?? ASSUMED_PRICES;
     const cost =
       Math.max(0, usage.input_tokens - usage.cached_input_tokens) * prices.input +
+      usage.cache_write_input_tokens * prices.input * (CACHE_WRITE - 1) +
       usage.cached_input_tokens * prices.cached_input +
       usage.output_tokens * prices.output;
     const text = events.findLast((found) => found.type === "item.completed")?.item.text ?? "";
