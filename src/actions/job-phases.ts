@@ -6,7 +6,7 @@ import { jobFolder } from "../runner/assignment.ts";
 import { checkOut } from "../runner/checkout.ts";
 import { claim } from "../runner/claim.ts";
 import { failureOfError } from "../runner/failures.ts";
-import { listGpus } from "../runner/gpus/nvidia-smi.ts";
+import { describeGpus, listGpus } from "../runner/gpus/nvidia-smi.ts";
 import { decodeOutcome, encodeOutcome, noWork, summarize } from "../runner/outcome.ts";
 import { report } from "../runner/report.ts";
 import { publish } from "../runner/results/publish.ts";
@@ -23,8 +23,9 @@ export const JOB_PHASES = {
 
 async function claimPhase(): Promise<void> {
   const request = claimRequest();
-  const gpus = (await listGpus().catch(() => [])).length;
-  const result = await claim(repository(), { ...request, gpus });
+  const [found, { names, driver }] = await Promise.all([listGpus().catch(() => []), describeGpus()]);
+  const hardware = { models: found.flatMap(({ index }) => names.get(index) ?? []), driver };
+  const result = await claim(repository(), { ...request, gpus: found.length, hardware });
   if ("lost" in result) {
     core.notice(result.lost);
     return;

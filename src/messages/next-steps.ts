@@ -9,7 +9,13 @@ import type { Block, Failure, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
-import { describePodAction, describeRenting, describeShortfall, startsOnNewMachine, whereRunResumes } from "./rentals/pod-lines.ts";
+import {
+  describePodAction,
+  describeRenting,
+  describeShortfall,
+  startsOnNewMachine,
+  whereRunResumes,
+} from "./rentals/pod-lines.ts";
 import { extendCommand } from "./runs/progress.ts";
 import { code, text } from "./text/escape.ts";
 import { bullets, type Links, moment, paragraphs, problemList, someNames } from "./text/format.ts";

@@ -6,7 +6,13 @@ import type { Rental } from "../pipeline/rentals/pod-cost.ts";
 import { POD_WORKFLOW_FILE } from "../protocol/names.ts";
 import type { Assignment } from "../runner/assignment.ts";
 import { Store } from "../runner/stores/store.ts";
-import { checkPaths, checkSecrets, checkStoresAndUrls, storesInUse } from "../runner/supervisor/preflight.ts";
+import {
+  checkJobSize,
+  checkPaths,
+  checkSecrets,
+  checkStoresAndUrls,
+  storesInUse,
+} from "../runner/supervisor/preflight.ts";
 import { storeContextOf } from "../runner/supervisor/supervisor-context.ts";
 import { PROVIDER_CLIENTS } from "./providers/index.ts";
 
@@ -23,6 +29,7 @@ export function checkRental(assignment: Assignment, { leg, rent, name, shape }: 
           `A cell needs ${count(widest, "GPU")}, and the shape \`${name}\` has ${shape.count}. Lower \`gpus_per_cell\`, or name another \`shape\`.`,
         ]
       : []),
+    ...checkJobSize(assignment),
     ...local.map(([store]) => `The store \`${store}\` would be deleted with the machine. ${LOCAL_STORE_FIX}`),
   ];
 }

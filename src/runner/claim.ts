@@ -2,6 +2,7 @@ import { fullNameOf, type Repository } from "../github/client.ts";
 import { foldReading } from "../github/issues/fold-reading.ts";
 import { readIssue } from "../github/issues/read-issue.ts";
 import { editComment, postComment } from "../github/issues/writes.ts";
+import type { Hardware } from "../messages/runs/hardware.ts";
 import { launchMarker, type RunIdentity, stoodDown } from "../messages/runs/job-reports.ts";
 import { Links } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
@@ -103,12 +104,18 @@ export async function takeJob<Kind extends AnyJob>(
 /** `gpus` is how many the machine has. */
 export async function claim(
   repository: Repository,
-  request: ClaimRequest & { readonly gpus: number },
+  request: ClaimRequest & { readonly gpus: number; readonly hardware?: Hardware },
 ): Promise<Claim> {
   const taken = await takeJob(repository, request, {
     wanted: ({ state, policy }) => wantedJobs(state, policy),
     launch: (job, folded) =>
-      launchMarker(job, request.run, jobSize(job, specOf(folded), request.gpus), new Links(folded.issue.url)),
+      launchMarker(
+        job,
+        request.run,
+        jobSize(job, specOf(folded), request.gpus),
+        new Links(folded.issue.url),
+        request.hardware,
+      ),
   });
   return "lost" in taken ? taken : { won: assignmentOf(repository, taken.job, taken.folded) };
 }

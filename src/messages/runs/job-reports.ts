@@ -20,6 +20,7 @@ import {
   table,
   within,
 } from "../text/format.ts";
+import { describeHardware, type Hardware } from "./hardware.ts";
 
 export interface RunIdentity {
   readonly job: string;
@@ -54,6 +55,7 @@ export function launchMarker(
   run: string,
   size: { cells: number; gpus: number },
   links: Links,
+  hardware?: Hardware,
 ): MarkerDraft {
   const machine = job.machines > 1 ? `, on machine ${job.machine + 1} of ${job.machines},` : "";
   const work =
@@ -61,7 +63,11 @@ export function launchMarker(
   return {
     kind: "launch",
     attributes: { job: job.id, run, commit: job.commit, gpus: String(size.gpus) },
-    body: `## Launched\n\n${work} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
+    body: paragraphs(
+      "## Launched",
+      `${work} at commit ${links.commit(job.commit)}, in ${links.run(run)}.`,
+      size.gpus > 0 && hardware && describeHardware(hardware),
+    ),
   };
 }
 

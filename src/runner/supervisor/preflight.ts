@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { resolve } from "node:path";
+import { traitsOf } from "../../config/stores/index.ts";
 import { storesFor } from "../../config/stores.ts";
 import { bytes, count } from "../../messages/text/format.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
+import { countCells } from "../../protocol/spec/cells.ts";
 import { stagesOf } from "../../protocol/spec/stages.ts";
 import { type Assignment, checkoutFolder, jobFolder } from "../assignment.ts";
 import { disksOf } from "../gpus/disks.ts";
@@ -23,6 +25,7 @@ export async function preflight(
   return [
     ...checkRecovery(assignment),
     ...checkSecrets(assignment, "Set it in the runner's environment."),
+    ...checkJobSize(assignment),
     ...(runsSteps ? checkDisks(assignment, folders) : []),
     ...(await checkGpus(assignment, gpus)),
     // With a setup, the paths are checked once it has had its chance to make them.
@@ -46,6 +49,19 @@ function checkRecovery(assignment: Assignment): string[] {
 export function checkSecrets({ secrets, job }: Assignment, howToSet: string): string[] {
   const owner = `The pool \`${job.pool}\``;
   return undeliverableSecrets({ owner, recipient: "steps", howToSet }, secrets, process.env);
+}
+
+/** The store would refuse only the last cells, once they had been paid for. */
+export function checkJobSize({ spec, job, stores }: Assignment): string[] {
+  const [name, store] = Object.entries(stores)[0] ?? [];
+  const most = (store && traitsOf(store).mostCellsInJob) ?? Number.POSITIVE_INFINITY;
+  const cells = stagesOf(spec)
+    .filter((stage) => job.stages.includes(stage.name))
+    .reduce((sum, stage) => sum + Math.ceil(countCells(stage.cells) / job.machines), 0);
+  if (cells <= most) return [];
+  return [
+    `The job has ${count(cells, "cell")}, and a folder of the store \`${name}\` has room for ${count(most, "cell")}. Raise \`machines\`, or put another store first.`,
+  ];
 }
 
 function checkDisks({ minFreeGb, job }: Assignment, folders: readonly string[]): string[] {
