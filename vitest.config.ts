@@ -8,7 +8,7 @@ const JOBS = [
   "test/app/{long-runs,operations}.spec.ts",
   "test/cli/{install,local,pods,serve,smoke}.spec.ts",
   "test/compatibility/stored.spec.ts",
-  "test/dashboard/{command,posting}.spec.ts",
+  "test/dashboard/{command,editing,posting}.spec.ts",
   "test/github/kept-timelines.spec.ts",
   "test/results/random-sweeps.spec.ts",
   "test/runner/consult.spec.ts",

@@ -55,7 +55,7 @@ await Promise.all([
   }),
   // Not a module, which a browser would refuse to load from file://.
   build({
-    entryPoints: ["web/app.ts", "web/style.css", "web/icon.svg"],
+    entryPoints: ["web/app.ts", "web/results.ts", "web/style.css", "web/icon.svg"],
     outdir: "dist/assets",
     bundle: true,
     minify: true,

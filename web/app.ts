@@ -1,10 +1,12 @@
-import { all, byId, stored } from "./dom.ts";
+import { watchPicker } from "./compare.ts";
+import { all, byId, load, stored } from "./dom.ts";
+import { watchEditor } from "./editor.ts";
 import { applyFilter, watchFilter } from "./filters.ts";
 import { watchForms } from "./forms.ts";
 import { refresh, watchForChanges } from "./live.ts";
 import { explainTime, showTimes } from "./times.ts";
 
-// Every page works without this script, except for a static site's filters.
+// Every page works without this script, except for the charts of results, and a static site's filters.
 
 const root = document.documentElement;
 root.classList.add("script");
@@ -33,6 +35,16 @@ async function fetchText(event: Element): Promise<void> {
   place?.replaceWith(...page.body.children);
 }
 
+let hasCharts = false;
+
+/** That script is large, so only a page with charts loads it. */
+function loadCharts(): void {
+  const [place] = all("[data-script]");
+  if (!place || hasCharts) return;
+  hasCharts = true;
+  load(place.dataset.script ?? "").catch((error: Error) => place.replaceChildren(error.message));
+}
+
 document.addEventListener(
   "toggle",
   ({ target }) => target instanceof HTMLDetailsElement && target.open && void fetchText(target),
@@ -59,12 +71,18 @@ document.addEventListener("DOMContentLoaded", () => {
   showTimes(document);
   setInterval(() => showTimes(document), 30_000);
   openLinked(location.hash);
+  loadCharts();
+  document.addEventListener("epm-updated", loadCharts);
+  // If a refresh fails, the next poll says so.
+  const redraw = (): void => void refresh({ isForced: true }).catch(() => {});
+  watchPicker(redraw);
   if (!document.body.dataset.version) {
     watchFilter(applyFilter);
     return applyFilter();
   }
-  // If this fails, the next poll says so.
-  watchFilter(() => void refresh({ isForced: true }).catch(() => {}));
+  watchFilter(redraw);
   watchForms();
-  watchForChanges();
+  watchEditor();
+  // The text in an editor is its reader's, and each check says whether the issue has changed.
+  if (!byId("editor")) watchForChanges();
 });

@@ -22,3 +22,26 @@ export function stored(storage: () => Storage, key: string, value?: string | nul
     return null;
   }
 }
+
+type Child = Node | string | false | null | undefined;
+
+/** Strings become text, never markup. */
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  ...children: Child[]
+): HTMLElementTagNameMap[Tag] {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter((child): child is Node | string => Boolean(child)));
+  return element;
+}
+
+/** Resolves to what the script leaves on its own element, if it is data. */
+export function load<Data>(src: string): Promise<Data> {
+  return new Promise((resolve, reject) => {
+    const script: HTMLScriptElement & { data?: Data } = make("script", { src });
+    script.onload = () => resolve(script.data as Data);
+    script.onerror = () => reject(new Error(`${src} could not be loaded. Reload the page to try again.`));
+    document.head.append(script);
+  });
+}

@@ -43,10 +43,27 @@ function filterGallery(gallery: HTMLElement): void {
   showFound(shownIn(gallery), "result");
 }
 
+function filterLog(log: HTMLElement): void {
+  const wanted = filterOf(new URLSearchParams(location.search)).q.toLowerCase();
+  const lines = all(":scope > div", log);
+  for (const line of lines) {
+    line.hidden = !line.lastChild?.textContent?.toLowerCase().includes(wanted);
+    // Its number leads out of the search, to the line among the others.
+    line.querySelector("a")?.setAttribute("href", `${location.pathname}#${line.id}`);
+  }
+  const attempt = log.closest("details");
+  const found = lines.filter(({ hidden }) => !hidden).length;
+  attempt
+    ?.querySelector(".matches")
+    ?.replaceChildren(wanted && `${found} ${found === 1 ? "has" : "have"} it.`);
+  if (attempt && wanted) attempt.open = true;
+}
+
 /** For a page without a server to ask, which has every row. */
 export function applyFilter(): void {
   const lists = byId("lists");
   for (const gallery of all("#gallery")) filterGallery(gallery);
+  for (const log of all(".log")) filterLog(log);
   if (!lists) return;
   const query = new URLSearchParams(location.search);
   const filter = filterOf(query);

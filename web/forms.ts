@@ -2,10 +2,10 @@ import { all, byId, stored } from "./dom.ts";
 import { areButtonsHeld, holdButtons } from "./hold.ts";
 import { parsePage, refresh, update } from "./live.ts";
 
-const TYPED = "#composer textarea, #new-issue :is(textarea, select, input:not([type=hidden]))";
+const TYPED = "#composer textarea, [data-checked] :is(textarea, select, input:not([type]), [data-base])";
 
 function kept(key: string, value?: string | null): string | null {
-  return stored(() => sessionStorage, `epm-draft ${location.pathname} ${key}`, value);
+  return stored(() => sessionStorage, `epm-typed ${location.pathname} ${key}`, value);
 }
 
 function complain(...words: (string | Node)[]): void {
@@ -15,10 +15,13 @@ function complain(...words: (string | Node)[]): void {
 
 /** Forms are sent from here, so that no failure, not even a server that has gone, loses what was typed. */
 export function watchForms(): void {
-  for (const field of all<HTMLInputElement>(TYPED)) field.value = kept(field.id) ?? field.value;
+  for (const field of all<HTMLInputElement>(TYPED))
+    field.value = JSON.parse(kept(field.id) ?? "null") ?? field.value;
   document.addEventListener("input", ({ target }) => {
     const field = target as HTMLInputElement;
-    if (field.matches(TYPED)) kept(field.id, field.value);
+    // An edit that outlasts its page must still know the text that it began from.
+    if (field.matches(TYPED))
+      for (const one of all<HTMLInputElement>(TYPED)) kept(one.id, JSON.stringify(one.value));
     if (field.id === "person") field.form?.requestSubmit();
   });
   document.addEventListener("keydown", (event) => {
@@ -28,6 +31,7 @@ export function watchForms(): void {
   // A refusal moves the page, so the second half of a double click could land on its tick box.
   document.addEventListener("click", (event) => {
     if (areButtonsHeld() && (event.target as Element).closest(".tick")) event.preventDefault();
+    if ((event.target as Element).closest("[data-discards]")) for (const { id } of all(TYPED)) kept(id, null);
   });
   document.addEventListener("submit", (event) => {
     const form = event.target as HTMLFormElement;

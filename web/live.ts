@@ -18,7 +18,7 @@ export function parsePage(text: string): Document {
 export function update(page: Document, cause: "news" | "answer"): void {
   if (cause === "answer") posts++;
   else byId("problem", page)?.replaceChildren(...(byId("problem")?.cloneNode(true).childNodes ?? []));
-  const buttonsOf = (one: Document): string => String(all("[name=say]", one).map(({ id }) => id));
+  const buttonsOf = (one: Document): string => String(all("#composer [name=say]", one).map(({ id }) => id));
   if (buttonsOf(page) !== buttonsOf(document)) holdButtons();
 
   showTimes(page);
@@ -27,11 +27,14 @@ export function update(page: Document, cause: "news" | "answer"): void {
   document.title = page.title;
   if (focused instanceof HTMLElement && focused !== document.activeElement)
     focused.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("epm-updated"));
 }
 
 function mayChange(old: HTMLElement, fresh: HTMLElement): boolean {
-  if (old.matches("textarea, select:not(#person), input:not([type=hidden])")) return false;
-  if (old instanceof HTMLDetailsElement) fresh.toggleAttribute("open", old.open);
+  if (old.matches("[data-owned], textarea, select:not(#person), input:not([type=hidden])")) return false;
+  // A search opens what it finds.
+  if (old instanceof HTMLDetailsElement && !fresh.matches("[data-found]"))
+    fresh.toggleAttribute("open", old.open);
   const isFetched =
     fresh.dataset.source && !old.dataset.source && old.dataset.edited === fresh.dataset.edited;
   return !isFetched && !old.isEqualNode(fresh);

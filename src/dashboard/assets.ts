@@ -3,6 +3,7 @@ import { packagePath } from "../install/package-root.ts";
 
 export const ASSET_TYPES: Readonly<Record<string, string>> = {
   "app.js": "text/javascript; charset=utf-8",
+  "results.js": "text/javascript; charset=utf-8",
   "style.css": "text/css; charset=utf-8",
   "icon.svg": "image/svg+xml",
 };

@@ -11,10 +11,12 @@ import type { Snapshot } from "../pipeline/history/fold.ts";
 import { otherAppOnIssue } from "../pipeline/history/history.ts";
 import { commentsOf, type Issue } from "../pipeline/history/timeline.ts";
 import { type Place, queueEntriesOf, schedule } from "../pipeline/runs/queue.ts";
+import type { Limits } from "../protocol/spec/check-spec.ts";
 import { LARGEST_FILE } from "./figures.ts";
 import { type IssueView, isShown, issueViewOf } from "./model/issue-view.ts";
 import { Permissions } from "./permissions.ts";
 import type { Source } from "./source.ts";
+import { StoredCells } from "./stored-cells.ts";
 
 const READS_AT_ONCE = 8;
 /** After this many, it is GitHub that is failing and not an issue. */
@@ -31,6 +33,7 @@ export class Catalog implements Source {
   readonly name: string;
   readonly tasks = new Map<number, IssueView>();
   readonly permissions: Permissions;
+  readonly stored: StoredCells;
   /** Changes whenever a task does. */
   version = 0;
   /** How many issues the present refresh has still to read. */
@@ -48,6 +51,7 @@ export class Catalog implements Source {
   constructor(readonly repository: Repository) {
     this.name = fullNameOf(repository);
     this.permissions = new Permissions(repository);
+    this.stored = new StoredCells(this.name);
     this.facts = new FactSource(repository, undefined, (job) => this.placeOf(job.id));
   }
 
@@ -82,6 +86,11 @@ export class Catalog implements Source {
   /** Milliseconds since an issue was read. */
   ageOf(number: number): number {
     return this.repository.clock.now() - (this.reads.get(number) ?? 0);
+  }
+
+  /** The pools, shapes and stores that a spec may name. */
+  get limits(): Limits {
+    return this.config.ok ? { known: this.config.value } : {};
   }
 
   snapshotOf(issue: Issue, facts = this.facts): Snapshot {

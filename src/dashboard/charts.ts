@@ -78,34 +78,6 @@ export function mermaidChart(block: string): string | null {
   return draw(description, { height: 200, marginLeft: 48, marginBottom: 36, y, x: { label }, marks });
 }
 
-/** One row for each group, with a dot for each of its seeds. */
-export function cellChart(points: readonly (readonly [group: string, value: number])[]): string {
-  const groups = [...new Set(points.map(([group]) => group))];
-  const longest = Math.min(28, Math.max(...groups.map((group) => group.length)));
-  return draw("One dot for each cell; the values are in the table", {
-    ...{ width: 400, height: 32 + 24 * groups.length, marginTop: 4, marginBottom: 28, marginRight: 24 },
-    marginLeft: 16 + 7 * longest,
-    x: { grid: true, nice: true, ticks: 4, inset: 8, label: null },
-    y: {
-      type: "point",
-      domain: groups,
-      label: null,
-      tickSize: 0,
-      tickFormat: distinctLabels(groups, 28),
-    },
-    marks: [
-      Plot.dot(points, {
-        x: "1",
-        y: "0",
-        r: 4.5,
-        fill: "currentColor",
-        fillOpacity: 0.7,
-        className: "strong",
-      }),
-    ],
-  });
-}
-
 export function weekChart(weeks: readonly (readonly [week: number, usage: Usage])[]): string {
   const rows = weeks.map(([week, usage]) => ({ week: new Date(week).toISOString().slice(5, 10), ...usage }));
   const every = Math.ceil(rows.length / 9);

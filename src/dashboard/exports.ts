@@ -6,6 +6,7 @@ import { policyFor } from "../replay/assumptions.ts";
 import { readExport } from "../replay/export.ts";
 import { type IssueView, issueViewOf } from "./model/issue-view.ts";
 import type { Source } from "./source.ts";
+import { StoredCells } from "./stored-cells.ts";
 import { NOWHERE } from "./text/targets.ts";
 
 const time = z.iso.datetime({ offset: true }).transform(Date.parse).catch(0);
@@ -23,6 +24,7 @@ const extras = z.object({
 export class Exports implements Source {
   readonly name = "Exported timelines";
   readonly tasks = new Map<number, IssueView>();
+  readonly stored = new StoredCells(null);
   private readonly files = new Map<number, string>();
 
   add(json: string, file: string): void {

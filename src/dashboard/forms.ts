@@ -5,10 +5,12 @@ import { LRUCache } from "lru-cache";
 import { isRefusal } from "../github/transport.ts";
 import { digest } from "../protocol/text/digest.ts";
 import type { Catalog } from "./catalog.ts";
+import { saveEdit } from "./editing/saving.ts";
 import { COOKIE, cookieName, type Env } from "./guard.ts";
 import type { IssueView } from "./model/issue-view.ts";
-import { SUBJECT_NAMES, seenIn, subjectsOf } from "./model/subject.ts";
+import { SUBJECT_NAMES, seenIn, subjectsOn } from "./model/subject.ts";
 import type { Draft } from "./pages/composer.ts";
+import { editorPage } from "./pages/editor.ts";
 import { newIssuePage } from "./pages/new-issue.ts";
 import { isDashboardPath, SERVER_PATHS } from "./paths.ts";
 import { type Account, type Fields, fileIssue, NotPosted, type Posted, postOn } from "./posting.ts";
@@ -27,7 +29,7 @@ export interface FormContext {
 }
 
 const LARGEST_FORM = 4_000_000;
-const WHAT_IS_SAID = ["once", "as", "say", "title", "type", "text", "spec"];
+const WHAT_IS_SAID = ["once", "as", "say", "title", "type", "text", "spec", "read"];
 
 export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormContext, pages: Pages): void {
   const sent = new LRUCache<string, Promise<Posted>>({ max: 200 });
@@ -36,9 +38,10 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
   async function submit(
     call: Context<Env>,
     send: (account: Account, fields: Fields) => Promise<Posted>,
-    giveBack: (draft: Draft, status: 422 | 502) => Promise<Response>,
+    giveBack: (draft: Draft, status: 200 | 422 | 502) => Promise<Response>,
   ): Promise<Response> {
     const fields = await fieldsOf(call);
+    if (fields.say === "check") return giveBack({ fields, problem: "" }, 200);
     const key = digest([call.req.path, ...WHAT_IS_SAID.map((name) => fields[name])]);
     let posted: Posted;
     try {
@@ -56,7 +59,8 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
     }
     // It is posted, so nothing that fails from here on may say otherwise.
     await formContext.answered?.().catch(() => {});
-    await catalog.read(posted.number).catch(() => {});
+    for (const number of new Set([posted.postedOn ?? posted.number, posted.number]))
+      await catalog.read(number).catch(() => {});
     const left = leftOver(catalog, posted, fields);
     return left
       ? pages.showTask(call, posted.number, left)
@@ -67,10 +71,15 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
     "*",
     bodyLimit({ maxSize: LARGEST_FORM, onError: (call) => call.text("That is too long to post.", 413) }),
   );
-  routes.get("/new", (call) => pages.show(call, (view) => newIssuePage(view, formContext.example)));
+  routes.get("/new", (call) =>
+    pages.show(call, (view) => newIssuePage(view, catalog.limits, formContext.example)),
+  );
   routes.post("/new", (call) =>
-    submit(call, fileIssue, (draft, status) =>
-      pages.show(call, (view) => newIssuePage(view, formContext.example, draft), status),
+    submit(
+      call,
+      (account, fields) => fileIssue(catalog, account, fields),
+      (draft, status) =>
+        pages.show(call, (view) => newIssuePage(view, catalog.limits, formContext.example, draft), status),
     ),
   );
   routes.post("/tasks/:number{\\d{1,9}}", (call) => {
@@ -84,6 +93,24 @@ export function addForms(routes: Hono<Env>, catalog: Catalog, formContext: FormC
     };
     return submit(call, send, (draft, status) => pages.showTask(call, number, draft, status));
   });
+  const showEditor = (call: Context<Env>, draft?: Draft, status?: 200 | 422 | 502): Promise<Response> => {
+    const number = Number(call.req.param("number"));
+    const task = catalog.tasks.get(number);
+    return task
+      ? pages.show(call, (view) => editorPage(view, catalog, task, call.req.query("part"), draft), status)
+      : pages.showTask(call, number, draft);
+  };
+  routes.get("/tasks/:number{\\d{1,9}}/edit", async (call) => {
+    await catalog.read(Number(call.req.param("number"))).catch(() => null);
+    return showEditor(call);
+  });
+  routes.post("/tasks/:number{\\d{1,9}}/edit", (call) =>
+    submit(
+      call,
+      (account, fields) => saveEdit(catalog, Number(call.req.param("number")), account, fields),
+      (draft, status) => showEditor(call, draft, status),
+    ),
+  );
   routes.post("/act-as", async (call) => {
     const { as = "", back = "" } = await fieldsOf(call);
     setCookie(call, cookieName("user", call.env.incoming.socket), as.slice(0, 100), COOKIE);
@@ -99,7 +126,7 @@ function leftOver(
   fields: Fields,
 ): Draft | null {
   const task = catalog.tasks.get(number);
-  const [seen, now] = [seenIn(fields), task ? subjectsOf(task.folded.state) : {}];
+  const [seen, now] = [seenIn(fields), task ? subjectsOn(task) : {}];
   // A subject that this very post has settled is done with.
   const held = SUBJECT_NAMES.filter(
     (name) => seen[name] && seen[name] !== now[name] && (now[name] || !isDecision),

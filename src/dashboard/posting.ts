@@ -15,6 +15,8 @@ import { parseMarkers } from "../protocol/comments/markers.ts";
 import { ISSUE_TYPES, oneOf } from "../protocol/names.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import type { Catalog } from "./catalog.ts";
+import { problemsOfNew } from "./editing/findings.ts";
+import { promoterOf } from "./model/clean-result.ts";
 import type { IssueView } from "./model/issue-view.ts";
 import { offersOf } from "./model/offers.ts";
 import { SUBJECTS, seenIn, subjectsOf, unseenAmong } from "./model/subject.ts";
@@ -33,7 +35,10 @@ export class NotPosted extends Error {}
 
 /** What became of a form that was sent. */
 export interface Posted {
+  /** Of the task to show next. */
   readonly number: number;
+  /** A draft is promoted on its experiment. */
+  readonly postedOn?: number;
   /** The subjects were held against it, and it was about those that are there. */
   readonly isDecision?: boolean;
   /** The button had no use for the text in the box. */
@@ -50,7 +55,9 @@ export async function postOn(
   fields: Fields,
 ): Promise<Posted> {
   const { repository, actor } = account;
-  const task = await catalog.read(number);
+  const own = await catalog.read(number);
+  const promoter = own && fields.say === "promote" ? promoterOf(catalog.tasks, own) : null;
+  const task = promoter ? await catalog.read(promoter.issue.number) : own;
   if (!task) throw new NotPosted("This issue is gone, or is no longer one of epm's.");
   const { comments, leavesText } = await catalog.resolve(() => commentsFor(task, fields));
   for (const comment of comments) checkLength(comment);
@@ -61,7 +68,7 @@ export async function postOn(
   if (isDecision) await checkSubjects(catalog, task, fields);
   await checkCommands(catalog, task, actor, comments[0] ?? "");
   for (const comment of unsent) await postComment(repository, task.issue, actor, comment);
-  return { number, isDecision, leavesText };
+  return { number, isDecision, leavesText, postedOn: task.issue.number };
 }
 
 /** A form's `once` starts with the newest comment that its page showed, and a form that is sent again keeps it. */
@@ -102,6 +109,11 @@ function isSaid(comment: string, words: string): boolean {
   return parseCommands(comment)[0]?.name === words.replace(/^\//, "").split(" ")[0];
 }
 
+export function checkTitle(title: string): void {
+  if (!title.trim() || title.length > 256)
+    throw new NotPosted("Give the issue a title of at most 256 characters.");
+}
+
 export function checkLength(text: string): void {
   if (text.length > LONGEST_TEXT)
     throw new NotPosted(
@@ -137,16 +149,21 @@ async function checkCommands(
   if (reason) throw new NotPosted(`${reason} Nothing was posted.`);
 }
 
-export async function fileIssue({ repository: { rest, name } }: Account, fields: Fields): Promise<Posted> {
+export async function fileIssue(
+  catalog: Catalog,
+  { repository: { rest, name } }: Account,
+  fields: Fields,
+): Promise<Posted> {
   const [title = "", text, spec] = [fields.title, fields.text, fields.spec].map((value) =>
     normalizeText(value ?? "").trimEnd(),
   );
   const type = oneOf(ISSUE_TYPES, fields.type);
-  if (!title.trim() || title.length > 256)
-    throw new NotPosted("Give the issue a title of at most 256 characters.");
+  checkTitle(title);
   if (!type) throw new NotPosted(`Choose a kind: ${ISSUE_TYPES.join(", ")}.`);
   const body = paragraphs(text, spec && fence(spec, "yaml epm"));
   checkLength(body);
+  if (problemsOfNew(catalog.limits, fields).length > 0)
+    throw new NotPosted("The run spec has a problem, so nothing was filed. It is shown under the box.");
   const { data } = await rest.issues.create({ ...name, title: title.trim(), body, labels: [`type:${type}`] });
   return { number: data.number };
 }

@@ -7,8 +7,11 @@ import { Catalog } from "./catalog.ts";
 import { addFiles } from "./file-routes.ts";
 import { addForms, type FormContext } from "./forms.ts";
 import { cookieName, type Env, guard, isSameUser } from "./guard.ts";
+import { knownCells } from "./model/cells.ts";
 import { unansweredPeople } from "./model/entries.ts";
 import { seenIn } from "./model/subject.ts";
+import { cellPage } from "./pages/cell-page.ts";
+import { comparePage } from "./pages/compare-page.ts";
 import type { Draft } from "./pages/composer.ts";
 import { computePage } from "./pages/compute-page.ts";
 import { galleryPage } from "./pages/gallery.ts";
@@ -18,6 +21,7 @@ import { taskPage } from "./pages/task-page.ts";
 import { eventText } from "./pages/timeline.ts";
 import { SERVER_PATHS } from "./paths.ts";
 import { prepare } from "./prepare.ts";
+import { dataFile } from "./results/task-data.ts";
 import { type Html, Site, type View } from "./site.ts";
 import type { Source } from "./source.ts";
 import { Watcher } from "./watcher.ts";
@@ -45,7 +49,7 @@ export interface Pages {
     page: (view: View) => Html,
     status?: 200 | 404 | 422 | 500 | 502,
   ): Promise<Response>;
-  showTask(call: Context<Env>, number: number, draft?: Draft, status?: 422 | 502): Promise<Response>;
+  showTask(call: Context<Env>, number: number, draft?: Draft, status?: 200 | 422 | 502): Promise<Response>;
 }
 
 export function createDashboard(options: DashboardOptions): Dashboard {
@@ -120,7 +124,7 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     await next();
   });
   routes.get("/version", async (call) => {
-    await follow(Number(/^\/tasks\/(\d{1,9})$/.exec(call.req.query("of") ?? "")?.[1]));
+    await follow(Number(/^\/tasks\/(\d{1,9})(?:$|\/cells)/.exec(call.req.query("of") ?? "")?.[1]));
     return call.text(watcher?.version ?? "");
   });
   routes.get("/", (call) => show(call, (view) => taskListPage(view, new URL(call.req.url).searchParams)));
@@ -132,6 +136,35 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     const number = Number(call.req.param("number"));
     await follow(number);
     return showTask(call, number);
+  });
+  routes.get("/compare", (call) =>
+    show(call, (view) => comparePage(view, new URL(call.req.url).searchParams)),
+  );
+  routes.get("/tasks/:number{\\d{1,9}}/cells/:key", async (call) => {
+    const number = Number(call.req.param("number"));
+    await follow(number);
+    const task = source.tasks.get(number);
+    const cell = task && (await source.resolve(() => knownCells(task))).get(call.req.param("key"));
+    if (!task || !cell)
+      return show(
+        call,
+        (view) => problemPage(view, "There is no such cell", "The task's plan may have changed."),
+        404,
+      );
+    const found = await source.stored.of(task, cell);
+    return show(call, (view) => cellPage(view, task, cell, found, new URL(call.req.url).searchParams));
+  });
+  routes.get("/tasks/:number{\\d{1,9}}/data/:name", async (call) => {
+    const { number, name } = call.req.param();
+    const task = source.tasks.get(Number(number));
+    const content = task && (await source.resolve(() => dataFile(site, task, name)));
+    if (!content) return call.notFound();
+    return name.endsWith(".csv")
+      ? call.body(content, 200, {
+          "content-type": "text/csv; charset=utf-8",
+          "content-disposition": `attachment; filename="task-${number}-${name}"`,
+        })
+      : call.body(content, 200, { "content-type": "text/javascript; charset=utf-8" });
   });
   routes.notFound((call) =>
     show(call, (view) => problemPage(view, "There is no such page", "“All tasks” lists what there is."), 404),

@@ -3,12 +3,17 @@ import PQueue from "p-queue";
 import { digest } from "../protocol/text/digest.ts";
 import { ASSET_TYPES, readAsset } from "./assets.ts";
 import { harmless, imageTypeOf, type PinnedFile } from "./figures.ts";
+import { knownCells } from "./model/cells.ts";
+import { specOfTask } from "./model/compared.ts";
 import { unansweredPeople } from "./model/entries.ts";
+import { cellPage } from "./pages/cell-page.ts";
+import { comparePage } from "./pages/compare-page.ts";
 import { computePage } from "./pages/compute-page.ts";
 import { galleryPage } from "./pages/gallery.ts";
 import { taskListPage } from "./pages/task-list.ts";
 import { taskPage } from "./pages/task-page.ts";
 import { FOLDER_PATHS } from "./paths.ts";
+import { dataFile, dataNames } from "./results/task-data.ts";
 import { type Html, Site, type View } from "./site.ts";
 import type { Source } from "./source.ts";
 
@@ -20,6 +25,9 @@ export interface StaticSite {
 }
 
 const READS_AT_ONCE = 8;
+/** Each log is a read of the store. */
+const LOGS_OF_A_TASK = 20;
+const NO_LOG = `This copy has the logs of a task's first ${LOGS_OF_A_TASK} failed cells only. \`epm dashboard\` shows every log.`;
 
 export async function buildSite(source: Source, now: number): Promise<StaticSite> {
   // The first pass finds the figures. If some cannot be had, a second shows their names instead.
@@ -52,14 +60,32 @@ async function renderPages(
   };
   const view: View = { site: new Site(source, { ...FOLDER_PATHS, file }), now, viewer: null, live: null };
   const pages = new Map<string, string>();
-  const add = async (path: string, page: () => Html): Promise<void> =>
+  const add = async (path: string, page: () => Html | string): Promise<void> =>
     void pages.set(path, String(await source.resolve(page)));
   await add(FOLDER_PATHS.page("tasks"), () => taskListPage(view, new URLSearchParams()));
   await add(FOLDER_PATHS.page("compute"), () => computePage(view, false));
   await add(FOLDER_PATHS.page("results"), () => galleryPage(view, new URLSearchParams()));
+  await add(FOLDER_PATHS.page("compare"), () => comparePage(view, new URLSearchParams()));
   for (const [number, task] of source.tasks) {
     const outsiders = await source.outsidersAmong(unansweredPeople(task));
     await add(FOLDER_PATHS.task(number), () => taskPage(view, task, { outsiders, isWhole: true }));
+    const names = await source.resolve(() => [
+      ...dataNames(task),
+      ...(specOfTask(task) ? ["compared.js"] : []),
+    ]);
+    for (const name of names)
+      await add(FOLDER_PATHS.data(number, name), () => dataFile(view.site, task, name) ?? "");
+    let logsLeft = LOGS_OF_A_TASK;
+    for (const [key, cell] of await source.resolve(() => knownCells(task))) {
+      const hasLog = (cell.state === "failed" || cell.before === "failed") && logsLeft-- > 0;
+      const stored = {
+        files: await source.stored.files(task, cell),
+        logs: hasLog ? await source.stored.logs(task, cell) : NO_LOG,
+      };
+      await add(FOLDER_PATHS.cell(number, key), () =>
+        cellPage(view, task, cell, stored, new URLSearchParams()),
+      );
+    }
   }
   return pages;
 }

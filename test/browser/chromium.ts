@@ -1,5 +1,7 @@
+import { pathToFileURL } from "node:url";
 import axe from "axe-core";
 import { afterAll, expect } from "vitest";
+import { epm } from "../support/cli.ts";
 import { test as withLab } from "../support/lab.ts";
 import { launchChromium } from "./launch.ts";
 
@@ -39,6 +41,24 @@ export function settled(page) {
 export async function press(page, name) {
   await settled(page);
   await page.getByRole("button", { name, exact: typeof name === "string" }).click();
+}
+
+/** The address of a page on the server, and in a static site that is written now. */
+export async function bothSites(lab, served, written) {
+  const { exitCode, text } = await epm(lab, ["dashboard", "--out", lab.path("site")]);
+  expect([exitCode, text]).toEqual([0, expect.stringMatching(/^Wrote/)]);
+  return [lab.world.origin + served, pathToFileURL(lab.path(`site/${written}`)).href];
+}
+
+export function shows(page, selector) {
+  return expect.poll(() => page.locator(`${selector}:visible`).allInnerTexts(), { timeout: 60_000 });
+}
+
+export const PHONE = { viewport: { width: 390, height: 800 } };
+
+/** Nothing is wider than the window, and axe finds nothing serious. */
+export async function expectFit(page) {
+  expect([page.url(), await seriousFindings(page), await overflowOf(page)]).toEqual([page.url(), [], 0]);
 }
 
 export function reaches(page, status) {

@@ -1,19 +1,8 @@
-import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
-import { epm } from "../support/cli.ts";
 import { specBlock } from "../support/texts.ts";
-import { test } from "./chromium.ts";
+import { bothSites, PHONE, shows, test } from "./chromium.ts";
 
 const SVG = `<svg xmlns="http://www.w3.org/2000/svg" width="30" height="20"><rect width="30" height="20"/></svg>`;
-
-/** The address of a page on the server, and in a static site. */
-async function bothSites(lab, served, written) {
-  await epm(lab, ["dashboard", "--out", lab.path("site")]);
-  return [lab.world.origin + served, pathToFileURL(lab.path(`site/${written}`)).href];
-}
-
-const shows = (page, selector) =>
-  expect.poll(() => page.locator(`${selector}:visible`).allInnerTexts(), { timeout: 30_000 });
 
 test("filters are undone by Back, keep Show all, find any word, and say what they ignore", async ({
   onDisk,
@@ -65,4 +54,24 @@ test("every kind of figure is a thumbnail that links, and clean results can be s
     await page.locator("a.thumbnail:visible").click();
     await page.locator("h1", { hasText: "#5" }).waitFor();
   }
+});
+
+test("on a phone, Compute has every number in view, and a file's path has a line to itself", async ({
+  lab,
+  open,
+}) => {
+  const path = "evaluation/held-out/per-example-scores.json";
+  await lab.run({
+    steps: { run: `cd "$EPM_OUTPUT_DIR" && mkdir -p ${path.replace(/[^/]*$/, "")} && echo 1 > ${path}` },
+    delivers: [path],
+  });
+  const page = await open(`${lab.world.origin}/compute`, PHONE);
+  const edges = await page
+    .locator("td.amount")
+    .evaluateAll((cells) => cells.map((cell) => cell.getBoundingClientRect().right));
+  expect([edges.length > 8, edges.filter((edge) => edge > 390)]).toEqual([true, []]);
+  await page.goto(`${lab.world.origin}/tasks/1`);
+  expect((await page.locator("#files td", { hasText: "per-example" }).boundingBox()).width).toBeGreaterThan(
+    300,
+  );
 });

@@ -121,7 +121,6 @@ test("compute adds up approvals, extensions and jobs, and shows the queue", asyn
   expect((await visitor.open(`/tasks/${running.number}`)).source).toContain("A curve from 3 to 1.5");
   const results = await visitor.open("/tasks/1");
   expect(results.rows("#results")).toContainEqual(["arm=<b>", "0.75"]);
-  expect(results.texts("#results .chart text")).toContain("arm=<b>");
   expect(results.text("#files .badge")).toBe("Verified by hash");
 
   await parked.call("writer", "POST", "/issues", {

@@ -24,7 +24,7 @@ export class Visitor {
   private async pageOf(response) {
     const page = readPage(await response.text());
     const send = async (fields) => {
-      const form = page.document.querySelector("#composer, #new-issue");
+      const form = page.document.querySelector("#composer, #new-issue, #editor");
       const hidden = [...form.querySelectorAll("[type=hidden]")].map(({ name, value }) => [name, value]);
       const body = new URLSearchParams({ ...Object.fromEntries(hidden), ...fields });
       const headers = { origin: this.origin };

@@ -47,6 +47,13 @@ export function writeUpOf({ body }: Issue, { standing }: CleanResult): string {
   return standing === "draft" ? body : body.replace(": edit this draft, its title and its confidence.", ".");
 }
 
+/** The experiment that `promote` on this draft would go to. */
+export function promoterOf(tasks: ReadonlyMap<number, IssueView>, task: IssueView): IssueView | null {
+  const source = tasks.get(sourceOfResult(tasks, task) ?? 0);
+  const draft = source?.folded.state.draft;
+  return source && draft?.number === task.issue.number && !draft.published ? source : null;
+}
+
 /** The experiment that a clean result is of. */
 export function sourceOfResult(
   tasks: ReadonlyMap<number, IssueView>,

@@ -2,8 +2,10 @@ import { type IssueSummary, summaryOf } from "../../messages/issue-summary.ts";
 import type { Folded } from "../../pipeline/history/fold.ts";
 import { postedMarkers } from "../../pipeline/history/read-comment.ts";
 import { isOnCard } from "../../pipeline/requests/offered-commands.ts";
+import { liveJob } from "../../pipeline/state/state-queries.ts";
 import { formatParts } from "../../protocol/comments/parts.ts";
 import { vocabularyOf } from "../../protocol/reviews/verdicts.ts";
+import { failuresOf } from "./cells.ts";
 import type { IssueView } from "./issue-view.ts";
 
 /** One button of the composer. */
@@ -19,6 +21,8 @@ export interface Offer {
   readonly isAwaited: boolean;
   /** It cancels a job or deletes files, so a slip of the hand would cost hours. */
   readonly destroys: boolean;
+  /** It stands beside this failed cell, or with an empty name, above them all. */
+  readonly cell?: string;
   /** The comments to post. */
   compose(text: string): string[];
 }
@@ -26,7 +30,35 @@ export interface Offer {
 export function offersOf(task: IssueView): Offer[] {
   if (task.basis !== "records") return [];
   const summary = summaryOf(task.folded);
-  return [...markerOffers(task.folded, summary), ...commandOffers(task.folded, summary)];
+  const commands = commandOffers(task.folded, summary);
+  return [...markerOffers(task.folded, summary), ...commands, ...cellOffers(task, commands)];
+}
+
+/** The same `retry` and `/drop`, with the cell filled in. */
+function cellOffers(task: IssueView, commands: readonly Offer[]): Offer[] {
+  const { titles } = failuresOf(task);
+  const [retry, drop] = ["retry", "/drop"].map((verb) => commands.find(({ words }) => words === verb));
+  if (titles.length === 0 || !drop) return [];
+  // The command would take any other name apart.
+  const drops = titles
+    .filter((title) => !/: |[`\n]/.test(title))
+    .map(
+      (title): Offer => ({
+        ...drop,
+        cell: title,
+        words: `/drop ${title}:`,
+        takes: "reason",
+        compose: (text) => [`/drop ${title}: ${text}`],
+      }),
+    );
+  const effect = "Runs every cell again that has not finished.";
+  const canRetry = retry && !liveJob(task.folded.state);
+  return [
+    ...(canRetry
+      ? [{ ...retry, cell: "", words: "retry unfinished", takes: "", effect, compose: () => ["retry"] }]
+      : []),
+    ...drops,
+  ];
 }
 
 function commandOffers({ state }: Folded, { commands }: IssueSummary): Offer[] {

@@ -1,6 +1,8 @@
 import { canApprove } from "../../pipeline/plans/approval.ts";
+import { draftDigest } from "../../pipeline/publishing/draft-text.ts";
 import { judgingLoop, openRound } from "../../pipeline/reviews/review-loop.ts";
 import type { State } from "../../pipeline/state/state.ts";
+import type { IssueView } from "./issue-view.ts";
 
 /** What a command given now would decide on. A form carries these, so that nobody decides on what they were not shown. */
 export const SUBJECTS = {
@@ -37,6 +39,11 @@ export function seenIn(fields: Readonly<Record<string, string>>): Seen {
 
 export function subjectsOf(state: State): Seen {
   return Object.fromEntries(SUBJECT_NAMES.map((name) => [name, SUBJECTS[name].of(state)]));
+}
+
+/** What a task's own page shows. A draft's shows its text, which its experiment may not have taken in yet. */
+export function subjectsOn({ result, issue, folded }: IssueView): Seen {
+  return result?.standing === "draft" ? { draft: draftDigest(issue) } : subjectsOf(folded.state);
 }
 
 export function unseenAmong(now: Seen, seen: Seen): SubjectName[] {

@@ -3,11 +3,11 @@ import type { Place } from "../../pipeline/runs/queue.ts";
 import { type AnyJob, isAgentJob } from "../../pipeline/state/agent-state.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import { allJobs } from "../../pipeline/state/state-queries.ts";
+import { progressOf } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { type Content, money, taskLink, timeOf } from "./parts.ts";
-import { progressOf } from "./run.ts";
 
 export interface OpenJob {
   readonly task: IssueView;

@@ -10,6 +10,7 @@ export const POLICY =
 const PAGES: Readonly<Record<PageName, string>> = {
   tasks: "All tasks",
   compute: "Compute",
+  compare: "Compare",
   results: "Clean results",
 };
 

@@ -86,7 +86,7 @@ function comparison(
   </details>`;
 }
 
-function lineChanges(before: string, after: string): Html {
+export function lineChanges(before: string, after: string): Html {
   // Blank lines match anywhere, and would shuffle two unrelated passages together.
   const dense = (text: string): string => `${text}\n`.replace(/\n\s*\n/g, "\n");
   const patch = structuredPatch("", "", dense(before), dense(after), "", "", {

@@ -1,30 +1,31 @@
-import { html, raw } from "hono/html";
-import { evidenceOfAnswer, opening } from "../../messages/results/answer-lines.ts";
-import { atCommits, figureList, NO_TABLE } from "../../messages/results/result-lines.ts";
-import { resultTables } from "../../messages/results/result-tables.ts";
-import { Links, paragraphs } from "../../messages/text/format.ts";
+import { html } from "hono/html";
+import { answerNotes, armsTable, opening } from "../../messages/results/answer-lines.ts";
+import { atCommits, figureList, noteLines } from "../../messages/results/result-lines.ts";
+import {
+  cellTable,
+  criteriaTable,
+  seedTable,
+  unfinishedTable,
+} from "../../messages/results/result-tables.ts";
+import { code, sentence } from "../../messages/text/escape.ts";
+import { bullets, Links, paragraphs } from "../../messages/text/format.ts";
 import { markerIn } from "../../pipeline/history/whole-markers.ts";
 import { jobResults } from "../../pipeline/results/job-results.ts";
-import { armsOf, valuesOf } from "../../protocol/results/arms.ts";
-import { columnsOf } from "../../protocol/results/columns.ts";
-import { rowLabels } from "../../protocol/results/labels.ts";
-import type { ResultsTable } from "../../protocol/results/table.ts";
-import { cellChart } from "../charts.ts";
+import type { StageView, Summary } from "../../protocol/results/summary.ts";
+import { isFinished } from "../../protocol/results/table.ts";
+import { digest } from "../../protocol/text/digest.ts";
+import { tableOf } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
+import { intervalList } from "./intervals.ts";
 import { type Content, clipped, section } from "./parts.ts";
-import { progressOf } from "./run.ts";
 import { anchorOf } from "./timeline.ts";
 
-const MOST_CHARTS = 6;
-const MOST_ARMS = 24;
-const MOST_CURVES = 4;
-
-export function resultsSection({ site }: View, task: IssueView): Content {
+export function resultsSection(view: View, task: IssueView): Content {
+  const { site } = view;
   const { issue, state, policy } = task.folded;
   const posted = markerIn(issue, state.attempt.results, "results");
-  if (!posted) return null;
-  const whole = html`<a href="#${anchorOf(posted.origin.id)}">The comment</a>`;
+  if (!posted) return resultsSoFar(view, task);
   const results = jobResults(issue, state, policy.facts);
   if (!results) {
     const { body } = posted.marker;
@@ -33,61 +34,66 @@ export function resultsSection({ site }: View, task: IssueView): Content {
   }
   const links = new Links(issue.url);
   const summary = results.summary();
-  const table = results.table();
-  const tables = paragraphs(
-    opening(summary),
-    evidenceOfAnswer(summary),
-    summary.commits.count > 1 && `The cells were made${atCommits(summary, links)}.`,
-    resultTables(summary, links),
-    typeof table === "string" && NO_TABLE[table],
+  const prose = (...parts: (string | null | false)[]): Content => {
+    const text = paragraphs(...parts);
+    return text && site.markdown(task, text);
+  };
+  const fold = (id: string, title: string, content: Content): Content =>
+    content && html`<details id="${id}"><summary>${title}</summary>${content}</details>`;
+  const { answer } = summary;
+  const lead = [
+    prose(
+      opening(summary),
+      ...(summary.warnings ?? []).map((warning) => `**Warning:** ${sentence(warning)}`),
+    ),
+    answer && intervalList(answer),
+    answer?.arms.length ? prose(armsTable(answer), bullets(answerNotes(answer))) : null,
+    prose(
+      criteriaTable(summary),
+      summary.commits.count > 1 && `The cells were made${atCommits(summary, links)}.`,
+      bullets(noteLines(summary)),
+    ),
+    fold("arm-means", "Each arm's means", prose(byStage(summary, seedTable))),
+    fold("unfinished", "What did not finish", prose(unfinishedTable(summary))),
+  ].filter(Boolean);
+  const figures = figureList(results, links).map((figure) =>
+    paragraphs(/^!\[(.*)\]\(/.exec(figure)?.[1], figure),
   );
-  const curves = state.jobs.flatMap(
-    (job) =>
-      /^The loss of .*\n\n```mermaid\n[^`]*```/m.exec(progressOf(task, job)?.marker.body ?? "")?.[0] ?? [],
-  );
-  const pictures = [
-    ...curves.slice(-MOST_CURVES),
-    ...figureList(results, links).map((figure) => paragraphs(/^!\[(.*)\]\(/.exec(figure)?.[1], figure)),
-  ];
+  const parent = task.parent !== null && site.source.tasks.has(task.parent) ? `&task=${task.parent}` : "";
   return section(
     "results",
     "Results",
-    html`<div class="panel text">
-    ${site.markdown(task, tables)}
-    <div class="figures">${typeof table === "string" ? null : metricCharts(task, table)}</div>
-    <div class="figures">${pictures.map((picture) => html`<figure>${site.markdown(task, picture)}</figure>`)}</div>
-  </div>`,
-    whole,
+    html`${lead.length > 0 && html`<div id="answer" class="panel text">${lead}</div>`}
+    ${explorer(view, task, posted.origin.id)}
+    <div class="panel text unscripted">${prose(byStage(summary, (stage) => cellTable(stage, links)))}</div>
+    ${figures.length > 0 && html`<div class="panel text"><h3>Figures</h3><div class="figures">${figures.map((figure) => html`<figure>${site.markdown(task, figure)}</figure>`)}</div></div>`}`,
+    html`<a href="#${anchorOf(posted.origin.id)}">The comment</a> · <a href="${site.paths.page("compare")}?task=${issue.number}${parent}">Compare with others</a>`,
   );
 }
 
-const drawn = new WeakMap<IssueView, Html[]>();
-
-/** A single value needs no chart. */
-function metricCharts(task: IssueView, table: ResultsTable): Html[] {
-  const charts = drawn.get(task) ?? chartsOf(table);
-  drawn.set(task, charts);
-  return charts;
+function byStage({ stages }: Summary, show: (stage: StageView) => string | null): string {
+  return paragraphs(
+    ...stages.map((stage) => {
+      const shown = show(stage);
+      return shown && paragraphs(stage.name !== null && `### ${code(stage.name)}`, shown);
+    }),
+  );
 }
 
-function chartsOf(table: ResultsTable): Html[] {
-  const all = armsOf(table);
-  const charts: Html[] = [];
-  // The last stage sums a run up.
-  for (const stage of new Set(all.map((arm) => arm.stage).toReversed())) {
-    const arms = all.filter((arm) => arm.stage === stage);
-    if (arms.length > MOST_ARMS) continue;
-    const label = rowLabels(arms);
-    for (const { metric } of columnsOf(table, stage)) {
-      if (charts.length === MOST_CHARTS) return charts;
-      const points = arms.flatMap((arm) => {
-        const name = stage === null ? label(arm) : label(arm).replace(`stage=${stage},`, "");
-        return valuesOf(arm, metric).map((value) => [name, value] as const);
-      });
-      if (new Set(points.map(([, value]) => value)).size < 2) continue;
-      const title = stage ? `${stage}: ${metric}` : metric;
-      charts.push(html`<figure><figcaption>${title}, by cell</figcaption>${raw(cellChart(points))}</figure>`);
-    }
-  }
-  return charts;
+function resultsSoFar(view: View, task: IssueView): Content {
+  const table = tableOf(task);
+  if (typeof table !== "object" || !table?.cells.some(isFinished)) return null;
+  const { jobs, run } = task.folded.state;
+  const version = digest([jobs.map(({ id, reported }) => [id, reported]), run.drops]).slice(0, 12);
+  return section(
+    "results",
+    "Results so far",
+    explorer(view, task, version),
+    "From the last job's report. The run has not ended, so nothing is ranked.",
+  );
+}
+
+/** The script fills this in, and updates leave it alone for as long as its id is the same. */
+function explorer({ site: { paths } }: View, { issue: { number } }: IssueView, version: string): Html {
+  return html`<div id="explorer-${version}" class="explorer scripted" data-owned data-script="${paths.asset("results.js")}" data-files="${paths.data(number, "NAME")}" data-cells="${paths.cell(number, "CELL")}"><p class="empty">Loading the cells…</p></div>`;
 }

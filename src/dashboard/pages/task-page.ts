@@ -1,12 +1,15 @@
 import { html } from "hono/html";
 import { labelValue } from "../../protocol/names.ts";
-import { publicationOf, writeUpOf } from "../model/clean-result.ts";
+import { checkDraft, type DraftCheck } from "../editing/findings.ts";
+import { tidy } from "../editing/parts.ts";
+import { promoterOf, publicationOf, writeUpOf } from "../model/clean-result.ts";
 import { entriesKnowing } from "../model/entries.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { cardOf, nextOf, type ShownStep, shownStatus, turnOf } from "../model/summary.ts";
 import type { Html, View } from "../site.ts";
 import { composer, type Draft } from "./composer.ts";
 import { filesSection } from "./files.ts";
+import { findingList } from "./findings.ts";
 import { layout } from "./layout.ts";
 import { machinesSection } from "./machines.ts";
 import {
@@ -23,7 +26,7 @@ import {
 import { planSection } from "./plan.ts";
 import { resultsSection } from "./results.ts";
 import { reviewsSection } from "./reviews.ts";
-import { runSection } from "./run.ts";
+import { jobsSection, runSection } from "./run.ts";
 import { family, times } from "./task-facts.ts";
 import { objectionsSection, timelineSection } from "./timeline.ts";
 
@@ -56,6 +59,7 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
     Machines: machinesSection(view, task),
     Results: resultsSection(view, task),
     Files: filesSection(view, task),
+    Attempts: jobsSection(view, task),
     Description: description(view, task),
     ...(!isDeciding && { Plan: plan }),
     Reviews: reviewsSection(view, task),
@@ -66,7 +70,9 @@ export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draf
     ([name, part]) => part && html`<a href="#${name.toLowerCase()}">${name}</a>`,
   );
   const next = nextPanel(view, task, draft);
-  const isOver = task.result !== null || (task.basis === "records" && turnOf(task, null) === "nobody");
+  const isOver = task.result
+    ? task.result.standing !== "draft"
+    : task.basis === "records" && turnOf(task, null) === "nobody";
   const hasState = task.basis === "records" || task.basis === "replay";
   return layout(
     view,
@@ -120,28 +126,63 @@ function trackStep({ title, progress }: ShownStep): Html {
 }
 
 function nextPanel(view: View, task: IssueView, draft: Draft | undefined): Content {
-  const next = task.result ? "" : nextOf(task);
-  const turn = task.result ? "nobody" : turnOf(task, view.viewer);
+  const promoter = promoterOf(view.site.source.tasks, task);
+  const next = promoter ? wayToPublish(promoter) : task.result ? "" : nextOf(task);
+  const turn = task.result && !promoter ? "nobody" : turnOf(promoter ?? task, view.viewer);
   const whose = {
     you: "Your turn",
     others: "Waiting on a person",
     machine: "Under way",
     nobody: task.result ? "Comment" : shownStatus(task) === "closed" ? "Closed" : "Finished",
   }[turn];
+  const wantsEdit = task.result
+    ? promoter
+    : ["proposed", "planning", "plan-pending"].includes(task.status) && turn !== "nobody";
   const replayed = html`<p class="aside">epm has no record of this issue, so its comments are replayed through the rules. The replay ends at ${statusBadge(task.folded.state.status)}</p>`;
   if (!next && !view.viewer) return task.basis === "replay" && html`<div class="note">${replayed}</div>`;
   return html`<section id="next" class="next panel ${turn}" aria-labelledby="next-title">
-    <div id="next-words"><h2 id="next-title">${whose}</h2>${next && view.site.markdown(task, next)}${task.basis === "replay" && replayed}</div>
+    <div id="next-words"><h2 id="next-title">${whose}</h2>${next && view.site.markdown(task, next)}${task.basis === "replay" && replayed}${promoter && draftFindings(view, task)}${wantsEdit && editLink(view, task)}</div>
     ${composer(view, task, draft)}
   </section>`;
 }
 
-function description({ site }: View, task: IssueView): Html {
-  const body = task.result ? writeUpOf(task.issue, task.result) : task.issue.body;
-  const text = body.trim() ? site.markdown(task, body) : empty("The issue has no text.");
+function wayToPublish(source: IssueView): string {
+  return source.status === "awaiting-promotion"
+    ? `**Next:** a writer reads this draft, edits it if need be, and promotes it. That publishes it, and finishes #${source.issue.number}.`
+    : `This draft cannot be promoted while #${source.issue.number} is at \`${source.status}\`.\n\n${nextOf(source)}`;
+}
+
+function checked({ site }: View, task: IssueView): DraftCheck {
+  return checkDraft(site.source.tasks, task, tidy({ title: task.issue.title, text: task.issue.body }));
+}
+
+/** Without lines, which only the editor shows. */
+function draftFindings(view: View, task: IssueView): Html {
+  const { verdict, findings } = checked(view, task);
+  return findingList(
+    view,
+    verdict,
+    findings.map((found) => (typeof found.line === "number" ? { ...found, line: "" } : found)),
+  );
+}
+
+function editLink({ site, viewer }: View, { issue, result }: IssueView): Content {
+  const canEdit = viewer && (!result || result.standing === "draft");
+  return (
+    canEdit &&
+    html`<a class="edit" href="${site.paths.task(issue.number)}/edit">Edit the ${result ? "draft" : "spec"}</a>`
+  );
+}
+
+function description(view: View, task: IssueView): Html {
+  const { issue, result } = task;
+  const isChecked = promoterOf(view.site.source.tasks, task) !== null;
+  const body = isChecked ? checked(view, task).marked.text : result ? writeUpOf(issue, result) : issue.body;
+  const text = body.trim() ? view.site.markdown(task, body) : empty("The issue has no text.");
   return section(
     "description",
-    task.result ? "Write-up" : "Description",
-    clipped("whole-text", task.result ? 0 : body.length, text),
+    result ? "Write-up" : "Description",
+    clipped("whole-text", result ? 0 : body.length, text),
+    editLink(view, task),
   );
 }

@@ -27,6 +27,9 @@ const ALLOWED: Schema = {
   required: {},
 };
 
+/** Around a number that is to be marked. Unicode keeps these for a program's own use. */
+export const MARKS = { unconfirmed: "\uFDD0", contradicted: "\uFDD1", end: "\uFDD2" } as const;
+
 const parser = new MarkdownIt({ html: true, linkify: true, breaks: true });
 // Otherwise `train.py` is a site in Paraguay.
 parser.linkify.set({ fuzzyLink: false });
@@ -99,10 +102,22 @@ function textOf(node: ElementContent): string {
 
 function dress(parent: Parents, targets: Targets, isProse: boolean): void {
   parent.children = (parent.children as ElementContent[]).flatMap((node) => {
-    if (node.type === "text") return isProse ? withIssueLinks(node.value, targets) : node;
+    if (node.type === "text")
+      return withMarks(node.value).flatMap((piece) =>
+        isProse && piece.type === "text" ? withIssueLinks(piece.value, targets) : piece,
+      );
     if (node.type !== "element") return [];
     dress(node, targets, isProse && !["a", "code", "pre", "summary"].includes(node.tagName));
     return dressed(node, targets, isProse);
+  });
+}
+
+function withMarks(value: string): ElementContent[] {
+  return value.split(/([\uFDD0\uFDD1][^\uFDD0-\uFDD2]*)\uFDD2/).map((piece, index) => {
+    const title = piece.startsWith(MARKS.unconfirmed) ? "unconfirmed" : "contradicted";
+    return index % 2 === 1
+      ? element("mark", { className: [title], title }, text(piece.slice(1)))
+      : text(piece);
   });
 }
 

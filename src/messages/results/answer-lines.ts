@@ -65,7 +65,7 @@ export function armsTable(answer: Answer): string {
   );
 }
 
-function answerNotes(answer: Answer): string[] {
+export function answerNotes(answer: Answer): string[] {
   const reasons = reasonsOf(answer).map(
     ({ label, more, reason }) => `${code(label)}${more > 0 ? ` and ${more} more` : ""}: ${text(reason, 300)}`,
   );

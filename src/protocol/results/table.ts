@@ -19,6 +19,15 @@ export const cellMetricsSchema = z.custom<CellMetrics>(
     Object.values(value).every((one) => typeof one === "string" || Number.isFinite(one)),
 );
 
+/** The last report of a cell that was pruned. A value that is not finite is text. */
+export const prunedSchema = z.object({
+  metric: z.string(),
+  step: z.number(),
+  value: z.union([z.number(), z.string()]),
+  /** Its last step, if it said so. */
+  total: z.number().optional(),
+});
+
 export const rowSchema = z.object({
   name: z.string(),
   /** Null where the spec has no stages. */
@@ -29,6 +38,13 @@ export const rowSchema = z.object({
   state: z.enum(CELL_STATES),
   /** An earlier job made it. */
   kept: z.boolean().optional(),
+  /** The other issue that made it. */
+  reusedFrom: z.number().optional(),
+  /** Another commit than the table's made it, and the code of its steps is the same in both. */
+  sameCode: z.boolean().optional(),
+  /** What its steps were charged, without any attempt that failed or was stopped. */
+  gpuSeconds: z.number().optional(),
+  pruned: prunedSchema.optional(),
   /** Why it did not finish. */
   reason: z.string().optional(),
   /** What had become of a dropped cell. Absent where that is not known. */

@@ -11,6 +11,7 @@ const hiddenProgressSchema = z.object({
   total: z.number(),
   failed: z.number(),
   failedCells: z.array(z.string()),
+  running: z.boolean(),
   /** Those that are running, or the last one that ran. */
   cells: z.array(
     z.object({
@@ -24,12 +25,21 @@ const hiddenProgressSchema = z.object({
 
 export type HiddenProgress = z.output<typeof hiddenProgressSchema>;
 
-export function hideProgress({ fraction, done, total, failed, failedCells = [], cells }: Progress): string {
+export function hideProgress({
+  phase,
+  fraction,
+  done,
+  total,
+  failed,
+  failedCells = [],
+  cells,
+}: Progress): string {
+  const running = phase === "running" || phase === "stopping";
   const own = cells.slice(0, MOST_CELLS).map(({ title, step, total, curve }) => ({
     ...{ title, step, total },
     curve: curve.map(([at, loss]) => [at, Number(loss.toPrecision(6))]),
   }));
-  return `<!-- epm-progress 1 ${pack({ fraction, done, total, failed, failedCells, cells: own })} -->`;
+  return `<!-- epm-progress 1 ${pack({ fraction, done, total, failed, failedCells, running, cells: own })} -->`;
 }
 
 /** Null for a marker of release 0.1.0. */

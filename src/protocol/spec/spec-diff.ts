@@ -2,7 +2,7 @@ import { isSeed } from "../results/arms.ts";
 import { gridsOf, withoutExcluded } from "./cells.ts";
 import { isVariable } from "./key-effects.ts";
 import type { RunSpec } from "./run-spec.ts";
-import { type Comparisons, cellsOf, stagesOf } from "./stages.ts";
+import { type Comparisons, cellsOf, type PlannedCell, stagesOf } from "./stages.ts";
 
 export interface Difference {
   readonly key: string;
@@ -18,7 +18,7 @@ const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
 type Part = Partial<RunSpec> & { readonly if?: Comparisons };
 
 /** Every key as a list of values, with one entry for each step, parameter, comparison and variant. */
-function flatten(part: Part, top = part): Map<string, string[]> {
+export function flatten(part: Part, top = part): Map<string, string[]> {
   const { steps, cells: listed, criteria, require, if: condition, stages, variants, ...rest } = part;
   const cells = withoutExcluded(listed ?? (part.exclude && top.cells) ?? {}, part.exclude ?? top.exclude);
   const show = (value: unknown): string =>
@@ -56,27 +56,26 @@ export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
     ];
   });
   const named = (part: string): boolean => differences.some(({ key }) => key.includes(part));
-  const wholes = {
-    steps: (spec: RunSpec) =>
-      stagesOf(spec)
-        .flatMap(({ steps }) => Object.keys(steps))
-        .join(", "),
-    cells: (spec: RunSpec) =>
-      cellsOf(spec)
-        .map(({ parameters }) =>
-          Object.entries(parameters)
-            .sort()
-            .map((pair) => pair.join("="))
-            .join(","),
-        )
-        .sort()
-        .join("; "),
-  };
-  // The same steps in another order, or the same values in other combinations, differ too.
-  for (const [key, show] of Object.entries(wholes)) {
-    const [from, to] = [show(before), show(after)];
+  const [wholeBefore, wholeAfter] = [wholesOf(before), wholesOf(after)];
+  for (const key of ["steps", "cells"] as const) {
+    const [from, to] = [wholeBefore[key], wholeAfter[key]];
     if (!named(`${key}.`) && from !== to)
       differences.push({ key, from, to, isVariable: true, droppedSeeds: [] });
   }
   return differences;
+}
+
+/** The same steps in another order, or the same values in other combinations, differ too. */
+export function wholesOf(spec: RunSpec): { steps: string; cells: string } {
+  const nameOf = ({ parameters }: PlannedCell): string =>
+    Object.entries(parameters)
+      .sort()
+      .map((pair) => pair.join("="))
+      .join(",");
+  return {
+    steps: stagesOf(spec)
+      .flatMap(({ steps }) => Object.keys(steps))
+      .join(", "),
+    cells: cellsOf(spec).map(nameOf).sort().join("; "),
+  };
 }

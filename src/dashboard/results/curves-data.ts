@@ -1,0 +1,113 @@
+import { share } from "../../messages/text/format.ts";
+import { jobResults } from "../../pipeline/results/job-results.ts";
+import { type Point, runCurvesSchema } from "../../protocol/metrics/curves.ts";
+import type { Arm } from "../../protocol/results/arms.ts";
+import { rowLabels } from "../../protocol/results/labels.ts";
+import { type CellCurves, lastPass, valueAt } from "../../protocol/results/overlay.ts";
+import { pathBeside } from "../../protocol/results/read-results.ts";
+import { CURVES_FILE, hashOfTable, isFinished, type Row } from "../../protocol/results/table.ts";
+import { momentsOf } from "../../protocol/statistics/moments.ts";
+import { perTask, tableOf } from "../model/cells.ts";
+import type { IssueView } from "../model/issue-view.ts";
+import { stagesOfTask } from "./cells-data.ts";
+import type { CurveList, CurvePoint, LineData } from "./formats.ts";
+
+const IN_THE_STORE = "Each cell's are in the store, in .epm-curves.json.";
+
+interface RunCurves {
+  /** By the cell's name. */
+  readonly cells: ReadonlyMap<string, CellCurves>;
+  readonly problem?: string;
+}
+
+export const curvesOf = perTask((task): RunCurves => {
+  const { issue, state, policy } = task.folded;
+  const table = tableOf(task);
+  const pin = typeof table === "object" && table?.curves;
+  if (!pin) return { cells: new Map() };
+  const published = jobResults(issue, state, policy.facts)?.published;
+  const file = published && policy.facts.file(published.commit, pathBeside(published, CURVES_FILE));
+  if (!file || hashOfTable(file) !== pin.sha256)
+    return {
+      cells: new Map(),
+      problem: `The results branch does not have the curves that the job wrote. ${IN_THE_STORE}`,
+    };
+  const { cells } = runCurvesSchema.parse(JSON.parse(file.toString()));
+  return {
+    cells: new Map(cells.map(({ name, curves }) => [name, curves])),
+    ...(cells.some(({ leftOut }) => leftOut > 0) && {
+      problem: `The run has too many curves to gather them all. ${IN_THE_STORE}`,
+    }),
+  };
+});
+
+export const curveList = perTask((task): CurveList => {
+  const { cells, problem } = curvesOf(task);
+  const found = new Map<string, { metric: string; axis: string; stages: (string | null)[] }>();
+  for (const { name: stage, arms } of stagesOfTask(task)) {
+    for (const { name } of arms.flatMap((arm) => arm.cells)) {
+      for (const [metric, { axis }] of Object.entries(cells.get(name) ?? {})) {
+        const key = `${metric}\n${axis}`;
+        const known = found.get(key) ?? { metric, axis, stages: [] };
+        if (!known.stages.includes(stage)) known.stages.push(stage);
+        found.set(key, known);
+      }
+    }
+  }
+  return { metrics: [...found.values()], problem };
+});
+
+export function curveLines(task: IssueView, index: number): LineData[] {
+  const { metric = "", axis } = curveList(task).metrics[index] ?? {};
+  const { cells } = curvesOf(task);
+  const pointsOf = ({ name }: Row): Point[] => {
+    const curves = cells.get(name) ?? {};
+    const curve = Object.hasOwn(curves, metric) ? curves[metric] : undefined;
+    return curve && curve.axis === axis ? lastPass(curve.points) : [];
+  };
+  return stagesOfTask(task).flatMap(({ name: stage, arms }) => {
+    const label = rowLabels(arms);
+    return arms.flatMap((arm, at): LineData[] => {
+      const pruned = arm.cells
+        .filter(({ state }) => state === "pruned")
+        .map((cell) => ({
+          cell: cell.name,
+          label: [
+            label(arm),
+            ...Object.entries(cell.parameters).flatMap(([key, value]) =>
+              key in arm.parameters ? [] : `${key}=${value}`,
+            ),
+          ].join(","),
+          note: "pruned",
+          points: pointsOf(cell),
+        }));
+      return [{ label: label(arm), ...meanCurve(arm, pointsOf) }, ...pruned]
+        .filter(({ points }) => points.length > 0)
+        .map((line) => ({ stage, arm: at, ...line }));
+    });
+  });
+}
+
+/** Past the end of its shortest seed, a mean would be of the survivors, so it stops there. */
+function meanCurve({ cells }: Arm, pointsOf: (cell: Row) => Point[]): Pick<LineData, "note" | "points"> {
+  const seeds = cells
+    .filter(isFinished)
+    .map(pointsOf)
+    .filter(({ length }) => length > 0);
+  const [starts, ends] = [0, -1].map((end) => seeds.map((points) => points.at(end)?.[0] ?? 0)) as [
+    number[],
+    number[],
+  ];
+  const [from, to] = [Math.max(...starts), Math.min(...ends)];
+  const inside = (seeds[0] ?? []).flatMap(([x]) => (x > from && x < to ? x : []));
+  const xs = seeds.length > 0 && from <= to ? [...new Set([from, ...inside, to])] : [];
+  const notes = [
+    seeds.length < cells.length && share(seeds.length, cells.length, "seeds"),
+    (Math.min(...starts) < from || Math.max(...ends) > to) && "only where every seed has values",
+  ];
+  const points = xs.map((x): CurvePoint => {
+    const { mean, sd } = momentsOf(seeds.map((seed) => valueAt(seed, x)));
+    return [x, mean, sd];
+  });
+  return { note: notes.filter(Boolean).join("; "), points };
+}
