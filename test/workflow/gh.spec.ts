@@ -47,6 +47,15 @@ test("the real gh files an issue, labels it, approves its plan and exports it", 
   expect(JSON.parse(replayed).findings).toEqual([]);
   await run("gh issue close 1");
   expect(issue.row.closedAt).not.toBeNull();
+
+  for (const title of ["Second", "Third"]) await run(`gh issue create --title ${title} --body Words`);
+  const listed = (flags) => run(`gh issue list ${flags} | cut -f1 | paste -sd,`);
+  expect(await listed("")).toBe("3,2");
+  expect(await listed("--state all --limit 2")).toBe("3,2");
+  expect(await listed("--state closed")).toBe("1");
+  expect(await listed("--state all --label prio:high")).toBe("1");
+  expect(await listed("--search second --author @me")).toBe("2");
+  expect(await listed("--author writer")).toBe("");
 });
 
 test("the tutorial's commands take an empty repository to a published result", { timeout: 240_000 }, async ({

@@ -17,6 +17,7 @@ import {
 import { LRUCache } from "lru-cache";
 import { LABELS } from "../../protocol/labels.ts";
 import { labelId, mutations, notFound } from "./graphql-mutations.ts";
+import { matcherOfSearch, stateOf } from "./issue-search.ts";
 import { allowsField, NOT_ACCESSIBLE, type Permissions } from "./permissions.ts";
 import { Projects } from "./projects.ts";
 import { type CommentRow, type IssueRow, isBot, type TimelineRow } from "./rows.ts";
@@ -110,6 +111,10 @@ function root(world: World, login: string): Json {
     viewer: { ...actorNode(login), login },
     repository: ({ owner, name }: { owner: string; name: string }) =>
       `${owner}/${name}` === world.fullName ? repositoryNode(world, login) : notFound("a Repository"),
+    search(paging: Paging & { query: string }) {
+      const found = world.issues.all().filter(matcherOfSearch(paging.query, login));
+      return { ...newestFirst(world, found, paging), issueCount: found.length };
+    },
     ...mutations(world, login, (issue) => issueNode(world, issue)),
   };
 }
@@ -164,15 +169,33 @@ function repositoryNode(world: World, login: string): Json {
     },
     issue,
     issueOrPullRequest: issue,
-    issues(paging: Paging & { filterBy?: { since?: string | null }; labels?: string[] | null }) {
-      const since = Date.parse(paging.filterBy?.since ?? "") || 0;
+    issues(query: IssuesQuery) {
+      const { filterBy, labels, states, orderBy } = query;
+      const since = Date.parse(filterBy?.since ?? "") || 0;
       const issues = world.issues
         .all()
         .filter(({ updatedAt, pull }) => !pull && updatedAt >= since)
-        .filter(({ labels }) => paging.labels?.some((label) => labels.includes(label)) ?? true);
-      return connection(issues, paging, (issue) => issueNode(world, issue));
+        .filter((issue) => labels?.some((label) => issue.labels.includes(label)) ?? true)
+        .filter((issue) => states?.includes(stateOf(issue)) ?? true)
+        .filter(({ author }) => !filterBy?.assignee && author === (filterBy?.createdBy ?? author));
+      return orderBy?.direction === "DESC"
+        ? newestFirst(world, issues, query)
+        : connection(issues, query, (issue) => issueNode(world, issue));
     },
   };
+}
+
+interface IssuesQuery extends Paging {
+  readonly filterBy?: Readonly<Partial<Record<"since" | "createdBy" | "assignee", string | null>>>;
+  readonly labels?: readonly string[] | null;
+  readonly states?: readonly string[] | null;
+  readonly orderBy?: { readonly direction: string };
+}
+
+function newestFirst(world: World, issues: readonly IssueRow[], { first, last, after }: Paging): Json {
+  const rows = issues.toReversed().map((issue) => ({ id: -issue.id, issue }));
+  // `gh` pages through a search forwards, though it says `last`.
+  return connection(rows, { first: first ?? last, after }, ({ issue }) => issueNode(world, issue));
 }
 
 function actorNode(login: string): Json {
@@ -202,7 +225,7 @@ function issueNode(world: World, issue: IssueRow): Json {
     author: actorNode(issue.author),
     closed: issue.closedAt !== null,
     locked: Boolean(issue.lock),
-    state: issue.closedAt === null ? "OPEN" : "CLOSED",
+    state: stateOf(issue),
     createdAt: iso(issue.createdAt),
     updatedAt: iso(issue.updatedAt),
     userContentEdits: ({ first }: { first: number }) => ({
