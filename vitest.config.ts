@@ -6,7 +6,7 @@ const JOBS = [
   "src/runner/supervisor/{cell-runner,steps,supervise}.spec.ts",
   "test/{hosts,python,text-stays-text}.spec.ts",
   "test/app/{long-runs,operations}.spec.ts",
-  "test/cli/{install,local,pods,serve,smoke}.spec.ts",
+  "test/cli/{experiment,install,local,mcp,pods,serve,smoke}.spec.ts",
   "test/compatibility/stored.spec.ts",
   "test/dashboard/{command,editing,posting}.spec.ts",
   "test/github/kept-timelines.spec.ts",

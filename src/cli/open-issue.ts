@@ -5,11 +5,24 @@ import { FactSource } from "../github/issues/fact-source.ts";
 import { readIssue } from "../github/issues/read-issue.ts";
 import type { Snapshot } from "../pipeline/history/fold.ts";
 import { otherAppOnIssue } from "../pipeline/history/history.ts";
+import { type RemoteOptions, requireIssue, withRepository } from "./remote.ts";
 
 export interface OpenIssue extends Snapshot {
   readonly facts: FactSource;
   readonly host: "app" | "actions";
   readonly defaultBranch: string;
+}
+
+/** Runs `use` on the issue that the command line names. */
+export function withIssue<Value>(
+  target: string,
+  options: RemoteOptions,
+  use: (opened: OpenIssue, repository: Repository, token: string) => Promise<Value>,
+): Promise<Value> {
+  const { number, repo = options.repo } = requireIssue(target);
+  return withRepository({ ...options, repo }, async (repository, token) =>
+    use(await openIssue(repository, number), repository, token),
+  );
 }
 
 /** An issue as the bot sees it. Nothing here acts, so an App that the config does not name is trusted too. */

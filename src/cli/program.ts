@@ -1,5 +1,6 @@
 import { Argument, Command, InvalidArgumentError, Option } from "commander";
 import packageJson from "../../package.json" with { type: "json" };
+import { STATUSES } from "../protocol/names.ts";
 
 function port(value: string): number {
   if (!/^\d+$/.test(value) || Number(value) > 65_535)
@@ -10,6 +11,17 @@ function port(value: string): number {
 function positive(value: string): number {
   if (!(Number(value) > 0 && Number.isFinite(Number(value))))
     throw new InvalidArgumentError("Give a number above 0, such as 0.01.");
+  return Number(value);
+}
+
+function whole(value: string): number {
+  if (!/^[1-9]\d*$/.test(value)) throw new InvalidArgumentError("Give a whole number above 0, such as 50.");
+  return Number(value);
+}
+
+function fraction(value: string): number {
+  if (!(value.trim() !== "" && Number(value) >= 0 && Number(value) < 1))
+    throw new InvalidArgumentError("Give a number from 0 to under 1, such as 0.01 for 1%.");
   return Number(value);
 }
 
@@ -30,13 +42,25 @@ export const program = new Command("epm")
 
 const ISSUE = "an issue: its number, owner/name#NUMBER, or its URL";
 
+const CELL = "a cell's name, or a part of it such as seed=42";
+const SPEC_FILE = "Markdown with a run spec, or the spec alone in YAML; - is standard input";
+const ANSWER_SECONDS = 300;
+
 /** A command that talks to GitHub. */
 function remote(name: string): Command {
-  return program
-    .command(name)
+  return reaching(program.command(name)).option("--json", "print JSON");
+}
+
+function reaching(command: Command): Command {
+  return command
     .option("-R, --repo <[host/]owner/name>", "the repository (default: $GH_REPO, or this folder's origin)")
     .option("--api-url <url>", "GitHub's API (default: $GITHUB_API_URL, or that of the repository's host)")
-    .option("--json", "print JSON")
+    .addOption(
+      new Option(
+        "--local",
+        "use the epm local that serves this repository (default: if no other is named or found)",
+      ).conflicts("apiUrl"),
+    )
     .addHelpText("after", "\nThe token comes from GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN or gh.");
 }
 
@@ -51,6 +75,7 @@ remote("init")
   .option("--dry-run", "show the changes, and make none")
   .option("-y, --yes", "do not ask")
   .option("--force", "replace edited files too, except the config")
+  .option("--agent-guide", "also add a short guide for coding agents to AGENTS.md")
   .option("--no-labels", "do not create the labels on GitHub")
   .action(async (options) => (await import("./subcommands/init.ts")).init(options));
 
@@ -65,6 +90,85 @@ remote("doctor")
   )
   .option("--timeout <minutes>", "how long each link of --smoke may take", positive, 15)
   .action(async (options) => (await import("./subcommands/doctor.ts")).doctor(options));
+
+program
+  .command("new")
+  .description("write a starting spec, from a look at the repository")
+  .argument("[file]", "where to write it; - is standard output", "experiment.md")
+  .option("--json", "print JSON")
+  .action(async (file, options) => (await import("./subcommands/new.ts")).newSpec(file, options));
+
+remote("try")
+  .description("run one cell here, on the working tree, as a job would")
+  .argument("<file>", SPEC_FILE)
+  .argument("[cell]", `${CELL} (default: the first)`)
+  .option("--variant <name>", "which of the spec's variants (default: the first)")
+  .action(async (file, cell, options) => (await import("./subcommands/try.ts")).tryCell(file, cell, options));
+
+remote("file")
+  .description("check a spec, and file it as an issue")
+  .argument("<file>", SPEC_FILE)
+  .requiredOption("-t, --title <text>", "the issue's title")
+  .action(async (file, options) => (await import("./subcommands/file.ts")).file(file, options));
+
+remote("edit")
+  .description("replace an issue's spec, and ask for a new plan")
+  .argument("<issue>", ISSUE)
+  .argument("<file>", SPEC_FILE)
+  .option("--timeout <seconds>", "how long to wait for the plan", positive, ANSWER_SECONDS)
+  .action(async (issue, file, options) => (await import("./subcommands/edit.ts")).edit(issue, file, options));
+
+remote("show")
+  .description("show the plan, progress, failure or results that matter now, and the card")
+  .argument("<issue>", ISSUE)
+  .action(async (issue, options) => (await import("./subcommands/show.ts")).show(issue, options));
+
+remote("say")
+  .description("comment, and print the bot's answer; fails if the command is refused")
+  .argument("<issue>", ISSUE)
+  .argument("<text...>", "a command such as approve, or any comment; - is standard input")
+  .option("--timeout <seconds>", "how long to wait for the answer", positive, ANSWER_SECONDS)
+  .action(async (issue, text, options) => (await import("./subcommands/say.ts")).say(issue, text, options));
+
+remote("wait")
+  .description("wait until a person is needed, or the issue has ended")
+  .argument("<issue>", ISSUE)
+  .addOption(new Option("--until <status>", "wait for this status instead").choices(STATUSES))
+  .option("--timeout <seconds>", "fail after this long", positive)
+  .action(async (issue, options) => (await import("./subcommands/wait.ts")).wait(issue, options));
+
+remote("logs")
+  .description("print a cell's whole log; with --json, also what made the cell")
+  .argument("<issue>", ISSUE)
+  .argument("[cell]", `${CELL}, or setup (default: those that failed, or all)`)
+  .option("-f, --follow", "keep printing until the cell or the run ends")
+  .option("--tail <lines>", "only the last lines", whole)
+  .action(async (issue, cell, options) => (await import("./subcommands/logs.ts")).logs(issue, cell, options));
+
+remote("get")
+  .description("fetch a run's files from their stores, checked by hash")
+  .argument("<issue>", ISSUE)
+  .argument("[cell]", `${CELL} (default: all)`)
+  .argument("[pattern]", "a file, a folder or a glob such as '*.json' (default: all)")
+  .requiredOption("-o, --out <dir>", "where to put them")
+  .action(async (issue, cell, pattern, options) =>
+    (await import("./subcommands/get.ts")).get(issue, cell, pattern, options),
+  );
+
+remote("rerun")
+  .description("run a cell again here, at its commit with its inputs, and say whether the metrics agree")
+  .argument("<issue>", ISSUE)
+  .argument("<cell>", CELL)
+  .requiredOption("-o, --out <dir>", "a new folder for its output")
+  .option("--tolerance <fraction>", "the relative difference that still agrees", fraction, 1e-6)
+  .option("--metric <name>", "compare only this one; give it again for more", repeatable)
+  .action(async (issue, cell, options) =>
+    (await import("./subcommands/rerun.ts")).rerun(issue, cell, options),
+  );
+
+reaching(program.command("mcp"))
+  .description("serve these operations to a coding agent over stdio, with no way to approve")
+  .action(async (options) => (await import("./subcommands/mcp.ts")).mcp(options));
 
 remote("status")
   .description("show what waits on you, or where one issue stands")
@@ -97,6 +201,7 @@ remote("post")
   .option("-F, --file <file>", "the text; - is standard input")
   .addOption(new Option("-b, --body <text>", "the text itself").conflicts("file"))
   .option("--attribute <key=value...>", "attributes for the tag, such as commit=1a2b3c4")
+  .option("--no-decisions", "refuse a marker that would approve, override or skip a review")
   .action(async (issue, kind, options) => (await import("./subcommands/post.ts")).post(issue, kind, options));
 
 remote("reconcile")
@@ -193,15 +298,11 @@ remote("compare")
   .option("--unit <column>", "compare example by example; this column names the example")
   .action(async (sources, options) => (await import("./subcommands/compare.ts")).compare(sources, options));
 
-program
-  .command("check-result")
+reaching(program.command("check-result"))
   .description("check a clean result's shape, and trace its numbers to the results")
   .argument("<file>", "the write-up, whose first line is its # title; - is standard input")
-  .requiredOption(
-    "--results <file>",
-    "a JSON or CSV file that holds the numbers; give it again for more",
-    repeatable,
-  )
+  .addOption(new Option("--issue <issue>", "take the numbers from this issue's results").conflicts("results"))
+  .option("--results <file>", "a JSON or CSV file that holds the numbers; give it again for more", repeatable)
   .addOption(new Option("--fill", "print the text with its references filled in").conflicts("json"))
   .option("--strict", "fail on an unconfirmed number too")
   .option("--config <file>", "take `result_check` from this epm.yml")

@@ -1,13 +1,16 @@
 import { GraphqlResponseError } from "@octokit/graphql";
-import { execa } from "execa";
-import { connect } from "../actions/connect.ts";
-import { fullNameOf, type Repository } from "../github/client.ts";
+import { createClient, fullNameOf, type Repository, repositoryOf } from "../github/client.ts";
+import { systemClock } from "../github/clock.ts";
+import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { statusOf } from "../github/transport.ts";
+import { findServer } from "../local/servers.ts";
 import { UsageError } from "./output.ts";
+import { outputOf } from "./output-of.ts";
 
 export interface RemoteOptions {
   readonly repo?: string;
   readonly apiUrl?: string;
+  readonly local?: boolean;
 }
 
 interface Place {
@@ -16,6 +19,7 @@ interface Place {
   readonly fullName: string;
 }
 
+const NAME_IT = "Give --repo owner/name, or set GH_REPO.";
 const NAME = String.raw`([\w.-]+\/[\w.-]+?)(?:\.git)?\/?`;
 const PLACES = [
   new RegExp(`^()()${NAME}$`),
@@ -49,20 +53,12 @@ export function requireIssue(text: string): { number: number; repo?: string } {
   return issue;
 }
 
-async function output(program: string, ...args: string[]): Promise<string | null> {
-  const { exitCode, stdout } = await execa(program, args, { reject: false, stdin: "ignore" });
-  return exitCode === 0 && stdout.trim() ? stdout.trim() : null;
-}
-
-async function findPlace({ repo }: RemoteOptions): Promise<Place> {
+/** Null if nothing names a repository, and the folder has none on GitHub. */
+async function findPlace({ repo }: RemoteOptions): Promise<Place | null> {
   const named = repo ?? (process.env.GH_REPO || process.env.GITHUB_REPOSITORY);
-  const origin = placeOf((await output("git", "remote", "get-url", "origin")) ?? "");
-  const place = named ? placeOf(named) : origin?.host ? origin : null;
-  if (!place) {
-    const problem = named ? `"${named}" is no repository.` : "This folder has no GitHub remote named origin.";
-    throw new UsageError(`${problem} Give --repo owner/name, or set GH_REPO.`);
-  }
-  return place;
+  const place = placeOf(named || ((await outputOf("git", "remote", "get-url", "origin")) ?? ""));
+  if (named && !place) throw new UsageError(`"${named}" is no repository. ${NAME_IT}`);
+  return named || place?.host ? place : null;
 }
 
 /** Like `gh`, it never sends the token for github.com to a host that only a remote or a link names. */
@@ -74,7 +70,7 @@ async function findToken(apiUrl: string, isChosen: boolean): Promise<string> {
   const token =
     enterprise ||
     ((isCloud || isChosen) && (GH_TOKEN || GITHUB_TOKEN)) ||
-    (await output("gh", "auth", "token", "--hostname", host));
+    (await outputOf("gh", "auth", "token", "--hostname", host));
   if (!token)
     throw new Error(
       `There is no token for ${host}. Set ${isCloud || isChosen ? "GH_TOKEN" : "GH_ENTERPRISE_TOKEN"}, or run "gh auth login --hostname ${host}".`,
@@ -82,12 +78,45 @@ async function findToken(apiUrl: string, isChosen: boolean): Promise<string> {
   return token.trim();
 }
 
+interface Access {
+  readonly baseUrl: string;
+  readonly fullName: string;
+  readonly token: string;
+}
+
 /** Runs `use` on the repository that the options, the environment or the folder name. */
 export async function withRepository<Value>(
   options: RemoteOptions,
-  use: (repository: Repository) => Promise<Value>,
+  use: (repository: Repository, token: string) => Promise<Value>,
 ): Promise<Value> {
-  const { host, fullName } = await findPlace(options);
+  const place = options.local ? null : await findPlace(options);
+  const { baseUrl, fullName, token } = await (place ? onGitHub(place, options) : onThisMachine(options));
+  const connection = { baseUrl, token: async () => token, clock: systemClock, limits: NO_WRITE_LIMITS };
+  const repository = repositoryOf(createClient(connection), fullName);
+  return use(repository, token).catch((error: Error) =>
+    Promise.reject(explained(error, repository, baseUrl)),
+  );
+}
+
+async function onThisMachine({ local, repo, apiUrl }: RemoteOptions): Promise<Access> {
+  const server = apiUrl ? null : await findServer();
+  const start = 'start "epm local --repo ." in another terminal';
+  if (!server && local)
+    throw new Error(
+      `No epm local serves this folder's repository. Go to the one that it serves, or ${start}.`,
+    );
+  if (!server)
+    throw new UsageError(
+      `This folder has no GitHub remote named origin. ${NAME_IT} To work without GitHub, ${start}.`,
+    );
+  if (repo && placeOf(repo)?.fullName !== server.repo)
+    throw new UsageError(
+      `epm local serves ${server.repo}, and not ${repo}. Leave out --local, or give only the issue's number.`,
+    );
+  return { baseUrl: server.url, fullName: server.repo, token: server.token };
+}
+
+async function onGitHub({ host, fullName }: Place, options: RemoteOptions): Promise<Access> {
   const { GITHUB_API_URL, GH_HOST } = process.env;
   const chosen =
     options.apiUrl ||
@@ -96,9 +125,7 @@ export async function withRepository<Value>(
   const baseUrl = chosen || apiUrlOf(host ?? "github.com");
   if (!/^https?:\/\/./.test(baseUrl) || !URL.canParse(baseUrl))
     throw new UsageError(`"${baseUrl}" is no API URL. Write it like https://HOST/api/v3.`);
-  const token = await findToken(baseUrl, Boolean(chosen));
-  const repository = connect(baseUrl, fullName, token);
-  return use(repository).catch((error: Error) => Promise.reject(explained(error, repository, baseUrl)));
+  return { baseUrl, fullName, token: await findToken(baseUrl, Boolean(chosen)) };
 }
 
 function explained(error: Error, repository: Repository, baseUrl: string): Error {

@@ -36,7 +36,7 @@ export interface Choices {
   readonly force?: boolean;
 }
 
-function read(root: string, path: string): string | null {
+export function read(root: string, path: string): string | null {
   try {
     return readFileSync(join(root, path), "utf8");
   } catch (error) {

@@ -2,7 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** Two servers on one data folder would each run its jobs. Returns the function that unlocks it. */
-export function lockData(folder: string): () => void {
+export function lockData(folder: string, fix = "Stop it, use another --data folder"): () => void {
   const file = join(folder, "lock");
   const unlock = (): void => rmSync(file, { force: true });
   try {
@@ -13,15 +13,13 @@ export function lockData(folder: string): () => void {
   }
   const holder = Number(readFileSync(file, "utf8"));
   if (isAlive(holder)) {
-    throw new Error(
-      `Process ${holder} is using ${folder}. Stop it, use another --data folder, or remove ${file} if it is not epm.`,
-    );
+    throw new Error(`Process ${holder} is using ${folder}. ${fix}, or remove ${file} if it is not epm.`);
   }
   unlock();
-  return lockData(folder);
+  return lockData(folder, fix);
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return pid > 0 && process.kill(pid, 0);
   } catch (error) {

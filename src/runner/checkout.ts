@@ -4,11 +4,21 @@ import { type Assignment, checkoutFolder } from "./assignment.ts";
 import { type Git, openRemote } from "./process/git-remote.ts";
 
 /** Gives the job its own checkout of exactly its commit. */
-export async function checkOut(assignment: Assignment, serverUrl: string, token: string): Promise<void> {
-  const folder = checkoutFolder(assignment);
-  const git = await openRemote(folder, `${serverUrl}/${assignment.repository}.git`, token);
-  await git("fetch", "--quiet", "--depth", "1", "origin", assignment.job.commit);
-  await git("checkout", "--quiet", "--detach", assignment.job.commit);
+export function checkOut(assignment: Assignment, serverUrl: string, token: string): Promise<void> {
+  const { repository, job } = assignment;
+  return checkOutCommit(checkoutFolder(assignment), serverUrl, repository, job.commit, token);
+}
+
+export async function checkOutCommit(
+  folder: string,
+  serverUrl: string,
+  repository: string,
+  commit: string,
+  token: string,
+): Promise<void> {
+  const git = await openRemote(folder, `${serverUrl}/${repository}.git`, token);
+  await git("fetch", "--quiet", "--depth", "1", "origin", commit);
+  await git("checkout", "--quiet", "--detach", commit);
   if (existsSync(join(folder, ".gitmodules"))) await checkOutSubmodules(git, new URL(serverUrl));
 }
 

@@ -8,6 +8,7 @@ import { execa } from "execa";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { git } from "../../src/local/git-folder.ts";
 import { commitFiles } from "../../src/local/participant.ts";
+import { layOut } from "../../src/protocol/text/markdown.ts";
 import { specBlock, WRITE_RESULT } from "../support/texts.ts";
 
 let home = "";
@@ -74,6 +75,37 @@ test("--repo runs another repository's script from the feature branch that is ch
 
   const requests = await (await fetch(`${api}/_local/requests`, { headers })).json();
   expect(new Set(requests.map(({ actor }) => actor))).toEqual(new Set(["epm", "writer", "job"]));
+});
+
+test("the README's experiment runs as it is written, with nothing exported", async () => {
+  const repo = join(home, "project");
+  await git(home, "init", "-q", "-b", "main", repo);
+  await git(repo, "commit", "-q", "--allow-empty", "-m", "Start");
+  const train = `import argparse, json
+parser = argparse.ArgumentParser()
+parser.add_argument("--seed", type=int)
+parser.add_argument("--out")
+given = parser.parse_args()
+json.dump({"score": given.seed / 8}, open(given.out + "/results.json", "w"))`;
+  await commitFiles(repo, "main", "Add a script", { "train.py": train });
+  const shell = (script, env = {}) =>
+    execa("bash", ["-ec", `epm() { node ${resolve("dist/cli.js")} "$@"; }\n${script}`], {
+      ...{ cwd: repo, env: { PATH: process.env.PATH, HOME: home, ...env }, extendEnv: false, reject: false },
+    });
+  const server = await serveLocal("--repo", repo);
+  const { content } = layOut(readFileSync("README.md", "utf8")).fences.find((one) =>
+    one.content.startsWith("epm new"),
+  );
+  expect(await shell(content)).toMatchObject({
+    exitCode: 0,
+    stdout: expect.stringContaining("3 of 3 cells finished"),
+  });
+  expect(readFileSync(join(repo, "outputs/seed=3/results.json"), "utf8")).toContain("0.375");
+
+  const elsewhere = { GH_REPO: "some/other", GITHUB_API_URL: server.api };
+  expect((await shell("epm status 1 --local", elsewhere)).stdout).toContain("awaiting-promotion");
+  await server.child.kill("SIGKILL");
+  expect((await shell("epm status 1 --local")).stderr).toContain("No epm local serves");
 });
 
 test("after a kill in mid-job, the data is there, the old step has stopped and the job runs again", async () => {

@@ -9,12 +9,14 @@ import type { ResultFinding } from "../../write-up/types.ts";
 import { printable } from "../input.ts";
 import { readNamed, readValidConfig } from "../named-files.ts";
 import { problemLine } from "../output.ts";
+import type { RemoteOptions } from "../remote.ts";
 
-interface Options {
+interface Options extends RemoteOptions {
   readonly json?: boolean;
   readonly fill?: boolean;
   readonly strict?: boolean;
-  readonly results: readonly string[];
+  readonly results?: readonly string[];
+  readonly issue?: string;
   readonly config?: string;
 }
 
@@ -58,13 +60,20 @@ async function readAll(
   file: string,
   options: Options,
 ): Promise<{ text: string; evidence: Evidence; config: Config }> {
+  const { issue, results = [] } = options;
+  if (!issue && results.length === 0)
+    throw new Error("Give --results FILE, or --issue N for a run's results.");
   const text = await readNamed(file);
+  const named = options.config ? await readValidConfig(options.config) : null;
+  if (issue) {
+    const { evidence, config } = await (await import("../issue-evidence.ts")).readEvidence(issue, options);
+    return { text, evidence, config: named ?? config };
+  }
   const files: [string, unknown][] = [];
-  for (const path of options.results) {
+  for (const path of results) {
     const read = readData(/\.[ct]sv$/i.test(path) ? path : "results.json", await readNamed(path, "json"));
     if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(path, problem)).join(" "));
     files.push([path.split("/").slice(-2).join("/"), read.value]);
   }
-  const config = options.config ? await readValidConfig(options.config) : DEFAULT_CONFIG;
-  return { text, evidence: Evidence.ofFiles(files), config };
+  return { text, evidence: Evidence.ofFiles(files), config: named ?? DEFAULT_CONFIG };
 }

@@ -3,11 +3,13 @@ import { execa } from "execa";
 import packageJson from "../../../package.json" with { type: "json" };
 import type { Hosting } from "../../config/hosting.ts";
 import { createLabel, missingLabels } from "../../github/issues/labels.ts";
+import { agentGuideChanges } from "../../install/agent-guide.ts";
 import { applyChanges, type Change, planInstallation } from "../../install/changes.ts";
 import { ACTION_FOLDER, isActionFile } from "../../install/shipped-files.ts";
 import { count } from "../../messages/text/format.ts";
 import type { Label } from "../../protocol/labels.ts";
 import { paint } from "../output.ts";
+import { repositoryRoot } from "../output-of.ts";
 import { type RemoteOptions, withRepository } from "../remote.ts";
 
 interface Options extends RemoteOptions {
@@ -15,6 +17,7 @@ interface Options extends RemoteOptions {
   readonly dryRun?: boolean;
   readonly yes?: boolean;
   readonly force?: boolean;
+  readonly agentGuide?: boolean;
   readonly labels: boolean;
   readonly json?: boolean;
 }
@@ -28,7 +31,9 @@ const REMARKS: Readonly<Partial<Record<Change["action"], string>>> = {
 export async function init(options: Options): Promise<void> {
   const root = await repositoryRoot();
   const { host, changes: all } = planInstallation(root, { ...options, version: packageJson.version });
-  const changes = all.filter(({ action }) => action !== "unchanged");
+  const changes = [...all, ...agentGuideChanges(root, options.agentGuide ?? false)].filter(
+    ({ action }) => action !== "unchanged",
+  );
   let labelProblem: string | null = null;
   const orNone = (error: Error): Label[] => {
     labelProblem = error.message;
@@ -76,13 +81,6 @@ export async function init(options: Options): Promise<void> {
   else if (writes.length > 0 && conflicts.length === 0)
     say('\nNext, commit .github, push it to the default branch, and run "epm doctor".');
   if (isApplied && conflicts.length > 0) process.exitCode = 1;
-}
-
-async function repositoryRoot(): Promise<string> {
-  const { exitCode, stdout } = await execa("git", ["rev-parse", "--show-toplevel"], { reject: false });
-  if (exitCode !== 0)
-    throw new Error('This folder is not in a git repository. Go to yours, or run "git init -b main".');
-  return stdout;
 }
 
 async function ignoredByGit(root: string, changes: readonly Change[]): Promise<string[]> {

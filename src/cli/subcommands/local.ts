@@ -1,5 +1,6 @@
 import { isHost } from "../../config/hosting.ts";
 import { parseConfig } from "../../config/parse-config.ts";
+import { announce } from "../../local/servers.ts";
 import { type Local, type LocalOptions, startLocal } from "../../local/start.ts";
 import { CONFIG_PATH, ENGINE_WORKFLOW_FILE } from "../../protocol/names.ts";
 import { linkTo, showDashboard } from "../browser.ts";
@@ -27,6 +28,10 @@ export async function local(
     console.error(
       `The host is Actions, and ${ENGINE_WORKFLOW_FILE} is not committed, so nothing will answer. Run "epm init", and commit.`,
     );
+  await announce(started.repoFolder, { url: origin, repo: fullName, token: tokens.writer }).catch(
+    (error: Error) =>
+      console.error(`--local will not find this server, so paste the variables below. ${error.message}`),
+  );
   const ready = {
     url: origin,
     api: origin,
@@ -47,7 +52,8 @@ To come back to these issues later, start it with --data ${dataFolder}
 
 Play every part in a browser, at ${linkTo(world.origin, dashboardKey)}
 
-Or paste this into another terminal:
+In that folder, epm's commands reach this server with --local, or by themselves if it has no GitHub remote.
+Start with "epm new". Anywhere else, and for other programs, paste this:
 
   export EPM_ISSUES=${world.origin}/repos/${world.fullName}/issues
   export EPM_READ=${world.origin}/${world.fullName}/issues

@@ -1,13 +1,15 @@
 import type { Repository } from "../../github/client.ts";
 import { postComment } from "../../github/issues/writes.ts";
 import { viewerOf } from "../../github/viewer.ts";
+import { lastRecorded } from "../../pipeline/history/fold.ts";
 import { postedMarkers } from "../../pipeline/history/read-comment.ts";
 import { ruleForKind } from "../../pipeline/marker-table.ts";
-import { commandOfMarker } from "../../protocol/comments/commands.ts";
+import { type Command, commandOfMarker, parseCommands, typedName } from "../../protocol/comments/commands.ts";
 import { type MarkerDraft, parseMarkers } from "../../protocol/comments/markers.ts";
 import { formatParts } from "../../protocol/comments/parts.ts";
 import { readVerdict, verdictWords, vocabularyOf } from "../../protocol/reviews/verdicts.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
+import { decisionIn } from "../decisions.ts";
 import { readNamed } from "../named-files.ts";
 import { openIssue } from "../open-issue.ts";
 import { UsageError } from "../output.ts";
@@ -18,6 +20,7 @@ interface Options extends RemoteOptions {
   readonly file?: string;
   readonly body?: string;
   readonly attribute?: readonly string[];
+  readonly decisions: boolean;
   readonly json?: boolean;
 }
 
@@ -25,11 +28,23 @@ const OWN_ATTRIBUTES = ["part", "cut", "verdict", "job", "run"];
 
 export async function post(target: string, kind: string, options: Options): Promise<void> {
   const { number, repo = options.repo } = requireIssue(target);
-  const draft = await draftOf(kind.toLowerCase().replace(/^epm:/, ""), options);
+  const plainKind = kind.toLowerCase().replace(/^epm:/, "");
+  const command = commandMeant(plainKind, (options.body ?? options.file) !== undefined);
+  if (command)
+    throw new UsageError(
+      options.decisions
+        ? `"${kind}" is a command, and no marker. Give it with: epm say ${target} ${typedName(command)}`
+        : `"${kind}" is a command, which only a person gives. Nothing was posted.`,
+    );
+  const draft = await draftOf(plainKind, options);
   await withRepository({ ...options, repo }, async (repository: Repository) => {
-    const { issue } = await openIssue(repository, number);
+    const opened = await openIssue(repository, number);
+    const { issue } = opened;
     const author = await viewerOf(repository);
     const parts = formatParts(draft, postedMarkers(issue));
+    const decision = !options.decisions && decisionIn(parts, draft.kind, lastRecorded(opened).state);
+    if (decision)
+      throw new UsageError(`${decision}, and that is for a person to decide. Nothing was posted.`);
     const comments: string[] = [];
     for (const part of parts)
       comments.push(`${issue.url}#issuecomment-${(await postComment(repository, issue, author, part)).id}`);
@@ -44,8 +59,18 @@ export async function post(target: string, kind: string, options: Options): Prom
         `Posted ${draft.kind} v${marker?.version}${verdict ? `, ${verdict}` : ""}${parts.length > 1 ? `, in ${parts.length} parts` : ""}: ${comments[0]}`,
       );
     if (marker && !ruleForKind(marker.kind) && !commandOfMarker(marker) && !options.json)
-      console.error(`epm: "${draft.kind}" is a note. It is kept and shown, and moves nothing.`);
+      console.error(
+        `epm: "${draft.kind}" is a note. It is kept and shown, and moves nothing. Commands go through "epm say".`,
+      );
   });
+}
+
+/** With a text, `abort` and `approve` are markers too, and an ordinary word such as `status` is a note. */
+function commandMeant(kind: string, hasText: boolean): Command | undefined {
+  const [command] = parseCommands(`/${kind.replace(/^\//, "")}`);
+  const isMarker = ruleForKind(kind) || commandOfMarker({ kind, version: null, attributes: {}, body: "" });
+  const isWord = command && typedName(command) === `/${kind}`;
+  return hasText && (isMarker || isWord) ? undefined : command;
 }
 
 async function draftOf(

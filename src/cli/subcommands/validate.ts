@@ -3,13 +3,13 @@ import { dirname, join } from "node:path";
 import { parseConfig } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
-import { checkBlock, checkSpec } from "../../protocol/spec/check-spec.ts";
 import { decodeText } from "../../protocol/text/decode.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
 import type { Parsed, Problem } from "../../protocol/text/problems.ts";
 import { printable, readBytes } from "../input.ts";
 import { readNamed } from "../named-files.ts";
 import { paint, problemLine } from "../output.ts";
+import { checkSpecFile, isMarkdown } from "../spec-file.ts";
 
 interface Options {
   readonly config?: string;
@@ -17,11 +17,6 @@ interface Options {
 }
 
 const SPEC_KEY = /^[ \t{]*["']?(?:gpu.?hours|steps|stages|cells|delivers)["']? ?:/im;
-const NO_SPEC: Problem = {
-  line: 1,
-  message: "There is no run spec here.",
-  fix: "Put one in the front matter, or in a fence marked `yaml epm`.",
-};
 
 /** The config of the repository that this folder is in. */
 function nearestConfig(): string | null {
@@ -70,17 +65,9 @@ async function check(
   const problemsOf = (parsed: Parsed<unknown>): readonly Problem[] => (parsed.ok ? [] : parsed.problems);
   const text = normalizeText(decodeText(bytes));
   const isConfigFile = /(?:^|[\\/])epm\.ya?ml$/.test(file);
-  const isMarkdown =
-    /\.(?:md|markdown)$/i.test(file) ||
-    (!/\.ya?ml$/i.test(file) && /^(?:```|~~~|<!--|---[\s\S]*\n---)/m.test(text));
   if (!isConfigFile && text.trim() === "") throw new Error("The file is empty.");
-  if (isMarkdown)
-    return {
-      kind: "spec",
-      problems: problemsOf(checkSpec(text, { known }) ?? { ok: false, problems: [NO_SPEC] }),
-    };
-  if (!isConfigFile && SPEC_KEY.test(text))
-    return { kind: "spec", problems: problemsOf(checkBlock({ source: text, firstLine: 1 }, { known })) };
+  if (isMarkdown(file, text) || (!isConfigFile && SPEC_KEY.test(text)))
+    return { kind: "spec", problems: problemsOf(checkSpecFile(file, text, known)) };
   // GitHub reads the config as UTF-8, whatever its first bytes say.
   return { kind: "config", problems: problemsOf(parseConfig(bytes.toString())) };
 }

@@ -13,14 +13,9 @@ import { logsBeside, Store, type StoreContext } from "../stores/store.ts";
 import type { CellProcessOptions, ProcessEnd } from "../supervisor/cell-process.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
 import { Packages } from "./packages.ts";
-import { logFilesOf, type Provenance, SETUP } from "./provenance.ts";
+import { LOG_PAUSES, logFilesOf, type Provenance, SETUP } from "./provenance.ts";
 import { copyOfLog } from "./stored-log.ts";
 
-/** Between two uploads of the logs that are growing. Elsewhere than in a folder, each is a commit that stays. */
-export const LOG_PAUSES = {
-  folder: { shortest: 5_000, longest: 30_000 },
-  other: { shortest: 120_000, longest: 900_000 },
-};
 /** A cancelled job's steps may have left it less than a minute. */
 const LAST_UPLOAD = { cancelled: 25_000, otherwise: 240_000 };
 const ENDINGS = { done: "passed", failed: "failed", stopped: "stopped" } as const;

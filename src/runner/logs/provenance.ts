@@ -34,3 +34,9 @@ export function logFilesOf(title: string): { readonly log: string; readonly prov
   const name = title === SETUP ? title : safeName(title);
   return { log: `${name}.log`, provenance: `${name}.provenance.json` };
 }
+
+/** Between two uploads of the logs that are growing. Elsewhere than in a folder, each is a commit that stays. */
+export const LOG_PAUSES = {
+  folder: { shortest: 5_000, longest: 30_000 },
+  other: { shortest: 120_000, longest: 900_000 },
+};

@@ -19,7 +19,7 @@ export interface Input {
   readonly manifests: readonly Manifest[];
 }
 
-export async function findInputs({ spec }: Assignment, store: Store): Promise<Input[]> {
+export async function findInputs({ spec }: Pick<Assignment, "spec">, store: Store): Promise<Input[]> {
   const inputs: Input[] = [];
   for (const url of spec.needs ?? []) {
     const [, issue, stage = null] = ISSUE_INPUT.exec(url) ?? [];

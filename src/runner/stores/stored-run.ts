@@ -4,7 +4,7 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import { describeStore, localFolderOf } from "../../config/stores.ts";
-import type { Folded } from "../../pipeline/history/fold.ts";
+import type { Policy } from "../../pipeline/policy.ts";
 import type { Job, State } from "../../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
 import { logFilesOf, type Provenance, provenanceSchema } from "../logs/provenance.ts";
@@ -23,7 +23,7 @@ export interface StoredCell {
 
 /** Reads what an issue's jobs stored, from any machine that can reach the stores. */
 export async function withStoredRun<Value>(
-  { state, policy }: Pick<Folded, "state" | "policy">,
+  { state, policy }: { readonly state: State; readonly policy: Pick<Policy, "config" | "configProblems"> },
   repository: string,
   pythonFolder: string,
   use: (run: StoredRun) => Promise<Value>,
@@ -74,28 +74,24 @@ export class StoredRun {
     return `The store is ${store ? describeStore(store) : "not set"}${isElsewhere ? ", which this machine does not have. Do this on the runner, or mount its disk" : ""}.`;
   }
 
-  /** Every attempt under the present approval, oldest first. Where there is none, the last one before it. */
-  async logs(title: string): Promise<StoredLog[]> {
-    const { present, earlier } = this.jobs();
-    const own = await this.logsIn(present, title);
-    return own.length > 0 ? own : (await this.logsIn(earlier, title)).slice(-1);
+  /** Every attempt under the present approval, oldest first. Where there is none, the one that the cell was kept from. */
+  logs(title: string): Promise<StoredLog[]> {
+    return this.logsOf([title]);
   }
 
-  /** `issue` is for a cell that another issue made. */
-  async logsIn(jobs: readonly string[], title: string, issue = this.state.issue): Promise<StoredLog[]> {
-    const names = logFilesOf(title);
-    const found = await this.storeOf(issue).logs(jobs, Object.values(names));
-    return found.flatMap((files, at) => {
-      const [text, facts] = [files[names.log], files[names.provenance]];
-      if (text === undefined || facts === undefined) return [];
-      const provenance = parseProvenance(facts);
-      // A running cell's log may have been replaced between the two reads.
-      if (provenance && (!provenance.ended || provenance.log.sha256 === hash("sha256", text)))
-        return { text, provenance };
-      throw new Error(
-        `The log of ${title} from job ${jobs[at]} is not as the job stored it. Restore it, or read ${names.log} in the store as it is.`,
-      );
-    });
+  async logsOf(titles: readonly string[], { onlyPresent = false } = {}): Promise<StoredLog[]> {
+    const { present, earlier } = this.jobs();
+    const found = await readLogs(this.store, present, titles);
+    const lacking = (): string[] =>
+      titles.filter((title) => !found.some(({ provenance }) => provenance.cell === title));
+    // A cell that is still to run must not be shown with an older plan's log.
+    const isSettled = present.length === 0 || this.state.attempt.verification?.passed;
+    if (onlyPresent || lacking().length === 0) return found;
+    for (const { title, manifest } of await this.cells())
+      if (lacking().includes(title))
+        found.push(...(await readLogs(this.storeOf(manifest.issue), [manifest.job], [title])));
+    const older = isSettled ? await readLogs(this.store, earlier, lacking()) : [];
+    return [...found, ...new Map(older.map((log) => [log.provenance.cell, log])).values()];
   }
 
   /** The cells of the results, once they are verified. Until then, each cell's newest upload by the last run. */
@@ -130,6 +126,30 @@ export class StoredRun {
     const started = (some: readonly Job[]): string[] => some.flatMap(({ id, claim }) => (claim ? id : []));
     return { present: started(jobs.slice(run.firstJob)), earlier: started(jobs.slice(0, run.firstJob)) };
   }
+}
+
+/** By cell, and each cell's in the order of `jobs`. */
+export async function readLogs(
+  store: Store,
+  jobs: readonly string[],
+  titles: readonly string[],
+): Promise<StoredLog[]> {
+  if (titles.length === 0) return [];
+  const found = await store.logs(jobs, titles.map(logFilesOf).flatMap(Object.values));
+  return titles.flatMap((title) =>
+    found.flatMap((files, at) => {
+      const names = logFilesOf(title);
+      const [text, facts] = [files[names.log], files[names.provenance]];
+      if (text === undefined || facts === undefined) return [];
+      const provenance = parseProvenance(facts);
+      // A running cell's log may have been replaced between the two reads.
+      if (provenance && (!provenance.ended || provenance.log.sha256 === hash("sha256", text)))
+        return { text, provenance };
+      throw new Error(
+        `The log of ${title} from job ${jobs[at]} is not as the job stored it. Restore it, or read ${names.log} in the store as it is.`,
+      );
+    }),
+  );
 }
 
 function parseProvenance(text: string): Provenance | null {

@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { etag } from "hono/etag";
 import * as z from "zod";
 import { LOCK_REASONS, LONGEST_BODY } from "../../../protocol/github-limits.ts";
 import type { CommentRow, IssueRow } from "../rows.ts";
@@ -92,7 +93,7 @@ export function issueRoutes(world: World): Routes {
     const allowed = hasRole(world, call.var.login, "write") ? labels : [];
     return call.json(issueShape(world, world.openIssue(call.var.login, title, body ?? "", allowed)), 201);
   });
-  routes.get("/:number", (call) => call.json(issueShape(world, issueOf(call))));
+  routes.get("/:number", etag(), (call) => call.json(issueShape(world, issueOf(call))));
   routes.patch("/:number", async (call) => {
     const { title, body, state, labels } = await bodyOf(call, issueChange);
     const issue = issueOf(call);
