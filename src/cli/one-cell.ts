@@ -36,7 +36,7 @@ export interface OneCell {
   readonly earlier: readonly FinishedCell[];
   /** Keeps standard output free for JSON. */
   readonly json?: boolean | undefined;
-  checkOut(folder: string): Promise<void>;
+  checkOut(folder: string): Promise<unknown>;
 }
 
 export interface CellReport {

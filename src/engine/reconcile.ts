@@ -158,7 +158,8 @@ class Reconciliation {
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0 && folded.ignored.length <= MOST_IGNORED)
         return folded;
-      for (const comment of recordComments(folded, parts)) await this.post(comment);
+      for (const comment of await this.facts.resolve(() => recordComments(folded, parts)))
+        await this.post(comment);
       for (const notice of folded.notices) this.remember(notice);
     }
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);

@@ -37,7 +37,7 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
         describeChanges(issue, notice.previous, notice.plan.spec, notice.plan.gpuHours),
         ...(isExperiment(state) && notice.plan.spec ? choicesOf(notice.plan.spec) : []).map((choice) => {
           const { commit } = notice.plan.variants.find(({ name }) => name === choice.variant) ?? notice.plan;
-          return describeChoice(issue, state, choice, commit);
+          return describeChoice(issue, state, folded.policy, choice, commit);
         }),
         notice.lacks.length > 0 &&
           `It does not seem to state ${notice.lacks.join(", ")}. That does not stop its approval.`,

@@ -63,7 +63,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       isExperiment(state)
         ? paragraphs(
             ...choicesOf(spec).map((choice) =>
-              describeChoice(issue, state, choice, commitOf(choice.spec, issue, policy)),
+              describeChoice(issue, state, policy, choice, commitOf(choice.spec, issue, policy)),
             ),
             table(["", ""], describeRun(spec, issue, policy)),
             spec.stages && stageTable(spec, policy),
@@ -119,7 +119,11 @@ function describeCode(spec: RunSpec, issue: Issue, policy: Policy): string {
 }
 
 function hardwareOf(stage: Stage, policy: Policy): string {
-  const gpus = stage.gpusPerCell === 0 ? "no GPU" : `${count(stage.gpusPerCell, "GPU")} a cell`;
+  const each =
+    stage.cellsPerGpu > 1
+      ? `up to ${stage.cellsPerGpu} cells a GPU`
+      : `${count(stage.gpusPerCell, "GPU")} a cell`;
+  const gpus = stage.gpusPerCell === 0 ? "no GPU" : each;
   return `the ${code(poolNameOf(stage, policy.config))} pool, ${gpus}${stage.machines > 1 ? `, on ${stage.machines} machines` : ""}`;
 }
 
@@ -148,13 +152,17 @@ function gatesOf(stage: Stage): string {
   return gates.join(" ").trim();
 }
 
+function readsOf(reads: readonly string[] | undefined): string {
+  return reads ? `Reads ${reads.length > 0 ? `only ${someNames(reads)}` : "no other stage"}.` : "";
+}
+
 function stageTable(spec: RunSpec, policy: Policy): string {
-  const rows = stagesOf(spec).map((stage) => [
+  const rows = stagesOf(spec).map((stage, index) => [
     code(stage.name),
-    countCells(stage.cells).toLocaleString("en-US"),
+    (stage.from ? "up to " : "") + countCells(stage.cells).toLocaleString("en-US"),
     hardwareOf(stage, policy),
     deliverablesOf(stage),
-    gatesOf(stage),
+    `${readsOf(spec.stages?.[index]?.reads)} ${gatesOf(stage)}`.trim(),
   ]);
   return table(["Stage", "Cells", "Runs on", "Delivers", "Gates"], within(STAGE_BYTES, rows));
 }

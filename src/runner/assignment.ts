@@ -16,6 +16,10 @@ export interface Assignment {
   readonly gpuHours: { readonly used: number; readonly planned: number };
   /** Earlier jobs whose verified cells need not run again. */
   readonly keepFrom: readonly string[];
+  /** All earlier jobs since the last fresh start. One of another commit may have cells with the same code. */
+  readonly earlierJobs?: readonly string[];
+  /** The issues whose identical cells need not run again. */
+  readonly reuse?: readonly number[];
   /** The commits whose cells and checkpoints count. */
   readonly keptCommits: readonly string[];
   /** The indexes of the cells whose steps failed in an earlier job of this approval. */

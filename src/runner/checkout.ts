@@ -1,12 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type Assignment, checkoutFolder } from "./assignment.ts";
+import { writeJobFile } from "./job-files.ts";
 import { type Git, openRemote } from "./process/git-remote.ts";
+import { hashCode } from "./reuse/code-hashes.ts";
 
 /** Gives the job its own checkout of exactly its commit. */
-export function checkOut(assignment: Assignment, serverUrl: string, token: string): Promise<void> {
+export async function checkOut(assignment: Assignment, serverUrl: string, token: string): Promise<void> {
   const { repository, job } = assignment;
-  return checkOutCommit(checkoutFolder(assignment), serverUrl, repository, job.commit, token);
+  const git = await checkOutCommit(checkoutFolder(assignment), serverUrl, repository, job.commit, token);
+  writeJobFile(assignment, "code", await hashCode(git, assignment.spec));
 }
 
 export async function checkOutCommit(
@@ -15,11 +18,12 @@ export async function checkOutCommit(
   repository: string,
   commit: string,
   token: string,
-): Promise<void> {
+): Promise<Git> {
   const git = await openRemote(folder, `${serverUrl}/${repository}.git`, token);
   await git("fetch", "--quiet", "--depth", "1", "origin", commit);
   await git("checkout", "--quiet", "--detach", commit);
   if (existsSync(join(folder, ".gitmodules"))) await checkOutSubmodules(git, new URL(serverUrl));
+  return git;
 }
 
 /**

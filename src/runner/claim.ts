@@ -10,7 +10,7 @@ import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import { failedCellsOf } from "../pipeline/results/job-results.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/runs/jobs.ts";
-import { jobsToKeepFrom, keptCommits } from "../pipeline/runs/kept-cells.ts";
+import { issuesToReuse, jobsToKeepFrom, keptCommits } from "../pipeline/runs/kept-cells.ts";
 import { claimMayBeLost } from "../pipeline/runs/run-evidence.ts";
 import type { AnyJob } from "../pipeline/state/agent-state.ts";
 import type { Job } from "../pipeline/state/state.ts";
@@ -138,6 +138,8 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
     claimedAt: repository.clock.now(),
     gpuHours: { used: budgetOf(state).used, planned: spec.gpu_hours },
     keepFrom: jobsToKeepFrom(state, keptCommits(state)).map(({ id }) => id),
+    earlierJobs: state.keepFrom,
+    reuse: issuesToReuse(state, spec),
     keptCommits: keptCommits(state),
     // An index means the same cell only within one approval.
     failedBefore: failedCellsOf(
@@ -161,11 +163,14 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
 function jobSize(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: number } {
   const shares = stagesOf(spec)
     .filter(({ name }) => job.stages.includes(name))
-    .map(({ cells, gpusPerCell }) => ({
+    .map(({ cells, gpusPerCell, cellsPerGpu }) => ({
       cells: Math.ceil((countCells(cells) - job.machine) / job.machines),
-      gpusPerCell,
+      gpusPerCell: gpusPerCell / cellsPerGpu,
     }));
-  const widest = Math.max(0, ...shares.map(({ cells, gpusPerCell }) => cells * gpusPerCell));
+  const widest = Math.max(
+    0,
+    ...shares.map(({ cells, gpusPerCell }) => Math.ceil(cells * gpusPerCell - 1e-6)),
+  );
   return {
     cells: shares.reduce((sum, { cells }) => sum + cells, 0),
     gpus: Math.min(widest, Math.max(gpus, job.gpus)),

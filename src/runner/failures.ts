@@ -77,10 +77,14 @@ export function graverOf(earlier: JobFailure | null, later: JobFailure): JobFail
 type Errors = NonNullable<JobFailure["errors"]>;
 
 /** Errors that differ only in their numbers are one. */
+export function kindOfError(text: string): string {
+  return text.replace(/\d+/g, "0");
+}
+
 function distinct(errors: Errors): Errors {
   const byKind = new Map<string, Errors[number]>();
   for (const error of errors) {
-    const kind = error.text.replace(/\d+/g, "0");
+    const kind = kindOfError(error.text);
     const first = byKind.get(kind);
     byKind.set(kind, first ? { ...first, count: first.count + error.count } : error);
   }

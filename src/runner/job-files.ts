@@ -5,6 +5,7 @@ import type { JobOutcome } from "../protocol/runs/job-outcome.ts";
 import type { Progress } from "../protocol/runs/progress.ts";
 import { type Assignment, jobFolder } from "./assignment.ts";
 import type { TreeId } from "./process/process-tree.ts";
+import type { CodeHashes } from "./reuse/code-hashes.ts";
 
 /** What a writer has said since the job began. */
 export type LiveCommands = Pick<Run, "extension" | "drops">;
@@ -12,6 +13,8 @@ export type LiveCommands = Pick<Run, "extension" | "drops">;
 /** How a job's processes talk: the supervisor has no token, and the reporter runs no steps. */
 interface JobFiles {
   readonly progress: Progress;
+  /** The checkout writes it. */
+  readonly code: CodeHashes;
   readonly orders: LiveCommands;
   readonly outcome: JobOutcome;
   /** The supervisor's process id, and the process tree of each step that may be running. */

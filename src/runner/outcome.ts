@@ -3,28 +3,33 @@ import { describeStore, storesFor } from "../config/stores.ts";
 import { within } from "../messages/text/format.ts";
 import type { RunResults } from "../protocol/results/run-results.ts";
 import { encodeTable, hashOfTable } from "../protocol/results/table.ts";
-import { cellKeys, MOST_LISTED } from "../protocol/runs/finished-cells.ts";
+import { type CellCost, cellKeys, costKey, MOST_LISTED } from "../protocol/runs/finished-cells.ts";
 import {
   type JobFailure,
   type JobOutcome,
   jobOutcomeSchema,
   type Verification,
 } from "../protocol/runs/job-outcome.ts";
-import { cellsOf, legsOf } from "../protocol/spec/stages.ts";
+import { formatPicks, type Picks } from "../protocol/search/winners.ts";
+import { cellsOf, legsOf, stagesOf } from "../protocol/spec/stages.ts";
 import { pack, unpack } from "../protocol/text/packed.ts";
 import { type Assignment, hostOf, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
 import { headerOf, tableOf, tabulate } from "./results/run-table.ts";
+import type { PrunedCell } from "./search/pruned-cells.ts";
 import type { Input } from "./stores/earlier-outputs.ts";
 import { trainedAt } from "./supervisor/attempts.ts";
 import { lostHours } from "./supervisor/earlier-jobs.ts";
-import type { FinishedCell } from "./supervisor/local-cells.ts";
+import { type FinishedCell, hasSameCode } from "./supervisor/local-cells.ts";
 
 export interface Work {
   gpuHours: number;
   extension: number | null;
   inputs: readonly Input[];
   readonly finished: FinishedCell[];
+  /** By their indexes. */
+  readonly pruned: Map<number, PrunedCell>;
+  picks: Picks;
   readonly skipped: { name: string; reason: string }[];
   dropped: ReadonlyMap<number, string>;
   readonly warnings: string[];
@@ -49,6 +54,8 @@ export function noWork(): Work {
     extension: null,
     inputs: [],
     finished: [],
+    pruned: new Map(),
+    picks: {},
     skipped: [],
     dropped: new Map(),
     warnings: [],
@@ -96,12 +103,15 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
     isUntouched: assignment.job.pod !== null && !hasOutputs(assignment),
     workFolder: issueFolder(assignment),
     stores: Object.values(storesFor(spec, stores)).map(describeStore),
-    cellCount: cellsOf(spec).length,
+    cellCount: cellsOf(spec, work.picks).length,
+    pruned: work.pruned.size,
+    picks: formatPicks(work.picks),
     unverified: work.unverified,
     part: partOf(assignment),
     results: resultsOf(assignment, work),
     failed: failed.slice(0, MOST_INDEXES),
     finished: finishedKeys(assignment, work),
+    costs: costsOf(assignment, work),
     staged: work.staged,
     logs: work.logs && within(LOG_LINK_BYTES, work.logs),
     cancelled: work.cancelled,
@@ -120,13 +130,40 @@ export function summarize(assignment: Assignment, work: Work): JobOutcome {
 }
 
 /** Cells that the job was stopped before checking may be kept too, so then there is no list. */
-function finishedKeys({ spec, run }: Assignment, { finished, unverified }: Work): string[] | undefined {
-  if (finished.length > MOST_LISTED || unverified > 0) return undefined;
-  const sound = finished.filter(({ findings }) => findings.length === 0);
-  return [...new Set(sound.map(({ manifest }) => manifest.commit))].flatMap((commit) => {
+function finishedKeys(
+  { spec, run, job }: Assignment,
+  { finished, pruned, unverified }: Work,
+): string[] | undefined {
+  if (finished.length + pruned.size > MOST_LISTED || unverified > 0) return undefined;
+  const made = [
+    ...finished.flatMap((one) =>
+      one.findings.length > 0
+        ? []
+        : { index: one.cell.index, commit: hasSameCode(one) ? job.commit : one.manifest.commit },
+    ),
+    ...[...pruned.keys()].map((index) => ({ index, commit: job.commit })),
+  ];
+  return [...new Set(made.map(({ commit }) => commit))].flatMap((commit) => {
     const keys = cellKeys(spec, run, commit);
-    return sound.flatMap(({ cell, manifest }) => (manifest.commit === commit && keys[cell.index]) || []);
+    return made.flatMap((cell) => (cell.commit === commit && keys[cell.index]) || []);
   });
+}
+
+/** What a cell of each stage took on average. Pruned ones count, as they would in the next run. */
+function costsOf({ spec }: Assignment, { finished, pruned }: Work): Record<string, CellCost> {
+  const costs = stagesOf(spec).flatMap((stage) => {
+    const taken = [
+      ...finished.flatMap(
+        ({ cell, manifest }) => (cell.stage === stage.name && manifest.done?.steps.at(-1)) || [],
+      ),
+      ...[...pruned.values()].flatMap(({ cell, verdict }) => (cell.stage === stage.name ? verdict : [])),
+    ];
+    const mean = (of: keyof CellCost): number => taken.reduce((sum, one) => sum + one[of], 0) / taken.length;
+    return taken.length > 0
+      ? [[costKey(stage), { seconds: mean("seconds"), gpuSeconds: mean("gpuSeconds") }] as const]
+      : [];
+  });
+  return Object.fromEntries(costs);
 }
 
 function partOf({ spec, job }: Assignment): string | null {

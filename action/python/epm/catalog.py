@@ -74,18 +74,29 @@ def seal(
         if manifest["findings"]:
             raise StoreError(f"The cell {manifest['folder']} did not pass, so nothing was sealed.")
     names = {f"table-{job}.json": text for job, text in (tables or {}).items()}
-    content = encode({"format": FORMAT, "manifests": manifests, "table": next(iter(names), None)})
+    # Apart from the others, so that no reader takes a pruned cell for a finished one.
+    pruned = [manifest for manifest in manifests if "pruned" in manifest]
+    content = encode(
+        {
+            "format": FORMAT,
+            "manifests": [manifest for manifest in manifests if "pruned" not in manifest],
+            **({"pruned": pruned} if pruned else {}),
+            "table": next(iter(names), None),
+        }
+    )
     documents = {f"{issue_key}/{name}": text.encode() for name, text in names.items()}
     stores.named(stores.default).commit(issue_key, {**documents, f"{issue_key}/{SEAL}": content})
 
 
-def sealed(stores: Stores, issue_key: str, stage: str | None) -> list[Manifest]:
+def sealed(stores: Stores, issue_key: str, stage: str | None, *, with_pruned: bool = False) -> list[Manifest]:
     store = stores.named(stores.default)
     document = store.documents(issue_key, lambda name: name == SEAL).get(SEAL)
     if not document:
         return []
     data = _decode(document.content)
     manifests = data.get("manifests") if isinstance(data, dict) else None
+    if isinstance(manifests, list) and with_pruned and isinstance(data.get("pruned"), list):
+        manifests += data["pruned"]
     if not isinstance(manifests, list) or not all(map(is_manifest, manifests)):
         where = store.location(document.revision, f"{issue_key}/{SEAL}")
         raise StoreError(f"{where} is damaged. Restore it, or run that issue again.")

@@ -51,6 +51,11 @@ class _Notes(TypedDict, total=False):
     metric_notes: list[str]
     # A digest of the spec's `metrics`, and the files that were not read since an earlier attempt wrote them.
     metric_sources: dict[str, Any]
+    # The steps that passed, and what each left: see `src/runner/reuse/step-records.ts`.
+    done: dict[str, Any]
+    # These two are in `src/runner/search/verdicts.ts`. A pruned cell delivers only its curves.
+    curve: dict[str, Any]
+    pruned: dict[str, Any]
 
 
 class Manifest(_Notes):

@@ -48,6 +48,13 @@ def _finished(stores: Stores, request: Request) -> object:
     return catalog.finished(stores, _issue(request), request["jobs"], request["folders"])
 
 
+def _earlier(stores: Stores, request: Request) -> object:
+    own = [catalog.of_job(stores, f"{_issue(request)}/{job}")[0] for job in request["jobs"]]
+    keys = [issue_key(request["repository"], issue) for issue in request["issues"]]
+    others = [catalog.sealed(stores, key, None, with_pruned=True) for key in keys]
+    return [manifest for manifests in [*own, *others] for manifest in manifests]
+
+
 def _fetch(stores: Stores, request: Request) -> None:
     fetch(stores, [Wanted(w["manifest"], Path(w["into"]), w.get("paths")) for w in request["wanted"]])
 
@@ -92,6 +99,7 @@ OPERATIONS: dict[str, Callable[[Stores, Request], object]] = {
     "verify": _verify,
     "release": _release,
     "finished": _finished,
+    "earlier": _earlier,
     "fetch": _fetch,
     "seal": _seal,
     "sealed": _sealed,

@@ -43,7 +43,13 @@ class Deliverable(TypedDict):
     store: str
 
 
-class Cell(TypedDict):
+class _Records(TypedDict, total=False):
+    done: dict[str, Any]
+    curve: dict[str, Any]
+    pruned: dict[str, Any]
+
+
+class Cell(_Records):
     output: str
     folder: str
     stage: str
@@ -81,7 +87,7 @@ def is_upload_failure(found: VerifyFailure) -> bool:
 
 def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
     output = Path(cell["output"])
-    files, findings = _declared(output, cell["delivers"], stores.default)
+    files, findings = ([], []) if "pruned" in cell else _declared(output, cell["delivers"], stores.default)
     declared = {path for _, path in files}
     files += [(stores.default, path) for path in cell["also"] if path not in declared]
     used = [stores.default, *(deliverable["store"] for deliverable in cell["delivers"])]
@@ -104,6 +110,9 @@ def _parcel(stores: Stores, origin: Origin, cell: Cell) -> Parcel:
         "runs": cell["runs"],
         "findings": findings,
     }
+    for record in ("done", "curve", "pruned"):
+        if record in cell:
+            manifest[record] = cell[record]
     return Parcel(manifest, output, files, Path(f"{output}{logs.BESIDE_OUTPUT}"))
 
 

@@ -1,4 +1,5 @@
 import type { Issue } from "../../pipeline/history/timeline.ts";
+import type { Policy } from "../../pipeline/policy.ts";
 import { plannedPostHoc } from "../../pipeline/results/looks.ts";
 import type { State } from "../../pipeline/state/state.ts";
 import { plannedCells, questionOf } from "../../protocol/spec/question.ts";
@@ -11,6 +12,7 @@ import { code } from "../text/escape.ts";
 import { count, paragraphs } from "../text/format.ts";
 import { describeKept } from "./kept-cells.ts";
 import { launcherWarnings } from "./launcher-warnings.ts";
+import { describeSearch } from "./search.ts";
 
 interface Choice {
   readonly variant: string | null;
@@ -18,10 +20,17 @@ interface Choice {
 }
 
 /** What an approver must know of one variant besides its cost: its question, and the cells that it keeps. */
-export function describeChoice(issue: Issue, state: State, choice: Choice, commit: string | null): string {
+export function describeChoice(
+  issue: Issue,
+  state: State,
+  policy: Policy,
+  choice: Choice,
+  commit: string | null,
+): string {
   return paragraphs(
     describeQuestion(state, choice, commit),
-    describeKept(issue, state, choice, commit),
+    describeSearch(choice.spec),
+    describeKept(issue, state, policy, choice, commit),
     ...launcherWarnings(choice.spec),
   );
 }

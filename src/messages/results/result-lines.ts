@@ -42,7 +42,7 @@ export function atCommits({ commits }: Summary, links: Links): string {
 }
 
 export function mixedCodeWarning({ commit }: RunHeader, { commits }: Summary): string | null {
-  return commits.shown.every((made) => made.commit === commit)
+  return commits.shown.every((made) => made.commit === commit || made.sameCode)
     ? null
     : "**Some cells were kept from before a fix.** If the fix changes the numbers, they are not comparable.";
 }
@@ -51,7 +51,7 @@ export const MIXED_CODE = "Cells from other code";
 
 /** A deviation, where any cell was made by another commit than the one that ended the run. */
 export function mixedCodeLine({ commit }: RunHeader, summary: Summary, links: Links): string | null {
-  if (summary.commits.shown.every((made) => made.commit === commit)) return null;
+  if (summary.commits.shown.every((made) => made.commit === commit || made.sameCode)) return null;
   return `${MIXED_CODE}: the run ended at ${links.commit(commit)}, and its cells were made${atCommits(summary, links)}.`;
 }
 

@@ -26,8 +26,13 @@ export function leftOut(rows: [number, number], noun: string, columns: [number, 
 export function cellTable({ cells, metricCount }: StageView, links: Links, most = Infinity): string {
   const rows = cells.shown
     .slice(0, most)
-    .map(({ label, keptFrom, values }) => [
-      code(label) + (keptFrom ? ` (kept from ${links.commit(keptFrom)})` : ""),
+    .map(({ label, keptFrom, reusedFrom, values }) => [
+      code(label) +
+        (reusedFrom
+          ? ` (reused from #${reusedFrom})`
+          : keptFrom
+            ? ` (kept from ${links.commit(keptFrom)})`
+            : ""),
       ...values.map((value) => (typeof value === "number" ? rounded(value) : text(value ?? MISSING))),
     ]);
   return paragraphs(

@@ -3,11 +3,12 @@ import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { isInterruption, RESULTS_BRANCH, type StopCause } from "../../protocol/names.ts";
 import { readResults, tablePath } from "../../protocol/results/read-results.ts";
 import { hideResults } from "../../protocol/results/run-results.ts";
-import { hideFinished } from "../../protocol/runs/finished-cells.ts";
+import { hideCosts, hideFinished } from "../../protocol/runs/finished-cells.ts";
 import type { JobFailure, JobOutcome, Verification } from "../../protocol/runs/job-outcome.ts";
 import { evidenceOfAnswer, opening } from "../results/answer-lines.ts";
 import { atCommits, figureList, hoursLine, mixedCodeWarning } from "../results/result-lines.ts";
 import { resultTables } from "../results/result-tables.ts";
+import { savingsLine } from "../results/savings-line.ts";
 import { code, logFence, sentence, text } from "../text/escape.ts";
 import {
   bullets,
@@ -88,6 +89,7 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     ...identity,
     commit: results.commit,
     gpu_hours: results.gpuHours.job.toFixed(6),
+    picks: outcome.picks,
     failed: outcome.failed?.join("."),
     lost_hours: outcome.lostHours?.map(({ job, hours }) => `${job}/${hours.toFixed(6)}`).join("/"),
     untouched: outcome.isUntouched && "true",
@@ -95,9 +97,15 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
   });
   const usage = `using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
   const finished = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished`;
+  const pruned = outcome.pruned
+    ? `, and ${outcome.pruned.toLocaleString("en-US")} ${outcome.pruned === 1 ? "was" : "were"} pruned`
+    : "";
   // Some of those cells may have been kept from another commit.
-  const tally = `${finished}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
-  const listed = outcome.finished && hideFinished(outcome.finished);
+  const tally = `${finished}${pruned}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
+  const listed = paragraphs(
+    outcome.finished && hideFinished(outcome.finished),
+    hideCosts(outcome.costs ?? {}),
+  );
   const soFar = results.table && hideResults(results);
   if (failure?.stopped === "preflight" && !outcome.cancelled)
     return [preflightMarker(outcome, failure, attributes)];
@@ -202,6 +210,7 @@ function resultsBody(outcome: JobOutcome, finished: string, usage: string, links
     `${finished}${atCommits(summary, links)}, ${usage}.`,
     ...warningsOf(outcome),
     hoursLine(results),
+    savingsLine(summary),
     resultTables(summary, links),
     !summary.chart && NO_DRAFT,
     ...figureList(results, links),

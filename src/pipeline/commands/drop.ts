@@ -1,6 +1,6 @@
 import type { Command } from "../../protocol/comments/commands.ts";
 import { droppedCells, selectCells } from "../../protocol/spec/cell-selection.ts";
-import { cellsOf } from "../../protocol/spec/stages.ts";
+import { possibleCells } from "../../protocol/spec/stages.ts";
 import { shorten } from "../../protocol/text/problems.ts";
 import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
@@ -60,12 +60,15 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
   const reason = shorten(`${said} ${command.below ?? ""}`.trim(), 200);
   if (!cells.trim() || !reason || cells.length > LONGEST_SELECTION)
     return { code: "bad-arguments", usage: USAGE };
-  const all = cellsOf(spec);
+  const all = possibleCells(spec, state.run.picks);
   const named = selectCells(cells, all);
   if (named.unknown !== null || named.cells.length === 0)
     return { code: "unknown-cell", name: named.unknown ?? cells, example: all.at(-1)?.title ?? "" };
   const drops = [...state.run.drops, { cells, reason }];
-  if (drops.length > MOST_DROPS || droppedCells(drops, all).size === all.length)
+  if (
+    drops.length > MOST_DROPS ||
+    droppedCells(drops, all).size === new Set(all.map(({ index }) => index)).size
+  )
     return { code: "too-many-drops" };
   state.run.drops = drops;
   noteDeviation(context, "drop", origin.comment, `${cells}: ${reason}`);

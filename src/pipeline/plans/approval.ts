@@ -83,6 +83,7 @@ export function grant(
     queuedAt: null,
     failedCells: [],
   });
+  delete state.run.picks;
   state.approval = {
     ...source,
     variant: variant?.name ?? null,

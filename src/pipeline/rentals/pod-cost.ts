@@ -36,10 +36,10 @@ export function rentalsOf(spec: RunSpec, config: Config): Rental[] {
 export function busyGpus({ leg, shape }: Rental): number | null {
   const busy = leg.stages
     .filter(({ gpusPerCell }) => gpusPerCell > 0)
-    .map(({ cells, gpusPerCell }) => {
+    .map(({ cells, gpusPerCell, cellsPerGpu }) => {
       const atOnce = Math.min(
         Math.floor(shape.count / gpusPerCell),
-        Math.floor(countCells(cells) / leg.machines),
+        Math.ceil(Math.floor(countCells(cells) / leg.machines) / cellsPerGpu),
       );
       return Math.max(1, atOnce) * gpusPerCell;
     });

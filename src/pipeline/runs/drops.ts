@@ -18,14 +18,14 @@ export function followsBug(state: State): boolean {
 export function areDropped(state: State, indexes: readonly number[]): boolean {
   const spec = approvedSpec(state);
   if (!spec || indexes.length === 0) return false;
-  const dropped = droppedCells(state.run.drops, cellsOf(spec));
+  const dropped = droppedCells(state.run.drops, cellsOf(spec, state.run.picks));
   return indexes.every((index) => dropped.has(index));
 }
 
 export function titlesOf(state: State, indexes: readonly number[]): string[] {
   const spec = approvedSpec(state);
   const wanted = new Set(indexes);
-  return (spec && wanted.size > 0 ? cellsOf(spec) : []).flatMap(({ index, title }) =>
+  return (spec && wanted.size > 0 ? cellsOf(spec, state.run.picks) : []).flatMap(({ index, title }) =>
     wanted.has(index) ? title : [],
   );
 }

@@ -77,6 +77,9 @@ export function ensureJobs(context: StepContext): void {
   // The stages that other code finished under an earlier approval must run again.
   if (state.jobs.length === run.firstJob && state.jobs.some(({ commit }) => commit !== cleared.commit))
     run.course = "";
+  // A fix may have changed the `code` of a stage that has finished.
+  const namesCode = stagesOf(spec).some(({ code }) => Object.keys(code).length > 0);
+  if (namesCode && state.jobs.at(-1)?.commit !== cleared.commit) run.course = "";
   const leg = nextLeg(state, spec);
   const { runners, stores, shapes, budget } = policy.config;
   const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];

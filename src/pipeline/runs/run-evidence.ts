@@ -1,6 +1,7 @@
 import { oneOf, STOP_CAUSES } from "../../protocol/names.ts";
 import { readVerdict } from "../../protocol/reviews/verdicts.ts";
 import { readFailureClass } from "../../protocol/runs/failure-class.ts";
+import { parsePicks } from "../../protocol/search/winners.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { MarkerEvent } from "../events.ts";
 import { ACTIONS_BOT, editedByAnother, GHOST, type Issue, sameActor } from "../history/timeline.ts";
@@ -36,6 +37,7 @@ export function receiveJobMarker(context: StepContext, event: MarkerEvent): void
   if (host) job.host = { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null };
   job.left = oneOf(["files", "checkpoints"], left) ?? job.left;
   const counts = job.cancelledAt === null && !job.ended && !job.orphan;
+  if (marker.attributes.picks && counts) state.run.picks = parsePicks(marker.attributes.picks);
   if (marker.kind === "results" && counts) recordResults(state, origin.comment);
   if (LAST_WORDS.includes(marker.kind)) {
     job.reported = true;

@@ -83,6 +83,8 @@ export const runSchema = z.object({
   waived: z.array(z.string()).default([]),
   missed: z.object({ stage: z.string(), commit }).nullable().default(null),
   failedCells: z.array(z.number()).default([]),
+  /** The winners that the last job to report took, for each stage with `from`. */
+  picks: z.record(z.string(), z.array(z.number())).optional(),
   /** What was asked when results first came in. */
   firstLook: z
     .object({ question: z.string().nullable(), cells: z.string(), run: z.string() })

@@ -27,7 +27,7 @@ export function isSeed(parameter: string): boolean {
   return /(?:^|[_.+-])seed(?:_everything)?$/i.test(parameter);
 }
 
-/** A skipped stage has none. */
+/** A skipped stage has none. An arm whose cells were all pruned is left out, since it lost no seed by chance. */
 export function armsOf({ cells }: ResultsTable): Arm[] {
   const arms = new Map<string, Arm>();
   for (const cell of cells) {
@@ -41,7 +41,7 @@ export function armsOf({ cells }: ResultsTable): Arm[] {
     arm.cells.push(cell);
     arms.set(key, arm);
   }
-  return [...arms.values()];
+  return [...arms.values()].filter((arm) => !arm.cells.every(({ state }) => state === "pruned"));
 }
 
 /** The finite values of the cells that finished. An arm is whole if there is one for each of its cells. */

@@ -63,8 +63,9 @@ export function byInterest(a: Column, b: Column): number {
 }
 
 /** Which end of a ranking comes first. Without `compare` it is a guess, so the words say "highest" or "lowest". */
-export function goalOf({ comparison, criteria }: ResultsTable, metric: string): "max" | "min" {
+export function goalOf({ comparison, criteria, goals = {} }: ResultsTable, metric: string): "max" | "min" {
   if (comparison?.metric === metric) return comparison.goal;
+  if (Object.hasOwn(goals, metric)) return goals[metric] ?? "max";
   const rule = Object.entries(criteria).find(([key]) => key === metric || key.endsWith(`.${metric}`))?.[1];
   return (rule && /^[<>]/.test(rule) ? rule.startsWith("<") : LOWER_IS_BETTER.test(metric)) ? "min" : "max";
 }

@@ -54,6 +54,7 @@ function cellsView({ cells, columns }: StageData, labels: Labels, room: number):
   return fitted(cells, columns, labels, room, (cell, metrics) => ({
     label: labels.cell(cell),
     ...(cell.kept && cell.commit !== null && { keptFrom: cell.commit }),
+    ...(cell.reusedFrom !== undefined && { reusedFrom: cell.reusedFrom }),
     values: metrics.map((metric) => {
       const value = valueIn(cell, metric) ?? null;
       return typeof value === "string" ? shorten(value, 100) : value;

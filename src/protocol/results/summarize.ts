@@ -6,6 +6,7 @@ import { byInterest, columnsOf, goalOf, isTelling } from "./columns.ts";
 import { isMet, type Judgement, judgeCriteria } from "./judge.ts";
 import { metricLabels, parameterLabels, rowLabels } from "./labels.ts";
 import { armMeans, barsOf, bestFirst, lossFinder, rank } from "./rankings.ts";
+import { savingsOf } from "./savings.ts";
 import { type Labels, type StageData, viewsOf } from "./stage-view.ts";
 import type { Summary } from "./summary.ts";
 import { isFinished, type ResultsTable, type Row } from "./table.ts";
@@ -48,7 +49,14 @@ export function summarize(table: ResultsTable): Summary {
     ...(table.comparison && { answer: answerView(table.comparison) }),
     ...(table.curves && { overlay: table.curves.overlay }),
     ...(table.warnings && { warnings: table.warnings }),
-    commits: someOf(commits.map(([commit, cells]) => ({ commit, cells: cells.length }))),
+    commits: someOf(
+      commits.map(([commit, cells]) => ({
+        commit,
+        cells: cells.length,
+        ...(cells.every(({ sameCode }) => sameCode) && { sameCode: true }),
+      })),
+    ),
+    ...savingsOf(table),
     criteria: criteriaView(judgeCriteria(table)),
     incomplete: someOf(incomplete, LIST_BYTES.short),
     ...rankingsOf(table, stages, labels),
@@ -122,7 +130,9 @@ function rankingsOf(
 
 function unfinishedOf(table: ResultsTable, labels: Labels): Summary["unfinished"]["shown"] {
   const nameOf = (cell: Row): string => (cell.state === "skipped" && cell.stage) || labels.cell(cell);
-  const named = groupBy(table.cells, (cell) => (isFinished(cell) ? [] : [nameOf(cell)]));
+  // The pruned come last, so that they crowd out none that is missing.
+  const cells = table.cells.toSorted((a, b) => Number(a.state === "pruned") - Number(b.state === "pruned"));
+  const named = groupBy(cells, (cell) => (isFinished(cell) ? [] : [nameOf(cell)]));
   return named.map(([name, [{ state, reason = "", before }]]) => ({
     name,
     state,

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { answerSchema } from "../statistics/answer.ts";
 import { spreadSchema } from "./arms.ts";
 import { judgementSchema } from "./judge.ts";
+import { savingsSchema } from "./savings.ts";
 import { overlaySchema, rowSchema } from "./table.ts";
 
 /** The items that there was room for, and how many there are. */
@@ -37,6 +38,7 @@ const stageView = z.object({
       label: z.string(),
       /** The commit that made it, if an earlier job did. */
       keptFrom: z.string().optional(),
+      reusedFrom: z.number().optional(),
       values: z.array(z.union([z.number(), z.string()]).nullable()),
     }),
   ).extend({ columns: z.array(z.string()) }),
@@ -54,7 +56,8 @@ export const summarySchema = z.object({
   answer: answerSchema.optional(),
   overlay: overlaySchema.nullish(),
   warnings: z.array(z.string()).optional(),
-  commits: some(z.object({ commit: z.string(), cells: z.number() })),
+  commits: some(z.object({ commit: z.string(), cells: z.number(), sameCode: z.boolean().optional() })),
+  savings: savingsSchema.optional(),
   criteria: some(judgementSchema).extend({ met: z.number() }),
   /** Arms without a finite value for every seed. `lost` says what became of the others. */
   incomplete: some(

@@ -72,8 +72,10 @@ export const tableSchema = z.object({
   /** Of the job that ended the run. Each cell has its own. */
   commit: z.string(),
   criteria: z.record(z.string(), z.string()),
-  /** The metrics that a `require` or an `if` names, each as `stage.metric` where there are stages. */
+  /** The metrics that a `require`, `if`, `prune` or `from` names, each as `stage.metric` where there are stages. */
   gated: z.array(z.string()),
+  /** The goals that a `prune` or a `from` gives its metric. */
+  goals: z.record(z.string(), z.enum(["max", "min"])).optional(),
   /** The metrics whose names the spec's commands or its `metrics` hold. */
   mentioned: z.array(z.string()).optional(),
   /** The answer to the spec's `compare`, and the stage that it is about. */

@@ -1,7 +1,8 @@
+import { RANK } from "../search/winners.ts";
 import { cellIdentity } from "../spec/cell-identity.ts";
-import { combinationsOf } from "../spec/cells.ts";
+import { combinationsOf, type Parameters } from "../spec/cells.ts";
 import type { RunSpec } from "../spec/run-spec.ts";
-import { stagesOf } from "../spec/stages.ts";
+import { type Stage, stagesOf } from "../spec/stages.ts";
 import { digest } from "../text/digest.ts";
 
 // A job's report lists the cells that it finished, so that a later plan can say which it expects to keep.
@@ -17,15 +18,20 @@ interface Restarts {
 
 /** A key for each cell, by its index. Where a job goes by the content of its inputs, this goes by their names. */
 export function cellKeys(spec: RunSpec, { series, redone }: Restarts, commit: string): string[] {
-  let upstream = digest([commit, (spec.needs ?? []).filter((url) => url.startsWith("epm://"))]);
-  return stagesOf(spec).flatMap((stage) => {
+  const start = digest([commit, (spec.needs ?? []).filter((url) => url.startsWith("epm://"))]);
+  const earlier = new Map<string, string[]>();
+  for (const stage of stagesOf(spec)) {
+    const upstream = stage.reads.reduce((so, name) => digest([so, earlier.get(name)?.toSorted()]), start);
+    const winners = stage.from && digest([stage.from, earlier.get(stage.from.stage)?.toSorted()]);
     const history = { restarts: [series, redone[stage.name] ?? 0], upstream } as const;
-    const keys = combinationsOf(stage.cells).map((parameters) =>
-      cellIdentity(spec, stage, parameters, history).upload.slice(0, KEY_LENGTH),
-    );
-    upstream = digest([upstream, keys.toSorted()]);
-    return keys;
-  });
+    const keyOf = (parameters: Parameters): string => {
+      const { upload } = cellIdentity(spec, stage, parameters, history);
+      const search = [stage.prune, RANK in parameters ? winners : null];
+      return (search.some(Boolean) ? digest([upload, search]) : upload).slice(0, KEY_LENGTH);
+    };
+    earlier.set(stage.name, combinationsOf(stage.cells).map(keyOf));
+  }
+  return [...earlier.values()].flat();
 }
 
 export function hideFinished(keys: readonly string[]): string {
@@ -34,4 +40,31 @@ export function hideFinished(keys: readonly string[]): string {
 
 export function finishedKeysIn(markerBody: string): string[] | null {
   return /^<!-- epm-finished 1 ([\da-f,]*) -->$/m.exec(markerBody)?.[1]?.split(",") ?? null;
+}
+
+export interface CellCost {
+  readonly seconds: number;
+  readonly gpuSeconds: number;
+}
+
+/** Stages with the same key are taken to have cells of about the same length. */
+export function costKey({ steps, gpusPerCell, cellsPerGpu, prune, name }: Stage): string {
+  return digest([name, Object.values(steps), gpusPerCell, cellsPerGpu, prune !== null]).slice(0, KEY_LENGTH);
+}
+
+export function hideCosts(costs: Readonly<Record<string, CellCost>>): string | null {
+  const listed = Object.entries(costs).map(
+    ([key, { seconds, gpuSeconds }]) => `${key}/${seconds.toFixed(3)}/${gpuSeconds.toFixed(3)}`,
+  );
+  return listed.length > 0 ? `<!-- epm-costs 1 ${listed.join(",")} -->` : null;
+}
+
+export function costsIn(markerBody: string): [string, CellCost][] {
+  const listed = /^<!-- epm-costs 1 (\S{1,2000}) -->$/m.exec(markerBody)?.[1] ?? "";
+  return [...listed.matchAll(/([\da-f]+)\/(\d+\.\d+)\/(\d+\.\d+)/g)].map(
+    ([, key = "", seconds, gpuSeconds]) => [
+      key,
+      { seconds: Number(seconds), gpuSeconds: Number(gpuSeconds) },
+    ],
+  );
 }

@@ -49,6 +49,12 @@ export const jobOutcomeSchema = z.object({
   failed: z.array(z.number()).optional(),
   /** The keys of the cells that finished and verified, unless there are too many. */
   finished: z.array(z.string()).optional(),
+  /** How many cells are pruned. */
+  pruned: z.number().optional(),
+  /** The winners of each stage with `from`, as a marker's attribute. */
+  picks: z.string().optional(),
+  /** What a cell of each stage took. */
+  costs: z.record(z.string(), z.object({ seconds: z.number(), gpuSeconds: z.number() })).optional(),
   /** What earlier jobs that never reported had really used, by their files on this host. */
   lostHours: z.array(z.object({ job: z.string(), hours: z.number() })).optional(),
   /** The paths of what is ready to go to the results branch. */

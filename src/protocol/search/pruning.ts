@@ -24,8 +24,8 @@ export class Pruner {
   }
 
   /** Takes in a cell from an earlier job. */
-  remember(cell: string, curve: readonly Report[], ended: "finished" | "pruned"): void {
-    for (const report of curve) this.report(cell, report);
+  remember(cell: string, curve: readonly Report[], ended: "finished" | "pruned", total?: number): void {
+    for (const report of curve) this.report(cell, report, total);
     this.end(cell, ended);
   }
 

@@ -31,10 +31,6 @@ export function combinationsOf(cells: CellGrid): Parameters[] {
   );
 }
 
-export function expandCells(cells: CellGrid): Cell[] {
-  return combinationsOf(cells).map((parameters) => ({ name: cellName(parameters), parameters }));
-}
-
 /** Whether a cell has one of the given values for every parameter that `part` names. */
 export function matcherOfPart(part: Grid): (parameters: Parameters) => boolean {
   const wanted = Object.entries(part).map(([name, values]) => ({

@@ -6,6 +6,7 @@ import { loadYaml, type Path } from "../text/yaml.ts";
 import { type Block, type FoundSpec, namesIn, secondSpec, specBlocks, specOf } from "./find-spec.ts";
 import { comparisonMistakes } from "./mistakes/comparison.ts";
 import { exclusionMistakes } from "./mistakes/exclusions.ts";
+import { searchMistakes } from "./mistakes/search.ts";
 import { typingMistakes } from "./mistakes/typing.ts";
 import { unmarkedChange, unmarkedSpec } from "./mistakes/unmarked-specs.ts";
 import { variableMistakes } from "./mistakes/variables.ts";
@@ -72,6 +73,7 @@ function soundSpecOf(block: Block): Parsed<SoundSpec> {
   const { spec } = found.value;
   const mistakes = [
     ...typing,
+    ...searchMistakes(spec, lineOf),
     ...exclusionMistakes(spec, lineOf),
     ...variableMistakes(spec, scalars, lineOf),
   ];

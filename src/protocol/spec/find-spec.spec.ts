@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { expandCells } from "./cells.ts";
+import { cellName, combinationsOf } from "./cells.ts";
 import { findSpec } from "./find-spec.ts";
 
 const BASE = "gpu_hours: 1\nsteps: { run: a }\n";
@@ -22,7 +22,7 @@ test.each([
 test("a product expands in order, and values stay as typed", () => {
   const { spec } = findSpec(front(`${BASE}ref: 0123456\ncells: { lr: [1e-4, 3.10], seed: 007 }`)).value;
   expect(spec.ref).toBe("0123456");
-  expect(expandCells(spec.cells).map(({ name }) => name)).toEqual(["lr=1e-4,seed=007", "lr=3.10,seed=007"]);
+  expect(combinationsOf(spec.cells).map(cellName)).toEqual(["lr=1e-4,seed=007", "lr=3.10,seed=007"]);
 });
 
 test.each([

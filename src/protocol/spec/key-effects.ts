@@ -24,12 +24,20 @@ export const KEY_EFFECTS = {
   runner: { isVariable: false, redoes: null, inPlan: "Runs on" },
   shape: { isVariable: false, redoes: null, inPlan: "section" },
   gpus_per_cell: { isVariable: true, redoes: "run", inPlan: "Runs on" },
+  cells_per_gpu: { isVariable: false, redoes: null, inPlan: "Runs on" },
   machines: { isVariable: false, redoes: null, inPlan: "Runs on" },
   stall_minutes: { isVariable: false, redoes: null, inPlan: null },
   // Each cell is known by its own parameters, so adding cells leaves the others as they are.
   cells: { isVariable: true, redoes: null, inPlan: "Cells" },
   // It counts through the cells that it leaves.
   exclude: { isVariable: false, redoes: null, inPlan: "Cells" },
+  samples: { isVariable: true, redoes: null, inPlan: "Cells" },
+  // A cell that was pruned under other settings runs again: see `runner/search/pruned-cells.ts`.
+  prune: { isVariable: false, redoes: null, inPlan: "section" },
+  from: { isVariable: true, redoes: null, inPlan: "section" },
+  // It counts through the content of the stages that it names.
+  reads: { isVariable: true, redoes: null, inPlan: "section" },
+  reuse: { isVariable: false, redoes: null, inPlan: "section" },
   setup: { isVariable: true, redoes: "run", inPlan: "Commands" },
   steps: { isVariable: true, redoes: "run", inPlan: "Commands" },
   // The files of an `epm://` input count by their content, as an earlier stage's do.

@@ -30,10 +30,12 @@ export function questionOf(spec: RunSpec): PlannedQuestion | null {
   );
   const named = subjectOf(rest.metric, spec.stages?.map(({ name }) => name) ?? []);
   const others = stages.filter(({ name }) => issue !== undefined || name !== baselineStage);
+  // A search's winner flatters itself, so the stage that confirms it has the say.
+  const confirming = others.findLast(({ from }) => from !== null);
   const largest = (others.length > 0 ? others : stages).reduce((most, one) =>
     countCells(one.cells) >= countCells(most.cells) ? one : most,
   );
-  const stage = named.stage ?? largest.name;
+  const stage = named.stage ?? (confirming ?? largest).name;
   const isHere = issue === undefined && baselineStage === stage;
   const { stage: _, ...withoutStage } = baseline ?? {};
   const baselineIssue = issue === undefined ? null : Number(issue.replace(/^#/, ""));

@@ -1,7 +1,8 @@
 import * as z from "zod";
-import { complain, keys, numeric, quoted } from "../text/validate.ts";
+import { countSampled } from "../search/sampling.ts";
+import { complain, keys, numeric, quoted, suggested, wholeNumber } from "../text/validate.ts";
 import type { Path } from "../text/yaml.ts";
-import { countCells, MAX_CELLS } from "./cells.ts";
+import { MAX_CELLS } from "./cells.ts";
 import { compareSchema, comparisons, STAGE_KEYS, shellCommand, stageSchema } from "./spec-keys.ts";
 import { comparisonField, subjectOf } from "./stages.ts";
 
@@ -29,6 +30,9 @@ const need = z
   .refine((text) => !text.includes("://") || /^(?:hf|epm|https?):\/\/./.test(text), URL_FIX)
   .refine((text) => !text.startsWith("epm://") || ISSUE_INPUT.test(text), INPUT_FIX);
 
+const REUSE_FIX = "List up to 10 issues by number, without `#`, as in `reuse: [7]`.";
+const issueNumber = wholeNumber(1, 999_999_999, REUSE_FIX);
+
 const HOURS_FIX = "Give the GPU-hours of the whole run as a number, as in `gpu_hours: 2.5`.";
 const STAGES_FIX = "List from 1 to 20 stages, each with a `name` and `steps`.";
 const VARIANTS_FIX =
@@ -42,6 +46,12 @@ const overrides = keys({
   base: refSchema.describe("What `ref` is reviewed against. Default: the default branch."),
   setup: shellCommand.describe("A command run once in each job's checkout, before its first cell."),
   needs: z.array(need, NEEDS_FIX).describe("Paths and URLs that must exist before a GPU is taken."),
+  reuse: z
+    .array(issueNumber, REUSE_FIX)
+    .max(10, REUSE_FIX)
+    .describe(
+      "Issues to [take identical cells from](../guides/saving-gpu-hours.md#other-issues). Default: the parent, if there is one.",
+    ),
   ...STAGE_KEYS,
   stages: z
     .array(stageSchema, STAGES_FIX)
@@ -98,6 +108,18 @@ export function resolveVariant({ variants, ...spec }: RunSpec, name: string): Ru
 function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): void {
   const say = (path: Path, problem: string, fix: string): void =>
     complain(context, variant.length > 0 ? variant : path, problem, fix);
+  const sizes = (spec.stages ?? [{}]).map((own: Partial<NonNullable<RunSpec["stages"]>[number]>) => {
+    const { cells, samples, from } = { ...spec, ...own };
+    return countSampled(cells, samples) * (from ? from.best + (from.also?.length ?? 0) : 1);
+  });
+  if (sizes.reduce((sum, size) => sum + size) > MAX_CELLS) {
+    const [key, subject] = spec.stages ? ["stages", "The stages have"] : ["samples", "That makes"];
+    say(
+      [key],
+      `${subject} over 10,000 cells${spec.stages ? " together" : ""}.`,
+      "Split the sweep over several issues.",
+    );
+  }
   if (!spec.stages) {
     if (!spec.steps)
       say(
@@ -107,7 +129,7 @@ function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): vo
       );
     return;
   }
-  for (const key of ["steps", "require"] as const) {
+  for (const key of ["steps", "require", "prune"] as const) {
     if (spec[key])
       say([key], `A spec with \`stages\` has no \`${key}\` of its own.`, "Move it into a stage.");
   }
@@ -122,6 +144,12 @@ function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): vo
         `The stage \`${stage.name}\` has no \`steps\`.`,
         "Add them, or correct its name.",
       );
+    const named: [Path, string][] = (stage.reads ?? []).map((name, at) => [["reads", at], name]);
+    if (stage.from) named.push([["from", "stage"], stage.from.stage]);
+    for (const [path, name] of named.filter(([, name]) => !earlier.includes(name))) {
+      const fix = index > 0 ? `Use ${suggested(name, earlier)}.` : "Remove it from the first stage.";
+      say(["stages", index, ...path], "This names no earlier stage.", fix);
+    }
     for (const key of Object.keys(stage.if ?? {})) {
       if (earlier.includes(subjectOf(key, names).stage ?? "") || comparisonField(spec, key)) continue;
       const fix =
@@ -133,8 +161,6 @@ function checkStages(spec: RunSpec, variant: Path, context: z.RefinementCtx): vo
         say(["stages", index, "require", key], "This names a later stage.", "Move it to that stage.");
     }
   }
-  if (spec.stages.reduce((sum, { cells = spec.cells }) => sum + countCells(cells), 0) > MAX_CELLS)
-    say(["stages"], "The stages have over 10,000 cells together.", "Split the sweep over several issues.");
 }
 
 /** What could be approved: each variant, or else the spec itself. */

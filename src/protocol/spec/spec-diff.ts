@@ -1,5 +1,6 @@
 import { isSeed } from "../results/arms.ts";
-import { gridsOf, withoutExcluded } from "./cells.ts";
+import { isGrid, sampled } from "../search/sampling.ts";
+import { withoutExcluded } from "./cells.ts";
 import { isVariable } from "./key-effects.ts";
 import type { RunSpec } from "./run-spec.ts";
 import { type Comparisons, cellsOf, type PlannedCell, stagesOf } from "./stages.ts";
@@ -15,22 +16,29 @@ export interface Difference {
 
 const AXIS = /^(?:stages\.[\w-]+\.)?cells\.(.*)/;
 
-type Part = Partial<RunSpec> & { readonly if?: Comparisons };
+type Part = Partial<RunSpec> & { readonly if?: Comparisons; readonly reads?: readonly string[] };
 
 /** Every key as a list of values, with one entry for each step, parameter, comparison and variant. */
 export function flatten(part: Part, top = part): Map<string, string[]> {
   const { steps, cells: listed, criteria, require, if: condition, stages, variants, ...rest } = part;
-  const cells = withoutExcluded(listed ?? (part.exclude && top.cells) ?? {}, part.exclude ?? top.exclude);
+  const spaces = listed ?? (part.exclude && top.cells) ?? {};
+  const cells = [spaces].flat().every(isGrid)
+    ? withoutExcluded(sampled(spaces), part.exclude ?? top.exclude)
+    : spaces;
   const show = (value: unknown): string =>
     typeof value === "object" ? JSON.stringify(value) : String(value);
   const flat = new Map(Object.entries(rest).map(([key, value]) => [key, [value ?? []].flat().map(show)]));
-  for (const [key, map] of Object.entries({ steps, criteria, require, if: condition, variants })) {
+  for (const [name, step] of Object.entries(steps ?? {}))
+    flat.set(`steps.${name}`, [typeof step === "string" ? step : step.run]);
+  if (rest.reads?.length === 0) flat.set("reads", ["none"]);
+  for (const [key, map] of Object.entries({ criteria, require, if: condition, variants })) {
     for (const [name, value] of Object.entries(map ?? {})) flat.set(`${key}.${name}`, [show(value ?? {})]);
   }
-  const pairs = gridsOf(cells).flatMap((grid) => Object.entries(grid));
+  const pairs = [cells].flat().flatMap((grid) => Object.entries(grid));
   const axes = new Map<string, Set<string>>();
   for (const [name, values] of pairs) {
-    for (const value of [values].flat()) axes.set(name, (axes.get(name) ?? new Set<string>()).add(value));
+    for (const value of [values].flat())
+      axes.set(name, (axes.get(name) ?? new Set<string>()).add(show(value)));
   }
   for (const [name, values] of axes) flat.set(`cells.${name}`, [...values]);
   for (const { name, ...stage } of stages ?? []) {
@@ -59,8 +67,8 @@ export function diffSpecs(before: RunSpec, after: RunSpec): Difference[] {
   const [wholeBefore, wholeAfter] = [wholesOf(before), wholesOf(after)];
   for (const key of ["steps", "cells"] as const) {
     const [from, to] = [wholeBefore[key], wholeAfter[key]];
-    if (!named(`${key}.`) && from !== to)
-      differences.push({ key, from, to, isVariable: true, droppedSeeds: [] });
+    const isExplained = named(`${key}.`) || (key === "cells" && (named(".from") || named("samples")));
+    if (!isExplained && from !== to) differences.push({ key, from, to, isVariable: true, droppedSeeds: [] });
   }
   return differences;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { isGrid, type Spaces } from "../search/sampling.ts";
 import { shorten } from "../text/problems.ts";
 import { complain, keys, numeric, trueOrFalse, wholeNumber } from "../text/validate.ts";
 import {
@@ -11,6 +12,7 @@ import {
   variableOf,
 } from "./cells.ts";
 import { CRITERION } from "./criteria.ts";
+import { goal, metricName, pruneSchema, rangeSchema } from "./search-keys.ts";
 
 const NAME_FIX = "Start the name with a letter, and use at most 40 letters, digits, `_` and `-`.";
 export const nameSchema = z.string(NAME_FIX).regex(/^[A-Za-z][\w-]{0,39}$/, NAME_FIX);
@@ -25,7 +27,7 @@ const scalar = z.union([z.string(), z.number(), z.boolean()], VALUE_FIX).transfo
 const CELLS_FIX =
   "Write a product, as in `{ seed: [1, 2] }`, or a list of them, as in `[{ seed: 1 }, { seed: [2, 3] }]`.";
 const axis = z.union(
-  [z.array(scalar).min(1, "List at least one value."), scalar.transform((one) => [one])],
+  [z.array(scalar).min(1, "List at least one value."), rangeSchema, scalar.transform((one) => [one])],
   VALUE_FIX,
 );
 const PARAMETER_FIX =
@@ -37,7 +39,12 @@ const parameter = z
 const listedAxis = z.union([z.array(scalar).min(1, "List at least one value."), scalar], VALUE_FIX);
 const cells = z
   .union(
-    [z.record(parameter, axis), z.array(z.record(parameter, listedAxis, CELLS_FIX)).min(1, CELLS_FIX)],
+    [
+      z.record(parameter, axis),
+      z
+        .array(z.record(parameter, z.union([rangeSchema, ...listedAxis.options], VALUE_FIX), CELLS_FIX))
+        .min(1, CELLS_FIX),
+    ],
     CELLS_FIX,
   )
   .superRefine(checkCells);
@@ -58,9 +65,6 @@ export const comparisons = z
   )
   .refine((all) => Object.keys(all).length <= 20, "Keep to 20 comparisons.");
 
-const GOAL_FIX = "Write `max` if higher is better, or `min` if lower is.";
-const goal = z.enum(["max", "min"], GOAL_FIX);
-
 const METRICS_FIX =
   "Name a file or pattern inside `$EPM_OUTPUT_DIR`, as in `metrics: history.csv`, or write `{ log: REGEX }`, or list several.";
 const metricSource = z.union(
@@ -77,12 +81,11 @@ const metricSource = z.union(
   METRICS_FIX,
 );
 
-const METRIC_FIX = "Name one metric, as in `metric: accuracy`.";
 const BASELINE_FIX = "Give the baseline's parameters, as in `baseline: { method: sgd }`.";
 const MARGIN_FIX = "Give the smallest difference that matters, as in `margin: 0.01`.";
 const UNIT_FIX = "Name the column that tells the examples apart, as in `unit: id`.";
 export const compareSchema = keys({
-  metric: z.string(METRIC_FIX).regex(/^\S.{0,199}$/, METRIC_FIX),
+  metric: metricName,
   goal: goal.optional(),
   baseline: z
     .record(parameter, scalar, BASELINE_FIX)
@@ -96,16 +99,50 @@ export const compareSchema = keys({
     .optional(),
 });
 
+const CODE_FIX =
+  "List the repository's files, folders or patterns that the step uses, as in `code: [train.py, src]`.";
+const codePath = z.string(CODE_FIX).regex(/^(?![/~$!])(?!(?:.*\/)?\.\.(?:\/|$)).{1,200}$/, CODE_FIX);
+const step = z.union(
+  [
+    shellCommand,
+    keys({
+      run: shellCommand,
+      code: z.array(codePath, CODE_FIX).min(1, CODE_FIX).max(100, CODE_FIX).optional(),
+    }),
+  ],
+  COMMAND_FIX,
+);
+
+const ALSO_FIX = "List up to 20 maps of parameters, as in `also: [{ lr: 3e-4, rank: 8 }]`.";
+const from = keys({
+  stage: nameSchema,
+  best: wholeNumber(1, 100),
+  metric: metricName,
+  goal,
+  also: z
+    .array(z.record(parameter, scalar, ALSO_FIX), ALSO_FIX)
+    .max(20, ALSO_FIX)
+    .optional(),
+});
+
 const STEPS_FIX = "Name at least one shell command, as in `steps: { train: python3 train.py }`.";
 const STALL_FIX = "Give a number of minutes above 0, up to 7200.";
 
 /** What a stage can say. A spec without `stages` is one stage, and says it at the top. */
 export const STAGE_KEYS = {
   steps: z
-    .record(nameSchema, shellCommand, STEPS_FIX)
+    .record(nameSchema, step, STEPS_FIX)
     .refine((steps) => Object.keys(steps).length > 0, STEPS_FIX)
-    .describe("Named shell commands, run in order for each cell."),
+    .describe(
+      "Named shell commands, run in order for each cell. One may be `{ run, code }`, to [say which code it uses](../guides/saving-gpu-hours.md#steps).",
+    ),
   cells: cells.describe("A grid of parameter values, or a list of grids. Default: one cell."),
+  samples: wholeNumber(1, MAX_CELLS).describe(
+    "How many points to draw from a grid that has a [range](../guides/searching.md#ranges).",
+  ),
+  prune: pruneSchema.describe(
+    "[Stops hopeless cells](../guides/searching.md#pruning): a `metric` and its `goal`, and optionally `keep` and `after`.",
+  ),
   exclude: exclude.describe("Cells to leave out: those that have all the values of one of these maps."),
   delivers: z
     .array(deliverable, 'Write a list, as in `delivers: [results.json, "adapter/*"]`.')
@@ -122,6 +159,9 @@ export const STAGE_KEYS = {
     "The [machine to rent](../guides/rented-gpus.md#shapes), in a rented pool. Default: the pool's.",
   ),
   gpus_per_cell: wholeNumber(0, 16).describe("How many GPUs a cell sees and is charged for. Default: 1."),
+  cells_per_gpu: wholeNumber(1, 64).describe(
+    "How many cells [share a GPU](../guides/saving-gpu-hours.md#sharing-a-gpu). Default: 1.",
+  ),
   machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),
   stall_minutes: numeric(z.number(STALL_FIX).positive(STALL_FIX).max(7_200, STALL_FIX)).describe(
     "How long a cell may go with no output, no progress and idle GPUs. Default: 30.",
@@ -132,6 +172,13 @@ export const STAGE_KEYS = {
 export const stageSchema = keys({
   name: nameSchema.describe("The stage's name."),
   ...keys(STAGE_KEYS).partial().shape,
+  reads: z
+    .array(nameSchema, "List earlier stages, as in `reads: [train]`, or write `reads: []`.")
+    .describe("The earlier stages that it sees and depends on. Default: all of them.")
+    .optional(),
+  from: from
+    .describe("Crosses its cells with the `best` arms of an earlier `stage`, by a `metric` and its `goal`.")
+    .optional(),
   if: comparisons
     .describe(
       "Comparisons, as `stage.metric`, that every cell of an earlier stage must meet for this one to run.",
@@ -139,7 +186,9 @@ export const stageSchema = keys({
     .optional(),
 });
 
-function checkCells(cells: CellGrid, context: z.RefinementCtx): void {
+function checkCells(spaces: Spaces, context: z.RefinementCtx): void {
+  // Ranges are counted and checked with their `samples`.
+  const cells: CellGrid = [spaces].flat().every(isGrid) ? (spaces as CellGrid) : [];
   const count = countCells(cells);
   if (count > MAX_CELLS) {
     const problem = `That makes ${count.toLocaleString("en-US")} cells, and the limit is 10,000.`;
@@ -148,7 +197,7 @@ function checkCells(cells: CellGrid, context: z.RefinementCtx): void {
   } else {
     checkRepeats(cells, context);
   }
-  const names = new Set(gridsOf(cells).flatMap(Object.keys));
+  const names = new Set([spaces].flat().flatMap(Object.keys));
   if (new Set([...names].map(variableOf)).size < names.size) {
     const fix = "Rename one: case, `-`, `.` and `_` do not tell names apart.";
     complain(context, [], "Two parameters would set the same `EPM_CELL_*` variable.", fix);

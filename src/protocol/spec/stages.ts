@@ -1,4 +1,14 @@
-import { type Cell, type CellGrid, countCells, expandCells, withoutExcluded } from "./cells.ts";
+import { sampled } from "../search/sampling.ts";
+import { crossWithRanks, distinctArms, type From, type Picks, RANK, withWinners } from "../search/winners.ts";
+import {
+  type Cell,
+  type CellGrid,
+  cellName,
+  combinationsOf,
+  countCells,
+  type Parameters,
+  withoutExcluded,
+} from "./cells.ts";
 import type { RunSpec } from "./run-spec.ts";
 
 export type Comparisons = Readonly<Record<string, string>>;
@@ -15,14 +25,21 @@ export interface MetricSources {
 export interface Stage {
   readonly name: string;
   readonly steps: Readonly<Record<string, string>>;
-  /** Without those that the spec excludes. */
+  /** The paths of each step that names its code. */
+  readonly code: Readonly<Record<string, readonly string[]>>;
+  /** Drawn, and without those that the spec excludes. With `from`, a cell may have a `RANK` in place of a winner. */
   readonly cells: CellGrid;
+  readonly from: From | null;
+  readonly prune: NonNullable<RunSpec["prune"]> | null;
+  /** The names of the earlier stages that it sees. */
+  readonly reads: readonly string[];
   /** Without a store, a file goes to the config's first. */
   readonly delivers: readonly { readonly path: string; readonly store?: string }[];
   readonly metrics: MetricSources;
   readonly runner: string | null;
   readonly shape: string | null;
   readonly gpusPerCell: number;
+  readonly cellsPerGpu: number;
   readonly machines: number;
   readonly stallMinutes: number;
   readonly require: Comparisons;
@@ -49,28 +66,43 @@ export interface Leg {
 export const MOST_JOBS = 150;
 
 const ONLY_STAGE = "main";
+const MOST_POSSIBLE = 100_000;
 const STALL_MINUTES = 30;
 
 /** What the top of the spec says is the default for every stage. */
 export function stagesOf(spec: RunSpec): Stage[] {
-  return (spec.stages ?? [{ name: ONLY_STAGE }]).map((own) => {
+  const stages: Stage[] = [];
+  for (const own of spec.stages ?? [{ name: ONLY_STAGE }]) {
     const stage = { ...spec, ...own };
-    const cells = withoutExcluded(stage.cells, stage.exclude);
-    return {
+    const { from = null, prune = null } = stage;
+    const listed = withoutExcluded(sampled(stage.cells, stage.samples), stage.exclude);
+    const source = stages.find(({ name }) => name === from?.stage);
+    const cells = from && source ? crossWithRanks(from, source.cells, listed) : listed;
+    const steps = Object.entries(stage.steps ?? {}).map(([name, step]) => ({
+      name,
+      ...(typeof step === "string" ? { run: step, code: undefined } : step),
+    }));
+    stages.push({
       name: stage.name,
-      steps: stage.steps ?? {},
+      steps: Object.fromEntries(steps.map(({ name, run }) => [name, run])),
+      code: Object.fromEntries(steps.flatMap(({ name, code }) => (code ? [[name, code]] : []))),
       cells,
+      from,
+      prune,
+      reads: stages.map(({ name }) => name).filter((name) => stage.reads?.includes(name) ?? true),
       delivers: stage.delivers.map((one) => (typeof one === "string" ? { path: one } : one)),
       metrics: sourcesOf(stage),
       runner: stage.runner ?? null,
       shape: stage.shape ?? null,
       gpusPerCell: stage.gpus_per_cell,
+      cellsPerGpu: stage.gpus_per_cell === 1 ? (stage.cells_per_gpu ?? 1) : 1,
       machines: Math.min(stage.machines ?? 1, countCells(cells)),
       stallMinutes: stage.stall_minutes ?? STALL_MINUTES,
       require: stage.require ?? {},
       if: stage.if ?? {},
-    };
-  });
+    });
+  }
+  return stages;
 }
 
 function sourcesOf({ metrics = [], compare }: Pick<RunSpec, "metrics" | "compare">): MetricSources {
@@ -83,14 +115,48 @@ function sourcesOf({ metrics = [], compare }: Pick<RunSpec, "metrics" | "compare
   };
 }
 
-export function cellsOf(spec: RunSpec): PlannedCell[] {
-  const cells = stagesOf(spec).flatMap(({ name: stage, cells }) =>
-    expandCells(cells).map((cell) => {
-      const isAlone = Object.keys(cell.parameters).length === 0;
-      return { ...cell, stage, title: !spec.stages ? cell.name : isAlone ? stage : `${stage}/${cell.name}` };
-    }),
-  );
-  return cells.map((cell, index) => ({ ...cell, index }));
+/** With `picks`, the winners are in their places. No cell's index changes, so some may go unused. */
+export function cellsOf(spec: RunSpec, picks: Picks = {}): PlannedCell[] {
+  const all: (PlannedCell | null)[] = [];
+  for (const { name, cells } of stagesOf(spec)) {
+    const listed = combinationsOf(cells);
+    const winners =
+      Object.hasOwn(picks, name) &&
+      picks[name]?.flatMap((index) => all[index] ?? []).map((cell) => cell.parameters);
+    for (const parameters of winners ? withWinners(listed, winners) : listed)
+      all.push(parameters && plannedCell(spec, name, parameters, all.length));
+  }
+  return all.filter((cell) => cell !== null);
+}
+
+/** Every cell that may yet run: where the winners are not known, each arm stands in for them. */
+export function possibleCells(spec: RunSpec, picks: Picks = {}): PlannedCell[] {
+  const planned = cellsOf(spec, picks);
+  const all: PlannedCell[] = [];
+  for (const { name, from } of stagesOf(spec)) {
+    const arms = distinctArms(
+      all.filter(({ stage }) => stage === from?.stage).map((cell) => cell.parameters),
+    );
+    for (const cell of planned.filter(({ stage }) => stage === name)) {
+      const { [RANK]: rank, ...own } = cell.parameters;
+      if (rank === undefined) all.push(cell);
+      for (const arm of rank === "1" ? arms : [])
+        if (all.length < MOST_POSSIBLE) all.push(plannedCell(spec, name, { ...arm, ...own }, cell.index));
+    }
+  }
+  return all;
+}
+
+function plannedCell(spec: RunSpec, stage: string, parameters: Parameters, index: number): PlannedCell {
+  const name = cellName(parameters);
+  const isAlone = Object.keys(parameters).length === 0;
+  return {
+    name,
+    parameters,
+    stage,
+    title: !spec.stages ? name : isAlone ? stage : `${stage}/${name}`,
+    index,
+  };
 }
 
 /**

@@ -35,7 +35,8 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
   const ahead = phase === "running" || phase === "uploading" ? (run?.forecast ?? null) : null;
   // The other machines' cells are taken to cost what this one's do.
   const withOthers = (own: number): number => gpuHours.used + own * job.allowance.sharedBy;
-  const hoursAhead = ahead && (ahead.cellSeconds / 3_600) * (run?.stage.gpusPerCell ?? 0);
+  const hoursAhead =
+    ahead && (ahead.cellSeconds / 3_600) * (run ? run.stage.gpusPerCell / run.stage.cellsPerGpu : 0);
   const isStopping = watch.halted !== null && watch.halted !== "stall" && watch.running.length > 0;
   return {
     at: Date.now(),

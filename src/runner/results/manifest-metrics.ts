@@ -24,6 +24,8 @@ export async function readForUpload(cell: CellUpload): Promise<Read & { also: st
     passedOver.length > 0 &&
     `An earlier attempt that did not finish, or other code, left ${listed(passedOver)}. That is not read.`;
   const hasCurves = await writeCurves(output, read.curves);
+  // Half a run's values are no results.
+  if (cell.pruned) Object.assign(read, { values: new Map(), notes: [], files: [] });
   return {
     metrics: Object.fromEntries(read.values),
     metric_notes: [...(left ? [left] : []), ...read.notes],

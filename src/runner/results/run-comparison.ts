@@ -88,8 +88,8 @@ export class RunComparison {
     const { question } = this;
     if (!question) return undefined;
     const { spec, run, job } = this.assignment;
-    const manifests = new Map(finished.map(({ cell, manifest }) => [cell.index, manifest]));
-    const all = table.cells.map((cell, index) => ({ ...cell, manifest: manifests.get(index) }));
+    const manifests = new Map(finished.map(({ cell, manifest }) => [cell.title, manifest]));
+    const all = table.cells.map((cell) => ({ ...cell, manifest: manifests.get(cell.name) }));
     const stage = spec.stages ? question.stage : null;
     const own = all.filter((cell) => cell.stage === stage);
     const baseline =

@@ -18,7 +18,7 @@ export interface RunCurves {
 }
 
 export async function gatherCurves(
-  finished: readonly FinishedCell[],
+  finished: readonly Pick<FinishedCell, "cell" | "manifest">[],
   store: Store,
   hide: (text: string) => string,
 ): Promise<RunCurves | null> {

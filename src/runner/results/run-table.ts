@@ -5,13 +5,14 @@ import { markerResults } from "../../protocol/results/write-results.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type PlannedCell, stagesOf, subjectOf } from "../../protocol/spec/stages.ts";
+import { rounded } from "../../protocol/statistics/rounding.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { within } from "../../protocol/text/within.ts";
 import type { Assignment } from "../assignment.ts";
 import { failureOf } from "../failures.ts";
 import type { Work } from "../outcome.ts";
 import { maskerFor } from "../process/secrets.ts";
-import type { FinishedCell } from "../supervisor/local-cells.ts";
+import { type FinishedCell, hasSameCode } from "../supervisor/local-cells.ts";
 import { suggestMetrics } from "./cell-metrics.ts";
 
 /** A run's table, with its text and what its marker hides. */
@@ -58,9 +59,9 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
   const { job, spec } = assignment;
   const hide = remembering(maskerFor(assignment));
   const finished = new Map(work.finished.map((one) => [one.cell.index, one]));
-  const cells = cellsOf(spec).map((cell): Row => {
+  const cells = cellsOf(spec, work.picks).map((cell): Row => {
     const done = finished.get(cell.index);
-    const row = done ? finishedRow(done, job, hide) : unfinishedRow(cell, assignment, work, hide);
+    const row = done ? finishedRow(done, assignment, hide) : unfinishedRow(cell, assignment, work, hide);
     return spec.stages ? row : { ...row, stage: null };
   });
   const stages = stagesOf(spec);
@@ -70,6 +71,11 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
       spec.stages && subjectOf(key, names).stage === null ? `${stage.name}.${key}` : key,
     ),
   );
+  const sought = stages.flatMap(({ name, prune, from }) => [
+    ...(prune ? [{ ...prune, stage: name }] : []),
+    ...(from ? [{ ...from, metric: subjectOf(from.metric, [from.stage]).metric }] : []),
+  ]);
+  gated.push(...sought.map(({ stage, metric }) => (spec.stages ? `${stage}.${metric}` : metric)));
   const madeBy = (url: string): string[] =>
     work.inputs.find((input) => input.url === url)?.manifests.map((manifest) => manifest.job) ?? [];
   const origin = {
@@ -87,6 +93,7 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
     commit: job.commit,
     criteria: spec.criteria ?? {},
     gated,
+    ...(sought.length > 0 && { goals: Object.fromEntries(sought.map(({ metric, goal }) => [metric, goal])) }),
     mentioned: mentionedIn(spec, cells),
     origin,
     ...(warnings.length > 0 && { warnings }),
@@ -118,13 +125,27 @@ function remembering(hide: Mask): Mask {
   };
 }
 
-function finishedRow(done: FinishedCell, job: Assignment["job"], hide: Mask): Row {
+function finishedRow(done: FinishedCell, { job, issue }: Assignment, hide: Mask): Row {
   const { manifest } = done;
-  const kept = manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0);
+  const isReused = manifest.issue !== issue;
+  const kept = isReused || manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0);
+  const steps = manifest.done?.steps ?? [];
+  const older = steps
+    .filter(({ commit }) => commit !== manifest.commit)
+    .map(
+      ({ name, commit }) =>
+        `The step ${name} was done at ${commit.slice(0, 7)}, with the same code, and not again.`,
+    );
+  const origin = {
+    ...(kept && { kept }),
+    ...(isReused && { reusedFrom: manifest.issue }),
+    ...(manifest.commit !== job.commit && hasSameCode(done) && { sameCode: true }),
+    ...(steps.length > 0 && { gpuSeconds: toMilliseconds(steps.at(-1)?.gpuSeconds ?? 0) }),
+  };
   const entries = Object.entries(manifest.metrics);
   const suggestion = entries.length === 0 && suggestMetrics(manifest.files.map(({ path }) => path));
-  const notes = [...(manifest.metric_notes ?? []), ...(suggestion ? [suggestion] : [])].map(hide);
-  const row = { ...rowOf(done), ...(kept && { kept }), ...(notes.length > 0 && { notes }) };
+  const notes = [...older, ...(manifest.metric_notes ?? []), ...(suggestion ? [suggestion] : [])].map(hide);
+  const row = { ...rowOf(done), ...origin, ...(notes.length > 0 && { notes }) };
   const isPlain = (part: string | number): boolean => typeof part === "number" || hide(part) === part;
   if (entries.every((entry) => entry.every(isPlain))) return row;
   // Two names may be alike once their secrets are masked.
@@ -134,11 +155,28 @@ function finishedRow(done: FinishedCell, job: Assignment["job"], hide: Mask): Ro
   return { ...row, metrics: Object.fromEntries(named) };
 }
 
+function toMilliseconds(seconds: number): number {
+  return Math.round(seconds * 1_000) / 1_000;
+}
+
 function unfinishedRow(cell: PlannedCell, assignment: Assignment, work: Work, hide: Mask): Row {
   const { index, title: name, stage, parameters } = cell;
   const blank = { name, stage, parameters, commit: null, metrics: {} };
   const skipped = work.skipped.find((one) => one.name === stage);
   if (skipped) return { ...blank, state: "skipped", reason: hide(skipped.reason) };
+  const stopped = work.pruned.get(index);
+  if (stopped) {
+    const { metric, step, value, total, gpuSeconds } = stopped.verdict;
+    const from = stopped.manifest?.issue ?? assignment.issue;
+    return {
+      ...blank,
+      state: "pruned",
+      reason: `\`${metric}\` was ${typeof value === "number" ? rounded(value) : value} at step ${step}${total ? ` of ${total}` : ""}.`,
+      pruned: { metric, step, value, ...(total && { total }) },
+      gpuSeconds: toMilliseconds(gpuSeconds),
+      ...(from !== assignment.issue && { reusedFrom: from }),
+    };
+  }
   const reason = work.dropped.get(index);
   if (reason === undefined) {
     const ending = work.endings.get(index);

@@ -6,8 +6,10 @@ import { CELL_CURVES } from "../results/cell-curves.ts";
 import { type FinishedCell, safeName } from "../supervisor/local-cells.ts";
 import type { Manifest, Store } from "./store.ts";
 
-export function runFolder(assignment: Assignment): string {
-  return join(jobFolder(assignment), "run");
+/** A stage with `reads` has a folder of its own, with only those stages in it. */
+export function runFolder(assignment: Assignment, stage?: string): string {
+  const hasOwn = stage && assignment.spec.stages?.some(({ name, reads }) => name === stage && reads);
+  return join(jobFolder(assignment), hasOwn ? `run-${stage}` : "run");
 }
 
 export function inputFolder(assignment: Assignment): string {
@@ -38,15 +40,16 @@ export class EarlierOutputs {
     private readonly store: Store,
   ) {}
 
-  async layOut(inputs: readonly Input[], finished: readonly FinishedCell[]): Promise<void> {
-    const [runs, others] = [runFolder(this.assignment), inputFolder(this.assignment)];
+  async layOut(stage: string, inputs: readonly Input[], finished: readonly FinishedCell[]): Promise<void> {
+    const [runs, others] = [runFolder(this.assignment, stage), inputFolder(this.assignment)];
     for (const folder of [runs, others]) await mkdir(folder, { recursive: true });
     const placeOf = ({ stage, name }: Manifest): string => join(stage, safeName(name));
     const wanted = [
-      ...inputs.flatMap(({ manifests }) =>
+      ...inputs.flatMap(({ url, manifests }) =>
         manifests.map((manifest) => ({
           manifest,
-          into: join(others, String(manifest.issue), placeOf(manifest)),
+          // That issue may have reused the cell from yet another.
+          into: join(others, String(Number(ISSUE_INPUT.exec(url)?.[1])), placeOf(manifest)),
           from: null,
         })),
       ),

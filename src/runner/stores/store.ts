@@ -10,6 +10,8 @@ import { cellMetricsSchema } from "../../protocol/results/table.ts";
 import { findingSchema } from "../../protocol/runs/job-outcome.ts";
 import type { MetricSources } from "../../protocol/spec/stages.ts";
 import { readForUpload } from "../results/manifest-metrics.ts";
+import { innerPath, stepsDoneSchema } from "../reuse/step-records.ts";
+import { judgedCurveSchema, verdictSchema } from "../search/verdicts.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
@@ -31,7 +33,7 @@ export interface StoreContext {
   readonly scratch: string;
 }
 
-export interface CellUpload {
+export interface CellUpload extends Pick<Manifest, "done" | "curve" | "pruned"> {
   /** An absolute path. */
   readonly output: string;
   /** The cell's id within the issue: one path segment. */
@@ -49,8 +51,6 @@ export interface CellUpload {
   readonly delivers: readonly { readonly path: string; readonly store: string }[];
 }
 
-const innerPath = z.string().refine((path) => path.split("/").every((part) => !/^\.{0,2}$/.test(part)));
-
 /** `action/python/epm/manifest.py` explains the fields. */
 export const manifestSchema = z.object({
   format: z.literal(2),
@@ -65,6 +65,9 @@ export const manifestSchema = z.object({
   metrics: cellMetricsSchema,
   metric_notes: z.array(z.string()).optional(),
   metric_sources: z.object({ digest: z.string(), stale: z.array(z.string()) }).optional(),
+  done: stepsDoneSchema.optional(),
+  curve: judgedCurveSchema.optional(),
+  pruned: verdictSchema.optional(),
   stores: z.record(z.string(), storeSchema),
   home: z.string(),
   files: z.array(
@@ -121,7 +124,7 @@ export class Store {
       described.push({
         ...cell,
         ...(await readForUpload(cell)),
-        runs: runGroup(this.context, cell),
+        runs: cell.pruned ? null : runGroup(this.context, cell),
       });
     return this.call("upload", { cells: described }, manifestsSchema, WRITE_WAIT_SECONDS);
   }
@@ -146,6 +149,12 @@ export class Store {
   async finished(jobs: readonly string[], folders: readonly string[]): Promise<Manifest[]> {
     if (jobs.length === 0 || folders.length === 0) return [];
     return this.call("finished", { jobs, folders }, manifestsSchema);
+  }
+
+  /** Every manifest of these jobs, and those that these issues sealed, in that order. None is checked. */
+  async earlier(jobs: readonly string[], issues: readonly number[]): Promise<Manifest[]> {
+    if (jobs.length + issues.length === 0) return [];
+    return this.call("earlier", { jobs, issues }, manifestsSchema);
   }
 
   /** Downloads each manifest's files, or only `paths`, to `into/PATH`, and checks their hashes. */

@@ -1,6 +1,9 @@
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import { failureOf } from "../failures.ts";
 import { USUAL_SOURCES, withCurrentMetrics } from "../results/manifest-metrics.ts";
+import type { EarlierCells } from "../reuse/earlier-cells.ts";
+import { hasOtherCode } from "../reuse/step-keys.ts";
+import type { PrunedCell } from "../search/pruned-cells.ts";
 import { amendAttempt, outputsAtHand, trainedAt } from "../supervisor/attempts.ts";
 import type { FinishedCell, LocalCell } from "../supervisor/local-cells.ts";
 import { type Manifest, Store, type StoreContext } from "./store.ts";
@@ -14,6 +17,7 @@ export class UploadedCells {
     private readonly context: StoreContext,
     private readonly stop: AbortSignal,
     private readonly cells: FinishedCell[],
+    private readonly pruned: Map<number, PrunedCell>,
   ) {
     this.store = new Store(context, stop);
   }
@@ -35,15 +39,34 @@ export class UploadedCells {
       earlier,
       cells.map(({ folder }) => folder),
     );
-    const made = found.filter(({ commit }) => commits.includes(commit));
-    const current = await withCurrentMetrics(made, cells[0]?.sources ?? USUAL_SOURCES, this.store);
+    const made = new Map(
+      found.filter(({ commit }) => commits.includes(commit)).map((one) => [one.folder, one]),
+    );
+    const own = cells.flatMap((cell) => {
+      const manifest = made.get(cell.folder);
+      return manifest && !hasOtherCode(manifest.done, cell.toDo) ? [[cell, manifest] as const] : [];
+    });
+    return this.enter(cells, new Map(own));
+  }
+
+  /** The same for cells that another commit or issue made in the same way. */
+  async reuse(earlier: EarlierCells, cells: readonly LocalCell[]): Promise<LocalCell[]> {
+    return this.enter(cells, await earlier.finished(cells));
+  }
+
+  private async enter(cells: readonly LocalCell[], found: Map<LocalCell, Manifest>): Promise<LocalCell[]> {
+    const current = await withCurrentMetrics(
+      [...found.values()],
+      cells[0]?.sources ?? USUAL_SOURCES,
+      this.store,
+    );
     const manifests = new Map(current.map((manifest) => [manifest.folder, manifest]));
-    for (const cell of cells) {
-      const manifest = manifests.get(cell.folder);
+    return cells.filter((cell) => {
+      const manifest = manifests.get(found.get(cell)?.folder ?? "");
       if (manifest)
         this.cells.push({ cell, manifest, isKept: true, findings: [], verifiedAt: performance.now() });
-    }
-    return cells.filter(({ folder }) => !manifests.has(folder));
+      return !manifest;
+    });
   }
 
   /** Uploads the cells that were trained on this machine and never reached the store. Returns the others. */
@@ -60,7 +83,10 @@ export class UploadedCells {
 
   async receive(uploader: Uploader): Promise<void> {
     await uploader.flush();
-    await this.verify(uploader.uploaded);
+    for (const { cell, manifest } of uploader.uploaded)
+      if (manifest.pruned && manifest.findings.length === 0)
+        this.pruned.set(cell.index, { cell, verdict: manifest.pruned, manifest });
+    await this.verify(uploader.uploaded.filter(({ manifest }) => !manifest.pruned));
   }
 
   /** A check from before the last step may be days old, and the step may have had the store in reach. */

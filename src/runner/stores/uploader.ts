@@ -1,14 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { amendAttempt, lastAttempt } from "../supervisor/attempts.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
-import type { Manifest, Store } from "./store.ts";
+import type { CellUpload, Manifest, Store } from "./store.ts";
 
 const CELLS_PER_BATCH = 200;
+const FILES_OF_A_STEP = 1_000;
 const CELLS_THAT_SHOW_A_TYPO = 3;
 
 /** The cell did not write what it should have, so sending its files again would not help. */
 function isCellsFault({ findings }: Manifest): boolean {
   return findings.some(({ detail }) => !detail.startsWith("could not be uploaded"));
+}
+
+function asAttempted(cell: LocalCell): CellUpload {
+  const { stale, logFrom, done, curve, pruned } = lastAttempt(cell) ?? {};
+  const steps = (done?.steps ?? []).map(({ files, ...step }) =>
+    files && files.length <= FILES_OF_A_STEP ? { ...step, files } : step,
+  );
+  // Under a name of its own, a pruned cell can never be taken for a finished one.
+  const folder = pruned ? `${cell.folder}-pruned` : cell.folder;
+  return { ...cell, folder, stale, logFrom, done: done && { ...done, steps }, curve, pruned };
 }
 
 /** Uploads cells beside the next ones' training. Those that end during a batch go together in the next. */
@@ -49,9 +60,9 @@ export class Uploader {
 
   /** No cell so far has written what it should, so the fault is the spec's or the code's. */
   get isHopeless(): boolean {
+    const finished = this.uploaded.filter(({ manifest }) => !manifest.pruned);
     return (
-      this.uploaded.length >= CELLS_THAT_SHOW_A_TYPO &&
-      this.uploaded.every(({ manifest }) => isCellsFault(manifest))
+      finished.length >= CELLS_THAT_SHOW_A_TYPO && finished.every(({ manifest }) => isCellsFault(manifest))
     );
   }
 
@@ -79,13 +90,7 @@ export class Uploader {
 
   private async send(cells: readonly LocalCell[]): Promise<void> {
     this.lastBatchAt = performance.now();
-    const manifests = await this.store.upload(
-      cells.map((cell) => ({
-        ...cell,
-        stale: lastAttempt(cell)?.stale,
-        logFrom: lastAttempt(cell)?.logFrom,
-      })),
-    );
+    const manifests = await this.store.upload(cells.map(asAttempted));
     this.seconds += (performance.now() - this.lastBatchAt) / 1_000;
     for (const [index, manifest] of manifests.entries()) {
       const cell = cells[index] as LocalCell;

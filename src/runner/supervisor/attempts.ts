@@ -13,6 +13,9 @@ import { mayHoldRows } from "../../protocol/metrics/examples.ts";
 import { fileSize } from "../process/growing-file.ts";
 import { metricFiles, outputFiles, RESULTS_FILE } from "../results/cell-metrics.ts";
 import { USUAL_SOURCES } from "../results/manifest-metrics.ts";
+import { hasOtherCode } from "../reuse/step-keys.ts";
+import type { StepsDone } from "../reuse/step-records.ts";
+import type { JudgedCurve, Verdict } from "../search/verdicts.ts";
 import type { LocalCell } from "./local-cells.ts";
 
 /** The last attempt at a cell on this machine. */
@@ -29,21 +32,26 @@ interface Attempt {
   readonly stale?: readonly string[];
   /** Where it starts in the cell's log. */
   readonly logFrom?: number;
+  readonly done?: StepsDone;
+  readonly curve?: JudgedCurve;
+  readonly pruned?: Verdict;
 }
 
 type Stamps = Readonly<Record<string, string>>;
 
-export function lastAttempt({ output }: LocalCell): Attempt | null {
+export const ATTEMPT_SUFFIX = ".attempt.json";
+
+export function lastAttempt({ output }: Pick<LocalCell, "output">): Attempt | null {
   try {
-    return JSON.parse(readFileSync(`${output}.attempt.json`, "utf8"));
+    return JSON.parse(readFileSync(output + ATTEMPT_SUFFIX, "utf8"));
   } catch {
     return null;
   }
 }
 
-function note(cell: LocalCell, attempt: Attempt): void {
+export function noteAttempt(cell: LocalCell, attempt: Attempt): void {
   try {
-    writeFileSync(`${cell.output}.attempt.json`, JSON.stringify(attempt));
+    writeFileSync(cell.output + ATTEMPT_SUFFIX, JSON.stringify(attempt));
   } catch {
     // On a full disk the upload is still worth trying.
   }
@@ -51,10 +59,10 @@ function note(cell: LocalCell, attempt: Attempt): void {
 
 export function amendAttempt(cell: LocalCell, change: Partial<Attempt>): void {
   const last = lastAttempt(cell);
-  if (last) note(cell, { ...last, ...change });
+  if (last) noteAttempt(cell, { ...last, ...change });
 }
 
-const BESIDE_OUTPUT = ["", ".log", ".progress.jsonl", ".attempt.json"];
+const BESIDE_OUTPUT = ["", ".log", ".progress.jsonl", ".steps", ATTEMPT_SUFFIX];
 
 /** A link stays at the old name, since a checkpoint may hold its own absolute path. */
 export function moveFormerOutput({ output, formerOutput }: LocalCell): void {
@@ -64,10 +72,17 @@ export function moveFormerOutput({ output, formerOutput }: LocalCell): void {
   symlinkSync(basename(output), formerOutput);
 }
 
-/** A new plan must not upload, or resume from, what other code left. Nothing is deleted. */
+/** A new plan must not upload, or resume from, what other code left. Nor must a step that a fix has made to start again. */
 export function setAsideOtherCode(cell: LocalCell, keptCommits: readonly string[], job: string): void {
   const last = lastAttempt(cell);
-  if (!last || keptCommits.includes(last.commit)) return;
+  if (!last) return;
+  const isPrunedAsOther = last.pruned !== undefined && last.pruned.key !== cell.toDo?.steps.at(-1)?.key;
+  if (!keptCommits.includes(last.commit) || hasOtherCode(last.done, cell.toDo) || isPrunedAsOther)
+    setAside(cell, job);
+}
+
+/** Nothing is deleted. */
+export function setAside(cell: LocalCell, job: string): void {
   for (const suffix of BESIDE_OUTPUT)
     if (existsSync(cell.output + suffix))
       renameSync(cell.output + suffix, `${cell.output}.before-${job}${suffix}`);
@@ -80,7 +95,7 @@ export class CellAttempt {
   private seen: Stamps;
   private passed: Stamps;
   /** What no step of this commit has written and then passed. */
-  private readonly doubtful: Stamps;
+  private doubtful: Stamps;
 
   /** Checkpoints stay for the new attempt. Another commit's `results.json` goes, or a step could take it for its own. */
   constructor(
@@ -96,7 +111,34 @@ export class CellAttempt {
     this.passed = (isSameCode && (last.isTrained ? this.seen : last.passed)) || {};
     this.doubtful = changed(this.seen, this.passed);
     const logFrom = fileSize(`${cell.output}.log`);
-    note(cell, { commit: job.commit, job: job.id, isTrained: false, passed: this.passed, logFrom });
+    const carried = { done: last?.done, curve: last?.curve };
+    noteAttempt(cell, {
+      commit: job.commit,
+      job: job.id,
+      isTrained: false,
+      passed: this.passed,
+      logFrom,
+      ...carried,
+    });
+  }
+
+  /** These files are as a step that passed left them, in whichever attempt. */
+  noteBroughtBack(paths: readonly string[]): void {
+    const isBack = new Set(paths);
+    this.seen = this.stamps();
+    this.passed = {
+      ...this.passed,
+      ...Object.fromEntries(Object.entries(this.seen).filter(([path]) => isBack.has(path))),
+    };
+    this.doubtful = Object.fromEntries(Object.entries(this.doubtful).filter(([path]) => !isBack.has(path)));
+    amendAttempt(this.cell, { passed: this.passed });
+  }
+
+  /** The files of metrics that must not be read. */
+  stale(): string[] {
+    const paths = Object.keys(this.doubtful);
+    const now = paths.length > 0 ? this.stamps() : {};
+    return paths.filter((path) => now[path] === this.doubtful[path]);
   }
 
   noteStepPassed(): void {
@@ -108,8 +150,7 @@ export class CellAttempt {
 
   /** Notes which files of metrics must not be read. A `results.json` among them is moved away: this returns where to. */
   rejectStaleResults(): string | null {
-    const now = this.stamps();
-    const stale = Object.keys(this.doubtful).filter((path) => now[path] === this.doubtful[path]);
+    const stale = this.stale();
     amendAttempt(this.cell, { stale });
     return stale.includes(RESULTS_FILE) ? this.setResultsAside() : null;
   }

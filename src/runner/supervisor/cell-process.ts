@@ -9,7 +9,7 @@ import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 import { pythonStacks } from "./python-stacks.ts";
 
 export type StopReason =
-  "cancelled" | "budget" | "time-limit" | "runner-stopped" | "stall" | "dropped" | "error";
+  "cancelled" | "budget" | "time-limit" | "runner-stopped" | "stall" | "dropped" | "pruned" | "error";
 
 export interface CellProcessOptions {
   readonly title: string;
@@ -22,7 +22,7 @@ export interface CellProcessOptions {
   readonly hide: (text: string) => string;
   /** Called when a step has started or ended. */
   readonly onStep: () => void;
-  readonly onStepPassed?: () => void;
+  readonly onStepPassed?: (step: string, task: CellProcess) => Promise<void>;
   /** Given the tree of a step that succeeded, whose daemons then run on. Without it they end with the step. */
   readonly keepDaemons?: (tree: ProcessTree) => void;
 }
@@ -41,6 +41,8 @@ export const LEFTOVER_GRACE = 5_000;
 
 /** The milliseconds that a step has to checkpoint. */
 export function graceOf(why: StopReason): number {
+  // No attempt will resume from what a pruned cell saves.
+  if (why === "pruned") return LEFTOVER_GRACE;
   const longest = GRACE_SECONDS[why === "cancelled" || why === "runner-stopped" ? "hurried" : "otherwise"];
   return 1_000 * Math.min(longest, Number(process.env.EPM_STOP_GRACE_SECONDS) || longest);
 }
@@ -58,6 +60,9 @@ export class CellProcess {
   private logFrom = 0;
   /** Of the step that is running. */
   tree: ProcessTree | null = null;
+  step: string | null = null;
+  /** Its part of the time for which its GPUs were held, as far as that has been charged. */
+  gpuSeconds = 0;
   private stoppedFor: StopReason | null = null;
 
   constructor(readonly options: CellProcessOptions) {
@@ -69,6 +74,10 @@ export class CellProcess {
     return (performance.now() - this.startedAt) / 1_000;
   }
 
+  get isStopping(): boolean {
+    return this.stoppedFor !== null;
+  }
+
   async run(): Promise<ProcessEnd> {
     const { title, steps, logFile, hide } = this.options;
     for (const [step, command] of Object.entries(steps)) {
@@ -76,7 +85,8 @@ export class CellProcess {
       const from = fileSize(logFile);
       this.logFrom = from;
       this.noteActivity();
-      const exit = await this.runStep(command);
+      this.step = step;
+      const exit = this.stoppedFor ? null : await this.runStep(command);
       this.look(true);
       // A step that was told to stop may exit 0 with half its work done.
       if (this.stoppedFor)
@@ -86,8 +96,9 @@ export class CellProcess {
           why: this.stoppedFor,
           logEnd: (await this.stall) ?? readLogEnd(logFile, from, hide),
         };
-      if (exit.exitCode !== 0) return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
-      this.options.onStepPassed?.();
+      if (exit && exit.exitCode !== 0)
+        return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
+      await this.options.onStepPassed?.(step, this);
     }
     return { how: "done" };
   }
@@ -98,6 +109,7 @@ export class CellProcess {
     this.tree = tree;
     onStep();
     const exit = await exited;
+    this.step = null;
     if (keepDaemons && exit.exitCode === 0 && !this.stoppedFor) {
       tree.killSession();
       keepDaemons(tree);

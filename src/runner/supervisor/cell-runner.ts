@@ -1,14 +1,17 @@
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { jobFolder } from "../assignment.ts";
-import { failureOf, failureOfProcess } from "../failures.ts";
+import { failureOf, failureOfProcess, kindOfError } from "../failures.ts";
 import { withFreePort } from "../process/ports.ts";
+import { CellSteps } from "../reuse/cell-steps.ts";
+import type { StagePruning } from "../search/stage-pruning.ts";
 import type { CheckoutCopy } from "../work-folders/checkout-copy.ts";
 import type { WorkFolders } from "../work-folders/work-folders.ts";
-import { amendAttempt, CellAttempt } from "./attempts.ts";
+import { amendAttempt, CellAttempt, lastAttempt } from "./attempts.ts";
 import type { CellProcess, CellProcessOptions } from "./cell-process.ts";
 import type { LocalCell } from "./local-cells.ts";
 import { prepareOutputs } from "./output-folder.ts";
+import { lacksMemory } from "./post-mortem.ts";
 import type { SupervisorContext } from "./supervisor-context.ts";
 import { WARNINGS } from "./warnings.ts";
 
@@ -17,6 +20,9 @@ export interface CellEnd {
   readonly task: CellProcess | null;
   readonly isDone: boolean;
   readonly failure: JobFailure | null;
+  readonly isPruned?: boolean;
+  /** Of a step that failed. It is the same for cells that failed in the same way. */
+  readonly cause?: { readonly kind: string; readonly lacksMemory: boolean };
 }
 
 export type OptionsFor = (
@@ -37,6 +43,7 @@ export class CellRunner {
     private readonly stage: Stage,
     private readonly workFolders: WorkFolders | null,
     private readonly optionsFor: OptionsFor,
+    private readonly pruning: StagePruning | null = null,
   ) {}
 
   /** Why no more cells can be trusted to run in this job. */
@@ -51,6 +58,7 @@ export class CellRunner {
     const copy = await this.workFolders?.take();
     const end = await withFreePort((port) => this.runSteps(cell, gpus, port, copy));
     if (copy) await this.workFolders?.giveBack(copy, end.isDone);
+    if (this.spoiled) amendAttempt(cell, { done: undefined });
     if (end.isDone && this.spoiled) return { ...end, isDone: false, failure: this.spoiled };
     if (end.isDone) amendAttempt(cell, { isTrained: true });
     return end;
@@ -68,22 +76,45 @@ export class CellRunner {
     const options = this.optionsFor(cell, gpus, port);
     const place = copy &&
       this.workFolders && { cwd: copy.folder, env: this.workFolders.environmentIn(copy, options.env) };
+    const { cwd } = { ...options, ...place };
+    const cellSteps =
+      cell.toDo && new CellSteps(cell, cell.toDo, this.stage, attempt, assignment.job.commit, cwd);
+    const steps = (await cellSteps?.resume(copy?.stamps)) ?? options.steps;
+    if (watch.halted || watch.dropped.has(cell.index)) return { task: null, isDone: false, failure: null };
+    const onStepPassed = async (step: string, task: CellProcess): Promise<void> => {
+      attempt.noteStepPassed();
+      watch.charge();
+      await cellSteps?.notePassed(step, { seconds: task.seconds, gpuSeconds: task.gpuSeconds });
+    };
     const keepLog = this.context.logs.follow(cell, { ...options, ...place });
-    const { task, ended } = watch.start(
-      { ...options, ...place, onStepPassed: () => attempt.noteStepPassed() },
-      cell.index,
-    );
+    const judge = this.pruning?.follow(cell);
+    const { task, ended } = watch.start({ ...options, ...place, steps, onStepPassed }, cell.index);
+    const verdict = await judge?.(task, ended);
     const end = await ended;
     await keepLog(end);
     const subject = `cell ${cell.title}`;
+    if (verdict) {
+      amendAttempt(cell, { pruned: verdict });
+      watch.endings.delete(cell.index);
+      this.context.work.pruned.set(cell.index, { cell, verdict });
+      return { task, isDone: false, isPruned: true, failure: null };
+    }
     if (end.how !== "done")
       return {
         task,
         isDone: false,
+        ...(end.how === "failed" && {
+          cause: {
+            kind: `${end.step} ${end.exit.exitCode} ${kindOfError(end.logEnd.error)}`,
+            lacksMemory: lacksMemory(end.exit, end.logEnd),
+          },
+        }),
         failure: failureOfProcess(end, subject, this.stage.stallMinutes, folders),
       };
     const stale = attempt.rejectStaleResults();
     if (stale) {
+      const done = lastAttempt(cell)?.done;
+      amendAttempt(cell, { done: done && { ...done, steps: done.steps.slice(0, -1) } });
       const problems = [WARNINGS.staleResults(stale)];
       return {
         task,

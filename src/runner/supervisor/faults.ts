@@ -6,6 +6,11 @@ export interface Fault {
   readonly waitMinutes?: number;
 }
 
+const OUT_OF_MEMORY = "too little memory";
+const KILLED_WORKER = "a worker that the kernel killed";
+/** Fewer cells at once may cure these. */
+export const CROWDING: readonly string[] = [OUT_OF_MEMORY, KILLED_WORKER];
+
 /** The patterns are tried on the first cause of a failure, and not on the whole log. */
 export const FAULTS: readonly Fault[] = [
   {
@@ -21,12 +26,12 @@ export const FAULTS: readonly Fault[] = [
     waitMinutes: 2,
   },
   {
-    what: "too little memory",
+    what: OUT_OF_MEMORY,
     pattern:
       /out of (?:shared )?memory|OutOfMemoryError|\bMemoryError|can(?:not|'t) allocate memory|insufficient shared memory|CU(?:BLAS|DNN|SPARSE)_STATUS_ALLOC_FAILED|No available memory for the cache blocks|Free memory on device.{0,80}less than desired/i,
   },
   {
-    what: "a worker that the kernel killed",
+    what: KILLED_WORKER,
     pattern:
       /killed by signal: (?:Killed|Bus error)|exitcode ?: -9\b|Signal 9 \(SIGKILL\)|Signals\.SIGKILL|with signal SIGKILL|return code = -9\b/,
   },

@@ -4,6 +4,7 @@ import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
 import { CELL_CURVES } from "../results/cell-curves.ts";
+import type { StepsToDo } from "../reuse/step-keys.ts";
 import type { CellUpload, Manifest, VerifyFailure } from "../stores/store.ts";
 
 /** A cell, with its place on this machine. Its log and its progress file lie beside its output folder. */
@@ -11,6 +12,8 @@ export interface LocalCell extends PlannedCell, CellUpload {
   readonly parameters: Record<string, string>;
   /** Where release 0.1.0 put its output folder. */
   readonly formerOutput: string;
+  /** Without it, every step runs and none is noted. */
+  readonly toDo?: StepsToDo;
 }
 
 export interface FinishedCell {
@@ -20,6 +23,11 @@ export interface FinishedCell {
   readonly isKept: boolean;
   readonly findings: readonly VerifyFailure[];
   readonly verifiedAt: number;
+}
+
+/** Whether the job's own commit would have made it with the same code. */
+export function hasSameCode({ cell, manifest }: FinishedCell): boolean {
+  return manifest.done !== undefined && manifest.done.steps.at(-1)?.key === cell.toDo?.steps.at(-1)?.key;
 }
 
 /** A name for a folder. One that had to change gets a digest, so that no two cells share it. */
@@ -60,19 +68,18 @@ export function placeCell(
 const contents = new WeakMap<readonly Manifest[], string>();
 
 function contentOf(manifests: readonly Manifest[]): string {
-  const listing = (): string[] =>
-    manifests
-      .map(({ folder, files }) =>
-        [
-          folder,
-          ...files
-            .filter(({ path }) => path !== CELL_CURVES)
-            .map(({ path, sha256 }) => path + sha256)
-            .sort(),
-        ].join(),
-      )
-      .sort();
-  const content = contents.get(manifests) ?? digest(listing());
+  const content = contents.get(manifests) ?? digestOfFiles(manifests, ({ folder }) => folder);
   contents.set(manifests, content);
   return content;
+}
+
+export function digestOfFiles(
+  manifests: readonly Manifest[],
+  nameOf: (manifest: Manifest) => string,
+): string {
+  const listing = manifests.map((manifest) => {
+    const files = manifest.files.filter(({ path }) => path !== CELL_CURVES);
+    return [nameOf(manifest), ...files.map(({ path, sha256 }) => path + sha256).sort()].join();
+  });
+  return digest(listing.sort());
 }

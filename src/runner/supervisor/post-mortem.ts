@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { FailureClass } from "../../protocol/names.ts";
 import { readEnd } from "../process/growing-file.ts";
 import type { Exit } from "../process/process-tree.ts";
-import { FAULTS, type Fault } from "./faults.ts";
+import { CROWDING, FAULTS, type Fault } from "./faults.ts";
 
 /** What a shell reports for a child that got SIGKILL, which is how the kernel's OOM killer ends one. */
 const KILLED = 137;
@@ -88,6 +88,10 @@ function beforeLauncher(
 
 export function faultIn(evidence: string): Fault | undefined {
   return FAULTS.find(({ pattern }) => pattern.test(evidence));
+}
+
+export function lacksMemory({ exitCode, signal }: Exit, { evidence }: LogEnd): boolean {
+  return signal === "SIGKILL" || exitCode === KILLED || CROWDING.includes(faultIn(evidence)?.what ?? "");
 }
 
 export function classify({ exitCode, signal }: Exit, { evidence }: LogEnd): FailureClass {

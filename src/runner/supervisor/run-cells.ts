@@ -1,11 +1,13 @@
 import { join } from "node:path";
 import { countCells } from "../../protocol/spec/cells.ts";
-import type { Stage } from "../../protocol/spec/stages.ts";
+import { type Stage, stagesOf } from "../../protocol/spec/stages.ts";
 import { checkoutFolder, jobFolder } from "../assignment.ts";
 import { failureOf, failureOfProcess } from "../failures.ts";
 import { maskerFor } from "../process/secrets.ts";
 import { SetupExports } from "../process/setup-exports.ts";
 import { cellVariables, jobEnvironment } from "../process/step-environment.ts";
+import type { StagePruning } from "../search/stage-pruning.ts";
+import { runFolder } from "../stores/earlier-outputs.ts";
 import { storeVariables, uploadSpacing } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
 import { type StageWrites, WorkFolders } from "../work-folders/work-folders.ts";
@@ -23,6 +25,7 @@ export async function runCells(
   stage: Stage,
   cells: readonly LocalCell[],
   kept: number,
+  pruning: StagePruning | null = null,
 ): Promise<void> {
   const { assignment, watch, work } = context;
   if (cells.length === 0) return;
@@ -34,14 +37,19 @@ export async function runCells(
     ...processOptions(context, stage, {
       ...storeVariables(context.storeContext, cell),
       ...cellVariables(cell, gpus, port),
+      EPM_RUN_DIR: runFolder(assignment, stage.name),
     }),
     ...{ title: cell.title, steps: stage.steps, logFile: `${cell.output}.log`, gpus },
   });
   if (stage.gpusPerCell > 0 && !watch.hasHoursLeft) watch.halt("budget");
   if (!watch.halted && !(await prepare(context, stage))) return;
-  const isAlone = countCells(stage.cells) === 1;
+  // What a stage leaves in the checkout, every later stage of the job would see.
+  const own = stagesOf(assignment.spec).filter(({ name }) => assignment.job.stages.includes(name));
+  const later = own.slice(own.findIndex(({ name }) => name === stage.name) + 1);
+  const passesOn = later.every(({ reads }) => reads.includes(stage.name));
+  const isAlone = countCells(stage.cells) === 1 && passesOn;
   const workFolders = isAlone ? null : await WorkFolders.open(checkoutFolder(assignment), stage.name);
-  const runner = new CellRunner(context, stage, workFolders, optionsFor);
+  const runner = new CellRunner(context, stage, workFolders, optionsFor, pruning);
   const run = new StageRun(stage, cells, { watch, uploader, runner });
   context.current = { run, uploader, kept };
   context.enter("running");
@@ -52,10 +60,13 @@ export async function runCells(
   if (unfinished.length > run.failed.length) failByHalt(context, unfinished);
   else if (unfinished.length === 0 && watch.halted === "stall") watch.halted = null;
   context.enter("uploading");
-  work.unverified = run.counts.done;
+  work.unverified = run.counts.done - cells.filter(({ index }) => work.pruned.has(index)).length;
   await context.uploadedCells.receive(uploader);
   work.unverified = 0;
-  warnAboutFiles(context, stage, runner, await workFolders?.close(), kept);
+  warnAboutFiles(context, stage, runner, await workFolders?.close(passesOn), kept);
+  const crowded = [...run.crowded.keys()].map(({ title }) => title);
+  if (crowded.length > 0) work.warnings.push(WARNINGS.crowded(crowded));
+  if (pruning?.silent.length) work.warnings.push(WARNINGS.silent(pruning.silent, stage.prune?.metric ?? ""));
 }
 
 function warnAboutFiles(
@@ -115,8 +126,9 @@ async function prepare(context: SupervisorContext, stage: Stage): Promise<boolea
   const { setup } = assignment.spec;
   context.enter("fetching");
   await context.earlier.layOut(
+    stage.name,
     work.inputs,
-    work.finished.filter(({ cell }) => cell.stage !== stage.name),
+    work.finished.filter(({ cell }) => stage.reads.includes(cell.stage)),
   );
   if (!setup || context.isSetUp || context.watch.halted) return true;
   context.isSetUp = true;

@@ -3,6 +3,7 @@ import { GPU_WAIT_MINUTES } from "../../pipeline/runs/jobs.ts";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { failureOf, failureOfError, graverOf } from "../failures.ts";
+import { GpuShares, type Share } from "../gpus/gpu-shares.ts";
 import { type Forecast, forecast } from "../progress/forecast.ts";
 import type { Uploader } from "../stores/uploader.ts";
 import type { CellProcess } from "./cell-process.ts";
@@ -19,6 +20,8 @@ export interface StageContext {
 /** A GPU that a cell has just left takes a moment to show as free, so the first looks come quickly. */
 const POLL = { first: 100, longest: 5_000 };
 
+const CELLS_THAT_SHOW_A_BUG = 3;
+
 /** Runs one stage's cells on this machine, as many at once as there are free GPUs for. */
 export class StageRun {
   failure: JobFailure | null = null;
@@ -29,7 +32,12 @@ export class StageRun {
   lastProcess: CellProcess | null = null;
   /** Those that were not given up and did not finish. */
   readonly unfinished: LocalCell[] = [];
+  /** Those that ran out of memory beside others, with how many may share a GPU with each now. */
+  readonly crowded = new Map<LocalCell, number>();
   private pending: LocalCell[];
+  private readonly shares: GpuShares;
+  /** How each of the first cells to end failed, or null. */
+  private readonly firstEnds: (string | null)[] = [];
   private readonly running = new Set<Promise<void>>();
   private readonly durations: number[] = [];
   private waitingSince: number | null = null;
@@ -43,6 +51,7 @@ export class StageRun {
     private readonly context: StageContext,
   ) {
     this.pending = [...cells];
+    this.shares = new GpuShares(context.watch.gpus, stage.gpusPerCell);
   }
 
   get isWaitingForGpus(): boolean {
@@ -82,7 +91,13 @@ export class StageRun {
         );
       const { spoiled } = this.context.runner;
       if (spoiled) this.fail(spoiled);
-      if (watch.halted || isHopeless || spoiled) this.unfinished.push(...this.pending.splice(0));
+      const isBroken = this.pending.length > 0 && this.haveFailedAlike && this.failure;
+      if (isBroken) {
+        const left = `${this.pending.length} more ${this.pending.length === 1 ? "was" : "were"}`;
+        const problem = `The first ${CELLS_THAT_SHOW_A_BUG} cells to end all failed in the same way, so ${left} not started.`;
+        this.failure = { ...isBroken, problems: [...isBroken.problems, problem] };
+      }
+      if (watch.halted || isHopeless || spoiled || isBroken) this.unfinished.push(...this.pending.splice(0));
       if (this.pending.length > 0) await this.startWhatFits().catch((error: unknown) => this.giveUp(error));
       else watch.gpus.unlockSpares();
       if (this.pending.length + this.running.size === 0) break;
@@ -90,6 +105,15 @@ export class StageRun {
     }
     this.waitingSince = null;
     watch.gpus.unlockSpares();
+  }
+
+  private get haveFailedAlike(): boolean {
+    const [first] = this.firstEnds;
+    return (
+      this.firstEnds.length === CELLS_THAT_SHOW_A_BUG &&
+      first !== null &&
+      this.firstEnds.every((kind) => kind === first)
+    );
   }
 
   private notify(): void {
@@ -110,16 +134,16 @@ export class StageRun {
 
   private async startWhatFits(): Promise<void> {
     const { watch } = this.context;
-    const { gpusPerCell } = this.stage;
+    const { gpusPerCell, cellsPerGpu } = this.stage;
     const cpuSlots = Math.max(1, Math.floor(availableParallelism() / 2)) - this.running.size;
-    const sets =
+    const shares =
       gpusPerCell > 0
-        ? await watch.gpus.take(gpusPerCell, this.pending.length)
-        : this.pending.slice(0, cpuSlots).map((): string[] => []);
-    for (const gpus of sets) {
-      const cell = watch.halted ? undefined : this.pending.shift();
-      if (cell) this.start(cell, gpus);
-      else watch.gpus.giveBack(gpus);
+        ? await this.shares.take(this.pending.map((cell) => this.crowded.get(cell) ?? cellsPerGpu))
+        : this.pending.slice(0, cpuSlots).map((): Share => ({ gpus: [], limit: 1, crowd: 1 }));
+    for (const share of shares) {
+      const cell = watch.halted || this.haveFailedAlike ? undefined : this.pending.shift();
+      if (cell) this.start(cell, share);
+      else this.shares.giveBack(share);
     }
     this.waitingSince = this.running.size > 0 ? null : (this.waitingSince ?? Date.now());
     if (this.waitingSince === null || Date.now() < this.waitingSince + GPU_WAIT_MINUTES * 60_000) return;
@@ -140,8 +164,8 @@ export class StageRun {
     this.failure = graverOf(this.failure, failure);
   }
 
-  private start(cell: LocalCell, gpus: readonly string[]): void {
-    const running: Promise<void> = this.runCell(cell, gpus)
+  private start(cell: LocalCell, share: Share): void {
+    const running: Promise<void> = this.runCell(cell, share)
       .catch((error: unknown) => failureOfError(`cell ${cell.title} could not be run`, error))
       .then((failure) => {
         if (failure) {
@@ -149,7 +173,7 @@ export class StageRun {
           this.unfinished.push(cell);
           this.fail({ ...failure, cells: [cell.title], indexes: [cell.index] });
         }
-        this.context.watch.gpus.giveBack(gpus);
+        this.shares.giveBack(share);
         this.running.delete(running);
         this.poll = POLL.first;
         this.notify();
@@ -157,10 +181,18 @@ export class StageRun {
     this.running.add(running);
   }
 
-  private async runCell(cell: LocalCell, gpus: readonly string[]): Promise<JobFailure | null> {
-    const { task, isDone, failure } = await this.context.runner.run(cell, gpus);
+  private async runCell(cell: LocalCell, share: Share): Promise<JobFailure | null> {
+    const { task, isDone, failure, isPruned, cause } = await this.context.runner.run(cell, share.gpus);
     this.lastProcess = task ?? this.lastProcess;
-    if (task && isDone) {
+    if (cause?.lacksMemory && share.crowd > 1) {
+      this.crowded.set(cell, Math.floor(share.crowd / 2));
+      this.context.watch.endings.delete(cell.index);
+      this.pending.push(cell);
+      return null;
+    }
+    if ((isDone || isPruned || failure) && this.firstEnds.length < CELLS_THAT_SHOW_A_BUG)
+      this.firstEnds.push(cause?.kind ?? null);
+    if (task && (isDone || isPruned)) {
       this.durations.push(task.seconds);
       this.context.uploader.add(cell);
     } else if (!failure) this.unfinished.push(cell);

@@ -15,6 +15,7 @@ import { findInputs } from "../stores/earlier-outputs.ts";
 import { preflight } from "./preflight.ts";
 import { SupervisorContext } from "./supervisor-context.ts";
 import { takeStage } from "./take-stage.ts";
+import { WARNINGS } from "./warnings.ts";
 
 const PROGRESS_INTERVAL = 1_000;
 
@@ -63,6 +64,11 @@ async function runStages(context: SupervisorContext): Promise<void> {
   if (!context.passes(await preflight(assignment, folders, watch.gpus, store))) return;
   if (!context.passes(await context.comparison.findBaseline())) return;
   work.inputs = await findInputs(assignment, store);
+  const earlier = new Set((await context.earlierCells.load()).map(({ issue }) => issue));
+  const barren = (spec.reuse ?? []).filter(
+    (issue) => assignment.reuse?.includes(issue) && !earlier.has(issue),
+  );
+  if (barren.length > 0) work.warnings.push(WARNINGS.nothingToReuse(barren.map((issue) => `#${issue}`)));
   const legs = legsOf(spec).slice(0, job.leg + 1);
   const stages = legs.flatMap((leg) => leg.stages);
   const isLastJob = legs.length === legsOf(spec).length;
@@ -90,14 +96,18 @@ async function sumUp(context: SupervisorContext): Promise<void> {
   if (work.failure) return;
   const files = await gatherAnalysisFiles(work.finished, store, maskerFor(assignment));
   const table = { ...(await context.table()), ...(Object.keys(files).length > 0 && { files }) };
-  const gathered = await gatherCurves(work.finished, store, maskerFor(assignment));
+  const pruned = [...work.pruned.values()].flatMap(({ cell, manifest }) =>
+    manifest ? { cell, manifest } : [],
+  );
+  const stored = [...work.finished, ...pruned];
+  const gathered = await gatherCurves(stored, store, maskerFor(assignment));
   const curves = gathered && {
     sha256: hashOfTable(gathered.text),
     overlay: overlayOf(table, gathered.curves),
   };
   const tabled = tabulate(assignment, context.tally(), curves ? { ...table, curves } : table);
   await store.seal(
-    work.finished.map(({ manifest }) => manifest),
+    stored.map(({ manifest }) => manifest),
     tabled.text,
   );
   work.results = tabled.hidden;

@@ -13,6 +13,7 @@ import { machineEnvironment, scratchFolders } from "../process/step-environment.
 import { snapshot } from "../progress/progress-snapshot.ts";
 import { RunComparison } from "../results/run-comparison.ts";
 import { tableOf } from "../results/run-table.ts";
+import { EarlierCells } from "../reuse/earlier-cells.ts";
 import { EarlierOutputs } from "../stores/earlier-outputs.ts";
 import { Store, type StoreContext, storeFolders } from "../stores/store.ts";
 import { UploadedCells } from "../stores/uploaded-cells.ts";
@@ -42,6 +43,7 @@ export class SupervisorContext {
   readonly store: Store;
   readonly uploadedCells: UploadedCells;
   readonly earlier: EarlierOutputs;
+  readonly earlierCells: EarlierCells;
   readonly comparison: RunComparison;
   readonly logs: JobLogs;
   /** One on each disk that the steps write to. */
@@ -58,7 +60,13 @@ export class SupervisorContext {
   ) {
     this.storeContext = storeContextOf(assignment, pythonFolder);
     this.store = new Store(this.storeContext, cancelled);
-    this.uploadedCells = new UploadedCells(this.storeContext, cancelled, this.work.finished);
+    this.uploadedCells = new UploadedCells(
+      this.storeContext,
+      cancelled,
+      this.work.finished,
+      this.work.pruned,
+    );
+    this.earlierCells = new EarlierCells(assignment, this.store);
     this.earlier = new EarlierOutputs(assignment, this.store);
     this.comparison = new RunComparison(assignment, this.store);
     this.logs = new JobLogs(assignment, this.storeContext);
@@ -67,8 +75,8 @@ export class SupervisorContext {
   }
 
   tally(): typeof this.work {
-    const { gpuHours, extension, dropped, endings } = this.watch;
-    return { ...this.work, gpuHours, extension, dropped, endings };
+    const { gpuHours, extension, dropped, endings, picks } = this.watch;
+    return { ...this.work, gpuHours, extension, dropped, endings, picks };
   }
 
   /** The table as it stands, with the comparison if the spec has one. */

@@ -19,6 +19,14 @@ export const WARNINGS = {
     `Only some cells of \`${stage}\` ran in this job, so later stages found only their files in the checkout: ${some(paths)}. \`$EPM_RUN_DIR\` has what every cell delivered.`,
   resumed: (cells: readonly string[]) =>
     `These cells started in an output folder that another commit left, and may have resumed from its checkpoints: ${some(cells)}.`,
+  crowded: (cells: readonly string[]) =>
+    `These cells ran out of memory on a shared GPU, and were run again with fewer neighbours: ${some(cells)}. A lower \`cells_per_gpu\` would spare that.`,
+  silent: (cells: readonly string[], metric: string) =>
+    `These cells never reported ${some([metric])} with a step while they ran, so they could not be pruned: ${some(cells)}.`,
+  vague: (paths: readonly string[]) =>
+    `In a step's \`code\`, ${some(paths)} matches no file of this commit, or matches a link. So any change of the repository does that step again.`,
+  nothingToReuse: (issues: readonly string[]) =>
+    `No cell could be reused from ${some(issues)}: this store has no results of it that passed.`,
   deadLinks: (paths: readonly string[]) =>
     `These links lead to no file, so nothing was stored for them: ${some(paths)}.`,
   renamed: (paths: readonly string[]) =>

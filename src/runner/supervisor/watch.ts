@@ -1,5 +1,6 @@
 import { OVERRUN } from "../../pipeline/runs/budget.ts";
-import { droppedCells } from "../../protocol/spec/cell-selection.ts";
+import type { Picks } from "../../protocol/search/winners.ts";
+import { type Drop, droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";
 import { GpuPool } from "../gpus/gpu-pool.ts";
@@ -37,8 +38,11 @@ export class Watch {
   private readonly tasks = new Map<CellProcess, number | null>();
   /** What `setup` left running for the steps. It ends with the job. */
   readonly daemons: ProcessTree[] = [];
-  private endedHours = 0;
-  private dropCount: number;
+  /** The winners, as far as they are known. */
+  picks: Picks = {};
+  private chargedSeconds = 0;
+  private chargedAt = performance.now();
+  private drops: readonly Drop[];
   private gpusSeenAt = 0;
   private isLookingAtGpus = false;
   private readonly drainFile = new DrainFile(process.env.EPM_DRAIN_FILE);
@@ -47,7 +51,7 @@ export class Watch {
   constructor(private readonly assignment: Assignment) {
     const { run, spec } = assignment;
     this.dropped = droppedCells(run.drops, cellsOf(spec));
-    this.dropCount = run.drops.length;
+    this.drops = run.drops;
     this.extension = run.extension;
     this.noteProcesses();
   }
@@ -57,7 +61,27 @@ export class Watch {
   }
 
   get gpuHours(): number {
-    return this.running.reduce((sum, task) => sum + hoursOf(task), this.endedHours);
+    this.charge();
+    return this.chargedSeconds / 3_600;
+  }
+
+  /** Cells that share a GPU share its time, so that together they pay for it once. */
+  charge(): void {
+    const now = performance.now();
+    const seconds = (now - this.chargedAt) / 1_000;
+    this.chargedAt = now;
+    const users = new Map<string, number>();
+    for (const gpu of this.running.flatMap(({ options }) => options.gpus))
+      users.set(gpu, (users.get(gpu) ?? 0) + 1);
+    for (const task of this.running)
+      for (const gpu of task.options.gpus) task.gpuSeconds += seconds / (users.get(gpu) ?? 1);
+    this.chargedSeconds += seconds * users.size;
+  }
+
+  /** A drop may name a winner's parameters. */
+  notePicks(picks: Picks): void {
+    this.picks = { ...this.picks, ...picks };
+    this.dropped = droppedCells(this.drops, cellsOf(this.assignment.spec, this.picks));
   }
 
   get hasHoursLeft(): boolean {
@@ -71,9 +95,10 @@ export class Watch {
     cell: number | null,
   ): { task: CellProcess; ended: Promise<ProcessEnd> } {
     const task = new CellProcess({ ...options, onStep: () => this.noteProcesses() });
+    this.charge();
     this.tasks.set(task, cell);
     const ended = task.run().finally(() => {
-      this.endedHours += hoursOf(task);
+      this.charge();
       this.lastStepEndedAt = performance.now();
       this.tasks.delete(task);
     });
@@ -120,9 +145,9 @@ export class Watch {
     const orders = readJobFile(this.assignment, "orders");
     if (!orders) return;
     this.extension = Math.max(this.extension, orders.extension);
-    if (orders.drops.length <= this.dropCount) return;
-    this.dropCount = orders.drops.length;
-    this.dropped = droppedCells(orders.drops, cellsOf(this.assignment.spec));
+    if (orders.drops.length <= this.drops.length) return;
+    this.drops = orders.drops;
+    this.notePicks({});
     for (const [task, cell] of this.tasks) if (cell !== null && this.dropped.has(cell)) task.stop("dropped");
     this.onChange();
   }
@@ -151,8 +176,4 @@ export class Watch {
       this.halted ??= "stall";
     }
   }
-}
-
-function hoursOf(task: CellProcess): number {
-  return (task.seconds / 3_600) * task.options.gpus.length;
 }

@@ -65,6 +65,11 @@ export class CheckoutCopy {
     private readonly checkout: Checkout,
   ) {}
 
+  /** Of what `fill` put in. */
+  get stamps(): ReadonlyMap<RawPath, string> {
+    return this.placed;
+  }
+
   /** Puts in whatever it lacks. */
   async fill(): Promise<void> {
     mkdirSync(this.folder, { recursive: true });

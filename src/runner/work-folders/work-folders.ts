@@ -81,17 +81,18 @@ export class WorkFolders {
     this.idle.push(copy);
   }
 
-  async close(): Promise<StageWrites> {
+  async close(passesOn = true): Promise<StageWrites> {
     const { folder } = this.checkout;
     const now = sharedStamps(folder, await listTree(folder));
     const paths = new Set([...this.stamps.keys(), ...now.keys()]);
     const shared = [...paths].filter((path) => this.stamps.get(path) !== now.get(path));
-    await this.finished.passOn(folder);
+    if (passesOn) await this.finished.passOn(folder);
     for (const copy of this.idle.splice(0)) {
       await rm(copy.folder, { recursive: true });
       // A cell may have noted the absolute path of a file that is now in the checkout.
       await symlink(basename(folder), copy.folder);
     }
+    if (!passesOn) return { passedOn: [], disputed: [], shared };
     const { files, disputed } = this.finished;
     return {
       passedOn: files.filter((path) => !disputed.has(path)).map(readable),

@@ -60,7 +60,10 @@ function armMistakes(spec: RunSpec, question: PlannedQuestion): Mistake[] {
     return [];
   } catch (error) {
     if (!(error instanceof CannotCompare)) throw error;
-    return [[at, shorten(error.message, 500), "Give parameters that pick out the baseline's cells."]];
+    const fix = stagesOf(spec).find(({ name }) => name === question.stage)?.from
+      ? "The winners are not known yet, so list the baseline beside them, as in `from: { also: [{ lr: 3e-4 }] }`."
+      : "Give parameters that pick out the baseline's cells.";
+    return [[at, shorten(error.message, 500), fix]];
   }
 }
 

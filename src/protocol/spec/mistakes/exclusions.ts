@@ -1,3 +1,4 @@
+import { sampled } from "../../search/sampling.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
 import { suggested } from "../../text/validate.ts";
 import type { Path } from "../../text/yaml.ts";
@@ -15,7 +16,9 @@ export function exclusionMistakes(spec: RunSpec, lineOf: (path: Path) => number)
     const problem = (place: Path, message: string, fix: string): Problem[] => [
       { line: lineOf(place), key: shorten(place.join("."), 80), message, fix },
     ];
-    const targets = stages.filter((stage) => stage.exclude === exclude).map(({ cells }) => cells);
+    const targets = stages
+      .filter((stage) => stage.exclude === exclude)
+      .map(({ cells, samples }) => sampled(cells, samples));
     if (targets.some((cells) => countCells(withoutExcluded(cells, exclude)) === 0))
       return problem(path, "This leaves no cell to run.", "Exclude less: name more parameters in each map.");
     const grids = [...new Set<CellGrid>(targets)].flatMap(gridsOf);

@@ -12,7 +12,7 @@ interface Slip {
 
 type Check = (scalar: Scalar, shell: ShellText) => Slip | null;
 
-const COMMAND = /^(?:variants\n[^\n]+\n)?(?:setup|(?:stages\n\d+\n)?steps\n[^\n]+)$/;
+const COMMAND = /^(?:variants\n[^\n]+\n)?(?:setup|(?:stages\n\d+\n)?steps\n[^\n]+(?:\nrun)?)$/;
 const INVISIBLE = /[\u00AD\u2002-\u200B\u202F\u2060\uFEFF]/;
 const DASHED_NUMBER =
   /(?<![^\s"'=,[])(?:[‐-―−]\.?\d[\d.]{0,30}(?:e-?\d+)?|-?[\d.]{1,30}e[‐-―−]\d+)(?![^\s"',\]])/i;

@@ -1,10 +1,12 @@
+import { isSeed } from "../../results/arms.ts";
+import { RANK } from "../../search/winners.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
 import { suggested } from "../../text/validate.ts";
 import type { Path, Scalar } from "../../text/yaml.ts";
 import { ARGUMENT_ARRAYS } from "../cell-arguments.ts";
-import { type Grid, gridsOf, variableOf } from "../cells.ts";
+import { gridsOf, variableOf } from "../cells.ts";
 import { choicesOf, type RunSpec } from "../run-spec.ts";
-import { stagesOf } from "../stages.ts";
+import { type Stage, stagesOf } from "../stages.ts";
 import { readShell, type ShellText } from "./shell-text.ts";
 import { lineWith } from "./typing.ts";
 
@@ -34,7 +36,9 @@ export function variableMistakes(
       });
     const own = ["variants", variant ?? ""];
     const ownStages = whole.variants?.[variant ?? ""]?.stages ?? [];
-    const inSteps = stagesOf(spec).flatMap(({ name, steps, cells }, index) => {
+    const stages = stagesOf(spec);
+    const inSteps = stages.flatMap((stage, index) => {
+      const { name, steps } = stage;
       const ownIndex = ownStages.findIndex((stage) => stage.name === name);
       const homes = spec.stages
         ? [
@@ -43,11 +47,14 @@ export function variableMistakes(
           ]
         : [own, []];
       const subject = `${spec.stages ? `the stage \`${name}\`` : "this spec"}${variant ? ` in the variant \`${variant}\`` : ""}`;
-      const variables = variablesOf(gridsOf(cells));
+      const variables = variablesOf(namesOfCells(stage, stages));
       return Object.entries(steps).flatMap(([step, command]) =>
         check(
           command,
-          homes.map((home) => [...home, "steps", step]),
+          homes.flatMap((home) => [
+            [...home, "steps", step, "run"],
+            [...home, "steps", step],
+          ]),
           variables,
           subject,
         ),
@@ -57,9 +64,26 @@ export function variableMistakes(
   });
 }
 
-function variablesOf(grids: readonly Grid[]): Variables {
+/** Each different set of parameters that a stage's cells can have. A winner brings those of its own stage. */
+function namesOfCells({ cells, from }: Stage, stages: readonly Stage[]): string[][] {
+  const source = stages.find(({ name }) => name === from?.stage);
+  const brought = source
+    ? namesOfCells(source, stages).map((names) => names.filter((name) => !isSeed(name)))
+    : [];
+  const distinct = (sets: string[][]): string[][] => [
+    ...new Map(sets.map((set) => [set.join(), set])).values(),
+  ];
+  return distinct(
+    distinct(gridsOf(cells).map(Object.keys)).flatMap((names) => {
+      const own = names.filter((name) => name !== RANK);
+      return own.length < names.length ? brought.map((more) => [...new Set([...more, ...own])]) : [own];
+    }),
+  );
+}
+
+function variablesOf(grids: readonly string[][]): Variables {
   const counts = new Map<string, number>();
-  for (const name of grids.flatMap(Object.keys)) counts.set(name, (counts.get(name) ?? 0) + 1);
+  for (const name of grids.flat()) counts.set(name, (counts.get(name) ?? 0) + 1);
   return new Map([...counts].map(([name, count]) => [variableOf(name), count === grids.length]));
 }
 

@@ -1,0 +1,48 @@
+import * as z from "zod";
+import { isFinished, type ResultsTable, type Row } from "./table.ts";
+
+/** `gpuSeconds` is null where some cell's time is not known. */
+const saving = z.object({ cells: z.number(), gpuSeconds: z.number().nullable() });
+
+/** What a run did not have to pay for. */
+export const savingsSchema = z.object({
+  /** Its seconds are an estimate: those of the stage's mean finished cell, less what each used. */
+  pruned: saving.optional(),
+  /** From this issue's earlier jobs. */
+  kept: saving.optional(),
+  reused: z.array(saving.extend({ issue: z.number() })),
+});
+
+export type Savings = z.output<typeof savingsSchema>;
+
+/** Nothing if there are none. */
+export function savingsOf({ cells }: ResultsTable): { savings?: Savings } {
+  const pruned = cells.filter(({ state }) => state === "pruned");
+  const kept = cells.filter(({ kept, reusedFrom }) => kept && reusedFrom === undefined);
+  const issues = [...new Set(cells.flatMap(({ reusedFrom }) => reusedFrom ?? []))];
+  if (pruned.length + kept.length + issues.length === 0) return {};
+  const means = new Map(
+    [...new Set(pruned.map(({ stage }) => stage))].map((stage) => {
+      const finished = cells.filter((cell) => cell.stage === stage && isFinished(cell));
+      return [stage, (total(finished, secondsOf).gpuSeconds ?? Number.NaN) / finished.length];
+    }),
+  );
+  const spared = (cell: Row): number => (means.get(cell.stage) ?? Number.NaN) - secondsOf(cell);
+  const reusedFrom = (issue: number): Row[] => cells.filter((cell) => cell.reusedFrom === issue);
+  return {
+    savings: {
+      ...(pruned.length > 0 && { pruned: total(pruned, spared) }),
+      ...(kept.length > 0 && { kept: total(kept, secondsOf) }),
+      reused: issues.map((issue) => ({ issue, ...total(reusedFrom(issue), secondsOf) })),
+    },
+  };
+}
+
+function secondsOf({ gpuSeconds }: Row): number {
+  return gpuSeconds ?? Number.NaN;
+}
+
+function total(cells: readonly Row[], secondsOfCell: (cell: Row) => number): z.output<typeof saving> {
+  const sum = cells.reduce((so, cell) => so + secondsOfCell(cell), 0);
+  return { cells: cells.length, gpuSeconds: Number.isFinite(sum) ? sum : null };
+}

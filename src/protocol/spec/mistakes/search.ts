@@ -1,0 +1,70 @@
+import { isGrid, sampled } from "../../search/sampling.ts";
+import { keyOfParameters } from "../../search/winners.ts";
+import { type Problem, shorten } from "../../text/problems.ts";
+import type { Path } from "../../text/yaml.ts";
+import { cellName, combinationsOf } from "../cells.ts";
+import { choicesOf, type RunSpec } from "../run-spec.ts";
+
+type Part = Omit<RunSpec, "stages"> & Partial<NonNullable<RunSpec["stages"]>[number]>;
+type Mistake = readonly [key: keyof Part, message: string, fix: string];
+
+/** Keys of a search that would do nothing, or less than they say. Stages inherit them, so one that works for any stage is no mistake. */
+export function searchMistakes(whole: RunSpec, lineOf: (path: Path) => number): Problem[] {
+  return choicesOf(whole).flatMap(({ variant, spec }) => {
+    const owns: Partial<Part>[] = spec.stages ?? [{}];
+    const parts = owns.map((own) => ({ ...spec, ...own }));
+    return parts.flatMap((part, index) => {
+      const isOwn = (key: keyof Part): boolean => owns[index]?.[key] !== undefined;
+      const sharers = (key: keyof Part): Part[] => (isOwn(key) ? [part] : parts);
+      return [...idleKeys(part, sharers), ...samplingMistakes(part)].map(([key, message, fix]) => {
+        const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
+        return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
+      });
+    });
+  });
+}
+
+function hasRange({ cells }: Part): boolean {
+  return ![cells].flat().every(isGrid);
+}
+
+function idleKeys(part: Part, sharers: (key: keyof Part) => Part[]): Mistake[] {
+  const found: Mistake[] = [];
+  if (part.samples && !sharers("samples").some(hasRange))
+    found.push([
+      "samples",
+      "No parameter has a range to draw from.",
+      "Write one, as in `lr: { log: [1e-5, 1e-2] }`, or remove `samples`.",
+    ]);
+  if ((part.cells_per_gpu ?? 1) > 1 && !sharers("cells_per_gpu").some((one) => one.gpus_per_cell === 1))
+    found.push([
+      "cells_per_gpu",
+      "Only cells with one GPU can share it.",
+      "Remove this, or `gpus_per_cell`.",
+    ]);
+  return found;
+}
+
+function samplingMistakes(part: Part): Mistake[] {
+  const { cells, samples } = part;
+  if (!hasRange(part)) return [];
+  if (!samples) return [["cells", "A range needs a number of points.", "Add it, as in `samples: 32`."]];
+  const drawn = [cells].flat().flatMap((space) => (isGrid(space) ? [] : sampled(space, samples).length));
+  const fewest = Math.min(...drawn);
+  if (fewest < samples)
+    return [
+      ["samples", `These ranges give only ${fewest} different points.`, "Ask for no more, or widen them."],
+    ];
+  const seen = new Set<string>();
+  const repeated = combinationsOf(sampled(cells, samples)).find(
+    (cell) => seen.size === seen.add(keyOfParameters(cell)).size,
+  );
+  if (!repeated) return [];
+  return [
+    [
+      "cells",
+      "The same cell would run twice.",
+      `\`${shorten(cellName(repeated), 80)}\` is drawn or listed twice. Remove one.`,
+    ],
+  ];
+}
