@@ -42,12 +42,21 @@ test("two torchrun cells run side by side, then accelerate, Hydra with Lightning
 
 test.for([
   // The first kills its child after 5 seconds. The second's workers are in sessions of their own.
-  ["accelerate", "accelerate launch --num_processes 1", 1],
-  ["torchrun, in a wrapper script", `bash -c '"$@"; echo done' wrapper ${TORCHRUN} --max-restarts 3`, 2],
+  ["accelerate", `accelerate launch --num_processes 1 ${worker("forever", 8)}`, 1],
+  [
+    "torchrun, in a wrapper script",
+    `bash -c '"$@"; echo done' wrapper ${TORCHRUN} --max-restarts 3 ${worker("forever", 8)}`,
+    2,
+  ],
+  [
+    "torch's spawn, with DataLoaders and tee",
+    `python ${script("with_loader.py")} "$EPM_OUTPUT_DIR" | tee log`,
+    2,
+  ],
 ])(
   "under %s, every worker has its time to checkpoint, and none is left",
-  async ([, launcher, workers], { lab }) => {
-    const issue = await lab.approve({ ...BASE, steps: { run: `${launcher} ${worker("forever", 8)}` } });
+  async ([, run, workers], { lab }) => {
+    const issue = await lab.approve({ ...BASE, steps: { run } });
     const files = (name) => lab.filesUnder(lab.folder).filter((path) => path.includes(`/${name}-`));
     await vi.waitUntil(() => issue.markers("progress").length > 0 && files("started").length === workers, {
       timeout: 200_000,

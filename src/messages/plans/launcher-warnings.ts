@@ -11,7 +11,7 @@ interface Pitfall {
 
 const PITFALLS: readonly Pitfall[] = [
   {
-    pattern: /\bdeepspeed\s[^\n;|&]{0,500}--(?:num_gpus|include|exclude)\b/,
+    pattern: /\bdeepspeed\s[^\n;|&]{0,500}--(?:num_gpus|num_accelerators|include|exclude)\b/,
     needsNeighbours: false,
     warning:
       "With `--num_gpus`, `--include` or `--exclude`, `deepspeed` ignores the cell's GPUs and may take another job's. Leave those out, and set `gpus_per_cell`.",

@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 
 export interface ProcessRow {
   readonly pid: number;
+  /** The first 15 characters of its program's name, or of one that it has given itself. */
+  readonly name: string;
   readonly parent: number;
   readonly group: number;
   readonly session: number;
@@ -15,9 +17,21 @@ export interface ProcessRow {
 export const HAS_PROCESS_TABLE = existsSync("/proc/self/stat");
 
 /** Empty if the process has gone, or is somebody else's. */
-export function readProcessFile(pid: number, name: "stat" | "environ" | "limits" | "cmdline"): string {
+export function readProcessFile(
+  pid: number,
+  name: "stat" | "status" | "environ" | "limits" | "cmdline",
+): string {
   try {
     return readFileSync(`/proc/${pid}/${name}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+/** Its program's file, or what its standard input is, as in `pipe:[7]`. Empty if that cannot be told. */
+export function readProcessLink(pid: number, name: "exe" | "fd/0"): string {
+  try {
+    return readlinkSync(`/proc/${pid}/${name}`);
   } catch {
     return "";
   }
@@ -31,6 +45,7 @@ export function processRow(pid: number): ProcessRow | null {
   const threads = Number(fields[17]);
   return {
     pid,
+    name: stat.slice(stat.indexOf("(") + 1, stat.lastIndexOf(")")),
     parent: Number(fields[1]),
     group: Number(fields[2]),
     session: Number(fields[3]),

@@ -8,7 +8,6 @@ import { HAS_PROCESS_TABLE, processRow } from "./process-table.ts";
 import { ProcessTree, startTree } from "./process-tree.ts";
 
 const env = { PATH: process.env.PATH };
-/** `timeout` passes the signal on, so its worker gets a second one. */
 const CHECKPOINTS = `trap 'trap "" TERM; sleep 0.2; echo >> saved; exit' TERM`;
 const IGNORES_THE_SIGNAL = "trap '' TERM";
 
@@ -67,6 +66,24 @@ describe.runIf(HAS_PROCESS_TABLE)("on Linux", () => {
       await new ProcessTree(JSON.parse(JSON.stringify(tree.id))).kill();
       expect(isRunning(worker)).toBe(false);
     });
+  });
+
+  test.each([
+    ["the end of its pipe", "bash worker | tee log > /dev/null"],
+    ["an argument that names a launcher", "exec bash worker --strategy deepspeed"],
+  ])("%s does not keep a worker from its checkpoint", async (_, command) => {
+    const trap = `trap 'sleep 0.3; echo saving && echo >> saved; exit' TERM`;
+    const { tree, cwd } = await launch(command, trap);
+    await tree.stop(20_000);
+    expect(existsSync(join(cwd, "saved"))).toBe(true);
+  });
+
+  test("DeepSpeed's launcher does not get to kill a rank that is still saving", async () => {
+    const launcher = `import subprocess; slow = subprocess.Popen(["bash", "worker"]); subprocess.call(["sleep", "60"]); slow.kill()`;
+    const command = `mkdir -p deepspeed/launcher; echo '${launcher}' > deepspeed/launcher/launch.py; python3 -u -m deepspeed.launcher.launch`;
+    const { tree, cwd } = await launch(command, `sleep 0.3; ${CHECKPOINTS}`);
+    await tree.stop(20_000);
+    expect(existsSync(join(cwd, "saved"))).toBe(true);
   });
 
   test("a worker that ignores the signal is killed after the grace, and no other process is", async () => {

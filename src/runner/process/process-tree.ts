@@ -3,7 +3,7 @@ import { randomInt } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { busyLaunchers } from "./launchers.ts";
+import { stopOrderOf } from "./launchers.ts";
 import {
   HAS_PROCESS_TABLE,
   type ProcessRow,
@@ -47,8 +47,8 @@ const KILL_TIMEOUT = 5_000;
 /** Finds and ends a tree's processes. */
 export class ProcessTree {
   private killAt = Number.POSITIVE_INFINITY;
-  /** The launchers that have yet to be told to stop, each with its workers. */
-  private readonly untold = new Map<number, readonly ProcessRow[]>();
+  /** Those that have yet to be told to stop, each with the processes that must end first. */
+  private untold = new Map<ProcessRow, readonly ProcessRow[]>();
   private ending: Promise<void> | null = null;
   /** Those that had a member at the last look. A session's id may be reused once it is empty. */
   private sessions: ReadonlySet<number>;
@@ -62,7 +62,7 @@ export class ProcessTree {
 
   /**
    * Sends every process SIGTERM, and after `grace` milliseconds SIGKILL. Resolves when none is left.
-   * A launcher is told only once its workers have ended, so that it does not cut their grace short.
+   * A launcher or a helper is told only once the workers have ended, so that it does not cut their grace short.
    * A later call waits for the same end, and does not shorten the grace.
    */
   stop(grace: number): Promise<void> {
@@ -88,24 +88,24 @@ export class ProcessTree {
   /** False if there was nobody to ask. */
   private askToStop(): boolean {
     const members = HAS_PROCESS_TABLE ? this.members() : [];
-    const launchers = busyLaunchers(members);
-    if (launchers.length === 0) return this.signal("SIGTERM");
-    for (const { pid } of members.filter((row) => !launchers.includes(row))) signalProcess(pid, "SIGTERM");
-    for (const { pid } of launchers)
-      this.untold.set(
-        pid,
-        members.filter(({ parent }) => parent === pid),
-      );
+    const { first, later, killed } = stopOrderOf(members);
+    if (first.length === members.length) return this.signal("SIGTERM");
+    for (const { pid } of killed) signalProcess(pid, "SIGKILL");
+    for (const { pid } of first) signalProcess(pid, "SIGTERM");
+    this.untold = new Map(later);
     return true;
   }
 
-  /** Otherwise one with `--max-restarts` would start its workers again. */
-  private tellLaunchers(): void {
-    const hasEnded = ({ pid }: ProcessRow): boolean => processRow(pid)?.hasEnded ?? true;
-    for (const [pid, workers] of this.untold) {
+  /** Otherwise a launcher with `--max-restarts` would start its workers again. */
+  private tellTheRest(): void {
+    const hasEnded = ({ pid, startedAt }: ProcessRow): boolean => {
+      const now = processRow(pid);
+      return now?.startedAt !== startedAt || now.hasEnded;
+    };
+    for (const [row, workers] of this.untold) {
       if (!workers.every(hasEnded)) continue;
-      this.untold.delete(pid);
-      if (this.members().some((row) => row.pid === pid)) signalProcess(pid, "SIGTERM");
+      this.untold.delete(row);
+      if (!hasEnded(row)) signalProcess(row.pid, "SIGTERM");
     }
   }
 
@@ -121,7 +121,7 @@ export class ProcessTree {
   private async waitUntilEmpty(): Promise<void> {
     for (let pause = POLL.first; ; pause = Math.min(2 * pause, POLL.longest)) {
       await sleep(pause);
-      this.tellLaunchers();
+      this.tellTheRest();
       const overdue = performance.now() - this.killAt;
       if (!this.signal(overdue >= 0 ? "SIGKILL" : 0) || overdue > KILL_TIMEOUT) return;
     }

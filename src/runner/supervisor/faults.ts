@@ -22,7 +22,7 @@ export const FAULTS: readonly Fault[] = [
   {
     what: "a server's failure",
     pattern:
-      /\b5\d\d Server Error|Server error '5\d\d|(?:HTTP Error|Error code):? 5\d\d\b|\b50[234] (?:Bad Gateway|Service Unavailable|Gateway Time-?out)|couldn't connect to '?https:\/\/huggingface/i,
+      /\b5\d\d (?:Internal )?Server Error|Server error '5\d\d|(?:HTTP Error|Error code):? 5\d\d\b|\b50[234] (?:Bad Gateway|Service Unavailable|Gateway Time-?out)|couldn't connect to '?https:\/\/huggingface/i,
     waitMinutes: 2,
   },
   {

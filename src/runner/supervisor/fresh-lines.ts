@@ -1,7 +1,9 @@
-const TIME = /\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]?(?=\d\d:)|\b\d\d:\d\d:\d\d(?:[.,]\d+)?/g;
+const TIME = /\d{2,4}[-/]\d\d(?:[-/]\d\d)?[ T]?(?=\d\d:)|\b\d\d:\d\d:\d\d(?:[.,]\d+)?|\b[12]\d{9}\.\d+/g;
 /** In such a line, a number that changes only counts the tries or the seconds. */
-const WAITING = /\b(?:re-?tr(?:y|ying|ies)|trying again|reconnect\w*|waiting|backing off)\b/i;
-const REMEMBERED = 20;
+const WAITING =
+  /\b(?:re-?tr(?:y|ying|ies)|trying again|attempt \d+|no connection|connection refused|reconnect\w*|waiting|backing off)\b/i;
+/** Enough for a whole traceback, which a loop may print at each try. */
+const REMEMBERED = 200;
 
 /** Tells a log that moves on from one that repeats itself. */
 export class FreshLines {

@@ -26,6 +26,18 @@ const traceback = (error, rank = "") =>
 const LAUNCHER = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError:");
 const NCCL = "torch.distributed.DistBackendError: NCCL error in: ProcessGroupNCCL.cpp";
 
+/** As huggingface_hub 2.8 logs it. The two causes were never raised, and have no traceback. */
+function failedDownload(status) {
+  return [
+    `httpx2.HTTPStatusError: Client error '${status}' for url 'http://hub/lab/m/resolve/main/config.json'\nFor more information check: http://docs`,
+    `huggingface_hub.errors.HfHubHTTPError: ${status} for url: http://hub/lab/m/resolve/main/config.json.`,
+    traceback(
+      "huggingface_hub.errors.LocalEntryNotFoundError: An error happened while trying to locate the file",
+    ).trim(),
+    traceback("OSError: We couldn't connect to 'http://hub' to load the files"),
+  ].join("\n\nThe above exception was the direct cause of the following exception:\n\n");
+}
+
 test.for([
   ["a GPU out of memory", traceback("torch.OutOfMemoryError: CUDA out of memory."), "infra"],
   ["a full disk", traceback("OSError: [Errno 28] No space left on device"), "infra"],
@@ -46,6 +58,20 @@ test.for([
   [
     "a hub's outage",
     traceback("requests.exceptions.HTTPError: 503 Server Error: Service Unavailable"),
+    "infra",
+  ],
+  ["a download that the Hub limits", failedDownload("429 Too Many Requests"), "infra"],
+  ["a download of what the Hub lacks", failedDownload("404 Not Found"), "code"],
+  [
+    "a bug after a download that was tried again",
+    `${failedDownload("429 Too Many Requests")}${traceback("KeyError: 'a'")}`,
+    "code",
+  ],
+  [
+    "Xet's outage",
+    traceback(
+      "ConnectionError: Server error: Request error: HTTP status server error (500 Internal Server Error)",
+    ),
     "infra",
   ],
   ["a hub's 404", traceback("requests.exceptions.HTTPError: 404 Client Error: Not Found"), "code"],

@@ -12,6 +12,8 @@ const BAD_DATA = 65;
 const SEARCHED_BYTES = 512_000;
 const LAST_LINES = 40;
 const TRACEBACK_LINES = 60;
+const CAUSE_LINES = 200;
+const EXCEPTION = /^[\w.]+(?:Error|Exception)(?::|$)/;
 const OPENING = "Traceback (most recent call last):";
 const CHAINED = /^(?:During handling of the above|The above exception was the direct)/;
 /** A launcher's own traceback only says that a worker died. */
@@ -121,10 +123,28 @@ function tracebacksIn(lines: readonly string[]): Traceback[] {
     const own = lines.slice(start, start + 1_000).filter((later) => later.startsWith(rank));
     const error = own.findIndex((later, index) => index > 0 && /^\S/.test(later.slice(rank.length)));
     const body = own.slice(0, error < 0 ? undefined : error + 1);
-    const raisedFrom = CHAINED.test(lines[start - 2]?.slice(rank.length) ?? "") ? found.at(-1)?.errors : "";
-    found.push({ lines: body, errors: `${raisedFrom ?? ""}\n${body.at(-1)}`, rank, start });
+    const before = lines.slice(Math.max(0, start - CAUSE_LINES), start).filter((one) => one.startsWith(rank));
+    const earlier = found.findLast((one) => one.rank === rank);
+    found.push({
+      lines: body,
+      errors: [...causesIn(before, rank, earlier), body.at(-1)].join("\n"),
+      rank,
+      start,
+    });
   }
   return found;
+}
+
+/** The exceptions that `lines` end by naming as causes. One that was never raised has no traceback. */
+function causesIn(lines: readonly string[], rank: string, earlier: Traceback | undefined): string[] {
+  const bare = lines.map((line) => line.slice(rank.length));
+  const link = bare.findLastIndex((line) => line.trim() !== "");
+  if (!CHAINED.test(bare[link] ?? "")) return [];
+  const at = bare
+    .slice(0, link)
+    .findLastIndex((line, index) => EXCEPTION.test(line) || lines[index] === earlier?.lines.at(-1));
+  if (at < 0 || lines[at] === earlier?.lines.at(-1)) return earlier ? [earlier.errors] : [];
+  return [...causesIn(lines.slice(0, at), rank, earlier), lines[at] ?? ""];
 }
 
 /** When one worker has a bug, the others die of NCCL errors after it. */

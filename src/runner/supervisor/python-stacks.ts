@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileSize, readEnd } from "../process/growing-file.ts";
 import { busyLaunchers } from "../process/launchers.ts";
-import { processRow, readProcessFile, signalProcess } from "../process/process-table.ts";
+import { processRow, readProcessLink, signalProcess } from "../process/process-table.ts";
 import type { ProcessTree } from "../process/process-tree.ts";
 
 const MOST_PROCESSES = 8;
@@ -18,9 +18,9 @@ export async function pythonStacks(
 ): Promise<string> {
   const rows = tree.pids().flatMap((pid) => processRow(pid) ?? []);
   const launchers = busyLaunchers(rows);
+  // Not by the command line, which vLLM's workers overwrite.
   const pythons = rows.filter(
-    (row) =>
-      !launchers.includes(row) && /python/.test(readProcessFile(row.pid, "cmdline").split("\0")[0] ?? ""),
+    (row) => !launchers.includes(row) && /\/python[^/]*$/.test(readProcessLink(row.pid, "exe")),
   );
   const stacks: string[] = [];
   for (const { pid } of pythons.slice(0, MOST_PROCESSES)) {
