@@ -28,7 +28,8 @@ const dropUnusedOidcClient: Plugin = {
 
 // Node takes longer to find these libraries' hundreds of files than most commands take to run, so the
 // command line holds a copy of them. The other libraries stay in node_modules.
-const BUNDLED_IN_CLI = /^(zod|execa|js-yaml|gray-matter|markdown-it|diff|@octokit\/(rest|graphql))$/;
+const BUNDLED_IN_CLI =
+  /^(zod|execa|js-yaml|gray-matter|markdown-it|diff|commander|p-queue|lru-cache|papaparse|@octokit\/(rest|graphql))$/;
 
 const leaveOtherPackagesOut: Plugin = {
   name: "leave-other-packages-out",
@@ -37,6 +38,20 @@ const leaveOtherPackagesOut: Plugin = {
       const isOurImport = kind !== "entry-point" && !relative(".", importer).includes("node_modules");
       return isOurImport && !BUNDLED_IN_CLI.test(path) ? { path, external: true } : null;
     }),
+};
+
+// gray-matter brings an older js-yaml, which loads a JavaScript parser. `find-spec.ts` replaces that engine.
+const dropUnusedYamlEngine: Plugin = {
+  name: "drop-unused-yaml-engine",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^js-yaml$/ }, ({ path, importer }) =>
+      importer.includes("/gray-matter/") ? { path, namespace: "unused" } : null,
+    );
+    bundler.onLoad({ filter: /./, namespace: "unused" }, () => ({
+      contents:
+        'exports.safeLoad = exports.safeDump = () => { throw new Error("This engine is not bundled."); };',
+    }));
+  },
 };
 
 // .ci/run builds once. Its parts run side by side, and another build would take files from under them.
@@ -50,8 +65,9 @@ await Promise.all([
     ...common,
     entryPoints: { cli: "src/cli/main.ts" },
     outdir: "dist",
-    plugins: [leaveOtherPackagesOut],
+    plugins: [dropUnusedYamlEngine, leaveOtherPackagesOut],
     splitting: true,
+    minifyWhitespace: true,
   }),
   // Not a module, which a browser would refuse to load from file://.
   build({

@@ -1,11 +1,12 @@
+import { setFlagsFromString } from "node:v8";
 import { GraphqlResponseError } from "@octokit/graphql";
 import { createClient, fullNameOf, type Repository, repositoryOf } from "../github/client.ts";
 import { systemClock } from "../github/clock.ts";
 import { NO_WRITE_LIMITS } from "../github/pacer.ts";
 import { statusOf } from "../github/transport.ts";
+import { outputOf } from "../local/output-of.ts";
 import { findServer } from "../local/servers.ts";
 import { UsageError } from "./output.ts";
-import { outputOf } from "./output-of.ts";
 
 export interface RemoteOptions {
   readonly repo?: string;
@@ -89,6 +90,8 @@ export async function withRepository<Value>(
   options: RemoteOptions,
   use: (repository: Repository, token: string) => Promise<Value>,
 ): Promise<Value> {
+  // Node's HTTP parser is WebAssembly, and optimising it costs more than a command's few requests gain.
+  setFlagsFromString("--liftoff-only");
   const place = options.local ? null : await findPlace(options);
   const { baseUrl, fullName, token } = await (place ? onGitHub(place, options) : onThisMachine(options));
   const connection = { baseUrl, token: async () => token, clock: systemClock, limits: NO_WRITE_LIMITS };

@@ -1,9 +1,9 @@
 import type { Repository } from "../github/client.ts";
 import { readRef } from "../github/repository/refs.ts";
+import { outputOf } from "../local/output-of.ts";
 import { count } from "../messages/text/format.ts";
 import { choicesOf, type RunSpec } from "../protocol/spec/run-spec.ts";
 import { printable } from "./input.ts";
-import { outputOf } from "./output-of.ts";
 
 /** Says what this clone has that a job would not get. */
 export async function warnOfUnpushed(repository: Repository, spec: RunSpec): Promise<void> {

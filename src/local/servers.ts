@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { execa } from "execa";
 import * as z from "zod";
 import { isAlive } from "./data-lock.ts";
+import { outputOf } from "./output-of.ts";
 
 const serverSchema = z.object({
   url: z.string().regex(/^http:\/\/127\.0\.0\.1:\d+$/),
@@ -16,8 +16,8 @@ export type Server = z.output<typeof serverSchema>;
 
 /** Inside `.git`, which every worktree finds, no commit holds and no job's checkout has. */
 async function notesFolder(cwd: string): Promise<string | null> {
-  const { failed, stdout } = await execa("git", ["rev-parse", "--git-common-dir"], { cwd, reject: false });
-  return failed ? null : resolve(cwd, stdout, "epm-local");
+  const gitFolder = await outputOf("git", "-C", cwd, "rev-parse", "--git-common-dir");
+  return gitFolder && resolve(cwd, gitFolder, "epm-local");
 }
 
 /** Lets `--local` find this server from its repository, until the process ends. */

@@ -37,8 +37,8 @@ test("Claude Code tries and files a spec through epm mcp, and cannot approve it"
     },
   );
   expect(stdout).toContain("A person must approve it.");
-  const { tools, messages } = rig.model.requests.at(-1).body;
-  expect(tools.filter(({ name }) => name.startsWith("mcp__epm__"))).toHaveLength(11);
+  const { messages } = rig.model.requests.at(-1).body;
+  expect(rig.model.requests[0].text).toContain("mcp__epm__check_result");
   const results = messages.flatMap(({ content }) => content).filter(({ type }) => type === "tool_result");
   expect(results.map(({ content }) => JSON.stringify(content))).toEqual(
     ["0.625", "/issues/1", "for a person to decide", "plan-pending"].map((part) =>

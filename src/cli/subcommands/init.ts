@@ -6,10 +6,10 @@ import { createLabel, missingLabels } from "../../github/issues/labels.ts";
 import { agentGuideChanges } from "../../install/agent-guide.ts";
 import { applyChanges, type Change, planInstallation } from "../../install/changes.ts";
 import { ACTION_FOLDER, isActionFile } from "../../install/shipped-files.ts";
+import { repositoryRoot } from "../../local/output-of.ts";
 import { count } from "../../messages/text/format.ts";
 import type { Label } from "../../protocol/labels.ts";
 import { paint } from "../output.ts";
-import { repositoryRoot } from "../output-of.ts";
 import { type RemoteOptions, withRepository } from "../remote.ts";
 
 interface Options extends RemoteOptions {

@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { startingSpec } from "../../install/starting-spec.ts";
-import { outputOf, repositoryRoot } from "../output-of.ts";
+import { outputOf, repositoryRoot } from "../../local/output-of.ts";
 
 const LARGEST_READ = 500_000;
 

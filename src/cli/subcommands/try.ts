@@ -6,6 +6,7 @@ import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { fullNameOf } from "../../github/client.ts";
 import { packagePath } from "../../install/package-root.ts";
+import { outputOf, repositoryRoot } from "../../local/output-of.ts";
 import { initialState } from "../../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
 import { choicesOf, ISSUE_INPUT, type RunSpec } from "../../protocol/spec/run-spec.ts";
@@ -20,7 +21,6 @@ import { cellsNamed } from "../named-cells.ts";
 import { readValidConfig } from "../named-files.ts";
 import { metricLines, problemLines, runOneCell } from "../one-cell.ts";
 import { paint, UsageError } from "../output.ts";
-import { outputOf, repositoryRoot } from "../output-of.ts";
 import { type RemoteOptions, withRepository } from "../remote.ts";
 import { readSpecFile } from "../spec-file.ts";
 

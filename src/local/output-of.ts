@@ -1,9 +1,10 @@
-import { execa } from "execa";
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 
-/** Null if the program fails, is not there, or prints nothing. */
+/** Null if the program fails, is not there, or prints nothing. Every command calls it, and execa is slow to load. */
 export async function outputOf(program: string, ...args: string[]): Promise<string | null> {
-  const { exitCode, stdout } = await execa(program, args, { reject: false, stdin: "ignore" });
-  return exitCode === 0 && stdout.trim() ? stdout.trim() : null;
+  const { stdout } = await promisify(execFile)(program, args).catch(() => ({ stdout: "" }));
+  return stdout.trim() || null;
 }
 
 export async function repositoryRoot(): Promise<string> {
