@@ -4,7 +4,7 @@ import { tableSoFar } from "../pipeline/results/results-so-far.ts";
 import type { ResultsTable } from "../protocol/results/table.ts";
 import { selectCells } from "../protocol/spec/cell-selection.ts";
 import { cellName } from "../protocol/spec/cells.ts";
-import { cellsOf, type PlannedCell } from "../protocol/spec/stages.ts";
+import { type PlannedCell, possibleCells } from "../protocol/spec/stages.ts";
 import { printable } from "./input.ts";
 import type { OpenIssue } from "./open-issue.ts";
 import { UsageError } from "./output.ts";
@@ -19,11 +19,11 @@ export function tableOn({ facts }: OpenIssue, { issue, state }: Folded): Promise
   });
 }
 
-/** The cells of an issue's run: the table's, and while there is none, the spec's. */
+/** The cells of an issue's run: the table's, and while there is none, every one that the spec may run. */
 export async function cellsOn(opened: OpenIssue, folded: Folded): Promise<PlannedCell[]> {
-  const { plan, attempt } = folded.state;
+  const { plan, attempt, run } = folded.state;
   const rows = attempt.results ? (await tableOn(opened, folded))?.cells : null;
-  if (!rows) return plan?.spec ? cellsOf(plan.spec) : [];
+  if (!rows) return plan?.spec ? possibleCells(plan.spec, run.picks) : [];
   return rows.map(({ name, stage, parameters }, index) => ({
     ...{ title: name, name: cellName(parameters), stage: stage ?? "main", parameters, index },
   }));

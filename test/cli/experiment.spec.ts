@@ -124,6 +124,30 @@ test("a run is followed live, and its failure leads to the whole log", async ({ 
   });
 });
 
+test("a winner can be tried, and a cell that another issue made has its log and files", async ({ lab }) => {
+  const steps = { fit: `echo fit $EPM_CELL; ${report("$EPM_CELL_LR")}` };
+  const stages = [
+    { name: "search", cells: { lr: [1, 2] }, steps },
+    {
+      name: "confirm",
+      from: { stage: "search", best: 1, metric: "value", goal: "max" },
+      cells: { seed: [7] },
+      steps,
+    },
+  ];
+  const tried = await epm(lab, ["try", specFile(lab, { stages }), "confirm/lr=2", "--json"]);
+  expect(tried.json).toMatchObject({ cell: "confirm/lr=2,seed=7", metrics: { value: 2 } });
+  const spec = { stages, steps: undefined, delivers: undefined };
+  await lab.run(spec);
+  const { number } = await lab.run({ ...spec, reuse: [1] });
+  const on = (command, ...words) => epm(lab, [command, `${number}`, "confirm", ...words, "--json"]);
+  expect((await on("logs")).json.logs).toMatchObject([
+    { job: expect.stringMatching(/^1-/), text: "fit lr=2,seed=7\n" },
+  ]);
+  expect((await on("get", "--out", lab.path("got"))).json.files).toMatchObject([{ path: "results.json" }]);
+  expect((await on("rerun", "--out", lab.path("again"))).json.agree).toBe(true);
+});
+
 test("when the setup fails, its log is the one that is printed", async ({ lab }) => {
   await lab.run({ setup: "echo no such wheel; exit 1" });
   expect((await epm(lab, ["logs", "1"])).text).toMatch(/@setup.*\nno such wheel$/);

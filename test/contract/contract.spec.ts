@@ -116,6 +116,9 @@ async function tourOfCommands(lab, run) {
   await lab.push("main");
   for (const command of ["doctor", "status"])
     expect((await epm(lab, [command], { as: "maintainer" })).exitCode).toBe(0);
+  const { number } = (await epm(lab, ["file", "README.md", "--title", "From a terminal", "--json"])).json;
+  expect((await epm(lab, ["edit", `${number}`, "README.md"])).exitCode).toBe(0);
+  await epm(lab, ["wait", `${number}`, "--until", "running", "--timeout", "3"]);
   lab.configure({ host: "actions" });
   await runAction(lab, "wake", { issue: "1" }, { GITHUB_RUN_ID: String(run.id) });
   await lab.call("writer", "POST", "/actions/workflows/epm-timer.yml/dispatches", {

@@ -83,6 +83,22 @@ class StoreContract:
             [("epm://7/plot", "missing"), ("epm://6", "missing")],
         )
 
+    def test_logs_are_kept_and_replaced_and_finish_no_cell(self):
+        names = ["seed=1,a.log", "@setup.log"]
+        folder = self.root / "outputs" / "cell.to-store"
+        self.write(names[0], b"so far", folder=folder.name)
+        self.write(names[1], b"", folder=folder.name)
+        self.assertEqual(sorted(self.call("keep_logs", folders=[str(folder)])), sorted(names))
+        self.assertEqual(self.finished("7-1"), [])
+
+        self.write(names[0], "so far, and the énd".encode(), folder=folder.name)
+        self.assertEqual(paths(self.upload("results.json")), ["results.json"])
+        self.assertEqual(
+            self.call("logs", jobs=["7-1", "7-2"], names=[*names, "absent.log"]),
+            [{names[0]: "so far, and the énd", names[1]: ""}, {}],
+        )
+        self.assertFalse(folder.exists())
+
     def test_preflight_leaves_no_file(self):
         self.assertEqual(self.preflight(names=["main"]), [])
         self.assertEqual(self.stored_count(), 0)

@@ -58,13 +58,12 @@ export async function rerun(target: string, name: string, options: Options): Pro
     const manifest = found.cells.find(({ title }) => title === cell.title)?.manifest;
     const commit = row?.commit ?? manifest?.commit ?? found.made?.commit;
     if (!commit) throw new Error(`${printable(cell.title)} has not run. ${found.whereabouts}`);
-    const stages = stagesOf(spec).map((stage) => stage.name);
-    const isEarlier = (stage: string | null): boolean =>
-      stages.indexOf(stage ?? cell.stage) < stages.indexOf(cell.stage);
-    const earlier = found.cells.filter((one) => isEarlier(one.manifest.stage));
+    const reads = stagesOf(spec).find((stage) => stage.name === cell.stage)?.reads ?? [];
+    const isRead = (stage: string | null): boolean => stage !== null && reads.includes(stage);
+    const earlier = found.cells.filter((one) => isRead(one.manifest.stage) && !one.manifest.pruned);
     const lost = table?.cells.find(
       (one) =>
-        one.state === "finished" && isEarlier(one.stage) && !earlier.some(({ title }) => title === one.name),
+        one.state === "finished" && isRead(one.stage) && !earlier.some(({ title }) => title === one.name),
     );
     if (lost)
       throw new Error(

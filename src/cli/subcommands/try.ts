@@ -10,7 +10,7 @@ import { outputOf, repositoryRoot } from "../../local/output-of.ts";
 import { initialState } from "../../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../../protocol/names.ts";
 import { choicesOf, ISSUE_INPUT, type RunSpec } from "../../protocol/spec/run-spec.ts";
-import { cellsOf, type PlannedCell } from "../../protocol/spec/stages.ts";
+import { type PlannedCell, possibleCells, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { workRoot } from "../../runner/assignment.ts";
 import { findInputs, type Input } from "../../runner/stores/earlier-outputs.ts";
@@ -36,13 +36,14 @@ export async function tryCell(file: string, name: string | undefined, options: O
     : undefined;
   const config = known ?? DEFAULT_CONFIG;
   const spec = variantOf((await readSpecFile(file, known)).spec, options.variant);
-  const cells = cellsOf(spec);
+  const cells = possibleCells(spec);
   const [cell] = (name === undefined ? cells : cellsNamed(name, cells)) as [PlannedCell];
   const placeOf = ({ title }: PlannedCell): string =>
     `tries/${basename(root).replace(/[^\w-]/g, "_")}-${digest(root).slice(0, 8)}/${safeName(title).replace(/[=,+]/g, "_")}-${digest(title).slice(0, 6)}`;
   const noteOf = (one: PlannedCell): string => join(workRoot(), placeOf(one), "finished.json");
 
-  const before = cells.filter(({ index, stage }) => index < cell.index && stage !== cell.stage);
+  const reads = stagesOf(spec).find((stage) => stage.name === cell.stage)?.reads;
+  const before = cells.filter(({ stage }) => reads?.includes(stage));
   const earlier: FinishedCell[] = [];
   for (const note of before.map(noteOf).filter(existsSync))
     earlier.push(JSON.parse(await readFile(note, "utf8")));

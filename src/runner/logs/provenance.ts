@@ -13,6 +13,8 @@ export const provenanceSchema = z.object({
   setup: z.string().nullable(),
   /** Each step's command. */
   steps: z.record(z.string(), z.string()),
+  /** The steps that an earlier attempt had done, and whose output is in its log. */
+  skipped: z.array(z.string()),
   parameters: z.record(z.string(), z.string()),
   /** Of the steps, and null while they run. A cell whose steps passed is finished only once its files verify. */
   ended: z.enum(["passed", "failed", "stopped"]).nullable(),

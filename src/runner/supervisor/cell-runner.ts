@@ -86,7 +86,7 @@ export class CellRunner {
       watch.charge();
       await cellSteps?.notePassed(step, { seconds: task.seconds, gpuSeconds: task.gpuSeconds });
     };
-    const keepLog = this.context.logs.follow(cell, { ...options, ...place });
+    const keepLog = this.context.logs.follow(cell, { ...options, ...place }, steps);
     const judge = this.pruning?.follow(cell);
     const { task, ended } = watch.start({ ...options, ...place, steps, onStepPassed }, cell.index);
     const verdict = await judge?.(task, ended);
