@@ -100,7 +100,7 @@ export class MachineRelease {
   }
 
   /** GitHub removes a runner that has served its job, and one that has not after a day. */
-  private async forgetRunner(name: string): Promise<void> {
+  async forgetRunner(name: string): Promise<void> {
     const { runners } = this.providerContext;
     if (runners)
       await removeRunner(runners, name).catch((error) =>

@@ -85,6 +85,7 @@ export async function stopUnrecorded(
     const machines = await named(provider, name);
     if (machines.length > 0) await machineRelease.carryOut("stop", provider, machines);
   }
+  await machineRelease.forgetRunner(name);
 }
 
 async function providersOf(

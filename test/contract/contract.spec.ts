@@ -165,7 +165,7 @@ async function tourOfPeople(lab, issue) {
 }
 
 const sources = readdirSync("src", { recursive: true })
-  .filter((path) => /^(github|app|engine|runner|pods|actions)\/.*(?<!\.spec)\.ts$/.test(path))
+  .filter((path) => /^(github|app|engine|runner|rentals|actions)\/.*(?<!\.spec)\.ts$/.test(path))
   .map((path) => readFileSync(`src/${path}`, "utf8"))
   .join("\n");
 

@@ -7,12 +7,13 @@ from dataclasses import fields, replace
 import pytest
 import tomllib
 
+from epm_recipes.__main__ import main
 from epm_recipes.answer_only.questions import load_questions
 from epm_recipes.answer_only.settings import AnswerOnlySettings
 from epm_recipes.environment import REQUIREMENTS, link_environment
 from epm_recipes.lib.errors import RecipeError
 from epm_recipes.lib.files import PACKAGE, read_questions
-from epm_recipes.lib.model import load_chat
+from epm_recipes.lib.model import best_device, load_chat
 from epm_recipes.recipes import RECIPES
 
 
@@ -97,6 +98,22 @@ def test_a_bad_line_of_choices_is_named(tmp_path, line):
 def test_a_model_that_cannot_be_loaded_is_named(tmp_path):
     with pytest.raises(RecipeError, match="Cannot load the model"):
         load_chat(str(tmp_path / "absent"))
+
+
+def test_a_gpu_that_torch_cannot_use_is_refused_and_no_gpu_is_not(tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setattr("torch.cuda.is_available", lambda: False)
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    assert best_device().type == "cpu"
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0")
+    with pytest.raises(RecipeError, match="given a GPU that torch cannot use"):
+        best_device()
+
+
+def test_a_step_with_a_bad_setting_is_not_taken_for_a_bug(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["", "marker-leakage", "data", "--preset", "cpu", "--set", "sead=1"])
+    assert (main(), "no setting" in capsys.readouterr().err) == (65, True)
 
 
 def test_setup_links_to_an_environment_and_never_replaces_a_real_folder(tmp_path, monkeypatch):

@@ -11,3 +11,11 @@ test.each([
   const { reply } = fileIssue({ spec: { steps: { train }, gpus_per_cell: 2, cells: { seed: [1, 2] } } });
   expect(reply.match(/\*\*Warning.*/g) ?? []).toEqual(words.map((some) => expect.stringContaining(some)));
 });
+
+test.each([
+  ["deepspeed train.py", true],
+  ["accelerate launch train.py", false],
+])("with one GPU a cell, `%s` is warned of: %s", (train, isWarned) => {
+  const { reply } = fileIssue({ spec: { steps: { train }, cells: { seed: [1, 2] } } });
+  expect(reply.includes("**Warning")).toBe(isWarned);
+});

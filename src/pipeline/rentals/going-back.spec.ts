@@ -58,6 +58,7 @@ test.each([
   ["two infra failures", false, () => fail(fail(approved(), INFRA), INFRA)],
   ["a new plan that only corrects `delivers`", true, () => replan(stopped(), { delivers: ["other.json"] })],
   ["a new plan with other cells", false, () => replan(stopped(), { cells: { seed: [1, 2] } })],
+  ["a new plan with another input", false, () => replan(stopped(), { needs: ["data.jsonl"] })],
   ["a new plan at another commit", false, () => replan(stopped().push("main"), {})],
   ["`retry all`", false, () => fail(approved(), { stopped: "stall" }).comment("retry all")],
   ["`/discard`", false, () => stopped().comment("/discard").comment("extend 9")],
@@ -114,6 +115,25 @@ test("a machine that a job goes back to cannot be discarded, and has one line on
     expect.stringContaining("stopped after 4 hours and \\$12.00"),
   ]);
   expect(issue.card).toContain("\\$12.00 spent");
+});
+
+test.each([
+  ["echo old", true],
+  ["echo new", false],
+])("with %j in a stage on another machine before it, going back is %s", (run, goesBack) => {
+  const specWith = (run) => ({
+    steps: undefined,
+    stages: [
+      { name: "data", shape: "eval", steps: { run } },
+      { name: "train", steps: { run: "true" } },
+    ],
+  });
+  const finishFirstStage = (issue) =>
+    provision(issue).report("launch").report("step-completed").report("pod-terminated").endRun();
+  const issue = fileIssue({ config: configOf(), spec: specWith("echo old") }).comment("approve");
+  replan(fail(finishFirstStage(issue), BUDGET), { ...specWith(run), gpu_hours: 2 });
+  const { stages, pod } = finishFirstStage(issue).job;
+  expect([stages, Boolean(pod.takenOver)]).toEqual([["train"], goesBack]);
 });
 
 test("a start that was refused uses no retry, and its volume still holds files", () => {

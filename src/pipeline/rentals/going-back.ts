@@ -1,6 +1,7 @@
 import { PROVIDER_KINDS } from "../../config/providers/index.ts";
 import { cellIdentity } from "../../protocol/spec/cell-identity.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
+import { stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { Pod } from "../state/pod-state.ts";
 import type { State } from "../state/state.ts";
@@ -22,15 +23,21 @@ export function purposeOf({ run }: State, spec: RunSpec, rental: Rental, machine
   const { leg, rent, shape } = rental;
   const kind = PROVIDER_KINDS[rent.provider];
   if (!kind.canStart(rent)) return "";
-  const work = leg.stages.map((stage) => {
+  // What the stages before it deliver decides what its cells are.
+  const stages = stagesOf(spec);
+  const last = stages.findIndex(({ name }) => name === leg.stages.at(-1)?.name);
+  const work = stages.slice(0, last + 1).map((stage) => {
     const restarts = [run.series, run.redone[stage.name] ?? 0] as const;
     return [stage.cells, cellIdentity(spec, stage, {}, { restarts, upstream: "" }).run];
   });
   const place = [rent.provider, kind.account?.(rent), kind.image?.(rent), rent.min_cuda];
-  return digest([work, [machine, leg.machines], place, [shape.gpu, shape.count, shape.volume_gb]]).slice(
-    0,
-    12,
-  );
+  return digest([
+    work,
+    spec.needs,
+    [leg.stages.length, machine, leg.machines],
+    place,
+    [shape.gpu, shape.count, shape.volume_gb],
+  ]).slice(0, 12);
 }
 
 /** The job whose machine has the newest unverified work for this purpose, if going back there is worth it. */
