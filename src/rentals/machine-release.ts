@@ -69,10 +69,12 @@ export class MachineRelease {
       return this.providerContext.say(`${name} is left as it is.`);
     await this.carryOut(action.do, provider, machines);
     const bill = billOf(job.pod, machine, clock.now());
+    // Both may have done it at once, so the reaper lets a run that is still open speak first.
+    const waits = job.ended || job.pod.claim?.run === identity.run ? [] : MARKER_WAITS.slice(0, -1);
     if (action.do === "delete")
-      await this.post(folded, job, terminatedMarker(identity, job.pod, action, bill));
+      await this.post(folded, job, terminatedMarker(identity, job.pod, action, bill), waits);
     else if (job.pod.stage !== "stopped" || job.pod.billedAt === null)
-      await this.post(folded, job, stoppedMarker(identity, job.pod, bill));
+      await this.post(folded, job, stoppedMarker(identity, job.pod, bill), waits);
   }
 
   private async isPassedOn({ issue }: Folded, job: RentedJob): Promise<boolean> {

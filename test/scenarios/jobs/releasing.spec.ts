@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { expect } from "vitest";
+import { runAction } from "../../support/action.ts";
 import { test } from "../../support/lab.ts";
 import { refuseAccount, rentPool, runsOf, statuses, until } from "../../support/renting.ts";
 import { specBlock, WRITE_RESULT } from "../../support/texts.ts";
@@ -179,4 +180,25 @@ test("a machine that no record knows is stopped, and deleted only when somebody 
   await startReaper(lab, 99, { discard: name });
   await reaped(lab);
   expect(statuses(lab)).toEqual(["TERMINATED", "TERMINATED"]);
+});
+
+test("a machine that its run and the reaper delete at the same moment is said to be deleted once", async ({
+  onDisk,
+}) => {
+  const runPod = rentPool(onDisk);
+  const issue = await onDisk.approve();
+  const [run] = issue.runs;
+  const env = { ...onDisk.local.rentals.secrets, GITHUB_RUN_ID: String(run.id) };
+  const { machine } = await runAction(onDisk, "rent", run.inputs, env);
+  await issue.jobSays("failure", "failure_class=data untouched=true", run);
+  let deleting = 0;
+  runPod.intercept = async (call, next) => {
+    if (call.req.method === "DELETE" && ++deleting) await until(() => deleting === 2);
+    await next();
+  };
+  await Promise.all([
+    runAction(onDisk, "release", { ...run.inputs, machine }, env),
+    runAction(onDisk, "reap", { ...run.inputs, job: "1-by-hand" }, { ...env, GITHUB_RUN_ID: "7" }),
+  ]);
+  expect(issue.markers("pod-terminated").map(({ attributes }) => attributes.run)).toEqual([String(run.id)]);
 });
