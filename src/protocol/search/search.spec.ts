@@ -80,6 +80,11 @@ describe("`from`", () => {
     ],
     ["a baseline that won", `from: { ${FROM}, also: [{ lr: 3 }] }`, ["lr=1,steps=10", "steps=10,lr=3"]],
     [
+      "one that won, in other digits",
+      `from: { ${FROM}, also: [{ lr: 3e0 }] }`,
+      ["lr=1,steps=10", "steps=10,lr=3e0"],
+    ],
+    [
       "a baseline among its cells",
       `from: { ${FROM} }, cells: [{ seed: 7 }, { lr: 9, seed: 7 }]`,
       ["lr=3,steps=10,seed=7", "lr=1,steps=10,seed=7", "lr=9,steps=10,seed=7"],
@@ -122,6 +127,13 @@ test.each([
   ["steps: { run: { run: a, code: [../b] } }", 3, /repository's files/],
   ["steps:\n  a:\n    run: b $EPM_CELL_LR", 5, /No parameter/],
   [`${staged("cells: { lr: 1 }")}\nprune: { metric: loss, goal: min }`, 6, /Move it into a stage/],
+  [`${RUN}\ncell_per_gpu: 2`, 4, /Did you mean `cells_per_gpu`/],
+  [staged(`from: { ${FROM}, also: [{ lr: 1, step: 5 }] }`), 5, /`also` sets `step`.*`steps`/],
+  [
+    staged(`from: { ${FROM} }`, "cells: { lr: [1, 2] }, prune: { metric: loss, goal: max }"),
+    5,
+    /the other `goal`/,
+  ],
   [staged("reads: [serach], cells: { lr: 1 }"), 5, /no earlier stage.*`search`/],
   [staged(`from: { ${FROM.replace("search", "confirm")} }`), 5, /no earlier stage/],
   [staged(`from: { ${FROM} }`, "cells: { rank: [1, 2] }"), 5, /EPM_CELL_LR/],

@@ -24,6 +24,15 @@ export function keyOfParameters(parameters: Parameters): string {
   return JSON.stringify(Object.entries(parameters).sort());
 }
 
+/** `1e-3` and `0.001` are one setting. `3.1` and `3.10` may be versions. */
+function keyOfSetting(parameters: Parameters): string {
+  const meaning = (text: string): string =>
+    /^-?(?:0\.\d+|[\d.]+e[-+]?\d+)$/i.test(text) && Number(text) ? String(Number(text)) : text;
+  return keyOfParameters(
+    Object.fromEntries(Object.entries(parameters).map(([name, text]) => [name, meaning(text)])),
+  );
+}
+
 export function distinctArms(cells: readonly Parameters[]): Parameters[] {
   return [...new Map(cells.map(withoutSeeds).map((arm) => [keyOfParameters(arm), arm])).values()];
 }
@@ -52,13 +61,13 @@ export function withWinners(
   cells: readonly Parameters[],
   winners: readonly Parameters[],
 ): (Parameters | null)[] {
-  const seen = new Set(cells.map(keyOfParameters));
+  const seen = new Set(cells.map(keyOfSetting));
   return cells.map(({ [RANK]: rank, ...own }) => {
     if (rank === undefined) return own;
     const winner = winners[Number(rank) - 1];
     const cell = winner && { ...withoutSeeds(winner), ...own };
-    if (!cell || seen.has(keyOfParameters(cell))) return null;
-    seen.add(keyOfParameters(cell));
+    if (!cell || seen.has(keyOfSetting(cell))) return null;
+    seen.add(keyOfSetting(cell));
     return cell;
   });
 }

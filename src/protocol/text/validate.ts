@@ -1,3 +1,4 @@
+import { closest as nearest } from "fastest-levenshtein";
 import * as z from "zod";
 import { type Parsed, type Problem, shorten } from "./problems.ts";
 import type { Path, YamlDocument } from "./yaml.ts";
@@ -63,9 +64,11 @@ export function closest(word: string, known: readonly string[]): string | undefi
       (rest, letter) => (rest.includes(letter) ? rest.toSpliced(rest.indexOf(letter), 1) : rest),
       from,
     ).length;
-  return known.find(
+  const near = known.filter(
     (name) => surplus(letters(name), letters(word)) <= 1 && surplus(letters(word), letters(name)) <= 1,
   );
+  // `cells_per_gpu` and `gpus_per_cell` have the same letters.
+  return near.length > 1 ? nearest(word.slice(0, 60), near) : near[0];
 }
 
 /** Every error message in a schema is worded as the fix; what is wrong is derived here. */

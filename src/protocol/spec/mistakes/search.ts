@@ -1,9 +1,11 @@
 import { isGrid, sampled } from "../../search/sampling.ts";
 import { keyOfParameters } from "../../search/winners.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
+import { closest } from "../../text/validate.ts";
 import type { Path } from "../../text/yaml.ts";
 import { cellName, combinationsOf } from "../cells.ts";
 import { choicesOf, type RunSpec } from "../run-spec.ts";
+import { subjectOf } from "../stages.ts";
 
 type Part = Omit<RunSpec, "stages"> & Partial<NonNullable<RunSpec["stages"]>[number]>;
 type Mistake = readonly [key: keyof Part, message: string, fix: string];
@@ -16,10 +18,12 @@ export function searchMistakes(whole: RunSpec, lineOf: (path: Path) => number): 
     return parts.flatMap((part, index) => {
       const isOwn = (key: keyof Part): boolean => owns[index]?.[key] !== undefined;
       const sharers = (key: keyof Part): Part[] => (isOwn(key) ? [part] : parts);
-      return [...idleKeys(part, sharers), ...samplingMistakes(part)].map(([key, message, fix]) => {
-        const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
-        return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
-      });
+      return [...idleKeys(part, sharers), ...samplingMistakes(part), ...fromMistakes(part, parts)].map(
+        ([key, message, fix]) => {
+          const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
+          return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
+        },
+      );
     });
   });
 }
@@ -43,6 +47,42 @@ function idleKeys(part: Part, sharers: (key: keyof Part) => Part[]): Mistake[] {
       "Remove this, or `gpus_per_cell`.",
     ]);
   return found;
+}
+
+function fromMistakes({ from, cells }: Part, parts: readonly Part[]): Mistake[] {
+  const source = parts.find(({ name }) => name === from?.stage);
+  if (!from || !source) return [];
+  if (source.prune?.metric === subjectOf(from.metric, [from.stage]).metric && source.prune.goal !== from.goal)
+    return [
+      [
+        "from",
+        `The \`prune\` of \`${from.stage}\` has the other \`goal\`, so it would stop the cells that this takes.`,
+        "Give both the same.",
+      ],
+    ];
+  const namesIn = (spaces: Part["cells"]): string[] => [spaces].flat().flatMap(Object.keys);
+  const searched = [...new Set(namesIn(source.cells))];
+  const known = [...searched, ...namesIn(cells)];
+  // A baseline may well have a parameter of its own, so only a near miss is refused.
+  return (from.also ?? []).flatMap((arm) =>
+    Object.keys(arm).flatMap((name): Mistake[] => {
+      const meant =
+        !known.includes(name) &&
+        closest(
+          name,
+          searched.filter((one) => !(one in arm)),
+        );
+      return meant
+        ? [
+            [
+              "from",
+              `\`also\` sets \`${name}\`, which \`${from.stage}\` does not have.`,
+              `Did you mean \`${meant}\`?`,
+            ],
+          ]
+        : [];
+    }),
+  );
 }
 
 function samplingMistakes(part: Part): Mistake[] {
