@@ -12,13 +12,16 @@ import { hiddenOf, outcomeOf, tableOf, visible } from "../support/texts.ts";
 const URL = "https://github.com/lab/repo/issues/1";
 
 /** Takes cells from the text of their `results.json` to the comment, the draft and its check. */
-export function reportOn(cells, { criteria = {}, isPushed = true, comparison = () => undefined } = {}) {
+export function reportOn(
+  cells,
+  { criteria = {}, isPushed = true, more = {}, comparison = () => undefined } = {},
+) {
   const rows = cells.map(({ file, ...row }) => ({
     ...row,
     metrics: file ? Object.fromEntries(readMetrics("results.json", file).value.values) : {},
   }));
   const bare = tableOf(rows, criteria);
-  const table = { ...bare, comparison: comparison(bare.cells) };
+  const table = { ...bare, ...more, comparison: comparison(bare.cells) };
   const published = isPushed ? { commit: "d".repeat(40), results: "1/results.json", figures: [] } : null;
   const outcome = outcomeOf({ results: { ...hiddenOf(table), published }, cellCount: cells.length });
   const [{ body }] = outcomeMarkers(outcome, { job: "1-1-1", run: "1" }, new Links(URL));

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { searchedStages } from "../../protocol/results/searched-stages.ts";
 import { answerOf } from "../../protocol/statistics/answer.ts";
 import { compareRows } from "../../protocol/statistics/compare-rows.ts";
 import type { Comparison, Parameters, Question } from "../../protocol/statistics/comparison.ts";
@@ -76,11 +77,20 @@ function selectorOf(texts: readonly string[]): Parameters {
   );
 }
 
-async function readSource(source: string, options: RemoteOptions): Promise<Source> {
+async function readSource(source: string, options: Options): Promise<Source> {
   if (issueIn(source) && !existsSync(source)) {
     const issue = await readIssueResults(source, options);
     const notes = issue.complete ? [] : [`The run of ${source} has not ended with verified files.`];
-    return { issue, rows: issue.table.cells.map((cell) => rowOf(source, cell)), notes };
+    const namesStage = [options.by, options.baseline]
+      .flat()
+      .some((text) => /(?:^|,) *stage\b/.test(text ?? ""));
+    const searched = namesStage ? new Set() : searchedStages(issue.table, options.metric);
+    for (const stage of searched)
+      notes.push(
+        `The stage ${stage} is left out, since a later one ran its winners again. Name stage in --by to see it.`,
+      );
+    const cells = issue.table.cells.filter(({ stage }) => !searched.has(stage));
+    return { issue, rows: cells.map((cell) => rowOf(source, cell)), notes };
   }
   const read = readRows(source, await readNamed(source, "json"));
   if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(source, problem)).join(" "));

@@ -1,5 +1,5 @@
 import { asCsv, cellRows, metricsOf } from "../../messages/results/csv.ts";
-import { type ResultsTable, valueIn } from "../../protocol/results/table.ts";
+import { type ResultsTable, type Row, valueIn } from "../../protocol/results/table.ts";
 import { answerOf } from "../../protocol/statistics/answer.ts";
 import { rounded } from "../../protocol/statistics/rounding.ts";
 import { type IssueResults, readIssueResults } from "../issue-results.ts";
@@ -44,12 +44,18 @@ function curveRows({ curves }: IssueResults): unknown[][] {
   return [["name", "metric", "axis", "x", "y"], ...rows];
 }
 
+/** A pruned cell's last value stands apart from the metrics, since it is no result. */
+function stateOf({ state, pruned, reusedFrom }: Row): string {
+  const last = pruned && (typeof pruned.value === "number" ? rounded(pruned.value) : pruned.value);
+  return `${state}${pruned ? ` at step ${pruned.step} (${pruned.metric} ${last})` : ""}${reusedFrom ? ` in #${reusedFrom}` : ""}`;
+}
+
 function lines(table: ResultsTable): string[] {
   const metrics = metricsOf(table);
   const shown = metrics.slice(0, METRICS_SHOWN);
   const body = table.cells.map((cell) => [
     cell.name,
-    cell.state,
+    stateOf(cell),
     ...shown.map((name) => {
       const value = valueIn(cell, name) ?? "";
       return typeof value === "number" ? rounded(value) : value;

@@ -96,12 +96,12 @@ export function outcomeMarkers(outcome: JobOutcome, identity: RunIdentity, links
     ...(left && { left, host: host.name, host_label: host.label }),
   });
   const usage = `using ${hours(results.gpuHours.job)} GPU-hours in ${links.run(identity.run)}`;
-  const finished = `${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount, "cell")} finished`;
   const pruned = outcome.pruned
-    ? `, and ${outcome.pruned.toLocaleString("en-US")} ${outcome.pruned === 1 ? "was" : "were"} pruned`
+    ? `${count(outcome.pruned, "cell")} ${outcome.pruned === 1 ? "was" : "were"} pruned. `
     : "";
+  const finished = `${pruned}${results.cellCount.toLocaleString("en-US")} of ${count(outcome.cellCount - (outcome.pruned ?? 0), pruned ? "other cell" : "cell")} finished`;
   // Some of those cells may have been kept from another commit.
-  const tally = `${finished}${pruned}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
+  const tally = `${finished}. This job ran at commit ${links.commit(results.commit)}, ${usage}.`;
   const listed = paragraphs(
     outcome.finished && hideFinished(outcome.finished),
     hideCosts(outcome.costs ?? {}),

@@ -77,11 +77,11 @@ export function progressMarker(
   };
 }
 
-function barLine({ fraction, done, failed, total, secondsLeft }: Progress): string {
+function barLine({ fraction, done, pruned = 0, failed, total, secondsLeft }: Progress): string {
   const filled = Math.floor(fraction * BAR_WIDTH);
   return [
     `\`${"█".repeat(filled)}${"░".repeat(BAR_WIDTH - filled)}\` ${Math.floor(fraction * 100)}%`,
-    `${done.toLocaleString("en-US")} of ${count(total, "cell")} done`,
+    `${done.toLocaleString("en-US")} of ${count(total, "cell")} done${pruned > 0 ? `, ${pruned.toLocaleString("en-US")} of them pruned` : ""}`,
     failed > 0 && `**${failed.toLocaleString("en-US")} failed**`,
     secondsLeft !== null && `ETA ${duration(secondsLeft)}`,
   ]

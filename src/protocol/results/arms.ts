@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { armName } from "../statistics/comparison.ts";
 import { momentsOf } from "../statistics/moments.ts";
-import { isFinished, parametersWithStage, type ResultsTable, type Row, valueIn } from "./table.ts";
+import { isFinished, isPruned, parametersWithStage, type ResultsTable, type Row, valueIn } from "./table.ts";
 
 /** `sd` is the sample standard deviation, and null for a single value. */
 export const spreadSchema = z.object({
@@ -41,7 +41,7 @@ export function armsOf({ cells }: ResultsTable): Arm[] {
     arm.cells.push(cell);
     arms.set(key, arm);
   }
-  return [...arms.values()].filter((arm) => !arm.cells.every(({ state }) => state === "pruned"));
+  return [...arms.values()].filter((arm) => !arm.cells.every(isPruned));
 }
 
 /** The finite values of the cells that finished. An arm is whole if there is one for each of its cells. */

@@ -3,7 +3,8 @@ import * as z from "zod";
 import { meets } from "../spec/criteria.ts";
 import { comparisonField, subjectOf } from "../spec/stages.ts";
 import { type Comparison, fieldOf } from "../statistics/comparison.ts";
-import { isFinished, type ResultsTable, type Row, stagesIn, valueIn } from "./table.ts";
+import { searchedStages } from "./searched-stages.ts";
+import { isFinished, isPruned, type ResultsTable, type Row, stagesIn, valueIn } from "./table.ts";
 
 export const judgementSchema = z.object({
   metric: z.string(),
@@ -12,7 +13,7 @@ export const judgementSchema = z.object({
   met: z.number(),
   missing: z.number(),
   of: z.number(),
-  /** Cells that were not judged, since they did not finish. */
+  /** Cells that were not judged, since they did not finish. A pruned one is not among them. */
   unfinished: z.number().optional(),
   /** Where a cell has no such metric, the most similar one that it has. */
   nearest: z.string().optional(),
@@ -37,7 +38,7 @@ export function judge(metric: string, rule: string, cells: readonly Row[]): Judg
     met: values.filter((value) => meets(value, rule)).length,
     missing: finished.length - values.length,
     of: finished.length,
-    unfinished: cells.length - finished.length,
+    unfinished: cells.filter((cell) => !isFinished(cell) && !isPruned(cell)).length,
     ...(nearest !== undefined && { nearest }),
   };
 }
@@ -62,7 +63,10 @@ export function judgeCriteria(table: ResultsTable): Judgement[] {
     const compared = judgeComparison(key, rule, table.comparison);
     if (compared) return compared;
     const { stage, metric } = subjectOf(key, stages);
-    const reporting = table.cells.filter((cell) => valueIn(cell, metric) !== undefined);
+    const searched = searchedStages(table, metric);
+    const reporting = table.cells.filter(
+      (cell) => !searched.has(cell.stage) && valueIn(cell, metric) !== undefined,
+    );
     const judged = new Set(stage ? [stage] : reporting.map((cell) => cell.stage));
     const cells = table.cells.filter((cell) => judged.size === 0 || judged.has(cell.stage));
     return { ...judge(metric, rule, cells), metric: key };

@@ -2,6 +2,7 @@ import type { Curve, Point } from "../metrics/curves.ts";
 import { momentsOf } from "../statistics/moments.ts";
 import type { Arm } from "./arms.ts";
 import { rowLabels } from "./labels.ts";
+import { searchedStages } from "./searched-stages.ts";
 import { stagesOfTable } from "./summarize.ts";
 import { isFinished, type Overlay, type ResultsTable } from "./table.ts";
 
@@ -15,7 +16,8 @@ export function overlayOf(table: ResultsTable, curves: ReadonlyMap<string, CellC
   const { comparison } = table;
   const hasCurves = (arm: Arm): boolean =>
     arm.cells.every((cell) => isFinished(cell) && curves.has(cell.name));
-  const stages = stagesOfTable(table).filter(({ arms }) => arms.some(hasCurves));
+  const searched = searchedStages(table);
+  const stages = stagesOfTable(table).filter(({ name, arms }) => !searched.has(name) && arms.some(hasCurves));
   const stage =
     stages.find(({ name }) => name === comparison?.stage) ??
     stages.toSorted((a, b) => a.arms.length - b.arms.length).at(-1);

@@ -3,7 +3,7 @@ import { type Arm, spreadOf, valuesOf } from "./arms.ts";
 import { type Column, isJudged } from "./columns.ts";
 import type { Labeller } from "./labels.ts";
 import type { ArmMean, Mean, Ranking, Summary } from "./summary.ts";
-import { isFinished, type Row, valueIn } from "./table.ts";
+import { isFinished, isPruned, type Row, valueIn } from "./table.ts";
 
 const MOST_BARS = 12;
 /** Sums of the same decimals can differ in their last bits. */
@@ -73,7 +73,9 @@ export function lossFinder(columns: readonly Column[], finishedCells: number): (
       (a, b) => (patchy.get(a) ?? 0) - (patchy.get(b) ?? 0),
     );
     const seeds = arm.cells.length;
-    const metric = [...expected, ...doubtful].find((name) => valuesOf(arm, name).length < seeds);
+    // A pruned cell owes no value.
+    const owed = arm.cells.filter((cell) => !isPruned(cell)).length;
+    const metric = [...expected, ...doubtful].find((name) => valuesOf(arm, name).length < owed);
     if (metric === undefined) return null;
     const lost = new Set(arm.cells.flatMap((cell) => howLost(cell, metric) ?? []));
     return { metric, n: valuesOf(arm, metric).length, seeds, lost: [...lost] };

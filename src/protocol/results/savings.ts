@@ -1,5 +1,8 @@
 import * as z from "zod";
-import { isFinished, type ResultsTable, type Row } from "./table.ts";
+import { groupBy } from "../statistics/arms.ts";
+import { isFinished, isPruned, keptStepSchema, type ResultsTable, type Row } from "./table.ts";
+
+const MOST_STEPS = 20;
 
 /** `gpuSeconds` is null where some cell's time is not known. */
 const saving = z.object({ cells: z.number(), gpuSeconds: z.number().nullable() });
@@ -11,16 +14,19 @@ export const savingsSchema = z.object({
   /** From this issue's earlier jobs. */
   kept: saving.optional(),
   reused: z.array(saving.extend({ issue: z.number() })),
+  /** Of the cells that were not kept whole. Those that saved the most come first. */
+  steps: z.array(keptStepSchema.extend({ cells: z.number() })).optional(),
 });
 
 export type Savings = z.output<typeof savingsSchema>;
 
 /** Nothing if there are none. */
 export function savingsOf({ cells }: ResultsTable): { savings?: Savings } {
-  const pruned = cells.filter(({ state }) => state === "pruned");
+  const pruned = cells.filter(isPruned);
   const kept = cells.filter(({ kept, reusedFrom }) => kept && reusedFrom === undefined);
   const issues = [...new Set(cells.flatMap(({ reusedFrom }) => reusedFrom ?? []))];
-  if (pruned.length + kept.length + issues.length === 0) return {};
+  const steps = stepsOf(cells);
+  if (pruned.length + kept.length + issues.length + steps.length === 0) return {};
   const means = new Map(
     [...new Set(pruned.map(({ stage }) => stage))].map((stage) => {
       const finished = cells.filter((cell) => cell.stage === stage && isFinished(cell));
@@ -34,8 +40,22 @@ export function savingsOf({ cells }: ResultsTable): { savings?: Savings } {
       ...(pruned.length > 0 && { pruned: total(pruned, spared) }),
       ...(kept.length > 0 && { kept: total(kept, secondsOf) }),
       reused: issues.map((issue) => ({ issue, ...total(reusedFrom(issue), secondsOf) })),
+      ...(steps.length > 0 && { steps }),
     },
   };
+}
+
+function stepsOf(cells: readonly Row[]): NonNullable<Savings["steps"]> {
+  const all = cells.flatMap(({ kept, keptSteps = [] }) => (kept ? [] : keptSteps));
+  const groups = groupBy(all, ({ name, commit, issue }) => `${name} ${commit} ${issue}`);
+  return [...groups.values()]
+    .map((steps) => ({
+      ...(steps[0] as (typeof all)[number]),
+      cells: steps.length,
+      gpuSeconds: steps.reduce((sum, { gpuSeconds }) => sum + gpuSeconds, 0),
+    }))
+    .sort((a, b) => b.gpuSeconds - a.gpuSeconds)
+    .slice(0, MOST_STEPS);
 }
 
 function secondsOf({ gpuSeconds }: Row): number {

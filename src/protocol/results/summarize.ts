@@ -7,9 +7,10 @@ import { isMet, type Judgement, judgeCriteria } from "./judge.ts";
 import { metricLabels, parameterLabels, rowLabels } from "./labels.ts";
 import { armMeans, barsOf, bestFirst, lossFinder, rank } from "./rankings.ts";
 import { savingsOf } from "./savings.ts";
+import { searchedStages } from "./searched-stages.ts";
 import { type Labels, type StageData, viewsOf } from "./stage-view.ts";
 import type { Summary } from "./summary.ts";
-import { isFinished, type ResultsTable, type Row } from "./table.ts";
+import { isFinished, isPruned, type ResultsTable, type Row } from "./table.ts";
 
 const MOST_RANKED = 6;
 const LIST_BYTES = { short: 1_500, usual: 4_000, arms: 12_000 };
@@ -39,6 +40,7 @@ export function summarize(table: ResultsTable): Summary {
     });
   });
   const commits = groupBy(finished, ({ commit }) => (commit === null ? [] : [commit]));
+  const hasSameCode = finished.some(({ sameCode }) => sameCode);
   const notes = groupBy(finished, (cell) => cell.notes ?? []).map(([text, cells]) => ({
     text: shorten(text, 600),
     cell: labels.cell(cells[0]),
@@ -53,7 +55,9 @@ export function summarize(table: ResultsTable): Summary {
       commits.map(([commit, cells]) => ({
         commit,
         cells: cells.length,
-        ...(cells.every(({ sameCode }) => sameCode) && { sameCode: true }),
+        ...(cells.every(({ sameCode }) => (commit === table.commit ? hasSameCode : sameCode)) && {
+          sameCode: true,
+        }),
       })),
     ),
     ...savingsOf(table),
@@ -107,10 +111,17 @@ function rankingsOf(
 ): Pick<Summary, "rankings" | "chart" | "fewestSeeds"> {
   // The last stage is where a staged run sums itself up.
   const columns = stages.toReversed().flatMap((stage) => stage.columns.filter(({ finite }) => finite > 0));
-  const telling = columns.sort(byInterest).filter((column, at) => at === 0 || isTelling(column));
+  const searched = searchedStages(table);
+  const ofSearch = new Set(stages.flatMap(({ name, columns }) => (searched.has(name) ? columns : [])));
+  const telling = columns
+    .sort((a, b) => Number(ofSearch.has(a)) - Number(ofSearch.has(b)) || byInterest(a, b))
+    .filter((column, at) => at === 0 || isTelling(column));
   const metrics = [...new Set(telling.map(({ metric }) => metric))].slice(0, MOST_RANKED);
   const measured = metrics.map((metric) => {
-    const reporting = stages.filter((stage) => stage.columns.some((column) => column.metric === metric));
+    const confirmed = searchedStages(table, metric);
+    const reporting = stages.filter(
+      ({ name, columns }) => !confirmed.has(name) && columns.some((column) => column.metric === metric),
+    );
     const arms = reporting.flatMap((stage) => stage.arms);
     return {
       metric: labels.metric(metric),
@@ -131,7 +142,7 @@ function rankingsOf(
 function unfinishedOf(table: ResultsTable, labels: Labels): Summary["unfinished"]["shown"] {
   const nameOf = (cell: Row): string => (cell.state === "skipped" && cell.stage) || labels.cell(cell);
   // The pruned come last, so that they crowd out none that is missing.
-  const cells = table.cells.toSorted((a, b) => Number(a.state === "pruned") - Number(b.state === "pruned"));
+  const cells = table.cells.toSorted((a, b) => Number(isPruned(a)) - Number(isPruned(b)));
   const named = groupBy(cells, (cell) => (isFinished(cell) ? [] : [nameOf(cell)]));
   return named.map(([name, [{ state, reason = "", before }]]) => ({
     name,

@@ -28,6 +28,13 @@ export const prunedSchema = z.object({
   total: z.number().optional(),
 });
 
+export const keptStepSchema = z.object({
+  name: z.string(),
+  commit: z.string(),
+  issue: z.number().optional(),
+  gpuSeconds: z.number(),
+});
+
 export const rowSchema = z.object({
   name: z.string(),
   /** Null where the spec has no stages. */
@@ -44,6 +51,8 @@ export const rowSchema = z.object({
   sameCode: z.boolean().optional(),
   /** What its steps were charged, without any attempt that failed or was stopped. */
   gpuSeconds: z.number().optional(),
+  /** Its steps that an earlier job had done. `issue` is there if that was another's. */
+  keptSteps: z.array(keptStepSchema).optional(),
   pruned: prunedSchema.optional(),
   /** Why it did not finish. */
   reason: z.string().optional(),
@@ -76,6 +85,8 @@ export const tableSchema = z.object({
   gated: z.array(z.string()),
   /** The goals that a `prune` or a `from` gives its metric. */
   goals: z.record(z.string(), z.enum(["max", "min"])).optional(),
+  /** For each stage with `from`, the stage whose winners it ran. */
+  from: z.record(z.string(), z.string()).optional(),
   /** The metrics whose names the spec's commands or its `metrics` hold. */
   mentioned: z.array(z.string()).optional(),
   /** The answer to the spec's `compare`, and the stage that it is about. */
@@ -97,6 +108,10 @@ export type Row = z.output<typeof rowSchema>;
 
 export function isFinished({ state }: Row): boolean {
   return state === "finished";
+}
+
+export function isPruned({ state }: Row): boolean {
+  return state === "pruned";
 }
 
 export function valueIn({ metrics }: Pick<Row, "metrics">, metric: string): MetricValue | undefined {

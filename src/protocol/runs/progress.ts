@@ -21,6 +21,8 @@ export interface Progress {
   readonly phase: Phase;
   readonly stage: string | null;
   readonly done: number;
+  /** They are among those that are done. */
+  readonly pruned?: number;
   readonly failed: number;
   /** The titles of the first of them. A job of release 0.1.0 sends none. */
   readonly failedCells?: readonly string[];

@@ -1,7 +1,7 @@
 import { listed, quoted } from "../metrics/values.ts";
 import { isSeed } from "../results/arms.ts";
 import { type Arm, armsOf } from "./arms.ts";
-import { baselinesOf } from "./baselines.ts";
+import { baselinesOf, matchingArms } from "./baselines.ts";
 import {
   ALPHA,
   type ArmResult,
@@ -45,7 +45,12 @@ export function compare(cells: readonly Observation[], question: Question): Comp
 function answer(cells: readonly Observation[], question: Question): Comparison {
   const { metric, goal = "max", baseline, margin } = question;
   const rules: Rules = { test: testFor(cells, question), sign: goal === "max" ? 1 : -1, margin };
-  const { arms, notes } = armsOf(cells, question.by);
+  const { arms: all, notes } = armsOf(cells, question.by);
+  const arms = withoutPruned(all, baseline);
+  if (arms.length < all.length)
+    notes.push(
+      `Left out, since they were pruned: ${all.length - arms.length} of ${all.length} arms. The others were chosen by their own values, so they look better than they are.`,
+    );
   const scoreOf = ({ moments }: Arm): number => (moments ? rules.sign * moments.mean : -Infinity);
   const byMean = arms.toSorted((a, b) => Math.sign(scoreOf(b) - scoreOf(a)) || 0);
   const whole = byMean.filter(({ lost }) => lost.length === 0);
@@ -65,6 +70,15 @@ function answer(cells: readonly Observation[], question: Question): Comparison {
     notes: [...lostSeeds(partial), ...notes, ...judged.notes],
     postHoc: [],
   };
+}
+
+/** A pruned arm lost no seed by chance. The baseline stays, and so do all if nothing else would be left to compare. */
+function withoutPruned(arms: Arm[], baseline: Arm["parameters"] | undefined): Arm[] {
+  const baselines = new Set(baseline ? matchingArms(arms, baseline) : []);
+  const left = arms.filter(
+    (arm) => baselines.has(arm) || arm.values.size > 0 || arm.lost.some((how) => how !== "pruned"),
+  );
+  return left.length > baselines.size ? left : arms;
 }
 
 function testFor(cells: readonly Observation[], { paired, unit, by }: Question): Comparison["test"] {

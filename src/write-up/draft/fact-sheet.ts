@@ -143,8 +143,10 @@ function caveats({
   notes,
   rankings,
   answer,
+  savings,
   warnings = [],
 }: Summary): string[] {
+  const pruned = savings?.pruned?.cells ?? 0;
   const isPartial = incomplete.count > 0 || rankings.some(({ whole, arms }) => whole < arms);
   const judged =
     criteria.met === criteria.count
@@ -158,8 +160,15 @@ function caveats({
     isPartial && "Values that are missing or are not finite numbers are left out of the means.",
     criteria.count > 0 ? judged : "No criteria were registered before the run.",
     criteria.shown.length < criteria.count && "The list of criteria is cut.",
-    unfinished.count > 0 && "Part of the spec did not finish or was NOT RUN; the results say which, and why.",
+    unfinished.count > pruned &&
+      "Part of the spec did not finish or was NOT RUN; the results say which, and why.",
+    pruned > 0 &&
+      "Pruned cells are in no mean. Those that finished beside them were chosen by their own values, which flatters them.",
+    ...(savings?.reused ?? []).map(
+      ({ issue }) => `Some cells were reused from #${issue}, and are no new evidence.`,
+    ),
     commits.count > 1 &&
+      !commits.shown.every(({ sameCode }) => sameCode) &&
       "The cells were made by different commits, so a mean may mix values that are not comparable.",
     notes.count > 0 && "Some values were renamed, left out or unreadable; the results say which.",
     ...warnings.map((warning) => code(warning, 400)),
