@@ -18,6 +18,8 @@ export interface Assignment {
   readonly keepFrom: readonly string[];
   /** All earlier jobs since the last fresh start. One of another commit may have cells with the same code. */
   readonly earlierJobs?: readonly string[];
+  /** Those of them that ran under an earlier approval. */
+  readonly jobsBeforeApproval?: readonly string[];
   /** The issues whose identical cells need not run again. */
   readonly reuse?: readonly number[];
   /** The commits whose cells and checkpoints count. */

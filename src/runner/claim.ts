@@ -139,6 +139,7 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
     gpuHours: { used: budgetOf(state).used, planned: spec.gpu_hours },
     keepFrom: jobsToKeepFrom(state, keptCommits(state)).map(({ id }) => id),
     earlierJobs: state.keepFrom,
+    jobsBeforeApproval: state.jobs.slice(0, state.run.firstJob).map(({ id }) => id),
     reuse: issuesToReuse(state, spec),
     keptCommits: keptCommits(state),
     // An index means the same cell only within one approval.

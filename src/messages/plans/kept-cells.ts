@@ -8,14 +8,13 @@ import {
   sourcesOfCells,
 } from "../../pipeline/runs/expected-cells.ts";
 import { approvedSpec } from "../../pipeline/runs/jobs.ts";
-import { issuesToReuse, keptCommits } from "../../pipeline/runs/kept-cells.ts";
+import { isRepeat, issuesToReuse, keptCommits } from "../../pipeline/runs/kept-cells.ts";
 import type { State } from "../../pipeline/state/state.ts";
 import { liveJob } from "../../pipeline/state/state-queries.ts";
 import { type CellCost, costKey } from "../../protocol/runs/finished-cells.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
-import { stagesOf } from "../../protocol/spec/stages.ts";
+import { namesCode, stagesOf } from "../../protocol/spec/stages.ts";
 import { groupBy } from "../../protocol/statistics/arms.ts";
-import { digest } from "../../protocol/text/digest.ts";
 import { code } from "../text/escape.ts";
 import { bullets, count, duration, hours, Links, paragraphs, share, someNames } from "../text/format.ts";
 
@@ -29,13 +28,14 @@ export function describeKept(
 ): string | null {
   const others = issuesToReuse(state, spec);
   if (state.keepFrom.length + others.length === 0) return null;
-  const sources = sourcesOfCells(issue, state, spec, policy);
+  const sources = sourcesOfCells(issue, state, spec, policy, commit);
   const { cells, isUnsure } = expectedCells(sources, spec, commit ? [commit] : []);
   const kept = cells.filter(({ fate }) => fate === "kept");
   const fresh = cells.filter(({ fate }) => fate !== "kept");
   const lead = `**Cells kept${variant ? ` by \`${variant}\`` : ""}:**`;
   const barren = others.filter((other) => !sources.some(({ number }) => number === other));
-  const isAfresh = state.run.series > 0 || state.completedSpec === digest(spec);
+  const runsAgain = isRepeat(state, spec, commit);
+  const isAfresh = state.run.series > 0 || runsAgain;
   const remarks = [
     ...others.flatMap((other) => {
       const reused = kept.filter(({ from }) => from === other).length;
@@ -46,11 +46,11 @@ export function describeKept(
         ? `This issue was started afresh, so it reuses nothing from #${other}.`
         : `#${other} has no verified results to reuse.`,
     ),
-    ...whyNew(fresh, spec),
+    ...(runsAgain ? [] : whyNew(fresh, spec)),
     likelyCost(fresh, spec, sources),
   ];
   return paragraphs(
-    `${lead} ${tallyOf(kept, cells, isUnsure, state.completedSpec === digest(spec))}`,
+    `${lead} ${tallyOf(kept, cells, isUnsure, runsAgain)}`,
     bullets(remarks.filter((remark) => remark !== null)),
   );
 }
@@ -59,7 +59,7 @@ function tallyOf(
   kept: readonly ExpectedCell[],
   all: readonly ExpectedCell[],
   isUnsure: boolean,
-  isRepeat: boolean,
+  runsAgain: boolean,
 ): string {
   if (kept.length > 0) {
     const names = someNames(kept.map(({ title }) => title));
@@ -67,7 +67,7 @@ function tallyOf(
   }
   if (isUnsure)
     return "those that an earlier job finished at this commit, with the same commands and parameters. That job did not list them.";
-  if (isRepeat) return "none. This spec has finished once, so it runs again.";
+  if (runsAgain) return "none. This spec has finished once, so it runs again.";
   if (all.some(({ fate }) => fate === "maybe")) return "that depends on what has changed in the code.";
   return all.some(({ fate }) => fate === "other-code")
     ? "none. The earlier cells were made by other code."
@@ -112,14 +112,13 @@ export function describeKeptAfterFix(issue: Issue, state: State, fix: string): s
   const spec = approvedSpec(state);
   const older = keptCommits(state).filter((commit) => commit !== fix);
   if (!spec || older.length === 0) return null;
-  const { cells, isUnsure } = expectedCells([ownCells(issue, state, spec)], spec, older);
+  const { cells, isUnsure } = expectedCells([ownCells(issue, state)], spec, older);
   const kept = cells.filter(({ fate }) => fate === "kept");
   if (kept.length === 0 && !isUnsure) return null;
   const links = new Links(issue.url);
   const made = older.map((commit) => links.commit(commit)).join(" or ");
   const which = isUnsure ? "Any cells" : `The ${count(kept.length, "cell")}`;
-  const namesCode = stagesOf(spec).some((stage) => Object.keys(stage.code).length > 0);
-  const unless = namesCode ? "unless the fix changes a step's `code`, " : "";
+  const unless = stagesOf(spec).some(namesCode) ? "unless the fix changes a step's `code`, " : "";
   const how = liveJob(state) ? "`abort`, and then `retry all`" : "`retry all`";
   return `**${which} that finished at ${made} will be kept,** ${unless}and the results will name each commit. If the change affects their numbers, say ${how} to run them again.`;
 }

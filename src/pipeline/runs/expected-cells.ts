@@ -1,14 +1,13 @@
 import { type CellCost, cellKeys, costsIn, finishedKeysIn } from "../../protocol/runs/finished-cells.ts";
 import { RANK } from "../../protocol/search/winners.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
-import { cellsOf, type PlannedCell, stagesOf } from "../../protocol/spec/stages.ts";
-import { digest } from "../../protocol/text/digest.ts";
+import { cellsOf, namesCode, type PlannedCell, stagesOf } from "../../protocol/spec/stages.ts";
 import { readHistory } from "../history/history.ts";
 import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../history/timeline.ts";
 import { markerAt } from "../history/whole-markers.ts";
 import type { Policy } from "../policy.ts";
 import type { State } from "../state/state.ts";
-import { issuesToReuse } from "./kept-cells.ts";
+import { isRepeat, issuesToReuse } from "./kept-cells.ts";
 
 // A plan can only expect, from what jobs have reported. The next job looks in the store for itself.
 
@@ -30,9 +29,8 @@ export interface ExpectedCell extends PlannedCell {
   readonly from?: number;
 }
 
-export function ownCells(issue: Issue, state: State, spec: RunSpec): CellSource {
-  // A finished spec that is asked for again runs from the start.
-  return sourceOf(issue, state, state.completedSpec === digest(spec) ? [] : state.keepFrom);
+export function ownCells(issue: Issue, state: State): CellSource {
+  return sourceOf(issue, state, state.keepFrom);
 }
 
 /** The issue itself, and then those that it reuses and that have passed. */
@@ -41,9 +39,10 @@ export function sourcesOfCells(
   state: State,
   spec: RunSpec,
   { facts, app }: Policy,
+  commit: string | null,
 ): CellSource[] {
-  const isAfresh = state.run.series > 0 || state.completedSpec === digest(spec);
-  const others = (isAfresh ? [] : issuesToReuse(state, spec)).flatMap((number) => {
+  if (isRepeat(state, spec, commit)) return [sourceOf(issue, state, [])];
+  const others = (state.run.series > 0 ? [] : issuesToReuse(state, spec)).flatMap((number) => {
     const other = facts.issue(number);
     const theirs = other && readHistory(other, app).record?.state;
     if (!other || !theirs) return [];
@@ -51,7 +50,7 @@ export function sourcesOfCells(
     const sealing = theirs.jobs.findLast(({ id }) => reportsOf(other).get(id)?.isResults);
     return sealing ? sourceOf(other, theirs, [sealing.id]) : [];
   });
-  return [ownCells(issue, state, spec), ...others];
+  return [ownCells(issue, state), ...others];
 }
 
 function sourceOf(issue: Issue, { jobs, run }: State, ids: readonly string[]): CellSource {
@@ -126,8 +125,7 @@ export function expectedCells(
       ];
       const having = made.filter(({ has }) => has[cell.index]);
       const same = having.find(({ isSameCommit }) => isSameCommit);
-      const namesCode = Object.keys(stage.code).length > 0;
-      if (having.length > 0 && !same && !namesCode) cells.push({ ...cell, fate: "other-code" });
+      if (having.length > 0 && !same && !namesCode(stage)) cells.push({ ...cell, fate: "other-code" });
       else if (changed && hasRun)
         cells.push({ ...cell, fate: !stage.reads.includes(changed) ? "from" : "reads", after: changed });
       else if (same && !isOpen) cells.push({ ...cell, fate: "kept", from: same.number });

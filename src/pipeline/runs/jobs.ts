@@ -1,6 +1,6 @@
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
-import { cellsOf, type Leg, legsOf, MOST_JOBS, stagesOf } from "../../protocol/spec/stages.ts";
+import { cellsOf, type Leg, legsOf, MOST_JOBS, namesCode, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { type Policy, pauseOf } from "../policy.ts";
 import { awaitsStop, jobToFollow, purposeOf, takeOver } from "../rentals/going-back.ts";
@@ -11,7 +11,7 @@ import type { State } from "../state/state.ts";
 import { liveJobs, specToRun } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
 import { hoursLeft } from "./budget.ts";
-import { keptCommits } from "./kept-cells.ts";
+import { isRepeat, keptCommits } from "./kept-cells.ts";
 
 /** GitHub's limit for a self-hosted job: five days. */
 const LONGEST_MINUTES = 7_200;
@@ -70,16 +70,17 @@ export function ensureJobs(context: StepContext): void {
   if (state.deferred.plan || state.deferred.implementation) return;
   if (policy.now < (run.retryAt ?? 0)) return;
   delete run.retryAt;
-  // Asking for a finished spec again can only mean running it again.
-  if (state.completedSpec === digest(spec)) startAfresh(state);
+  if (isRepeat(state, spec, cleared.commit)) startAfresh(state);
   state.completedSpec = null;
-  if (run.missed?.commit !== cleared.commit) redoMissedStage(state);
+  // Where each step names its code, that says which of them a fix has changed.
+  const missed = stagesOf(spec).find(({ name }) => name === run.missed?.stage);
+  const isAllNamed = missed && Object.keys(missed.steps).every((step) => Object.hasOwn(missed.code, step));
+  if (run.missed?.commit !== cleared.commit && !isAllNamed) redoMissedStage(state);
   // The stages that other code finished under an earlier approval must run again.
   if (state.jobs.length === run.firstJob && state.jobs.some(({ commit }) => commit !== cleared.commit))
     run.course = "";
   // A fix may have changed the `code` of a stage that has finished.
-  const namesCode = stagesOf(spec).some(({ code }) => Object.keys(code).length > 0);
-  if (namesCode && state.jobs.at(-1)?.commit !== cleared.commit) run.course = "";
+  if (stagesOf(spec).some(namesCode) && state.jobs.at(-1)?.commit !== cleared.commit) run.course = "";
   const leg = nextLeg(state, spec);
   const { runners, stores, shapes, budget } = policy.config;
   const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];

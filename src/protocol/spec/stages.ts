@@ -105,6 +105,10 @@ export function stagesOf(spec: RunSpec): Stage[] {
   return stages;
 }
 
+export function namesCode({ code }: Stage): boolean {
+  return Object.keys(code).length > 0;
+}
+
 function sourcesOf({ metrics = [], compare }: Pick<RunSpec, "metrics" | "compare">): MetricSources {
   const sources = [metrics].flat().map((one) => (typeof one === "string" ? { file: one } : one));
   return {

@@ -24,7 +24,6 @@ interface Source {
   readonly title: string;
   readonly parameters: Record<string, string>;
   readonly options: Omit<CellProcessOptions, "onStep">;
-  readonly skipped: string[];
   readonly from: number;
   readonly startedAt: number;
   sentSize: number;
@@ -61,15 +60,10 @@ export class JobLogs {
   ) {}
 
   /** Call it before the first step of a cell, or with null of the setup. Call what it returns after the last. */
-  follow(
-    cell: LocalCell | null,
-    options: Source["options"],
-    toRun = options.steps,
-  ): (end: ProcessEnd) => Promise<void> {
+  follow(cell: LocalCell | null, options: Source["options"]): (end: ProcessEnd) => Promise<void> {
     const from = fileSize(options.logFile);
     const { title = SETUP, parameters = {} } = cell ?? {};
     const source = {
-      skipped: Object.keys(options.steps).filter((step) => !Object.hasOwn(toRun, step)),
       title,
       parameters,
       options,
@@ -175,7 +169,7 @@ export class JobLogs {
       },
       steps: Object.fromEntries(steps.map(([name, command]) => [name, hide(command)])),
       ...{ parameters, ended, startedAt: new Date(startedAt).toISOString(), seconds },
-      skipped: source.skipped,
+      skipped: [...(options.skipped ?? [])],
       host: hostOf(assignment).name,
       gpus: options.gpus.map((index) => ({ index, name: machine?.names.get(index) ?? null })),
       driver: machine?.driver ?? null,

@@ -1,6 +1,7 @@
 import { MOST_FAILED_NAMED, type Phase, type Progress } from "../../protocol/runs/progress.ts";
 import { type Assignment, hostOf } from "../assignment.ts";
 import { disksOf, isNearlyFull } from "../gpus/disks.ts";
+import type { Work } from "../outcome.ts";
 import type { Uploader } from "../stores/uploader.ts";
 import type { StageRun } from "../supervisor/stage-run.ts";
 import type { Watch } from "../supervisor/watch.ts";
@@ -12,11 +13,12 @@ interface Moment {
   /** `kept` counts the stage's cells that did not have to run. */
   readonly current: { readonly run: StageRun; readonly uploader: Uploader; readonly kept: number } | null;
   readonly folders: readonly string[];
+  readonly work: Pick<Work, "pruned">;
 }
 
 const CELLS_SHOWN = 16;
 
-export function snapshot({ assignment, phase, watch, current, folders }: Moment): Progress {
+export function snapshot({ assignment, phase, watch, current, folders, work }: Moment): Progress {
   const { spec, job, gpuHours, minFreeGb } = assignment;
   const run = current?.run;
   const done = (current?.kept ?? 0) + (run?.counts.done ?? 0);
@@ -43,6 +45,7 @@ export function snapshot({ assignment, phase, watch, current, folders }: Moment)
     phase: isStopping ? "stopping" : run?.isWaitingForGpus ? "waiting" : phase,
     stage: spec.stages ? (run?.stage.name ?? null) : null,
     done,
+    pruned: [...work.pruned.values()].filter(({ cell }) => cell.stage === run?.stage.name).length,
     failed: run?.failed.length ?? 0,
     failedCells: run?.failed.slice(0, MOST_FAILED_NAMED) ?? [],
     total,

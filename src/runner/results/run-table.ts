@@ -73,8 +73,15 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
   );
   const sought = stages.flatMap(({ name, prune, from }) => [
     ...(prune ? [{ ...prune, stage: name }] : []),
-    ...(from ? [{ ...from, metric: subjectOf(from.metric, [from.stage]).metric }] : []),
+    ...(from
+      ? [from.stage, name].map((stage) => ({
+          ...from,
+          stage,
+          metric: subjectOf(from.metric, [from.stage]).metric,
+        }))
+      : []),
   ]);
+  const confirming = stages.flatMap(({ name, from }) => (from ? [[name, from.stage]] : []));
   gated.push(...sought.map(({ stage, metric }) => (spec.stages ? `${stage}.${metric}` : metric)));
   const madeBy = (url: string): string[] =>
     work.inputs.find((input) => input.url === url)?.manifests.map((manifest) => manifest.job) ?? [];
@@ -94,6 +101,7 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
     criteria: spec.criteria ?? {},
     gated,
     ...(sought.length > 0 && { goals: Object.fromEntries(sought.map(({ metric, goal }) => [metric, goal])) }),
+    ...(confirming.length > 0 && { from: Object.fromEntries(confirming) }),
     mentioned: mentionedIn(spec, cells),
     origin,
     ...(warnings.length > 0 && { warnings }),
@@ -125,27 +133,39 @@ function remembering(hide: Mask): Mask {
   };
 }
 
-function finishedRow(done: FinishedCell, { job, issue }: Assignment, hide: Mask): Row {
+/** Who made the cell, where that is not this run. */
+function originOf(done: FinishedCell, { job, issue, jobsBeforeApproval = [] }: Assignment): Partial<Row> {
   const { manifest } = done;
   const isReused = manifest.issue !== issue;
-  const kept = isReused || manifest.commit !== job.commit || (manifest.job !== job.id && job.leg === 0);
+  // After the first leg, other jobs of this approval are part of the same run.
+  const isEarlier = manifest.job !== job.id && (job.leg === 0 || jobsBeforeApproval.includes(manifest.job));
+  const kept = isReused || manifest.commit !== job.commit || isEarlier;
   const steps = manifest.done?.steps ?? [];
-  const older = steps
-    .filter(({ commit }) => commit !== manifest.commit)
-    .map(
-      ({ name, commit }) =>
-        `The step ${name} was done at ${commit.slice(0, 7)}, with the same code, and not again.`,
-    );
-  const origin = {
+  const keptSteps = steps.flatMap((step, at) =>
+    step.job === manifest.job
+      ? []
+      : {
+          name: step.name,
+          commit: step.commit,
+          ...(step.issue !== issue && { issue: step.issue }),
+          gpuSeconds: toMilliseconds(step.gpuSeconds - (steps[at - 1]?.gpuSeconds ?? 0)),
+        },
+  );
+  return {
     ...(kept && { kept }),
     ...(isReused && { reusedFrom: manifest.issue }),
     ...(manifest.commit !== job.commit && hasSameCode(done) && { sameCode: true }),
     ...(steps.length > 0 && { gpuSeconds: toMilliseconds(steps.at(-1)?.gpuSeconds ?? 0) }),
+    ...(keptSteps.length > 0 && { keptSteps }),
   };
+}
+
+function finishedRow(done: FinishedCell, assignment: Assignment, hide: Mask): Row {
+  const { manifest } = done;
   const entries = Object.entries(manifest.metrics);
   const suggestion = entries.length === 0 && suggestMetrics(manifest.files.map(({ path }) => path));
-  const notes = [...older, ...(manifest.metric_notes ?? []), ...(suggestion ? [suggestion] : [])].map(hide);
-  const row = { ...rowOf(done), ...origin, ...(notes.length > 0 && { notes }) };
+  const notes = [...(manifest.metric_notes ?? []), ...(suggestion ? [suggestion] : [])].map(hide);
+  const row = { ...rowOf(done), ...originOf(done, assignment), ...(notes.length > 0 && { notes }) };
   const isPlain = (part: string | number): boolean => typeof part === "number" || hide(part) === part;
   if (entries.every((entry) => entry.every(isPlain))) return row;
   // Two names may be alike once their secrets are masked.

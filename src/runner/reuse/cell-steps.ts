@@ -26,6 +26,7 @@ export function hasLog(base: string, { log }: StepRecord, stage: Stage): boolean
 
 /** Lets one attempt at a cell go on from its first step that is not done, and notes each step that passes. */
 export class CellSteps {
+  readonly skipped = new Set<string>();
   private records: StepRecord[] = [];
   private seen = new Map<string, string>();
   private atStart: ReadonlyMap<string, string> = new Map();
@@ -38,14 +39,14 @@ export class CellSteps {
     private readonly toDo: StepsToDo,
     private readonly stage: Stage,
     private readonly attempt: CellAttempt,
-    private readonly commit: string,
+    private readonly doer: Pick<StepRecord, "issue" | "job" | "commit">,
     cwd: string,
   ) {
     this.folders = { output: cell.output, work: cwd };
   }
 
-  /** Brings back what the steps that are done left, and returns the others. `stamps` are the working folder's, if known. */
-  async resume(stamps?: ReadonlyMap<string, string>): Promise<Record<string, string>> {
+  /** Brings back what the steps that are done left. `stamps` are the working folder's, if known. */
+  async resume(stamps?: ReadonlyMap<string, string>): Promise<void> {
     const { cell, stage, folders } = this;
     const { output } = cell;
     this.atStart = stamps ? new Map(stamps) : stampsOf(await listTree(folders.work));
@@ -78,23 +79,24 @@ export class CellSteps {
     );
     this.note();
     // A step that left no file did its work where epm cannot see, as an install does. Its `code` vouches for it.
-    const isDone = (at: number): boolean =>
-      at <= last && !(this.records[at]?.isEmpty && !this.toDo.steps[at]?.code);
-    return Object.fromEntries(Object.entries(stage.steps).filter((_, at) => !isDone(at)));
+    for (const [at, { name, code }] of this.toDo.steps.slice(0, last + 1).entries())
+      if (code || !this.records[at]?.isEmpty) this.skipped.add(name);
   }
 
   /** `used` is this attempt's time so far. */
   async notePassed(name: string, used: { seconds: number; gpuSeconds: number }): Promise<void> {
     const index = this.toDo.steps.findIndex((step) => step.name === name);
     const step = this.toDo.steps[index];
-    if (!step || index < this.records.length) return;
+    if (!step || (index < this.records.length && (await this.standsAfter(index)))) return;
     const { output } = this.cell;
     const isLast = index === this.toDo.steps.length - 1;
-    let [files, isEmpty]: [StepRecord["files"], boolean] = [undefined, false];
+    let files: StepRecord["files"];
+    let [isEmpty, hasWorkFiles] = [false, true];
     try {
       const listings = await this.listings();
       const now = stampsIn(listings);
       isEmpty = [...now].every(([path, stamp]) => this.seen.get(path) === stamp);
+      hasWorkFiles = [...listings.work.values()].some(({ kind }) => kind !== "folder");
       this.seen = now;
       files = await saveFiles(this.folders, listings, { index, isLast });
     } catch {
@@ -102,16 +104,30 @@ export class CellSteps {
     }
     this.records.push({
       ...step,
-      commit: this.commit,
+      ...this.doer,
       seconds: this.before.seconds + used.seconds,
       gpuSeconds: this.before.gpuSeconds + used.gpuSeconds,
       isEmpty,
+      hasWorkFiles,
       ...(files && { files }),
       log: [this.logFrom, fileSize(`${output}.log`)],
       progress: fileSize(`${output}.progress.jsonl`),
     });
     this.note();
     if (isLast) removeLinks(output);
+  }
+
+  /** A step that ran again may have undone the later ones, as a clean-up does. Then they are not done. */
+  private async standsAfter(index: number): Promise<boolean> {
+    const now = stampsIn(await this.listings());
+    const stands = [...this.seen].every(([path, stamp]) => now.get(path) === stamp);
+    if (stands) this.records[index] = { ...(this.records[index] as StepRecord), ...this.doer };
+    else {
+      for (const { name } of this.toDo.steps.slice(index)) this.skipped.delete(name);
+      this.records.length = index;
+      this.before = this.records.at(-1) ?? { seconds: 0, gpuSeconds: 0 };
+    }
+    return stands;
   }
 
   private note(): void {

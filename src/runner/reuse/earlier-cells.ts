@@ -43,7 +43,9 @@ export class EarlierCells {
     // Release 0.1.0 recorded no steps.
     if (!done || !toDo) return isKeptCommit && folder === cell.folder;
     if (done.settings !== toDo.settings) return false;
-    return isKeptCommit ? !hasOtherCode(done, toDo) : done.steps.at(-1)?.key === toDo.steps.at(-1)?.key;
+    return isKeptCommit
+      ? !hasOtherCode(done, toDo, this.assignment)
+      : done.steps.at(-1)?.key === toDo.steps.at(-1)?.key;
   }
 
   /** For each cell, the first identical one whose files still verify. */

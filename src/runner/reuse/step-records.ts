@@ -24,12 +24,17 @@ const stepSchema = z.object({
   key: z.string(),
   /** A digest of its `code`, where it has one. */
   code: z.string().optional(),
+  /** These three say who did it. */
+  issue: z.number(),
+  job: z.string(),
   commit: z.string(),
   /** These two count from the start of the cell. */
   seconds: z.number(),
   gpuSeconds: z.number(),
   /** It wrote no file that epm can see. */
   isEmpty: z.boolean(),
+  /** It, or a step before it, wrote a file in the working folder. */
+  hasWorkFiles: z.boolean(),
   /** What was there when it had passed. Absent if that cannot be brought back. */
   files: z.array(savedFileSchema).optional(),
   /** How far the cell's log and its progress file had got. */
@@ -42,6 +47,8 @@ export const stepsDoneSchema = z.object({
   restarts: z.string(),
   /** A digest of all that makes the cell and its delivery, apart from code and restarts. */
   settings: z.string(),
+  /** A digest of the steps of earlier stages that left files in the checkout. */
+  checkout: z.string(),
   steps: z.array(stepSchema),
 });
 

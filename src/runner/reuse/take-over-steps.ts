@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync } from "node:fs"
 import { join } from "node:path";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
+import type { JudgedCurve } from "../search/verdicts.ts";
 import type { Manifest, Store } from "../stores/store.ts";
 import { ATTEMPT_SUFFIX, lastAttempt, noteAttempt, setAside, trainedAt } from "../supervisor/attempts.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
@@ -9,12 +10,14 @@ import { entryAt, readable } from "../work-folders/file-tree.ts";
 import { appendPart, hasLog } from "./cell-steps.ts";
 import type { EarlierCells } from "./earlier-cells.ts";
 import { folderHolding, hasContent, placeFiles, SAME_TIME, savedFolder } from "./step-files.ts";
+import { hasStep } from "./step-keys.ts";
 import type { SavedFile, StepRecord } from "./step-records.ts";
 
 /** The first steps of a cell, as some attempt did them. `base` is its output folder, if that is on this machine. */
 interface Source {
   readonly steps: readonly StepRecord[];
   readonly base: string | null;
+  readonly curve: JudgedCurve | undefined;
 }
 
 /**
@@ -36,10 +39,10 @@ export async function takeOverSteps(
       const sources = [
         ...(local.get(`${toDo?.restarts} ${key}`) ?? []).map((base) => ({
           base,
-          ...lastAttempt({ output: base })?.done,
+          ...lastAttempt({ output: base }),
         })),
-        ...manifests.map(({ done }) => ({ base: null, ...done })),
-      ].map(({ base, steps = [] }) => ({ base, steps: steps.slice(0, last + 1) }));
+        ...manifests.map((manifest) => ({ base: null, ...manifest })),
+      ].map(({ base, done, curve }) => ({ base, curve, steps: done?.steps.slice(0, last + 1) ?? [] }));
       const source = sources.find((one) => one.steps[last]?.key === key && isWhole(one, manifests, stage));
       if (source && (await fill(context, cell, source, manifests))) break;
     }
@@ -107,7 +110,7 @@ function manifestHolding(manifests: readonly Manifest[], file: SavedFile): Manif
 async function fill(
   { assignment, store }: { assignment: Assignment; store: Store },
   cell: LocalCell,
-  { steps, base }: Source,
+  { steps, base, curve }: Source,
   manifests: readonly Manifest[],
 ): Promise<boolean> {
   const [last, record] = [steps.length - 1, steps.at(-1) as StepRecord];
@@ -171,6 +174,13 @@ async function fill(
     ...cell.toDo,
     steps: [...steps.slice(0, -1).map(({ files: _, ...step }) => step), own],
   };
-  noteAttempt(cell, { job, commit, isTrained: steps.length === cell.toDo?.steps.length, done, logFrom: 0 });
+  noteAttempt(cell, {
+    job,
+    commit,
+    isTrained: steps.length === cell.toDo?.steps.length,
+    done,
+    logFrom: 0,
+    ...(curve && hasStep(done, curve.key) && { curve }),
+  });
   return true;
 }

@@ -17,7 +17,7 @@ const BYTES_PER_READ = 1_000_000;
 const PATIENCE = 50;
 
 /** Gives all that it holds so far, or nothing if that has not changed. */
-type Source = () => Metrics[];
+type Source = (isLast: boolean) => Metrics[];
 
 /** One metric of a running cell: from its progress lines, its log or its files, whichever has it first. */
 export class LiveCurve {
@@ -39,9 +39,9 @@ export class LiveCurve {
   }
 
   /** What has been reported since the last call. The last may be NaN or infinite. */
-  read(): Report[] {
+  read(isLast = false): Report[] {
     for (const source of this.sources) {
-      const found = source().map((metrics) => this.reportsIn(metrics));
+      const found = source(isLast).map((metrics) => this.reportsIn(metrics));
       const all = found.findLast((reports) => reports.length > 0);
       if (!all) continue;
       this.sources = [source];
@@ -109,9 +109,9 @@ function fileSource(output: string, sources: MetricSources): Source {
       }),
     );
   let [stamps, dueAt] = [stampsNow(), 0];
-  return () => {
+  return (isLast) => {
     const startedAt = performance.now();
-    if (startedAt < dueAt) return [];
+    if (startedAt < dueAt && !isLast) return [];
     const before = stamps;
     stamps = stampsNow();
     const found = [...stamps].flatMap(([path, stamp]) => {

@@ -1,4 +1,4 @@
-import { codeOf } from "../reuse/step-keys.ts";
+import { codeOf, hasStep } from "../reuse/step-keys.ts";
 import type { Manifest } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
 import { lastAttempt } from "../supervisor/attempts.ts";
@@ -25,17 +25,16 @@ export async function keepPruned(
   const unsent: LocalCell[] = [];
   for (const cell of cells) {
     const manifest = earlierCells.like(cell).find(({ pruned, done, commit }) => {
-      if (!pruned || !pruning.upholds(cell, pruned) || done?.settings !== cell.toDo?.settings) return false;
-      const isAfterFix = assignment.keptCommits.includes(commit) && pruned.code === codeOf(cell.toDo);
-      return isAfterFix || pruned.key === cell.toDo?.steps.at(-1)?.key;
+      if (!pruned) return false;
+      const isKept = assignment.keptCommits.includes(commit) && done?.settings === cell.toDo?.settings;
+      // Only a stage's own jobs could run a cell again.
+      if (isKept && !assignment.job.stages.includes(cell.stage)) return true;
+      const isAfterFix = isKept && codeOf(cell.toDo?.steps ?? []).startsWith(pruned.code);
+      return pruning.upholds(cell, pruned) && (isAfterFix || hasStep(cell.toDo, pruned.key));
     });
     const last = lastAttempt(cell);
     if (manifest?.pruned) stored.push({ cell, verdict: manifest.pruned, manifest });
-    else if (
-      last?.pruned &&
-      last.pruned.key === cell.toDo?.steps.at(-1)?.key &&
-      pruning.upholds(cell, last.pruned)
-    ) {
+    else if (last?.pruned && hasStep(cell.toDo, last.pruned.key) && pruning.upholds(cell, last.pruned)) {
       work.pruned.set(cell.index, { cell, verdict: last.pruned });
       unsent.push(cell);
     } else continue;

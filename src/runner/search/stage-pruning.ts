@@ -5,14 +5,13 @@ import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import type { PlannedCell, Stage } from "../../protocol/spec/stages.ts";
 import { matchingArms } from "../../protocol/statistics/baselines.ts";
 import { digest } from "../../protocol/text/digest.ts";
-import { codeOf } from "../reuse/step-keys.ts";
+import { codeOf, hasStep } from "../reuse/step-keys.ts";
 import { amendAttempt, lastAttempt } from "../supervisor/attempts.ts";
-import type { CellProcess } from "../supervisor/cell-process.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
+import { CellJudge } from "./cell-judge.ts";
 import { LiveCurve } from "./live-curve.ts";
 import type { JudgedCurve, Verdict } from "./verdicts.ts";
 
-const LOOK = 100;
 const STORED_POINTS = 200;
 const MOST_RIVALS = 50;
 
@@ -26,6 +25,8 @@ export class StagePruning {
   private readonly baselines: ReadonlySet<number>;
   /** Those that have reported, and were not pruned. */
   private readonly rivals = new Set<string>();
+  /** Those whose curves an earlier job saw to their end. */
+  private readonly settled = new Set<number>();
 
   /** `all` has the other machines' cells too, and `own` counts this one's. */
   constructor(
@@ -37,7 +38,7 @@ export class StagePruning {
   ) {
     const keep = keepOf(spec, stage);
     this.pruner = new Pruner({ goal: prune.goal, keep, cells: own, after: prune.after });
-    this.rule = digest([prune.metric, prune.goal, keep, prune.after ?? 0]).slice(0, 12);
+    this.rule = digest([prune.metric, prune.goal, keep, prune.after ?? 0, stage.metrics.logs]).slice(0, 12);
     this.ids = new Set(all.map(idOf));
     this.baselines = new Set(baselinesAmong(spec, stage, all).map(({ index }) => index));
   }
@@ -45,7 +46,7 @@ export class StagePruning {
   /** Whether an earlier job's verdict is one that this job would stand by. A fix may cure a NaN. */
   upholds(cell: LocalCell, { rule, rivals, value, key }: Verdict): boolean {
     if (rule !== this.rule) return false;
-    if (typeof value !== "number") return key === cell.toDo?.steps.at(-1)?.key;
+    if (typeof value !== "number") return hasStep(cell.toDo, key);
     return !this.baselines.has(cell.index) && rivals.every((id) => this.ids.has(id));
   }
 
@@ -56,66 +57,51 @@ export class StagePruning {
     if (ended === "finished") this.rivals.add(idOf(cell));
   }
 
-  /** Call it before the cell's first step starts, and give it the process then. */
-  follow(cell: LocalCell): (task: CellProcess, ended: Promise<{ how: string }>) => Promise<Verdict | null> {
-    const curve = new LiveCurve(this.prune.metric, cell.output, this.stage.metrics);
+  /** Takes in a cell whose reporting step is done, though a later one is not. */
+  rememberSteps(cell: LocalCell): void {
+    const { curve, done } = lastAttempt(cell) ?? {};
+    if (!curve || !hasStep(done, curve.key) || !hasStep(cell.toDo, curve.key)) return;
+    if (curve.metric === this.prune.metric) this.settled.add(cell.index);
+    this.remember(cell, curve, "finished");
+  }
+
+  /** Call it before the cell's first step starts. */
+  judgeOf(cell: LocalCell): CellJudge | null {
+    if (this.settled.has(cell.index)) return null;
+    const { metric } = this.prune;
+    const curve = new LiveCurve(metric, cell.output, this.stage.metrics);
     const id = idOf(cell);
-    return async (task, ended) => {
-      let last: Report | undefined;
-      let verdict: Verdict | null = null;
-      let reportingStep: string | null = null;
-      const total = (): number | undefined => task.progress.shown.total ?? undefined;
-      const prune = ({ step, value }: Report): Verdict => {
-        this.rivals.delete(id);
-        this.pruner.end(id, "pruned");
-        return {
-          ...{ metric: this.prune.metric, step, value: Number.isFinite(value) ? value : String(value) },
-          ...{
-            total: total(),
-            rule: this.rule,
-            key: cell.toDo?.steps.at(-1)?.key ?? "",
-            code: codeOf(cell.toDo),
-            seconds: task.seconds,
-            gpuSeconds: 0,
-          },
-          rivals: [...this.rivals].slice(-MOST_RIVALS),
-        };
-      };
-      /** True if the newest report is reason to stop. */
-      const look = (): boolean => {
-        task.look();
-        const fresh = readSafely(curve);
-        const answers = fresh.map((report) => this.pruner.report(id, report, total()));
-        last = fresh.at(-1) ?? last;
-        if (fresh.length > 0) this.rivals.add(id);
+    return new CellJudge(curve, {
+      isOver: (fresh, total) => {
+        const answers = fresh.map((report) => this.pruner.report(id, report, total));
+        this.rivals.add(id);
         return (
           answers.at(-1) === "not-finite" || (answers.includes("hopeless") && !this.baselines.has(cell.index))
         );
-      };
-      const timer = setInterval(() => {
-        // Once its training is over, a cell has nothing more to save.
-        if (verdict || task.isStopping || task.step === null || (reportingStep ?? task.step) !== task.step)
-          return;
-        const isOver = look();
-        if (last) reportingStep = task.step;
-        if (!isOver || !last) return;
-        verdict = prune(last);
-        task.stop("pruned");
-      }, LOOK);
-      const { how } = await ended.finally(() => clearInterval(timer));
-      if (!verdict) look();
-      // Many scripts raise an error on a NaN, and the outcome must not rest on who was quicker.
-      if (!verdict && how === "failed" && last && !Number.isFinite(last.value)) verdict = prune(last);
-      if (!verdict) this.pruner.end(id, how === "done" ? "finished" : "failed");
-      if (!verdict && how !== "done") this.rivals.delete(id);
-      this.store(cell, curve.reports, total());
-      if (how === "done" && !last && !lastAttempt(cell)?.curve) this.silent.push(cell.title);
-      return verdict && { ...verdict, gpuSeconds: task.gpuSeconds };
-    };
+      },
+      end: (how, { step, last, total }) => {
+        this.pruner.end(id, how);
+        if (how !== "finished") this.rivals.delete(id);
+        const all = cell.toDo?.steps ?? [];
+        const steps = all.slice(0, all.findIndex(({ name }) => name === step) + 1);
+        const key = steps.at(-1)?.key ?? "";
+        // Only a whole curve stands for its step.
+        this.store(cell, curve.reports, { total, key: how === "finished" ? key : "" });
+        if (how === "finished" && !last && !lastAttempt(cell)?.curve) this.silent.push(cell.title);
+        if (how !== "pruned" || !last) return null;
+        const value = Number.isFinite(last.value) ? last.value : String(last.value);
+        const rivals = [...this.rivals].slice(-MOST_RIVALS);
+        return { metric, step: last.step, value, total, rule: this.rule, key, code: codeOf(steps), rivals };
+      },
+    });
   }
 
   /** A cell that resumes keeps the points from before its checkpoint. */
-  private store(cell: LocalCell, reports: readonly Report[], total: number | undefined): void {
+  private store(
+    cell: LocalCell,
+    reports: readonly Report[],
+    about: Pick<JudgedCurve, "total" | "key">,
+  ): void {
     const [first] = reports;
     if (!first) return;
     const { metric } = this.prune;
@@ -126,16 +112,7 @@ export class StagePruning {
     ];
     const stride = Math.ceil(all.length / STORED_POINTS);
     const points = all.filter((_, at) => (all.length - 1 - at) % stride === 0);
-    amendAttempt(cell, { curve: { metric, total, points } });
-  }
-}
-
-/** A step may move or replace a file while it is read. The next look sees it whole. */
-function readSafely(curve: LiveCurve): Report[] {
-  try {
-    return curve.read();
-  } catch {
-    return [];
+    amendAttempt(cell, { curve: { metric, ...about, points } });
   }
 }
 

@@ -7,6 +7,8 @@ import { prunedSchema } from "../../protocol/results/table.ts";
 export const judgedCurveSchema = z.object({
   metric: z.string(),
   total: z.number().optional(),
+  /** Of the step that reported it. Empty unless that passed. */
+  key: z.string(),
   points: z.array(z.tuple([z.number(), z.number()])),
 });
 
@@ -15,7 +17,7 @@ export const verdictSchema = prunedSchema.extend({
   rule: z.string(),
   /** Digests of the cells that it lost to. It is pruned for as long as the stage has them all. */
   rivals: z.array(z.string()),
-  /** The key of its last step, and the code that its steps name. */
+  /** The key of the step that reported, and the code that the steps up to it name. No later step ran. */
   key: z.string(),
   code: z.string(),
   seconds: z.number(),

@@ -1,4 +1,5 @@
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
+import type { Assignment } from "../assignment.ts";
 import { failureOf } from "../failures.ts";
 import { USUAL_SOURCES, withCurrentMetrics } from "../results/manifest-metrics.ts";
 import type { EarlierCells } from "../reuse/earlier-cells.ts";
@@ -28,23 +29,21 @@ export class UploadedCells {
     return bad.length > 0 ? failureOf("the upload check", { stopped: "upload", ...named }) : null;
   }
 
-  /** Enters one stage's cells that an earlier job delivered, that one of `commits` made, and that still verify. Returns the others. */
-  async keep(
-    jobs: readonly string[],
-    commits: readonly string[],
-    cells: readonly LocalCell[],
-  ): Promise<LocalCell[]> {
-    const earlier = jobs.filter((job) => job !== this.context.job);
+  /** Enters one stage's cells that an earlier job delivered, that a kept commit made, and that still verify. Returns the others. */
+  async keep(assignment: Assignment, cells: readonly LocalCell[]): Promise<LocalCell[]> {
+    const earlier = assignment.keepFrom.filter((job) => job !== this.context.job);
     const found = await this.store.finished(
       earlier,
       cells.map(({ folder }) => folder),
     );
     const made = new Map(
-      found.filter(({ commit }) => commits.includes(commit)).map((one) => [one.folder, one]),
+      found.filter(({ commit }) => assignment.keptCommits.includes(commit)).map((one) => [one.folder, one]),
     );
     const own = cells.flatMap((cell) => {
       const manifest = made.get(cell.folder);
-      return manifest && !hasOtherCode(manifest.done, cell.toDo) ? [[cell, manifest] as const] : [];
+      return manifest && !hasOtherCode(manifest.done, cell.toDo, assignment)
+        ? [[cell, manifest] as const]
+        : [];
     });
     return this.enter(cells, new Map(own));
   }

@@ -10,10 +10,11 @@ import {
 } from "node:fs";
 import { basename, join } from "node:path";
 import { mayHoldRows } from "../../protocol/metrics/examples.ts";
+import type { Assignment } from "../assignment.ts";
 import { fileSize } from "../process/growing-file.ts";
 import { metricFiles, outputFiles, RESULTS_FILE } from "../results/cell-metrics.ts";
 import { USUAL_SOURCES } from "../results/manifest-metrics.ts";
-import { hasOtherCode } from "../reuse/step-keys.ts";
+import { hasOtherCode, hasStep } from "../reuse/step-keys.ts";
 import type { StepsDone } from "../reuse/step-records.ts";
 import type { JudgedCurve, Verdict } from "../search/verdicts.ts";
 import type { LocalCell } from "./local-cells.ts";
@@ -73,12 +74,16 @@ export function moveFormerOutput({ output, formerOutput }: LocalCell): void {
 }
 
 /** A new plan must not upload, or resume from, what other code left. Nor must a step that a fix has made to start again. */
-export function setAsideOtherCode(cell: LocalCell, keptCommits: readonly string[], job: string): void {
+export function setAsideOtherCode(cell: LocalCell, assignment: Assignment): void {
   const last = lastAttempt(cell);
   if (!last) return;
-  const isPrunedAsOther = last.pruned !== undefined && last.pruned.key !== cell.toDo?.steps.at(-1)?.key;
-  if (!keptCommits.includes(last.commit) || hasOtherCode(last.done, cell.toDo) || isPrunedAsOther)
-    setAside(cell, job);
+  const isPrunedAsOther = last.pruned !== undefined && !hasStep(cell.toDo, last.pruned.key);
+  if (
+    !assignment.keptCommits.includes(last.commit) ||
+    hasOtherCode(last.done, cell.toDo, assignment) ||
+    isPrunedAsOther
+  )
+    setAside(cell, assignment.job.id);
 }
 
 /** Nothing is deleted. */

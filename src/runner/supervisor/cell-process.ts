@@ -22,6 +22,8 @@ export interface CellProcessOptions {
   readonly hide: (text: string) => string;
   /** Called when a step has started or ended. */
   readonly onStep: () => void;
+  /** The steps that are done already. It may lose some while the first ones run. */
+  readonly skipped?: ReadonlySet<string>;
   readonly onStepPassed?: (step: string, task: CellProcess) => Promise<void>;
   /** Given the tree of a step that succeeded, whose daemons then run on. Without it they end with the step. */
   readonly keepDaemons?: (tree: ProcessTree) => void;
@@ -81,6 +83,7 @@ export class CellProcess {
   async run(): Promise<ProcessEnd> {
     const { title, steps, logFile, hide } = this.options;
     for (const [step, command] of Object.entries(steps)) {
+      if (this.options.skipped?.has(step)) continue;
       process.stdout.write(`--- ${title}: ${step}\n`);
       const from = fileSize(logFile);
       this.logFrom = from;

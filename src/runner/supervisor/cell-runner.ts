@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { JobFailure } from "../../protocol/runs/job-outcome.ts";
 import type { Stage } from "../../protocol/spec/stages.ts";
 import { jobFolder } from "../assignment.ts";
@@ -77,19 +78,21 @@ export class CellRunner {
     const place = copy &&
       this.workFolders && { cwd: copy.folder, env: this.workFolders.environmentIn(copy, options.env) };
     const { cwd } = { ...options, ...place };
-    const cellSteps =
-      cell.toDo && new CellSteps(cell, cell.toDo, this.stage, attempt, assignment.job.commit, cwd);
-    const steps = (await cellSteps?.resume(copy?.stamps)) ?? options.steps;
+    const doer = { issue: assignment.issue, job: assignment.job.id, commit: assignment.job.commit };
+    const cellSteps = cell.toDo && new CellSteps(cell, cell.toDo, this.stage, attempt, doer, cwd);
+    await cellSteps?.resume(copy?.stamps);
     if (watch.halted || watch.dropped.has(cell.index)) return { task: null, isDone: false, failure: null };
+    const judge = this.pruning?.judgeOf(cell);
     const onStepPassed = async (step: string, task: CellProcess): Promise<void> => {
+      judge?.notePassed(task, step);
       attempt.noteStepPassed();
       watch.charge();
       await cellSteps?.notePassed(step, { seconds: task.seconds, gpuSeconds: task.gpuSeconds });
     };
-    const keepLog = this.context.logs.follow(cell, { ...options, ...place }, steps);
-    const judge = this.pruning?.follow(cell);
-    const { task, ended } = watch.start({ ...options, ...place, steps, onStepPassed }, cell.index);
-    const verdict = await judge?.(task, ended);
+    const placed = { ...options, ...place, skipped: cellSteps?.skipped, onStepPassed };
+    const keepLog = this.context.logs.follow(cell, placed);
+    const { task, ended } = watch.start(placed, cell.index);
+    const verdict = await judge?.follow(task, ended);
     const end = await ended;
     await keepLog(end);
     const subject = `cell ${cell.title}`;
@@ -105,7 +108,7 @@ export class CellRunner {
         isDone: false,
         ...(end.how === "failed" && {
           cause: {
-            kind: `${end.step} ${end.exit.exitCode} ${kindOfError(end.logEnd.error)}`,
+            kind: `${end.step} ${end.exit.exitCode} ${kindOfError(withoutOwnNames(end.logEnd.error, cell))}`,
             lacksMemory: lacksMemory(end.exit, end.logEnd),
           },
         }),
@@ -129,4 +132,13 @@ export class CellRunner {
     if (cell.delivers.length === 0) this.deadLinks.push(...deadLinks);
     return { task, isDone: true, failure: null };
   }
+}
+
+/** An error may name the cell's folder or its values, and be the same error for all that. */
+function withoutOwnNames(error: string, { output, parameters }: LocalCell): string {
+  const names = [basename(output), ...Object.values(parameters).filter(Boolean)].sort(
+    (a, b) => b.length - a.length,
+  );
+  const patterns = names.map((name) => name.replace(/[^\w]/g, "\\$&"));
+  return error.replace(new RegExp(`(?<![a-z])(?:${patterns.join("|")})(?![a-z])`, "g"), "0");
 }

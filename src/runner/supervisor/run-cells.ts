@@ -49,6 +49,7 @@ export async function runCells(
   const passesOn = later.every(({ reads }) => reads.includes(stage.name));
   const isAlone = countCells(stage.cells) === 1 && passesOn;
   const workFolders = isAlone ? null : await WorkFolders.open(checkoutFolder(assignment), stage.name);
+  warnOfAbsentWrites(context, stage);
   const runner = new CellRunner(context, stage, workFolders, optionsFor, pruning);
   const run = new StageRun(stage, cells, { watch, uploader, runner });
   context.current = { run, uploader, kept };
@@ -67,6 +68,21 @@ export async function runCells(
   const crowded = [...run.crowded.keys()].map(({ title }) => title);
   if (crowded.length > 0) work.warnings.push(WARNINGS.crowded(crowded));
   if (pruning?.silent.length) work.warnings.push(WARNINGS.silent(pruning.silent, stage.prune?.metric ?? ""));
+}
+
+/** A stage that was kept whole has put nothing in this job's checkout. */
+function warnOfAbsentWrites({ assignment: { job }, work }: SupervisorContext, { name, reads }: Stage): void {
+  const absent = reads.filter((stage) => {
+    const last = work.finished.flatMap(
+      ({ cell, manifest }) => (cell.stage === stage && manifest.done?.steps.at(-1)) || [],
+    );
+    return (
+      job.stages.includes(stage) &&
+      last.some((step) => step.hasWorkFiles) &&
+      last.every((step) => step.job !== job.id)
+    );
+  });
+  if (absent.length > 0) work.warnings.push(WARNINGS.absent(absent, name));
 }
 
 function warnAboutFiles(

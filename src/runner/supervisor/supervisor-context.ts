@@ -99,7 +99,11 @@ export class SupervisorContext {
 
   noteProgress(): void {
     const { assignment, phase, watch, current, folders } = this;
-    writeJobFile(assignment, "progress", snapshot({ assignment, phase, watch, current, folders }));
+    writeJobFile(
+      assignment,
+      "progress",
+      snapshot({ assignment, phase, watch, current, folders, work: this.work }),
+    );
   }
 
   fail(failure: JobFailure | null): void {

@@ -101,14 +101,15 @@ function placeCells(
   stage: Stage,
   cells: readonly PlannedCell[],
 ): LocalCell[] {
-  const upstream = [
-    ...work.inputs.flatMap(({ manifests }) => manifests),
-    ...work.finished.flatMap(({ cell, manifest }) => (stage.reads.includes(cell.stage) ? manifest : [])),
-  ];
+  const read = work.finished.flatMap(({ cell, manifest }) =>
+    stage.reads.includes(cell.stage) ? manifest : [],
+  );
+  const upstream = [...work.inputs.flatMap(({ manifests }) => manifests), ...read];
   const keys = stepKeysFor(
     assignment,
     stage,
     digestOfFiles(upstream, ({ stage, name }) => `${stage}/${name}`),
+    read,
   );
   if (keys.vague.length > 0) work.warnings.push(WARNINGS.vague(keys.vague));
   return cells.map((cell) => ({
@@ -125,20 +126,17 @@ async function withoutDone(
   pruning: StagePruning | null,
 ): Promise<LocalCell[]> {
   const { assignment, work, uploadedCells, watch } = context;
-  const { job, keepFrom, keptCommits } = assignment;
   for (const cell of cells) moveFormerOutput(cell);
   await awaitEarlierJobs(assignment, cells, context.cancelled);
-  for (const cell of cells) setAsideOtherCode(cell, keptCommits, job.id);
-  let open = await uploadedCells.reuse(
-    context.earlierCells,
-    await uploadedCells.keep(keepFrom, keptCommits, cells),
-  );
+  for (const cell of cells) setAsideOtherCode(cell, assignment);
+  let open = await uploadedCells.reuse(context.earlierCells, await uploadedCells.keep(assignment, cells));
   if (pruning) open = await keepPruned(context, pruning, open);
   open = open.filter(({ index }) => !watch.dropped.has(index));
   await takeOverSteps(context, stage, open);
   open = await uploadedCells.recover(open);
   for (const { cell, manifest } of work.finished)
     if (cell.stage === stage.name) pruning?.remember(cell, manifest.curve, "finished");
+  for (const cell of open) pruning?.rememberSteps(cell);
   return open;
 }
 

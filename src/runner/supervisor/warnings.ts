@@ -17,6 +17,8 @@ export const WARNINGS = {
     `Cells of \`${stage}\` wrote different things to ${some(paths)}, so later stages got none of them. Pass files on through \`$EPM_OUTPUT_DIR\` and \`$EPM_RUN_DIR\`.`,
   partial: (paths: readonly string[], stage: string) =>
     `Only some cells of \`${stage}\` ran in this job, so later stages found only their files in the checkout: ${some(paths)}. \`$EPM_RUN_DIR\` has what every cell delivered.`,
+  absent: (stages: readonly string[], reader: string) =>
+    `${some(stages)} did not have to run, so \`${reader}\` did not find what that stage had written in the checkout. If it needs those files, deliver them and read them from \`$EPM_RUN_DIR\`.`,
   resumed: (cells: readonly string[]) =>
     `These cells started in an output folder that another commit left, and may have resumed from its checkpoints: ${some(cells)}.`,
   crowded: (cells: readonly string[]) =>

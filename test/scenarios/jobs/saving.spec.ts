@@ -73,7 +73,9 @@ test("a step is done again only when its code has changed, and three like failur
   if (issue.status === "code-reviewing") await issue.comment("/review pass");
   await issue.runsEnded();
   expect([ran(), await scores()]).toEqual([[5, 5], Array(5).fill(20)]);
-  expect(issue.markers("results")[0].body).toContain("The step train was done at");
+  expect(issue.markers("results")[0].body).toMatch(
+    /Saved:\*\* the step `train` of 3 cells, which an earlier job had done at/,
+  );
 
   // The large file is only in the store by now.
   await lab.push("main", { "eval.sh": evaluate(100) });
@@ -93,9 +95,90 @@ test("a step is done again only when its code has changed, and three like failur
   ]);
   expect(issue.markers("results").at(-1).body).not.toContain("before a fix");
 
+  // The very same spec again, and the fix is in one step's code.
+  await lab.push("main", { "eval.sh": evaluate(7) });
+  await planAgain(issue, spec([1, 2, 3], "bash ./eval.sh"));
+  expect([ran(), await scores()]).toEqual([
+    [5, 11],
+    [14, 14, 14],
+  ]);
+
   await lab.push("main", { "src/train.sh": train(3) });
   await planAgain(issue, spec([1], "bash ./eval.sh"));
-  expect([ran(), await scores()]).toEqual([[6, 9], [300]]);
+  expect([ran(), await scores()]).toEqual([[6, 12], [21]]);
+});
+
+test("a clean-up that runs again takes the later steps with it, and errors that name the cell are alike", async ({
+  lab,
+}) => {
+  withGpus(lab, [{}]);
+  const steps = {
+    clean: 'rm -f "$EPM_OUTPUT_DIR"/*',
+    train: `${noting(lab, "train")}; echo 2 > "$EPM_OUTPUT_DIR/weight"`,
+    eval: [
+      `[ -e "${lab.path("data")}.ready" ] || { echo "Error: no data for $EPM_CELL_ARM in $EPM_OUTPUT_DIR"; exit 1; }`,
+      'echo "{\\"score\\": $(cat "$EPM_OUTPUT_DIR/weight" || echo 0)}" > "$EPM_OUTPUT_DIR/results.json"',
+    ].join("\n"),
+  };
+  const issue = await lab.run({ cells: { arm: ["sgd", "adam", "lion", "muon"] }, steps });
+  expect(issue.markers("failure")[0].body).toContain("so 1 more was not started");
+  lab.write("data.ready");
+  await issue.comment("retry");
+  await issue.runsEnded();
+  expect((await cellsOf(lab, issue)).map(({ metrics }) => metrics.score)).toEqual([2, 2, 2, 2]);
+});
+
+test("a stage runs again when the one that fills the checkout for it has changed", async ({ lab }) => {
+  await lab.push("main", {
+    "prepare.sh": "echo 1 > data",
+    "train.sh": 'echo "{\\"score\\": $(cat data)}"',
+    data: "0",
+  });
+  const spec = (seed) => ({
+    steps: undefined,
+    stages: [
+      { name: "prepare", steps: { run: { run: `bash prepare.sh; ${WRITE_RESULT}`, code: ["prepare.sh"] } } },
+      {
+        name: "train",
+        cells: { seed },
+        steps: { run: { run: 'bash train.sh > "$EPM_OUTPUT_DIR/results.json"', code: ["train.sh"] } },
+      },
+    ],
+  });
+  const issue = await lab.run(spec([1]));
+  await lab.push("main", { "prepare.sh": "echo 2 > data" });
+  await planAgain(issue, spec([1]));
+  expect((await cellsOf(lab, issue))[1].metrics.score).toBe(2);
+  await planAgain(issue, spec([1, 2]));
+  expect(issue.markers("results").at(-1).body).toContain(
+    "`prepare` did not have to run, so `train` did not find",
+  );
+});
+
+test("a fix after a missed `require` redoes only its step, and several machines count what they kept", async ({
+  lab,
+}) => {
+  const evaluate = (score) => `echo '{"score": ${score}}' > "$EPM_OUTPUT_DIR/results.json"`;
+  await lab.push("main", { "train.sh": noting(lab, "train"), "eval.sh": evaluate(0) });
+  const spec = (seed) => ({
+    ...{ cells: { seed }, machines: 2, require: { score: "> 0" } },
+    steps: {
+      train: { run: "bash train.sh", code: ["train.sh"] },
+      eval: { run: "bash eval.sh", code: ["eval.sh"] },
+    },
+  });
+  const issue = await lab.run(spec([1, 2]));
+  await lab.push("main", { "eval.sh": evaluate(1) });
+  await issue.label("status:implementing");
+  await issue.comment("/ready");
+  if (issue.status === "code-reviewing") await issue.comment("/review pass");
+  await issue.runsEnded();
+  expect([countOf(lab, "train"), (await cellsOf(lab, issue)).map(({ metrics }) => metrics.score)]).toEqual([
+    2,
+    [1, 1],
+  ]);
+  await planAgain(issue, spec([1, 2, 3]));
+  expect(issue.markers("results").at(-1).body).toContain("**Saved:** 2 cells that earlier jobs had finished");
 });
 
 test("a follow-up reuses its parent's cells while they verify, and a later issue finds them in it", async ({

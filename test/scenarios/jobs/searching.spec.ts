@@ -72,6 +72,8 @@ test("a search prunes, confirms its best beside a baseline, and more samples cos
     /Saved:\*\* \d+ cells pruned \(an estimated [\s\S]*\*\*PRUNED\*\* \| `val_loss` was [\d.]+ at step \d/,
   );
   expect(shown).not.toContain("lost seeds");
+  const asked = (await epm(lab, ["compare", "1", "--metric", "val_loss", "--goal", "min", "--json"])).json;
+  expect(asked.arms.map(({ parameters }) => parameters.stage)).toEqual(Array(3).fill("confirm"));
 
   await issue.update({ body: specBlock(spec(18)) });
   await issue.label("status:planning");
@@ -83,6 +85,27 @@ test("a search prunes, confirms its best beside a baseline, and more samples cos
   expect(lab.lines("ran").filter((line) => line.startsWith("search"))).toHaveLength(18);
   expect(new Set(lab.lines("ran")).size).toBe(lab.lines("ran").length);
   expect(issue.markers("results")).toHaveLength(2);
+});
+
+test("a fix of a later step trains no cell of a search again, pruned or not", async ({ lab }) => {
+  await lab.push("main", { "search.py": TRAIN });
+  const issue = await lab.run({
+    ...{ cells: { lr: ["0.001", "0.1"] }, prune: LOSS, delivers: undefined, metrics: "history.csv" },
+    steps: {
+      train: { run: train(lab, 0), code: ["search.py"] },
+      eval: { run: "bash eval.sh", code: ["eval.sh"] },
+    },
+  });
+  await lab.push("main", { "eval.sh": "true" });
+  await issue.comment("/ready");
+  if (issue.status === "code-reviewing") await issue.comment("/review pass");
+  await issue.runsEnded();
+  expect(lab.lines("ran")).toHaveLength(2);
+  const { body } = issue.markers("results")[0];
+  expect(body).toContain("1 cell was pruned. 1 of 1 other cell finished");
+  expect(body).not.toContain("never reported");
+  expect(issue.markers("progress").at(-1).body).toContain("2 of 2 cells done, 1 of them pruned");
+  expect((await epm(lab, ["results", "1"])).text).toMatch(/pruned at step \d+ \(val_loss NaN\)/);
 });
 
 test("each machine prunes by what the steps print, and a winner that fails is dropped by its name", async ({
