@@ -28,6 +28,7 @@ const WITH_TOOLS = [
   "package",
   "real-runner",
   "replicas",
+  "slurm",
   "workflow",
 ];
 

@@ -14,6 +14,7 @@ import { ProcessTree } from "../runner/process/process-tree.ts";
 import { machineEnvironment } from "../runner/process/step-environment.ts";
 import type { IdentityRequest } from "../runner/progress/app-relay.ts";
 import { isRelayed } from "../runner/results/relayed-figures.ts";
+import { cancelAllocations } from "../runner/slurm/allocation.ts";
 
 // A job has two processes that outlive the step that starts them. GitHub kills a cancelled step after
 // ten seconds, which is too soon for a checkpoint, so the supervisor is one. The reporter is the
@@ -123,6 +124,8 @@ async function finishJob(
 async function recoverFromDeadSupervisor(assignment: Assignment, cancelled: boolean): Promise<JobOutcome> {
   const trees = readJobFile(assignment, "processes")?.trees ?? [];
   await Promise.all(trees.map((id) => new ProcessTree(id).kill()));
+  // If Slurm does not answer, they end when they miss the supervisor.
+  if (assignment.slurm) await cancelAllocations(assignment).catch(() => {});
   const progress = readJobFile(assignment, "progress");
   if (progress) writeJobFile(assignment, "progress", { ...progress, phase: "ended" });
   else signalGroup(readJobFile(assignment, "reporter")?.pid, "SIGKILL");

@@ -31,6 +31,7 @@ try {
   const [child, argument = ""] = process.argv.slice(2);
   if (child === "reporter") await (await import("./reporter-process.ts")).runReporter();
   else if (child === "supervisor") await (await import("./supervisor-process.ts")).superviseJob(argument);
+  else if (child === "slurm-task") await (await import("../runner/slurm/node-task.ts")).runNodeTask();
   else await runPhase(core.getInput("phase") as Name);
 } catch (error) {
   core.setFailed(error instanceof Error ? error.message : String(error));

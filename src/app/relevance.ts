@@ -73,3 +73,8 @@ export function sourceOfDraft(issue: PayloadIssue, earlierBody?: string): number
   );
   return isDraft ? (sourceOf(issue.body) ?? sourceOf(earlierBody)) : null;
 }
+
+/** The one part of a progress comment that the status card shows. */
+export function slurmQueueIn(comment: string): string | undefined {
+  return /^<!-- epm:progress [^\n]*?(slurm_job=\S+ slurm_reason=\S+)/.exec(comment)?.[1];
+}

@@ -6,7 +6,14 @@ import type { Actor } from "../pipeline/history/timeline.ts";
 import { sourceOf } from "../protocol/comments/references.ts";
 import { CLEAN_RESULT_LABELS, isOwnWorkflow, issueOfRunName } from "../protocol/names.ts";
 import type { Installations } from "./installations.ts";
-import { isManagedIssue, labelMatters, mayBeRelevant, sourceOfDraft, speaksToBot } from "./relevance.ts";
+import {
+  isManagedIssue,
+  labelMatters,
+  mayBeRelevant,
+  slurmQueueIn,
+  sourceOfDraft,
+  speaksToBot,
+} from "./relevance.ts";
 
 interface Delivery {
   readonly id: string;
@@ -63,6 +70,7 @@ export function listen(probot: Probot, app: Actor, engine: Scheduler, installati
       announced,
       (awaited) =>
         speaksToBot(comment.body) ||
+        slurmQueueIn(comment.body) !== undefined ||
         (comment.user?.type !== "Bot" && mayBeRelevant(issue, comment.body, awaited)),
     );
   });
@@ -72,7 +80,9 @@ export function listen(probot: Probot, app: Actor, engine: Scheduler, installati
     if (isEcho(context) || !isManagedIssue(issue)) return;
     const before = "changes" in context.payload ? (context.payload.changes.body?.from ?? "") : "";
     const isTampering = comment.user?.type === "Bot" && comment.user.login !== context.payload.sender.login;
-    if (isTampering || speaksToBot(comment.body) || speaksToBot(before)) lookAt(context, issue.number);
+    const changesCard = slurmQueueIn(comment.body) !== slurmQueueIn(before);
+    if (isTampering || changesCard || speaksToBot(comment.body) || speaksToBot(before))
+      lookAt(context, issue.number);
   });
 
   probot.on(["pull_request.opened", "pull_request.reopened", "pull_request.synchronize"], (context) => {

@@ -17,6 +17,7 @@ import { boardSchema } from "./board.ts";
 import { isDeletedWithMachine, LOCAL_STORE_FIX, rentSchema, shapesSchema } from "./rentals.ts";
 import { secretNamesSchema } from "./reserved-variables.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
+import { slurmSchema } from "./slurm.ts";
 import { storeSchema } from "./stores.ts";
 
 const MODE_FIX = "Use `manual`, `off`, `builtin` or an agent's name, such as `claude`.";
@@ -55,6 +56,9 @@ export const poolSchema = keys({
   rent: rentSchema
     .describe("[Rents a machine](../guides/rented-gpus.md) for each job, in place of `labels`.")
     .optional(),
+  slurm: slurmSchema
+    .describe("The runner is on a login node, and runs the cells [in Slurm allocations](../guides/slurm.md).")
+    .optional(),
   secrets: secretNamesSchema("steps", "HF_TOKEN")
     .default([])
     .describe(
@@ -66,7 +70,9 @@ export const poolSchema = keys({
   min_free_gb: numeric(z.number(ROOM_FIX).min(0, ROOM_FIX))
     .default(2)
     .describe("The room that each disk must have for a job to start."),
-}).superRefine(({ labels, rent }, context) => {
+}).superRefine(({ labels, rent, slurm }, context) => {
+  if (rent && slurm)
+    complain(context, ["slurm"], "A rented machine is in no cluster.", "Keep `slurm` or `rent`.");
   if (rent && labels.length > 0)
     complain(context, ["labels"], "A rented machine has a label of its own.", "Keep `labels` or `rent`.");
   // A misspelt key has been reported already, with the better fix.

@@ -67,7 +67,7 @@ export function summaryOf(folded: Folded): IssueSummary {
     actions,
     commands: offeredCommands({ state, actions }),
     blockedBy: state.block && describeBlock(state.block, links),
-    next: nextSteps(state, policy, links),
+    next: nextSteps(state, policy, links, folded.issue),
     facts: factsOf(folded, links),
     gpuHours: budgetOf(state),
   };

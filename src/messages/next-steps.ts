@@ -1,11 +1,13 @@
 import { isReconciler } from "../config/roles.ts";
+import type { Issue } from "../pipeline/history/timeline.ts";
 import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { isRented } from "../pipeline/rentals/pod-queries.ts";
 import { extensionToResume } from "../pipeline/runs/budget.ts";
 import { followsBug, titlesOf } from "../pipeline/runs/drops.ts";
+import { lastProgress } from "../pipeline/runs/last-progress.ts";
 import { PLACES_SHOWN } from "../pipeline/runs/queue.ts";
-import type { Block, Failure, State } from "../pipeline/state/state.ts";
+import type { Block, Failure, Job, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
@@ -21,16 +23,32 @@ import { code, text } from "./text/escape.ts";
 import { bullets, type Links, moment, paragraphs, problemList, someNames } from "./text/format.ts";
 
 /** Who must act, and what to type. Empty once the issue is finished. */
-export function nextSteps(state: State, policy: Policy, links: Links): string {
+export function nextSteps(state: State, policy: Policy, links: Links, issue?: Issue): string {
   const { revision, block } = state;
   const options = Object.entries(block?.options ?? {}).map(
     ([name, meaning]) => `${code(name)} for ${code(meaning, 300)}`,
   );
   return paragraphs(
     revision && `${links.comment(revision.comment, "The revision")} asks: ${text(revision.notes, 600)}`,
-    ...nextActions(state, policy).map((action) => `**Next:** ${describe(action, links, state)}`),
+    ...nextActions(state, policy).map(
+      (action) =>
+        `**Next:** ${(action.do === "run" && describeOnSlurm(action.job, policy, links, issue)) || describe(action, links, state)}`,
+    ),
     options.length > 0 && `Or a writer replies with an option's name:\n${bullets(options)}`,
   );
+}
+
+function describeOnSlurm(job: Job, { config, app }: Policy, links: Links, issue?: Issue): string | null {
+  if (!job.claim || job.stages.length === 0 || !config.runners[job.pool]?.slurm) return null;
+  const progress = issue && lastProgress({ issue, app }, job);
+  const stop = "A writer can stop it with `abort`.";
+  // In Actions, nothing wakes the bot when a progress comment changes.
+  const asOf = config.host === "app" || !progress ? "" : `, as of ${moment(progress.at)}`;
+  if (progress?.queued)
+    return `the job waits in Slurm's queue as ${code(progress.queued.id)}, for the reason ${code(progress.queued.reason)}${asOf}. That costs no hours. ${stop}`;
+  return config.host === "app"
+    ? null
+    : `the job works, or waits in Slurm's queue, in ${links.run(job.claim.run)}. Its progress comment says which, and why. ${stop}`;
 }
 
 function describe(action: NextAction, links: Links, state: State): string {

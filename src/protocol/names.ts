@@ -42,6 +42,8 @@ export const STOP_CAUSES = [
   "upload",
   "cells-lost",
   "not-restarted",
+  "allocation-refused",
+  "allocation-cancelled",
   ...RENTAL_REFUSALS,
 ] as const;
 export type StopCause = (typeof STOP_CAUSES)[number];

@@ -123,7 +123,9 @@ function hardwareOf(stage: Stage, policy: Policy): string {
     stage.cellsPerGpu > 1
       ? `up to ${stage.cellsPerGpu} cells a GPU`
       : `${count(stage.gpusPerCell, "GPU")} a cell`;
-  const gpus = stage.gpusPerCell === 0 ? "no GPU" : each;
+  const gpus =
+    (stage.gpusPerCell === 0 ? "no GPU" : each) +
+    (stage.nodesPerCell > 1 ? ` on each of ${stage.nodesPerCell} nodes` : "");
   return `the ${code(poolNameOf(stage, policy.config))} pool, ${gpus}${stage.machines > 1 ? `, on ${stage.machines} machines` : ""}`;
 }
 

@@ -1,6 +1,7 @@
 import { homedir, hostname } from "node:os";
 import { join } from "node:path";
 import type { Config } from "../config/schema.ts";
+import type { SlurmConfig } from "../config/slurm.ts";
 import type { Run } from "../pipeline/state/run-state.ts";
 import type { Job } from "../pipeline/state/state.ts";
 import type { RunSpec } from "../protocol/spec/run-spec.ts";
@@ -34,6 +35,7 @@ export interface Assignment {
   /** What only other pools name. */
   readonly otherSecrets: readonly string[];
   readonly minFreeGb: number;
+  readonly slurm?: SlurmConfig | undefined;
 }
 
 export function hostOf({ job }: Assignment): NonNullable<Job["host"]> {

@@ -33,6 +33,7 @@ export type Claim = { readonly won: Assignment } | { readonly lost: string };
 
 /** Their ids and hours must fit in a marker's tag. */
 const LOST_JOBS_SETTLED = 5;
+const USUAL_GPUS_PER_NODE = 8;
 const RECORD_WAITS = [500, 1_000, 2_000, 4_000];
 const LAUNCH_WAITS = [...RECORD_WAITS, 8_000, 15_000, 30_000, 60_000];
 
@@ -108,14 +109,21 @@ export async function claim(
 ): Promise<Claim> {
   const taken = await takeJob(repository, request, {
     wanted: ({ state, policy }) => wantedJobs(state, policy),
-    launch: (job, folded) =>
-      launchMarker(
+    launch: (job, folded) => {
+      const { slurm } = folded.policy.config.runners[job.pool] ?? {};
+      const size = jobSize(
+        job,
+        specOf(folded),
+        slurm ? (slurm.gpus_per_node ?? USUAL_GPUS_PER_NODE) : request.gpus,
+      );
+      return launchMarker(
         job,
         request.run,
-        jobSize(job, specOf(folded), request.gpus),
+        size,
         new Links(folded.issue.url),
-        request.hardware,
-      ),
+        slurm ? undefined : request.hardware,
+      );
+    },
   });
   return "lost" in taken ? taken : { won: assignmentOf(repository, taken.job, taken.folded) };
 }
@@ -129,7 +137,7 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
   const { state, policy } = folded;
   const spec = specOf(folded);
   const { runners, stores } = policy.config;
-  const { secrets = [], min_free_gb = 0 } = runners[job.pool] ?? {};
+  const { secrets = [], min_free_gb = 0, slurm } = runners[job.pool] ?? {};
   return {
     repository: fullNameOf(repository),
     issue: state.issue,
@@ -155,26 +163,26 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
     stores,
     secrets,
     minFreeGb: min_free_gb,
+    slurm,
     otherSecrets: Object.values(runners).flatMap((pool) =>
       pool.secrets.filter((name) => !secrets.includes(name)),
     ),
   };
 }
 
-function jobSize(job: Job, spec: RunSpec, gpus: number): { cells: number; gpus: number } {
+function jobSize(job: Job, spec: RunSpec, gpusOfMachine: number): { cells: number; gpus: number } {
   const shares = stagesOf(spec)
     .filter(({ name }) => job.stages.includes(name))
-    .map(({ cells, gpusPerCell, cellsPerGpu }) => ({
-      cells: Math.ceil((countCells(cells) - job.machine) / job.machines),
-      gpusPerCell: gpusPerCell / cellsPerGpu,
-    }));
-  const widest = Math.max(
-    0,
-    ...shares.map(({ cells, gpusPerCell }) => Math.ceil(cells * gpusPerCell - 1e-6)),
-  );
+    .map(({ cells: all, gpusPerCell, cellsPerGpu, nodesPerCell, machines }) => {
+      const cells = Math.ceil((countCells(all) - job.machine) / job.machines);
+      const wanted = Math.ceil(cells / cellsPerGpu) * gpusPerCell;
+      // In a Slurm pool, one job has all of the stage's machines.
+      const room = Math.max(gpusOfMachine, gpusPerCell) * (machines / job.machines);
+      return { cells, gpus: Math.min(wanted, room) * nodesPerCell };
+    });
   return {
     cells: shares.reduce((sum, { cells }) => sum + cells, 0),
-    gpus: Math.min(widest, Math.max(gpus, job.gpus)),
+    gpus: Math.max(0, ...shares.map(({ gpus }) => gpus)),
   };
 }
 

@@ -22,8 +22,16 @@ export function failureOf(summary: string, rest: Partial<JobFailure> = {}): JobF
   return { ...blank, summary, ...rest };
 }
 
+/** Thrown by what gives a stage its GPUs, when it knows why there will be no more. */
+export class StageStopped extends Error {
+  constructor(readonly failure: JobFailure) {
+    super(failure.summary);
+  }
+}
+
 /** For an error that was thrown in epm, and not by a step. Another try may cure it. */
 export function failureOfError(summary: string, error: unknown): JobFailure {
+  if (error instanceof StageStopped) return error.failure;
   return failureOf(summary, { class: "infra", log: String(error).slice(-4_000) });
 }
 

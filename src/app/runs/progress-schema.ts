@@ -6,7 +6,7 @@ import { MOST_FAILED_NAMED, type Progress } from "../../protocol/runs/progress.t
 
 const count = z.number().int().min(0);
 const name = z.string().transform((text) => text.slice(0, 500));
-const gpus = z.array(z.string().regex(/^[\w:/-]{1,80}$/)).max(64);
+const gpus = z.array(z.string().regex(/^[\w:/-]{1,80}$/)).max(4_096);
 
 export const progressSchema: z.ZodType<Progress> = z.object({
   at: z.number().min(0).max(1e14),
@@ -35,6 +35,10 @@ export const progressSchema: z.ZodType<Progress> = z.object({
     )
     .max(32),
   busyGpus: gpus,
+  queued: z
+    .array(z.object({ id: z.string().regex(/^\d{1,20}$/), reason: name }))
+    .max(32)
+    .optional(),
   uploads: z.object({ waiting: count, faulty: count, bytesPerSecond: z.number().nullable() }),
   fullDisks: z.array(z.object({ path: name, freeBytes: z.number() })).max(32),
 });

@@ -38,7 +38,7 @@ export async function smokeTest(repository: Repository, options: SmokeOptions): 
     [
       `This creates, in ${fullNameOf(repository)}:`,
       "- one issue, which it approves as you, and then archives and closes;",
-      `- one job of a few seconds on a GPU of the pool ${pool}${runners[pool]?.rent ? ", which rents a machine at your cost" : ""};`,
+      `- one job of a few seconds on a GPU of the pool ${pool}${runners[pool]?.rent ? ", which rents a machine at your cost" : runners[pool]?.slurm ? ", which waits in Slurm's queue" : ""};`,
       `- a few small files in ${store ? describeStore(store) : "the store"}, and a commit on the ${RESULTS_BRANCH} branch.`,
       "Agents that have a role work on it as on any issue.",
     ].join("\n"),

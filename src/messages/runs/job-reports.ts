@@ -45,6 +45,8 @@ const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
   stall: "Run stalled",
   require: "Run stopped at a requirement",
   "not-restarted": "The stopped machine did not start",
+  "allocation-refused": "Slurm refused the job",
+  "allocation-cancelled": "The Slurm job was cancelled",
   "no-capacity": "No machine was free",
   "no-balance": "The provider's balance is too low",
   "rental-refused": "No machine was rented",

@@ -38,7 +38,8 @@ export function progressMarker(
   links: Links,
   ending?: Ending,
 ): MarkerDraft {
-  const { phase, stage, cells, busyGpus, uploads, fullDisks, stoppedOn } = progress;
+  const { phase, stage, cells, busyGpus, uploads, fullDisks, stoppedOn, queued = [] } = progress;
+  const [first] = phase === "waiting" ? queued : [];
   const where = [
     stage && `stage ${code(stage)}`,
     job.machines > 1 && `machine ${job.machine + 1} of ${job.machines}`,
@@ -49,11 +50,12 @@ export function progressMarker(
     attributes: {
       ...identity,
       gpu_hours: progress.jobHours.toFixed(6),
+      ...(first && { slurm_job: first.id, slurm_reason: /^\w*/.exec(first.reason)?.[0] || "None" }),
       ...(stoppedOn && { stopping: "true", host: stoppedOn.name }),
       ...(stoppedOn?.label && { host_label: stoppedOn.label }),
     },
     body: paragraphs(
-      `## Progress: ${[DOINGS[phase], ...where].filter(Boolean).join(", ")}`,
+      `## Progress: ${[first ? "waiting in Slurm's queue" : DOINGS[phase], ...where].filter(Boolean).join(", ")}`,
       progress.total > 0 && barLine(progress),
       failedLine(progress),
       budgetLine(progress, job),
@@ -62,6 +64,10 @@ export function progressMarker(
       busyGpus.length > 0 &&
         (phase === "waiting" || phase === "running") &&
         `Others are using GPU ${busyGpus.join(", ")}, so cells wait. That costs no hours and no retry.`,
+      ...queued.map(
+        ({ id, reason }) =>
+          `The Slurm job ${id} is in the queue${reason && reason !== "None" ? `, for the reason ${code(reason)}` : ""}. That costs no hours and no retry.`,
+      ),
       ...fullDisks.map(
         ({ path, freeBytes }) =>
           `**The disk of ${code(path)} is nearly full:** ${bytes(freeBytes)} are free.`,
@@ -114,7 +120,7 @@ function cellRow({ title, gpus, utilization, step, total, loss, curve }: CellPro
     typeof loss === "number" ? `${short(loss)} ${sparkline(curve)}`.trim() : loss && `**${loss}**`;
   return [
     code(title, 100),
-    gpus.join(", ") || "none",
+    gpus.length > 8 ? `${gpus.length} in all` : gpus.join(", ") || "none",
     utilization === null ? "—" : `${Math.round(utilization)}%`,
     step === null
       ? "—"

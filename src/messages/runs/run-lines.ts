@@ -108,6 +108,10 @@ export function describeFailure(failure: Failure, links: Links): string {
       return "The rented machine never took its job.";
     case "not-restarted":
       return `The stopped machine could not take the job; ${report} says why. On a new machine, the cells that are not verified train from their start.`;
+    case "allocation-refused":
+      return `Slurm refused the job; ${report} has its words.`;
+    case "allocation-cancelled":
+      return `Somebody cancelled the job in Slurm; ${report} says how far it got.`;
     case "no-capacity":
       return `The provider had no machine of that shape before the deadline; ${report} has its answers.`;
     case "no-balance":

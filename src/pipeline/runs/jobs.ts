@@ -1,3 +1,4 @@
+import type { Config } from "../../config/schema.ts";
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type Leg, legsOf, MOST_JOBS, namesCode, stagesOf } from "../../protocol/spec/stages.ts";
@@ -81,9 +82,11 @@ export function ensureJobs(context: StepContext): void {
     run.course = "";
   // A fix may have changed the `code` of a stage that has finished.
   if (stagesOf(spec).some(namesCode) && state.jobs.at(-1)?.commit !== cleared.commit) run.course = "";
-  const leg = nextLeg(state, spec);
   const { runners, stores, shapes, budget } = policy.config;
-  const [poolName = "", pool] = Object.entries(runners).find(([name]) => (leg.runner ?? name) === name) ?? [];
+  // A runner takes one job at a time, so on a login node one job holds all of a stage's allocations.
+  const legs = legsOf(spec).map((one) => (poolOf(one, runners)[1]?.slurm ? { ...one, machines: 1 } : one));
+  const leg = nextLeg(state, spec, legs);
+  const [poolName = "", pool] = poolOf(leg, runners);
   const named = stagesOf(spec).flatMap(({ delivers }) => delivers.flatMap(({ store }) => store ?? []));
   const lacksShape = pool?.rent && leg.shape !== null && !Object.hasOwn(shapes, leg.shape);
   if (!pool || lacksShape || named.some((name) => !Object.hasOwn(stores, name))) {
@@ -94,7 +97,7 @@ export function ensureJobs(context: StepContext): void {
     (machine) => !run.machinesDone.includes(machine),
   );
   // Later legs count too, so that no hours go into a run that could not finish.
-  const later = legsOf(spec).slice(run.leg + 1);
+  const later = legs.slice(run.leg + 1);
   if (later.reduce((sum, { machines }) => sum + machines, state.jobs.length + machines.length) > MOST_JOBS) {
     block(context, { reason: "too-many-jobs", from: "running" });
     return;
@@ -134,9 +137,11 @@ export function ensureJobs(context: StepContext): void {
       inRentedPool: pool.rent !== undefined,
       pod: pod && takeOver(pod, followed[index] ?? null),
       recovers: follows?.left === "files" ? { job: follows.id, host: follows.host?.name ?? "" } : null,
-      gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell }) => gpusPerCell)),
+      gpus: Math.max(0, ...leg.stages.map(({ gpusPerCell, nodesPerCell }) => gpusPerCell * nodesPerCell)),
       allowance: { hours: allowance, extension: run.extension, sharedBy },
-      timeoutMinutes: timeLimit(leg, allowance, rental !== null),
+      // Nothing bounds the wait in Slurm's queue.
+      timeoutMinutes:
+        pool.slurm && leg.stages.length > 0 ? LONGEST_MINUTES : timeLimit(leg, allowance, rental !== null),
     });
     state.jobs.push(job);
     context.notices.push({ type: job.waits ? "job-waits" : "job-wanted", job });
@@ -157,12 +162,15 @@ function loadsOf({ run }: State, spec: RunSpec, { stages, machines }: Leg): numb
   );
 }
 
-function nextLeg({ run }: State, spec: RunSpec): Leg {
-  const legs = legsOf(spec);
+function poolOf({ runner }: Leg, runners: Config["runners"]): [string, Config["runners"][string]] | [] {
+  return Object.entries(runners).find(([name]) => (runner ?? name) === name) ?? [];
+}
+
+function nextLeg({ run }: State, spec: RunSpec, legs: readonly Leg[]): Leg {
   const course = digest([spec, run.series, run.redone]).slice(0, 12);
   // Going back to the start costs little: a job keeps every cell that still verifies.
   if (course !== run.course) Object.assign(run, { course, leg: 0, machinesDone: [] });
-  if (run.machinesDone.length === legs[run.leg]?.machines)
+  if (run.machinesDone.length >= (legs[run.leg]?.machines ?? Number.POSITIVE_INFINITY))
     Object.assign(run, { leg: Math.min(run.leg + 1, legs.length - 1), machinesDone: [] });
   return legs[run.leg] as Leg;
 }

@@ -1,4 +1,5 @@
 import { parseMarkers } from "../../protocol/comments/markers.ts";
+import type { Queued } from "../../protocol/runs/progress.ts";
 import type { Folded } from "../history/fold.ts";
 import { type Actor, commentsOf, editedByAnother, type Issue, isEngine } from "../history/timeline.ts";
 import type { AnyJob } from "../state/agent-state.ts";
@@ -10,6 +11,8 @@ export interface LastProgress {
   readonly gpuHours: number;
   /** Its runner had told it to stop, and its cells were saving their checkpoints on this host. */
   readonly stoppedOn: Job["host"];
+  /** All that it was doing was to wait for this allocation. */
+  readonly queued?: Queued;
 }
 
 /** For showing only: a job that is still at work has the hours that its progress comment last gave. */
@@ -36,12 +39,19 @@ export function lastProgress(
       stopping,
       host = "",
       host_label,
+      slurm_job,
+      slurm_reason = "",
     } = parseMarkers(comment.body)[0]?.attributes ?? {};
     if (job !== id || (claim && run !== claim.run) || !(Number(gpu_hours) >= 0)) continue;
     const stoppedOn = stopping
       ? { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null }
       : null;
-    return { at: comment.edit?.at ?? comment.at, gpuHours: Number(gpu_hours), stoppedOn };
+    return {
+      at: comment.edit?.at ?? comment.at,
+      gpuHours: Number(gpu_hours),
+      stoppedOn,
+      ...(slurm_job && { queued: { id: slurm_job, reason: slurm_reason } }),
+    };
   }
   return null;
 }

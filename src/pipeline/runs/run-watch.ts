@@ -68,7 +68,9 @@ export function observeRun(context: StepContext, jobId: string, progress: LastPr
   job.ended = true;
   if (job.claim && job.gpuHours === null) {
     const { at, gpuHours } = progress ?? { at: job.claim.at, gpuHours: 0 };
-    job.gpuHours = gpuHours + (Math.max(0, (run?.updatedAt ?? policy.now) - at) / (60 * MINUTE)) * job.gpus;
+    // One that was last seen in Slurm's queue held none. If it has started since, a later job finds that out.
+    const gpus = progress?.queued ? 0 : job.gpus;
+    job.gpuHours = gpuHours + (Math.max(0, (run?.updatedAt ?? policy.now) - at) / (60 * MINUTE)) * gpus;
   }
   if (owesMarkers && !job.claim && hasExpired(job, run)) {
     context.notices.push({ type: "job-expired", job });

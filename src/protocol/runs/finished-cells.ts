@@ -48,8 +48,11 @@ export interface CellCost {
 }
 
 /** Stages with the same key are taken to have cells of about the same length. */
-export function costKey({ steps, gpusPerCell, cellsPerGpu, prune, name }: Stage): string {
-  return digest([name, Object.values(steps), gpusPerCell, cellsPerGpu, prune !== null]).slice(0, KEY_LENGTH);
+export function costKey({ steps, gpusPerCell, nodesPerCell, cellsPerGpu, prune, name }: Stage): string {
+  return digest([name, Object.values(steps), gpusPerCell, nodesPerCell, cellsPerGpu, prune !== null]).slice(
+    0,
+    KEY_LENGTH,
+  );
 }
 
 export function hideCosts(costs: Readonly<Record<string, CellCost>>): string | null {

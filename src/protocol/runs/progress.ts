@@ -15,6 +15,12 @@ export interface CellProgress {
   readonly curve: readonly (readonly [step: number, loss: number])[];
 }
 
+/** An allocation that waits in Slurm's queue. The reason is empty until Slurm has been asked. */
+export interface Queued {
+  readonly id: string;
+  readonly reason: string;
+}
+
 /** What a supervisor knows about its job at one moment. Counts are of the present stage, on this machine. */
 export interface Progress {
   readonly at: number;
@@ -37,6 +43,7 @@ export interface Progress {
   /** Those that are running, or the last one that ran. */
   readonly cells: readonly CellProgress[];
   readonly busyGpus: readonly string[];
+  readonly queued?: readonly Queued[];
   readonly uploads: {
     readonly waiting: number;
     readonly faulty: number;

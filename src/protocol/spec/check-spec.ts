@@ -10,8 +10,8 @@ import { searchMistakes } from "./mistakes/search.ts";
 import { typingMistakes } from "./mistakes/typing.ts";
 import { unmarkedChange, unmarkedSpec } from "./mistakes/unmarked-specs.ts";
 import { variableMistakes } from "./mistakes/variables.ts";
-import { choicesOf } from "./run-spec.ts";
-import { legsOf, MOST_JOBS } from "./stages.ts";
+import { choicesOf, type RunSpec } from "./run-spec.ts";
+import { legsOf, MOST_JOBS, stagesOf } from "./stages.ts";
 
 export interface Limits {
   /** The config, where it is valid. */
@@ -107,6 +107,15 @@ function withinLimits(sound: Parsed<SoundSpec>, { known, jobsUsed = 0 }: Limits)
       fix: `Use ${suggested(unknown.name, Object.keys(known[unknown.of]))}, or add the ${noun} under \`${unknown.of}\` in the config.`,
     });
   }
+  const spanning = known && spanningOutsideSlurm(spec, known.runners);
+  if (spanning) {
+    return failed({
+      line: lineOf(spanning.path),
+      key: spanning.path.join("."),
+      message: `Only a Slurm pool can run a cell on several nodes, and \`${spanning.pool}\` is none.`,
+      fix: "Name a pool that has `slurm` as the `runner`, or remove `nodes_per_cell`.",
+    });
+  }
   if (jobs + jobsUsed > MOST_JOBS) {
     const key = spec.machines ? "machines" : spec.stages ? "stages" : "variants";
     return failed({
@@ -116,4 +125,16 @@ function withinLimits(sound: Parsed<SoundSpec>, { known, jobsUsed = 0 }: Limits)
     });
   }
   return { ok: true, value: { spec, source } };
+}
+
+function spanningOutsideSlurm(whole: RunSpec, runners: object): { path: Path; pool: string } | undefined {
+  const pools: [string, { slurm?: unknown }][] = Object.entries(runners);
+  return choicesOf(whole).flatMap(({ variant, spec }) =>
+    stagesOf(spec).flatMap(({ nodesPerCell, runner }, index) => {
+      const [pool = "", config] = pools.find(([name]) => (runner ?? name) === name) ?? [];
+      const own = spec.stages?.[index]?.nodes_per_cell ? ["stages", index] : [];
+      const path = variant === null ? [...own, "nodes_per_cell"] : ["variants", variant];
+      return nodesPerCell > 1 && !config?.slurm ? { path, pool } : [];
+    }),
+  )[0];
 }

@@ -30,6 +30,7 @@ const CHANGES = {
   gpus_per_cell: specWith({}, { gpus_per_cell: 2 }),
   machines: specWith({}, { machines: 2 }),
   stall_minutes: specWith({}, { stall_minutes: 2 }),
+  nodes_per_cell: specWith({}, { nodes_per_cell: 2 }),
   cells_per_gpu: specWith({}, { cells_per_gpu: 2 }),
   reuse: specWith({ reuse: [7] }),
   prune: specWith({}, { prune: { metric: "loss", goal: "min" } }),

@@ -25,6 +25,7 @@ export const KEY_EFFECTS = {
   shape: { isVariable: false, redoes: null, inPlan: "section" },
   gpus_per_cell: { isVariable: true, redoes: "run", inPlan: "Runs on" },
   cells_per_gpu: { isVariable: false, redoes: null, inPlan: "Runs on" },
+  nodes_per_cell: { isVariable: true, redoes: "run", inPlan: "Runs on" },
   machines: { isVariable: false, redoes: null, inPlan: "Runs on" },
   stall_minutes: { isVariable: false, redoes: null, inPlan: null },
   // Each cell is known by its own parameters, so adding cells leaves the others as they are.

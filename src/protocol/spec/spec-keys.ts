@@ -162,6 +162,9 @@ export const STAGE_KEYS = {
   cells_per_gpu: wholeNumber(1, 64).describe(
     "How many cells [share a GPU](../guides/saving-gpu-hours.md#sharing-a-gpu). Default: 1.",
   ),
+  nodes_per_cell: wholeNumber(1, 256).describe(
+    "How many Slurm nodes [a cell spans](../guides/slurm.md#a-cell-on-several-nodes), with `gpus_per_cell` GPUs on each. Default: 1.",
+  ),
   machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),
   stall_minutes: numeric(z.number(STALL_FIX).positive(STALL_FIX).max(7_200, STALL_FIX)).describe(
     "How long a cell may go with no output, no progress and idle GPUs. Default: 30.",

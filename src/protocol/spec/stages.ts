@@ -38,7 +38,9 @@ export interface Stage {
   readonly metrics: MetricSources;
   readonly runner: string | null;
   readonly shape: string | null;
+  /** On each of its nodes. */
   readonly gpusPerCell: number;
+  readonly nodesPerCell: number;
   readonly cellsPerGpu: number;
   readonly machines: number;
   readonly stallMinutes: number;
@@ -95,7 +97,9 @@ export function stagesOf(spec: RunSpec): Stage[] {
       runner: stage.runner ?? null,
       shape: stage.shape ?? null,
       gpusPerCell: stage.gpus_per_cell,
-      cellsPerGpu: stage.gpus_per_cell === 1 ? (stage.cells_per_gpu ?? 1) : 1,
+      nodesPerCell: stage.nodes_per_cell ?? 1,
+      cellsPerGpu:
+        stage.gpus_per_cell === 1 && (stage.nodes_per_cell ?? 1) === 1 ? (stage.cells_per_gpu ?? 1) : 1,
       machines: Math.min(stage.machines ?? 1, countCells(cells)),
       stallMinutes: stage.stall_minutes ?? STALL_MINUTES,
       require: stage.require ?? {},

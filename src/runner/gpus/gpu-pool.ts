@@ -1,10 +1,28 @@
 import { closeSync } from "node:fs";
 import { lockGpus } from "./gpu-locks.ts";
-import { type Gpu, listGpus } from "./nvidia-smi.ts";
+import { type Gpu, listGpus, withoutMemoryTraffic } from "./nvidia-smi.ts";
+
+/** Where a stage's cells get their GPUs. */
+export interface GpuSource {
+  /** Those that others had at the last look. */
+  readonly busy: readonly string[];
+  /** Up to `cells` sets of `size` GPUs, without waiting for any. */
+  take(size: number, cells: number): Promise<string[][]>;
+  giveBack(gpus: readonly string[]): void;
+  /** Gives up what no cell is using. */
+  unlockSpares(): void;
+  /** Whether these are about to be taken away, so that no more cells should join them. */
+  isLeaving?(gpus: readonly string[]): boolean;
+  look(): Promise<unknown>;
+  /** In percent, as of the last look. */
+  utilizationOf(gpus: readonly string[]): number | null;
+  /** Those without memory traffic. */
+  spinning(): Promise<Set<string>>;
+}
 
 /** The GPUs of this machine, as one job shares them with everybody else. */
-export class GpuPool {
-  /** Those that others had at the last look. */
+export class GpuPool implements GpuSource {
+  readonly spinning = withoutMemoryTraffic;
   busy: string[] = [];
   private known: readonly Gpu[] = [];
   private readonly locks = new Map<string, number>();
@@ -51,7 +69,6 @@ export class GpuPool {
     }
   }
 
-  /** In percent, as of the last look. */
   utilizationOf(gpus: readonly string[]): number | null {
     const seen = this.known.filter(({ index, uuid }) => gpus.includes(index) && uuid !== "none");
     return seen.length > 0 ? seen.reduce((sum, gpu) => sum + gpu.utilization, 0) / seen.length : null;

@@ -1,4 +1,4 @@
-import type { GpuPool } from "./gpu-pool.ts";
+import type { GpuSource } from "./gpu-pool.ts";
 
 /** One cell's hold on its GPUs. */
 export interface Share {
@@ -13,7 +13,7 @@ export class GpuShares {
   private readonly held = new Map<string, Share[]>();
 
   constructor(
-    private readonly pool: Pick<GpuPool, "take" | "giveBack">,
+    private readonly pool: Pick<GpuSource, "take" | "giveBack" | "isLeaving">,
     private readonly gpusPerCell: number,
   ) {}
 
@@ -23,8 +23,10 @@ export class GpuShares {
     const fresh: string[][] = [];
     let hasAsked = false;
     for (const [place, limit] of limits.entries()) {
-      let neighbours = [...this.held.values()].find((cells) =>
-        [limit, ...cells.map((cell) => cell.limit)].every((most) => cells.length < most),
+      let neighbours = [...this.held.values()].find(
+        (cells) =>
+          [limit, ...cells.map((cell) => cell.limit)].every((most) => cells.length < most) &&
+          !this.pool.isLeaving?.(cells[0]?.gpus ?? []),
       );
       if (!neighbours && !hasAsked) {
         hasAsked = true;

@@ -75,7 +75,7 @@ export class JobLogs {
     // Which of the setup's exports are secrets is known only at its end.
     if (cell) this.running.add(source);
     this.sending ??= this.sendRegularly();
-    if (options.gpus.length > 0) this.gpus ??= describeGpus();
+    if (options.gpus.length > 0 && !options.describeMachine) this.gpus ??= describeGpus();
     if (cell) rmSync(logsBeside(cell), { recursive: true, force: true });
     return async ({ how }) => {
       this.running.delete(source);
@@ -157,7 +157,8 @@ export class JobLogs {
     const hide = maskerFor(assignment);
     const seconds = (Date.now() - startedAt) / 1_000;
     const { text, written, isCut } = copyOfLog(options.logFile, from, hide, ended === null);
-    const machine = options.gpus.length > 0 ? await this.gpus : undefined;
+    const remote = options.describeMachine?.();
+    const machine = options.gpus.length > 0 ? (remote ?? (await this.gpus)) : undefined;
     const steps = title === SETUP ? [] : Object.entries(options.steps);
     const provenance: Provenance = {
       ...{
@@ -170,7 +171,7 @@ export class JobLogs {
       steps: Object.fromEntries(steps.map(([name, command]) => [name, hide(command)])),
       ...{ parameters, ended, startedAt: new Date(startedAt).toISOString(), seconds },
       skipped: [...(options.skipped ?? [])],
-      host: hostOf(assignment).name,
+      host: remote?.host || hostOf(assignment).name,
       gpus: options.gpus.map((index) => ({ index, name: machine?.names.get(index) ?? null })),
       driver: machine?.driver ?? null,
       ...(ended && title !== SETUP

@@ -1,11 +1,26 @@
 import { closeSync, openSync } from "node:fs";
-import { BASH, type StartedTree, startTree } from "./process-tree.ts";
+import { BASH, type Exit, type StartedTree, startTree } from "./process-tree.ts";
 
 export interface ShellCommand {
   readonly command: string;
   readonly cwd: string;
   readonly env: Record<string, string>;
   readonly logFile: string;
+}
+
+export interface RemoteExit extends Exit {
+  /** Its machine was taken away, so its exit says nothing of it. */
+  readonly isTakenAway?: boolean;
+  /** Where the cause starts in the log, if that is not with the step. */
+  readonly logFrom?: number | undefined;
+}
+
+/** A step that runs on other machines. When it has exited, none of its processes is left. */
+export interface RemoteStep {
+  readonly exited: Promise<RemoteExit>;
+  stop(grace: number): void;
+  kill(): void;
+  stacks(): Promise<string>;
 }
 
 /** Bash runs a trap only once its foreground command has ended. Without one it would die first, mid-checkpoint. */

@@ -27,7 +27,7 @@ export function snapshot({ assignment, phase, watch, current, folders, work }: M
   const cells = (phase === "setup" ? [] : tasks).map(({ options: { title, gpus }, progress }) => ({
     title,
     gpus,
-    utilization: watch.running.length > 0 ? watch.gpus.utilizationOf(gpus) : null,
+    utilization: watch.running.length > 0 ? watch.source.utilizationOf(gpus) : null,
     ...progress.shown,
   }));
   const parts = [...(phase === "setup" ? [] : watch.running), ...(run?.stopped ?? [])].map(({ progress }) => {
@@ -38,7 +38,9 @@ export function snapshot({ assignment, phase, watch, current, folders, work }: M
   // The other machines' cells are taken to cost what this one's do.
   const withOthers = (own: number): number => gpuHours.used + own * job.allowance.sharedBy;
   const hoursAhead =
-    ahead && (ahead.cellSeconds / 3_600) * (run ? run.stage.gpusPerCell / run.stage.cellsPerGpu : 0);
+    ahead &&
+    (ahead.cellSeconds / 3_600) *
+      (run ? (run.stage.gpusPerCell * run.stage.nodesPerCell) / run.stage.cellsPerGpu : 0);
   const isStopping = watch.halted !== null && watch.halted !== "stall" && watch.running.length > 0;
   return {
     at: Date.now(),
@@ -59,7 +61,8 @@ export function snapshot({ assignment, phase, watch, current, folders, work }: M
       forecast: hoursAhead === null ? null : withOthers(watch.gpuHours + hoursAhead),
     },
     cells: cells.slice(0, CELLS_SHOWN),
-    busyGpus: watch.gpus.busy,
+    busyGpus: watch.source.busy,
+    ...(watch.cluster && { queued: watch.cluster.queued }),
     uploads: {
       waiting: current?.uploader.waiting ?? 0,
       faulty: current?.uploader.faulty ?? 0,

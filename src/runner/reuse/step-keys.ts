@@ -37,7 +37,13 @@ export function stepKeysFor(
   const steps = Object.entries(stage.steps).map(([name, command]) => ({ name, command, code: codeOf(name) }));
   const checkout = short(keysOfCheckoutWriters(read));
   const of = (parameters: Parameters): StepsToDo => {
-    const start = [stage.name, Object.entries(parameters).sort(), spec.setup ?? null, stage.gpusPerCell];
+    const start = [
+      stage.name,
+      Object.entries(parameters).sort(),
+      spec.setup ?? null,
+      stage.gpusPerCell,
+      stage.nodesPerCell,
+    ];
     let key = short([start, needs, upstream, checkout]);
     return {
       restarts: `${run.series}.${run.redone[stage.name] ?? 0}`,

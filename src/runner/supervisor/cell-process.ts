@@ -2,14 +2,27 @@ import { stripVTControlCharacters } from "node:util";
 import { bytes } from "../../messages/text/format.ts";
 import { fileSize, GrowingFile } from "../process/growing-file.ts";
 import type { Exit, ProcessTree } from "../process/process-tree.ts";
-import { startShellStep } from "../process/shell-step.ts";
+import {
+  type RemoteExit,
+  type RemoteStep,
+  type ShellCommand,
+  startShellStep,
+} from "../process/shell-step.ts";
 import { ProgressLines } from "../progress/progress-lines.ts";
 import { FreshLines } from "./fresh-lines.ts";
 import { type LogEnd, readLogEnd } from "./post-mortem.ts";
 import { pythonStacks } from "./python-stacks.ts";
 
 export type StopReason =
-  "cancelled" | "budget" | "time-limit" | "runner-stopped" | "stall" | "dropped" | "pruned" | "error";
+  | "cancelled"
+  | "budget"
+  | "time-limit"
+  | "runner-stopped"
+  | "stall"
+  | "dropped"
+  | "pruned"
+  | "preempted"
+  | "error";
 
 export interface CellProcessOptions {
   readonly title: string;
@@ -25,6 +38,9 @@ export interface CellProcessOptions {
   /** The steps that are done already. It may lose some while the first ones run. */
   readonly skipped?: ReadonlySet<string>;
   readonly onStepPassed?: (step: string, task: CellProcess) => Promise<void>;
+  /** Where the steps run on other machines. Null if those have been taken away. */
+  readonly startRemote?: (step: ShellCommand) => RemoteStep | null;
+  readonly describeMachine?: () => { host: string; names: Map<string, string>; driver: string | null };
   /** Given the tree of a step that succeeded, whose daemons then run on. Without it they end with the step. */
   readonly keepDaemons?: (tree: ProcessTree) => void;
 }
@@ -62,6 +78,7 @@ export class CellProcess {
   private logFrom = 0;
   /** Of the step that is running. */
   tree: ProcessTree | null = null;
+  private remote: RemoteStep | null = null;
   step: string | null = null;
   /** Its part of the time for which its GPUs were held, as far as that has been charged. */
   gpuSeconds = 0;
@@ -100,14 +117,22 @@ export class CellProcess {
           logEnd: (await this.stall) ?? readLogEnd(logFile, from, hide),
         };
       if (exit && exit.exitCode !== 0)
-        return { how: "failed", step, exit, logEnd: readLogEnd(logFile, from, hide) };
+        return { how: "failed", step, exit, logEnd: readLogEnd(logFile, exit.logFrom ?? from, hide) };
       await this.options.onStepPassed?.(step, this);
     }
     return { how: "done" };
   }
 
-  private async runStep(command: string): Promise<Exit> {
-    const { onStep, keepDaemons } = this.options;
+  private async runStep(command: string): Promise<RemoteExit | null> {
+    const { onStep, keepDaemons, startRemote } = this.options;
+    if (startRemote) {
+      this.remote = startRemote({ ...this.options, command });
+      const exit = (await this.remote?.exited) ?? null;
+      this.remote = null;
+      this.step = null;
+      if (!exit || exit.isTakenAway) this.stoppedFor ??= "preempted";
+      return exit;
+    }
     const { tree, exited } = startShellStep({ ...this.options, command });
     this.tree = tree;
     onStep();
@@ -129,18 +154,20 @@ export class CellProcess {
   stop(why: StopReason): void {
     if (this.stoppedFor) return;
     this.stoppedFor = why;
-    const { tree } = this;
-    if (why !== "stall" || !tree) return void tree?.stop(graceOf(why));
+    const { tree, remote } = this;
+    const running = tree ?? remote;
+    if (why !== "stall" || !running) return void running?.stop(graceOf(why));
     const { logFile, hide } = this.options;
     const logEnd = readLogEnd(logFile, this.logFrom, hide);
-    this.stall = pythonStacks(tree, logFile, hide).then((traceback) => {
-      void tree.stop(graceOf(why));
+    const stacks = "stacks" in running ? running.stacks().then(hide) : pythonStacks(running, logFile, hide);
+    this.stall = stacks.then((traceback) => {
+      void running.stop(graceOf(why));
       return { ...logEnd, traceback };
     });
   }
 
   kill(): void {
-    void this.tree?.kill();
+    void (this.tree ?? this.remote)?.kill();
   }
 
   /** Takes in what the step has written since the last look. */

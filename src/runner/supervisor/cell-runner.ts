@@ -22,6 +22,8 @@ export interface CellEnd {
   readonly isDone: boolean;
   readonly failure: JobFailure | null;
   readonly isPruned?: boolean;
+  /** Its machine was taken away, and it can go on from its checkpoint on another. */
+  readonly isPreempted?: boolean;
   /** Of a step that failed. It is the same for cells that failed in the same way. */
   readonly cause?: { readonly kind: string; readonly lacksMemory: boolean };
 }
@@ -106,6 +108,7 @@ export class CellRunner {
       return {
         task,
         isDone: false,
+        isPreempted: end.how === "stopped" && end.why === "preempted",
         ...(end.how === "failed" && {
           cause: {
             kind: `${end.step} ${end.exit.exitCode} ${kindOfError(withoutOwnNames(end.logEnd.error, cell))}`,

@@ -46,5 +46,6 @@ export const FAULTS: readonly Fault[] = [
     pattern:
       /\bNCCL\b.{0,60}(?:error|time ?out|timed out)|\bnccl\w+Error|DistBackendError|collective operation timeout|ProcessGroupNCCL.{0,80}watchdog/i,
   },
+  { what: "Slurm", pattern: /^(?:srun|slurmstepd): error: /m },
   { what: "a port that is taken", pattern: /EADDRINUSE|address already in use/i },
 ];

@@ -88,6 +88,10 @@ function beforeLauncher(
   return { lines: lines.slice(0, end), workerEnd: lines[workerEnd] ?? own?.lines.at(-1) ?? "" };
 }
 
+export function followsAPeer(evidence: string): boolean {
+  return FOLLOWS_A_PEER.test(evidence);
+}
+
 export function faultIn(evidence: string): Fault | undefined {
   return FAULTS.find(({ pattern }) => pattern.test(evidence));
 }

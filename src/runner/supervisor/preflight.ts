@@ -73,8 +73,14 @@ function checkDisks({ minFreeGb, job }: Assignment, folders: readonly string[]):
     );
 }
 
-async function checkGpus({ job, spec }: Assignment, gpus: GpuPool): Promise<string[]> {
+async function checkGpus({ job, spec, slurm }: Assignment, gpus: GpuPool): Promise<string[]> {
   const own = stagesOf(spec).filter(({ name }) => job.stages.includes(name));
+  // A login node has no GPUs, and Slurm judges the request.
+  if (slurm) return [];
+  if (own.some(({ nodesPerCell }) => nodesPerCell > 1))
+    return [
+      `A cell spans several nodes, and the pool \`${job.pool}\` has no \`slurm\`. Put it back in \`${CONFIG_PATH}\`.`,
+    ];
   const needed = Math.max(0, ...own.map(({ gpusPerCell }) => gpusPerCell));
   if (needed === 0) return [];
   try {

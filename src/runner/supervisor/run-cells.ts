@@ -7,6 +7,7 @@ import { maskerFor } from "../process/secrets.ts";
 import { SetupExports } from "../process/setup-exports.ts";
 import { cellVariables, jobEnvironment } from "../process/step-environment.ts";
 import type { StagePruning } from "../search/stage-pruning.ts";
+import { SlurmStage } from "../slurm/slurm-stage.ts";
 import { runFolder } from "../stores/earlier-outputs.ts";
 import { storeVariables, uploadSpacing } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
@@ -40,6 +41,7 @@ export async function runCells(
       EPM_RUN_DIR: runFolder(assignment, stage.name),
     }),
     ...{ title: cell.title, steps: stage.steps, logFile: `${cell.output}.log`, gpus },
+    ...watch.cluster?.place(gpus),
   });
   if (stage.gpusPerCell > 0 && !watch.hasHoursLeft) watch.halt("budget");
   if (!watch.halted && !(await prepare(context, stage))) return;
@@ -51,10 +53,17 @@ export async function runCells(
   const workFolders = isAlone ? null : await WorkFolders.open(checkoutFolder(assignment), stage.name);
   warnOfAbsentWrites(context, stage);
   const runner = new CellRunner(context, stage, workFolders, optionsFor, pruning);
+  const cluster = assignment.slurm ? new SlurmStage(assignment, assignment.slurm, stage, watch) : null;
+  watch.cluster = cluster;
   const run = new StageRun(stage, cells, { watch, uploader, runner });
   context.current = { run, uploader, kept };
   context.enter("running");
-  await run.run();
+  await run.run().finally(async () => {
+    const left = await cluster?.close();
+    watch.cluster = null;
+    if (left) work.warnings.push(left);
+  });
+  if (cluster?.interruptions) work.warnings.push(WARNINGS.interrupted(cluster.interruptions));
   const unfinished = run.unfinished.filter(({ index }) => !watch.dropped.has(index));
   work.hasCheckpoints ||= run.lastProcess !== null && unfinished.length > 0;
   if (unfinished.length > 0) context.fail(run.failure);
@@ -116,7 +125,13 @@ function failByHalt(context: SupervisorContext, cells: readonly LocalCell[]): vo
   // GPU work is bounded by the budget, so it may go on in another job. Other work would go on for ever.
   if (halted === "time-limit")
     context.fail(
-      failureOf("the job has reached its time limit", { stopped: gpuHours > 0 ? halted : null, ...named }),
+      failureOf("the job has reached its time limit", {
+        stopped:
+          gpuHours > 0 || (context.current?.run.lastProcess === null && context.assignment.slurm)
+            ? halted
+            : null,
+        ...named,
+      }),
     );
 }
 

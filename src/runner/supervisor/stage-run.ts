@@ -51,7 +51,7 @@ export class StageRun {
     private readonly context: StageContext,
   ) {
     this.pending = [...cells];
-    this.shares = new GpuShares(context.watch.gpus, stage.gpusPerCell);
+    this.shares = new GpuShares(context.watch.source, stage.gpusPerCell);
   }
 
   get isWaitingForGpus(): boolean {
@@ -99,12 +99,12 @@ export class StageRun {
       }
       if (watch.halted || isHopeless || spoiled || isBroken) this.unfinished.push(...this.pending.splice(0));
       if (this.pending.length > 0) await this.startWhatFits().catch((error: unknown) => this.giveUp(error));
-      else watch.gpus.unlockSpares();
+      else watch.source.unlockSpares();
       if (this.pending.length + this.running.size === 0) break;
       await this.news();
     }
     this.waitingSince = null;
-    watch.gpus.unlockSpares();
+    watch.source.unlockSpares();
   }
 
   private get haveFailedAlike(): boolean {
@@ -137,7 +137,7 @@ export class StageRun {
     const { gpusPerCell, cellsPerGpu } = this.stage;
     const cpuSlots = Math.max(1, Math.floor(availableParallelism() / 2)) - this.running.size;
     const shares =
-      gpusPerCell > 0
+      gpusPerCell > 0 || watch.cluster
         ? await this.shares.take(this.pending.map((cell) => this.crowded.get(cell) ?? cellsPerGpu))
         : this.pending.slice(0, cpuSlots).map((): Share => ({ gpus: [], limit: 1, crowd: 1 }));
     for (const share of shares) {
@@ -146,7 +146,12 @@ export class StageRun {
       else this.shares.giveBack(share);
     }
     this.waitingSince = this.running.size > 0 ? null : (this.waitingSince ?? Date.now());
-    if (this.waitingSince === null || Date.now() < this.waitingSince + GPU_WAIT_MINUTES * 60_000) return;
+    if (
+      watch.cluster ||
+      this.waitingSince === null ||
+      Date.now() < this.waitingSince + GPU_WAIT_MINUTES * 60_000
+    )
+      return;
     const problems = [
       `No ${gpusPerCell} of this machine's GPUs were free for ${GPU_WAIT_MINUTES / 60} hours. Find out who uses them.`,
     ];
@@ -182,8 +187,15 @@ export class StageRun {
   }
 
   private async runCell(cell: LocalCell, share: Share): Promise<JobFailure | null> {
-    const { task, isDone, failure, isPruned, cause } = await this.context.runner.run(cell, share.gpus);
+    const { task, isDone, failure, isPruned, isPreempted, cause } = await this.context.runner.run(
+      cell,
+      share.gpus,
+    );
     this.lastProcess = task ?? this.lastProcess;
+    if (isPreempted) {
+      this.pending.unshift(cell);
+      return null;
+    }
     if (cause?.lacksMemory && share.crowd > 1) {
       this.crowded.set(cell, Math.floor(share.crowd / 2));
       this.context.watch.endings.delete(cell.index);

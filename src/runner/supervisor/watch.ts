@@ -3,10 +3,10 @@ import type { Picks } from "../../protocol/search/winners.ts";
 import { type Drop, droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf } from "../../protocol/spec/stages.ts";
 import type { Assignment } from "../assignment.ts";
-import { GpuPool } from "../gpus/gpu-pool.ts";
-import { withoutMemoryTraffic } from "../gpus/nvidia-smi.ts";
+import { GpuPool, type GpuSource } from "../gpus/gpu-pool.ts";
 import { readJobFile, writeJobFile } from "../job-files.ts";
 import type { ProcessTree } from "../process/process-tree.ts";
+import type { SlurmStage } from "../slurm/slurm-stage.ts";
 import {
   CellProcess,
   type CellProcessOptions,
@@ -26,6 +26,8 @@ const MINUTES_BEFORE_TIMEOUT = 30;
 /** Holds every running task to the budget, the job's time limit, its stall limit and what writers order. */
 export class Watch {
   readonly gpus = new GpuPool();
+  /** While a stage runs in a Slurm pool. */
+  cluster: SlurmStage | null = null;
   /** Why no more cells may start. */
   halted: StopReason | null = null;
   dropped: ReadonlyMap<number, string>;
@@ -84,9 +86,17 @@ export class Watch {
     this.dropped = droppedCells(this.drops, cellsOf(this.assignment.spec, this.picks));
   }
 
+  get source(): GpuSource {
+    return this.cluster ?? this.gpus;
+  }
+
   get hasHoursLeft(): boolean {
+    return this.hoursLeft > 0;
+  }
+
+  get hoursLeft(): number {
     const { hours, extension, sharedBy } = this.assignment.job.allowance;
-    return this.gpuHours < hours + (OVERRUN * (this.extension - extension)) / sharedBy;
+    return hours + (OVERRUN * (this.extension - extension)) / sharedBy - this.gpuHours;
   }
 
   /** `cell` is the index by which it can be dropped. */
@@ -157,14 +167,14 @@ export class Watch {
     this.isLookingAtGpus = true;
     const hasLooked =
       holdsGpus &&
-      (await this.gpus.look().then(
+      (await this.source.look().then(
         () => true,
         () => false,
       ));
     const isBusy = (gpus: readonly string[]): boolean =>
-      hasLooked && (this.gpus.utilizationOf(gpus) ?? 0) >= WORKING;
+      hasLooked && (this.source.utilizationOf(gpus) ?? 0) >= WORKING;
     const spinning = this.running.some(({ options }) => isBusy(options.gpus))
-      ? await withoutMemoryTraffic()
+      ? await this.source.spinning()
       : null;
     this.gpusSeenAt = performance.now();
     this.isLookingAtGpus = false;

@@ -51,6 +51,18 @@ runners:
           stop_self: poweroff,
         }
       shared_folders: [/mnt/lab]
+  campus:
+    labels: [self-hosted, login]
+    slurm:
+      partition: gpu
+      account: lab
+      qos: normal
+      gpu_type: h100
+      gpus_per_node: 8
+      cpus_per_gpu: 12
+      mem_gb_per_gpu: 64
+      max_time: 2-00:00:00
+      options: [--constraint=ib]
 shapes:
   pair: { gpu: H100, count: 2, fallbacks: [H200], max_usd_per_hour: 9, volume_gb: 300 }
 stores:

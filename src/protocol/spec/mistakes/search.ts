@@ -40,7 +40,10 @@ function idleKeys(part: Part, sharers: (key: keyof Part) => Part[]): Mistake[] {
       "No parameter has a range to draw from.",
       "Write one, as in `lr: { log: [1e-5, 1e-2] }`, or remove `samples`.",
     ]);
-  if ((part.cells_per_gpu ?? 1) > 1 && !sharers("cells_per_gpu").some((one) => one.gpus_per_cell === 1))
+  if (
+    (part.cells_per_gpu ?? 1) > 1 &&
+    !sharers("cells_per_gpu").some((one) => one.gpus_per_cell === 1 && (one.nodes_per_cell ?? 1) === 1)
+  )
     found.push([
       "cells_per_gpu",
       "Only cells with one GPU can share it.",
