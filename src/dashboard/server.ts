@@ -3,6 +3,7 @@ import { type Context, Hono } from "hono";
 import { getCookie } from "hono/cookie";
 import { commentsOf } from "../pipeline/history/timeline.ts";
 import { liveJob } from "../pipeline/state/state-queries.ts";
+import { shorten } from "../protocol/text/problems.ts";
 import { Catalog } from "./catalog.ts";
 import { addFiles } from "./file-routes.ts";
 import { addForms, type FormContext } from "./forms.ts";
@@ -170,7 +171,11 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     show(call, (view) => problemPage(view, "There is no such page", "“All tasks” lists what there is."), 404),
   );
   routes.onError((error, call) =>
-    show(call, (view) => problemPage(view, "This page could not be made", error.message), 500),
+    show(
+      call,
+      (view) => problemPage(view, "This page could not be made", shorten(error.message, 2_000)),
+      500,
+    ),
   );
   return { routes, expire: () => watcher?.expire() };
 }

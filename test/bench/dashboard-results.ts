@@ -92,7 +92,13 @@ async function timeVisit(browser, url) {
   await page.goto(url, { waitUntil: "commit" });
   const times = await page.evaluate(`(async () => {
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    const until = async (selector) => { while (!document.querySelector(selector)) await painted(); await painted(); };
+    const until = async (selector) => {
+      while (!document.querySelector(selector)) {
+        if (performance.now() > 60000) throw new Error("Never shown: " + selector + " " + document.body.innerText.slice(0, 1500));
+        await painted();
+      }
+      await painted();
+    };
     const timed = async (act, selector) => { const start = performance.now(); act(); await until(selector); return performance.now() - start; };
     await until(".cells tbody tr");
     const table = performance.now();

@@ -63,7 +63,7 @@ test("a newcomer files, approves, overrides and promotes an experiment, all in t
   const result = `/tasks/${lab.issue(1).draft.number}`;
   for (const options of [{ colorScheme: "light" }, { colorScheme: "dark", ...PHONE }]) {
     const other = await open(lab.world.origin, options);
-    for (const path of ["/", "/tasks/1", result, "/compute", "/results", "/new"]) {
+    for (const path of ["/", "/tasks/1", result, "/compute", "/compare?task=1&task=3", "/results", "/new"]) {
       await other.goto(lab.world.origin + path);
       expect([path, await seriousFindings(other), await overflowOf(other)]).toEqual([path, [], 0]);
     }

@@ -119,7 +119,7 @@ test("a pruned cell shows its last value and is in no mean, stages have their ow
   onDisk,
   open,
 }) => {
-  const name = `"><img src=x onerror=window.ran=1>`;
+  const name = `"><img src=x onerror=window.ran=1>\`\${window.ran=1}\\`;
   const cell = (lr, seed, more) => ({
     stage: "search",
     parameters: { lr, [name]: name + lr, seed },

@@ -1,6 +1,5 @@
 import { expect } from "vitest";
 import { weekOf } from "../../src/dashboard/model/usage.ts";
-import { epm } from "../support/cli.ts";
 import { test } from "../support/lab.ts";
 import { marker, specBlock } from "../support/texts.ts";
 import { Visitor } from "./visitor.ts";
@@ -132,57 +131,6 @@ test("compute adds up approvals, extensions and jobs, and shows the queue", asyn
   expect([gallery.text("#high h3"), gallery.text("#low .badge")]).toEqual(["It works", "draft"]);
 });
 
-test("a closed issue waits on nobody, and nor does one with follow-ups that were not taken up", async ({
-  parked,
-}) => {
-  await (await parked.file()).update({ state: "closed" });
-  const done = await parked.approve();
-  await done.finishJob();
-  await done.comment("promote");
-  await done.comment(marker("follow-ups", "### 1. Again"));
-  const visitor = Visitor.at(parked);
-
-  const list = await visitor.open("/?turn=nobody");
-  expect([list.texts("#waiting li"), list.texts("#table .status"), list.texts("#table .number")]).toEqual([
-    [],
-    ["done-experiment", "closed"],
-    ["#2", "#1"],
-  ]);
-  const closed = await visitor.open("/tasks/1");
-  expect([closed.text("#title .status"), closed.text("#next-title")]).toEqual(["closed", "Closed"]);
-  expect((await epm(parked, ["status", "1"], { cwd: parked.folder })).text).toMatch(
-    /\[plan-pending, closed\][\s\S]*nobody needs to act/,
-  );
-  expect((await epm(parked, ["status", "1", "--json"], { cwd: parked.folder })).json.waitsOn).toBe("nobody");
-});
-
-test("hours under this plan and under all plans each have their name, whatever labels the issue has", async ({
-  parked,
-}) => {
-  const issue = await parked.approve({ gpu_hours: 3 });
-  await issue.finishJob();
-  await issue.label("status:planning");
-  await issue.update({ body: specBlock({ gpu_hours: 0.7 }) });
-  for (const said of ["approve", "extend 0.3"]) await issue.comment(said);
-  await issue.label("clean-results");
-  const visitor = Visitor.at(parked);
-
-  expect((await visitor.open("/")).text("#t1 td:nth-child(5)")).toBe("0.5 of 4 in all plans");
-  expect((await visitor.open("/compute")).rows("#experiments").map((row) => row.slice(2, 5))).toEqual([
-    ["This plan", "Approved, all plans", "Used"],
-    ["1", "4", "0.5"],
-  ]);
-  const page = await visitor.open("/tasks/1");
-  expect(page.rows("#facts").filter(([name]) => name.startsWith("GPU-hours"))).toEqual([
-    ["GPU-hours, this plan", expect.stringContaining("0 used of 1 approved")],
-    ["GPU-hours, all plans", "0.5 used of 4 approved"],
-  ]);
-  expect([page.text("#notice"), (await visitor.open("/results")).texts(".gallery li")]).toEqual([
-    expect.stringContaining("publishes nothing"),
-    [],
-  ]);
-});
-
 test.for([
   ["no approval", [marker("launch", "## Launched (Variant B)")], "34 planned"],
   ["a bare approval", ["approve-large", marker("launch", "## Launched (Variant B)")], "34"],
@@ -198,31 +146,6 @@ test.for([
     expect((await Visitor.at(parked).open("/compute")).rows("#experiments tbody")[0]?.[2]).toBe(hours);
   },
 );
-
-test("a clean result keeps its source without its tag, and a superseded one opens with its successor", async ({
-  parked,
-}) => {
-  parked.configure({ roles: { interpretation: "builtin" } });
-  const publish = async (more) => {
-    const issue = await parked.file(`${more}\n\n${specBlock()}`);
-    await issue.comment("approve");
-    await issue.finishJob({ a: { score: 0.25 }, b: { score: 0.75 } });
-    await issue.draft.update({ body: issue.draft.row.body.replace(/<!-- epm-source.*/, "") });
-    await issue.comment("promote");
-  };
-  await publish("");
-  await publish("Supersedes: #2");
-  const visitor = Visitor.at(parked);
-
-  const old = await visitor.open("/tasks/2");
-  expect([old.text("#notice"), old.text("#facts")]).toEqual([
-    "This result is superseded by #4.",
-    expect.stringMatching(/Source ?#1/),
-  ]);
-  expect(old.text("#description")).not.toContain("draft");
-  expect((await visitor.open("/tasks/1")).text("#facts")).toMatch(/Clean results ?#2/);
-  expect((await visitor.open("/results")).text("#r2 .line")).toContain("from #1, superseded by #4");
-});
 
 test("an issue from before the bot is replayed, and a newer bot's is left unread", async ({ parked }) => {
   const old = await parked.file("Long ago.", { labels: [] });

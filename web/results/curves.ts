@@ -1,4 +1,10 @@
-import type { CurveList, LineData, StageData } from "../../src/dashboard/results/formats.ts";
+import {
+  type CurveList,
+  curveFile,
+  type LineData,
+  type RowData,
+  type StageData,
+} from "../../src/dashboard/results/formats.ts";
 import { make } from "../dom.ts";
 import { COLOURS, curveChart } from "./curve-chart.ts";
 
@@ -30,23 +36,27 @@ export function curvesPanel(
   const draw = async (): Promise<void> => {
     const turn = ++draws;
     const { metric = "", axis = "" } = list.metrics[Number(choice.value)] ?? {};
-    const lines = linesOf(stage, rows, await data<LineData[]>(`curves-${choice.value}.js`));
+    const wanted = firstOfEachLine(stage, rows);
+    const loading = wanted.slice(0, COLOURS.length).map(async ({ name, arm, state }) => {
+      const lines = await data<LineData[]>(curveFile(Number(choice.value), arm ?? 0));
+      const cell = state === "pruned" ? name : undefined;
+      return lines.filter((line) => line.stage === stage.name && line.arm === arm && line.cell === cell);
+    });
+    const drawn = (await Promise.all(loading)).flat();
     if (turn !== draws) return;
-    const drawn = lines.slice(0, COLOURS.length);
     log.disabled = drawn.some(({ points }) => points.some(([, y]) => y <= 0));
-    const cut =
-      drawn.length < lines.length
-        ? ` This shows the table's first ${drawn.length} of ${lines.length.toLocaleString("en-US")}; sort or filter it to see others.`
-        : "";
-    const caption =
-      "Each line is an arm's mean over its finished seeds, in a band of one standard deviation.";
+    const lacking = loading.length - drawn.length;
+    const caption = [
+      drawn.length > 0
+        ? "Each line is an arm's mean over its finished seeds, in a band of one standard deviation."
+        : "There is no curve to show.",
+      loading.length < wanted.length &&
+        `This covers the table's first ${loading.length} of ${wanted.length.toLocaleString("en-US")}; sort or filter it to see others.`,
+      lacking > 0 && `${lacking} of them ${lacking === 1 ? "lacks" : "lack"} this curve.`,
+    ];
     drawing.replaceChildren(
       ...(drawn.length > 0 ? [curveChart(metric, axis, drawn, log.checked && !log.disabled)] : []),
-      make(
-        "p",
-        { className: "aside" },
-        drawn.length > 0 ? caption + cut : "None of these cells has this curve.",
-      ),
+      make("p", { className: "aside" }, caption.filter(Boolean).join(" ")),
     );
   };
   const redraw = (): void => void draw().catch((error: Error) => drawing.replaceChildren(error.message));
@@ -64,17 +74,10 @@ export function curvesPanel(
   };
 }
 
-/** In the order of the rows. */
-function linesOf(
-  { name, rows }: StageData,
-  indexes: readonly number[],
-  all: readonly LineData[],
-): LineData[] {
-  const lines = new Map(
-    all.filter(({ stage }) => stage === name).map((line) => [line.cell ?? line.arm, line]),
-  );
-  const wanted = indexes
+/** In the order of the rows. An arm's finished cells share a line, and a pruned cell has its own. */
+function firstOfEachLine({ rows }: StageData, indexes: readonly number[]): RowData[] {
+  const drawable = indexes
     .flatMap((at) => rows[at] ?? [])
-    .map(({ name, arm, state }) => (state === "pruned" ? name : (arm ?? -1)));
-  return [...new Set(wanted)].flatMap((key) => lines.get(key) ?? []);
+    .filter(({ state }) => state === "finished" || state === "pruned");
+  return [...new Map(drawable.map((row) => [row.state === "pruned" ? row.name : row.arm, row])).values()];
 }

@@ -1,6 +1,6 @@
 import { share } from "../../messages/text/format.ts";
 import { jobResults } from "../../pipeline/results/job-results.ts";
-import { type Point, runCurvesSchema } from "../../protocol/metrics/curves.ts";
+import type { Point, runCurvesSchema } from "../../protocol/metrics/curves.ts";
 import type { Arm } from "../../protocol/results/arms.ts";
 import { rowLabels } from "../../protocol/results/labels.ts";
 import { type CellCurves, lastPass, valueAt } from "../../protocol/results/overlay.ts";
@@ -10,7 +10,7 @@ import { momentsOf } from "../../protocol/statistics/moments.ts";
 import { perTask, tableOf } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import { stagesOfTask } from "./cells-data.ts";
-import type { CurveList, CurvePoint, LineData } from "./formats.ts";
+import { ARMS_OF_A_FILE, type CurveList, type CurvePoint, type LineData } from "./formats.ts";
 
 const IN_THE_STORE = "Each cell's are in the store, in .epm-curves.json.";
 
@@ -32,7 +32,8 @@ export const curvesOf = perTask((task): RunCurves => {
       cells: new Map(),
       problem: `The results branch does not have the curves that the job wrote. ${IN_THE_STORE}`,
     };
-  const { cells } = runCurvesSchema.parse(JSON.parse(file.toString()));
+  // It is what the job wrote, by its hash, and checking a million points again would take a second.
+  const { cells } = JSON.parse(file.toString()) as ReturnType<typeof runCurvesSchema.parse>;
   return {
     cells: new Map(cells.map(({ name, curves }) => [name, curves])),
     ...(cells.some(({ leftOut }) => leftOut > 0) && {
@@ -57,7 +58,9 @@ export const curveList = perTask((task): CurveList => {
   return { metrics: [...found.values()], problem };
 });
 
-export function curveLines(task: IssueView, index: number): LineData[] {
+const labellers = perTask((task) => stagesOfTask(task).map(({ arms }) => rowLabels(arms)));
+
+export function curveLines(task: IssueView, index: number, file: number): LineData[] {
   const { metric = "", axis } = curveList(task).metrics[index] ?? {};
   const { cells } = curvesOf(task);
   const pointsOf = ({ name }: Row): Point[] => {
@@ -65,9 +68,10 @@ export function curveLines(task: IssueView, index: number): LineData[] {
     const curve = Object.hasOwn(curves, metric) ? curves[metric] : undefined;
     return curve && curve.axis === axis ? lastPass(curve.points) : [];
   };
-  return stagesOfTask(task).flatMap(({ name: stage, arms }) => {
-    const label = rowLabels(arms);
-    return arms.flatMap((arm, at): LineData[] => {
+  return stagesOfTask(task).flatMap(({ name: stage, arms }, place) => {
+    const label = labellers(task)[place] ?? String;
+    const first = file * ARMS_OF_A_FILE;
+    return arms.slice(first, first + ARMS_OF_A_FILE).flatMap((arm, at): LineData[] => {
       const pruned = arm.cells
         .filter(({ state }) => state === "pruned")
         .map((cell) => ({
@@ -83,7 +87,7 @@ export function curveLines(task: IssueView, index: number): LineData[] {
         }));
       return [{ label: label(arm), ...meanCurve(arm, pointsOf) }, ...pruned]
         .filter(({ points }) => points.length > 0)
-        .map((line) => ({ stage, arm: at, ...line }));
+        .map((line) => ({ stage, arm: first + at, ...line }));
     });
   });
 }

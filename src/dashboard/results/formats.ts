@@ -47,13 +47,20 @@ export interface CellsData {
 }
 
 export interface CurveList {
-  /** The curves of the Nth are in the data named `curves-N`. */
+  /** `curveFile` names the files of each, by its place here. */
   readonly metrics: readonly {
     readonly metric: string;
     readonly axis: string;
     readonly stages: readonly (string | null)[];
   }[];
   readonly problem?: string;
+}
+
+export const ARMS_OF_A_FILE = 50;
+
+/** A chart shows ten arms, and a sweep can have thousands. */
+export function curveFile(metric: number, arm: number): string {
+  return `curves-${metric}-${Math.floor(arm / ARMS_OF_A_FILE)}.js`;
 }
 
 export type CurvePoint = readonly [x: number, y: number, sd?: number | null];

@@ -1,28 +1,36 @@
 import { asCsv, cellRows } from "../../messages/results/csv.ts";
-import { tableOf } from "../model/cells.ts";
+import { perTask, tableOf } from "../model/cells.ts";
 import { comparedOf } from "../model/compared.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import type { Site } from "../site.ts";
-import { cellsData } from "./cells-data.ts";
+import { cellsData, stagesOfTask } from "./cells-data.ts";
 import { curveLines, curveList } from "./curves-data.ts";
+import { curveFile } from "./formats.ts";
+
+const cellsScript = perTask((task) => asScript(cellsData(task)));
 
 /** The files that go with a task's page, by name. Each is made only when it is asked for. */
 export function dataFile(site: Site, task: IssueView, name: string): string | null {
   const table = name === "cells.csv" && tableOf(task);
   if (table && typeof table === "object") return `${asCsv(cellRows(table))}\n`;
-  if (name === "cells.js") return asScript(cellsData(task));
+  if (name === "cells.js") return cellsScript(task);
   if (name === "compared.js") return asScript(comparedOf(site, task));
   if (name === "curves.js") return asScript(curveList(task));
-  const curve = /^curves-(\d{1,6})\.js$/.exec(name)?.[1];
-  return curve ? asScript(curveLines(task, Number(curve))) : null;
+  const [, metric, file] = /^curves-(\d{1,6})-(\d{1,6})\.js$/.exec(name) ?? [];
+  return metric ? asScript(curveLines(task, Number(metric), Number(file))) : null;
 }
 
 export function dataNames(task: IssueView): string[] {
-  const curves = curveList(task).metrics.map((_, index) => `curves-${index}.js`);
+  const arms = stagesOfTask(task).flatMap((stage) => [...stage.arms.keys()]);
+  const curves = curveList(task).metrics.flatMap((_, metric) => [
+    ...new Set(arms.map((arm) => curveFile(metric, arm))),
+  ]);
   return tableOf(task) ? ["cells.js", "cells.csv", "curves.js", ...curves] : [];
 }
 
 /** A page that is opened from a file cannot fetch, but it can load a script. */
 function asScript(data: unknown): string {
-  return `document.currentScript.data=JSON.parse(${JSON.stringify(JSON.stringify(data))});\n`;
+  // JSON is parsed faster than script. Only its strings can hold what would end the template.
+  const json = JSON.stringify(data).replace(/[`$]/g, (sign) => `\\u00${sign.charCodeAt(0).toString(16)}`);
+  return `document.currentScript.data=JSON.parse(String.raw\`${json}\`);\n`;
 }

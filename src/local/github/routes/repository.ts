@@ -65,6 +65,9 @@ export function repositoryRoutes(world: World): Routes {
   routes.get("/contents/:path{.+}", async (call) => {
     const path = call.req.param("path");
     const bytes = found(await world.git.readFile(call.req.query("ref") ?? "HEAD", path));
+    if (/\braw\b/.test(call.req.header("accept") ?? "")) return call.body(new Uint8Array(bytes));
+    // As on GitHub, a larger file comes only raw. Octokit cannot parse JSON with a very long string.
+    const isInline = bytes.length <= 2 ** 20;
     const sha = createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
     const links = {
       ...each("url git_url html_url download_url", call.req.url),
@@ -72,12 +75,12 @@ export function repositoryRoutes(world: World): Routes {
     };
     return call.json({
       type: "file",
-      encoding: "base64",
+      encoding: isInline ? "base64" : "none",
       name: basename(path),
       path,
       sha,
       size: bytes.length,
-      content: bytes.toString("base64"),
+      content: isInline ? bytes.toString("base64") : "",
       ...links,
     });
   });
