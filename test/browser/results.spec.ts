@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { hideResults } from "../../src/protocol/results/run-results.ts";
 import { epm } from "../support/cli.ts";
+import { withGpus } from "../support/gpus.ts";
 import { hiddenOf, specBlock, tableOf } from "../support/texts.ts";
 import { bothSites, expectFit, PHONE, press, shows, test } from "./chromium.ts";
 import { METHODS, SWEEP } from "./experiments.ts";
@@ -168,4 +169,49 @@ test("a pruned cell shows its last value and is in no mean, stages have their ow
   await page.locator(".cells tbody a").last().click();
   await page.locator("#metrics", { hasText: "0.99 at step 12" }).waitFor();
   expect([await page.evaluate("window.ran"), await page.locator("main img").count()]).toEqual([undefined, 0]);
+});
+
+test("a search shows its pruned cells' curves and logs, and the stage that confirms its winners", {
+  timeout: 900_000,
+}, async ({ lab, open }) => {
+  withGpus(lab, [{}]);
+  const train = `python3 -S - <<'END'
+import json, math, os, time
+lr, seed = float(os.environ["EPM_CELL_LR"]), int(os.environ.get("EPM_CELL_SEED", 0))
+for step in range(1, 11):
+    loss = abs(math.log10(lr) + 3) + 1 / step + seed / 1000
+    with open(os.environ["EPM_PROGRESS"], "a") as progress:
+        print(json.dumps({"step": step, "total": 10, "loss": loss}), file=progress)
+    print("step", step, flush=True)
+    time.sleep(0 if seed else 0.25)
+json.dump({"loss": loss}, open(os.environ["EPM_OUTPUT_DIR"] + "/results.json", "w"))
+END`;
+  const goal = { metric: "loss", goal: "min" };
+  await lab.run({
+    steps: undefined,
+    stages: [
+      { name: "search", cells: { lr: { log: ["1e-6", "1e-1"] } }, samples: 10, prune: goal },
+      { name: "confirm", cells: { seed: [1, 2] }, from: { stage: "search", best: 2, ...goal } },
+    ].map((stage) => ({ ...stage, steps: { train } })),
+    compare: goal,
+  });
+  const { cells } = (await epm(lab, ["results", "1", "--json"])).json;
+  const pruned = cells.filter(({ state }) => state === "pruned");
+  expect(pruned.length).toBeGreaterThan(0);
+
+  const page = await open(`${lab.world.origin}/tasks/1`);
+  await shows(page, ".range").toEqual(["4 cells"]);
+  expect(await page.locator("#answer").innerText()).toMatch(/Saved: \d+ cells? pruned/);
+  await page.getByLabel("Stage", { exact: true }).selectOption("search");
+  await shows(page, ".cells .last").toHaveLength(pruned.length);
+  await page.locator("#results-curves").scrollIntoViewIfNeeded();
+  await expect
+    .poll(() => page.locator("#results-curves [stroke-dasharray]").count(), { timeout: 60_000 })
+    .toBe(pruned.length);
+  await page.locator("#results-sweep").scrollIntoViewIfNeeded();
+  await page.getByText("lr (log scale)").waitFor();
+  await expectFit(page);
+  await page.locator(".cells tbody a").last().click();
+  await shows(page, "#title .status").toEqual(["pruned"]);
+  await shows(page, ".log > :first-child span").toEqual(["step 1"]);
 });

@@ -17,7 +17,7 @@ export const COLOURS = [
   "#8a8f99",
 ];
 
-type Line = Pick<LineData, "label" | "note" | "points" | "cell">;
+type Line = Pick<LineData, "label" | "note" | "points" | "isPruned">;
 
 /** The legend gives each line's value: at its end, or where the pointer is. */
 export function curveChart(
@@ -50,7 +50,7 @@ export function curveChart(
       readAt(null);
     });
   };
-  const marks = lines.flatMap(({ points, cell }, at) => {
+  const marks = lines.flatMap(({ points, isPruned }, at) => {
     const colour = COLOURS[at];
     const edge =
       (sign: number) =>
@@ -73,7 +73,7 @@ export function curveChart(
             y: "1",
             stroke: colour,
             strokeWidth: 1.75,
-            strokeDasharray: cell ? "4 3" : undefined,
+            strokeDasharray: isPruned ? "4 3" : undefined,
           })
         : dot(points, { x: "0", y: "1", fill: colour }),
     ];

@@ -2,7 +2,6 @@ import {
   type CurveList,
   curveFile,
   type LineData,
-  type RowData,
   type StageData,
 } from "../../src/dashboard/results/formats.ts";
 import { make } from "../dom.ts";
@@ -36,11 +35,10 @@ export function curvesPanel(
   const draw = async (): Promise<void> => {
     const turn = ++draws;
     const { metric = "", axis = "" } = list.metrics[Number(choice.value)] ?? {};
-    const wanted = firstOfEachLine(stage, rows);
-    const loading = wanted.slice(0, COLOURS.length).map(async ({ name, arm, state }) => {
-      const lines = await data<LineData[]>(curveFile(Number(choice.value), arm ?? 0));
-      const cell = state === "pruned" ? name : undefined;
-      return lines.filter((line) => line.stage === stage.name && line.arm === arm && line.cell === cell);
+    const wanted = [...new Set(rows.flatMap((at) => stage.rows[at]?.line ?? []))];
+    const loading = wanted.slice(0, COLOURS.length).map(async (line) => {
+      const lines = await data<LineData[]>(curveFile(Number(choice.value), line));
+      return lines.filter((one) => one.stage === stage.name && one.line === line);
     });
     const drawn = (await Promise.all(loading)).flat();
     if (turn !== draws) return;
@@ -50,6 +48,7 @@ export function curvesPanel(
       drawn.length > 0
         ? "Each line is an arm's mean over its finished seeds, in a band of one standard deviation."
         : "There is no curve to show.",
+      drawn.some(({ isPruned }) => isPruned) && "A dashed one is a pruned cell.",
       loading.length < wanted.length &&
         `This covers the table's first ${loading.length} of ${wanted.length.toLocaleString("en-US")}; sort or filter it to see others.`,
       lacking > 0 && `${lacking} of them ${lacking === 1 ? "lacks" : "lack"} this curve.`,
@@ -72,12 +71,4 @@ export function curvesPanel(
     rows = indexes;
     if (own.length > 0) redraw();
   };
-}
-
-/** In the order of the rows. An arm's finished cells share a line, and a pruned cell has its own. */
-function firstOfEachLine({ rows }: StageData, indexes: readonly number[]): RowData[] {
-  const drawable = indexes
-    .flatMap((at) => rows[at] ?? [])
-    .filter(({ state }) => state === "finished" || state === "pruned");
-  return [...new Map(drawable.map((row) => [row.state === "pruned" ? row.name : row.arm, row])).values()];
 }

@@ -10,6 +10,7 @@ import { liveJobs } from "../../pipeline/state/state-queries.ts";
 import type { NoTable } from "../../protocol/results/read-results.ts";
 import type { ResultsTable, Row } from "../../protocol/results/table.ts";
 import { type HiddenProgress, hiddenProgress } from "../../protocol/runs/hidden-progress.ts";
+import { RANK } from "../../protocol/search/winners.ts";
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf, type PlannedCell } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
@@ -64,13 +65,15 @@ export const tableOf = perTask(({ folded: { issue, state, policy } }): ResultsTa
 
 const plannedCells = perTask(({ folded: { state } }): PlannedCell[] => {
   const spec = approvedSpec(state);
-  return spec ? cellsOf(spec) : [];
+  return spec ? cellsOf(spec, state.run.picks) : [];
 });
 
 const droppedOf = perTask((task): Map<string, string> => {
   const planned = plannedCells(task);
   const reasons = droppedCells(task.folded.state.run.drops, planned);
-  return new Map([...reasons].map(([index, reason]) => [planned[index]?.title ?? "", reason]));
+  return new Map(
+    planned.flatMap(({ index, title }) => (reasons.has(index) ? [[title, reasons.get(index) ?? ""]] : [])),
+  );
 });
 
 export interface Failures {
@@ -128,5 +131,7 @@ export const knownCells = perTask((task): ReadonlyMap<string, KnownCell> => {
       ? { ...row, state: running.has(row.name) ? "running" : "no report yet", reason: undefined }
       : row;
   };
-  return new Map(rows.map((row) => [keyOf(row.name), atPresent(row)]));
+  // Until the winners are picked, a stage that takes them has only their places.
+  const real = rows.filter(({ parameters }) => !Object.hasOwn(parameters, RANK));
+  return new Map(real.map((row) => [keyOf(row.name), atPresent(row)]));
 });

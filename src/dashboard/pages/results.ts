@@ -7,6 +7,7 @@ import {
   seedTable,
   unfinishedTable,
 } from "../../messages/results/result-tables.ts";
+import { savingsLine } from "../../messages/results/savings-line.ts";
 import { code, sentence } from "../../messages/text/escape.ts";
 import { bullets, Links, paragraphs } from "../../messages/text/format.ts";
 import { markerIn } from "../../pipeline/history/whole-markers.ts";
@@ -49,6 +50,7 @@ export function resultsSection(view: View, task: IssueView): Content {
     answer && intervalList(answer),
     answer?.arms.length ? prose(armsTable(answer), bullets(answerNotes(answer))) : null,
     prose(
+      savingsLine(summary),
       criteriaTable(summary),
       summary.commits.count > 1 && `The cells were made${atCommits(summary, links)}.`,
       bullets(noteLines(summary)),

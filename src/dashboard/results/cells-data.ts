@@ -18,6 +18,13 @@ export const stagesOfTask = perTask((task): Stage[] => {
   return typeof table === "object" && table ? stagesOfTable(table) : [];
 });
 
+export function prunedIn(task: IssueView, { name }: Stage): Row[] {
+  const table = tableOf(task);
+  return typeof table === "object" && table
+    ? table.cells.filter(({ stage, state }) => stage === name && state === "pruned")
+    : [];
+}
+
 export function cellsData(task: IssueView): CellsData {
   const table = tableOf(task);
   if (typeof table !== "object" || !table)
@@ -32,6 +39,8 @@ export function cellsData(task: IssueView): CellsData {
 function stageData(task: IssueView, table: ResultsTable, stage: Stage, isWhole: boolean): StageData {
   const rows = table.cells.filter((cell) => cell.stage === stage.name);
   const armOf = new Map(stage.arms.flatMap((arm, index) => arm.cells.map((cell) => [cell, index] as const)));
+  const ownLines = new Map(prunedIn(task, stage).map((cell, at) => [cell, stage.arms.length + at]));
+  const lineOf = (row: Row): number | null => (row.state === "finished" ? armOf : ownLines).get(row) ?? null;
   const [first] = stage.columns.filter(({ finite }) => finite > 0).sort(byInterest);
   const lead = first ? { metric: first.metric, goal: goalOf(table, first.metric) } : null;
   const metrics = stage.columns.map(({ metric, isNumeric, varies }): ColumnData => {
@@ -51,12 +60,12 @@ function stageData(task: IssueView, table: ResultsTable, stage: Stage, isWhole: 
     // Half a run has no winner.
     best: isWhole && lead ? bestOf(table, stage, lead) : null,
     arms: stage.arms.map(rowLabels(stage.arms)),
-    rows: rows.map((row) => rowData(task, row, armOf.get(row) ?? null)),
+    rows: rows.map((row) => rowData(task, row, armOf.get(row) ?? null, lineOf(row))),
     columns: [...parameterColumns(rows), ...metrics],
   };
 }
 
-function rowData(task: IssueView, row: Row, arm: number | null): RowData {
+function rowData(task: IssueView, row: Row, arm: number | null, line: number | null): RowData {
   const key = keyOf(row.name);
   const cell = knownCells(task).get(key) ?? row;
   const note = notesOf(cell).join(" ");
@@ -65,6 +74,7 @@ function rowData(task: IssueView, row: Row, arm: number | null): RowData {
     key,
     state: cell.state,
     arm,
+    line,
     ...(note && { note }),
     ...(row.pruned && { last: row.pruned }),
   };

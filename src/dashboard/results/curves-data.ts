@@ -9,8 +9,8 @@ import { CURVES_FILE, hashOfTable, isFinished, type Row } from "../../protocol/r
 import { momentsOf } from "../../protocol/statistics/moments.ts";
 import { perTask, tableOf } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
-import { stagesOfTask } from "./cells-data.ts";
-import { ARMS_OF_A_FILE, type CurveList, type CurvePoint, type LineData } from "./formats.ts";
+import { prunedIn, stagesOfTask } from "./cells-data.ts";
+import { type CurveList, type CurvePoint, LINES_OF_A_FILE, type LineData } from "./formats.ts";
 
 const IN_THE_STORE = "Each cell's are in the store, in .epm-curves.json.";
 
@@ -45,8 +45,8 @@ export const curvesOf = perTask((task): RunCurves => {
 export const curveList = perTask((task): CurveList => {
   const { cells, problem } = curvesOf(task);
   const found = new Map<string, { metric: string; axis: string; stages: (string | null)[] }>();
-  for (const { name: stage, arms } of stagesOfTask(task)) {
-    for (const { name } of arms.flatMap((arm) => arm.cells)) {
+  for (const own of stagesOfTask(task)) {
+    for (const { name, stage } of [...own.cells, ...prunedIn(task, own)]) {
       for (const [metric, { axis }] of Object.entries(cells.get(name) ?? {})) {
         const key = `${metric}\n${axis}`;
         const known = found.get(key) ?? { metric, axis, stages: [] };
@@ -58,7 +58,13 @@ export const curveList = perTask((task): CurveList => {
   return { metrics: [...found.values()], problem };
 });
 
-const labellers = perTask((task) => stagesOfTask(task).map(({ arms }) => rowLabels(arms)));
+/** Each stage's arms, and then its pruned cells. */
+export const linesOfStages = perTask((task) =>
+  stagesOfTask(task).map((stage) => {
+    const sources = [...stage.arms, ...prunedIn(task, stage)];
+    return { stage: stage.name, sources, label: rowLabels<Arm | Row>(sources) };
+  }),
+);
 
 export function curveLines(task: IssueView, index: number, file: number): LineData[] {
   const { metric = "", axis } = curveList(task).metrics[index] ?? {};
@@ -68,28 +74,16 @@ export function curveLines(task: IssueView, index: number, file: number): LineDa
     const curve = Object.hasOwn(curves, metric) ? curves[metric] : undefined;
     return curve && curve.axis === axis ? lastPass(curve.points) : [];
   };
-  return stagesOfTask(task).flatMap(({ name: stage, arms }, place) => {
-    const label = labellers(task)[place] ?? String;
-    const first = file * ARMS_OF_A_FILE;
-    return arms.slice(first, first + ARMS_OF_A_FILE).flatMap((arm, at): LineData[] => {
-      const pruned = arm.cells
-        .filter(({ state }) => state === "pruned")
-        .map((cell) => ({
-          cell: cell.name,
-          label: [
-            label(arm),
-            ...Object.entries(cell.parameters).flatMap(([key, value]) =>
-              key in arm.parameters ? [] : `${key}=${value}`,
-            ),
-          ].join(","),
-          note: "pruned",
-          points: pointsOf(cell),
-        }));
-      return [{ label: label(arm), ...meanCurve(arm, pointsOf) }, ...pruned]
-        .filter(({ points }) => points.length > 0)
-        .map((line) => ({ stage, arm: first + at, ...line }));
-    });
-  });
+  const first = file * LINES_OF_A_FILE;
+  return linesOfStages(task).flatMap(({ stage, sources, label }) =>
+    sources.slice(first, first + LINES_OF_A_FILE).flatMap((source, at): LineData[] => {
+      const drawn =
+        "cells" in source
+          ? meanCurve(source, pointsOf)
+          : { isPruned: true, note: "pruned", points: pointsOf(source) };
+      return drawn.points.length > 0 ? [{ stage, line: first + at, label: label(source), ...drawn }] : [];
+    }),
+  );
 }
 
 /** Past the end of its shortest seed, a mean would be of the survivors, so it stops there. */

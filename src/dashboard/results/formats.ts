@@ -20,8 +20,10 @@ export interface RowData {
   readonly key: string;
   /** Only a `finished` cell is in any mean. */
   readonly state: string;
-  /** An index of its stage's arms, and null for a cell that did not run. */
+  /** An index of its stage's arms, and null for a cell that is in none. */
   readonly arm: number | null;
+  /** Its curves' place in the stage: its arm's, or after those a pruned cell's own. Null if it has none. */
+  readonly line: number | null;
   readonly note?: string;
   /** Where a pruned cell had got to. */
   readonly last?: { readonly metric: string; readonly step: number; readonly value: number | string };
@@ -56,11 +58,11 @@ export interface CurveList {
   readonly problem?: string;
 }
 
-export const ARMS_OF_A_FILE = 50;
+export const LINES_OF_A_FILE = 50;
 
-/** A chart shows ten arms, and a sweep can have thousands. */
-export function curveFile(metric: number, arm: number): string {
-  return `curves-${metric}-${Math.floor(arm / ARMS_OF_A_FILE)}.js`;
+/** A chart shows ten lines, and a sweep can have thousands. */
+export function curveFile(metric: number, line: number): string {
+  return `curves-${metric}-${Math.floor(line / LINES_OF_A_FILE)}.js`;
 }
 
 export type CurvePoint = readonly [x: number, y: number, sd?: number | null];
@@ -68,9 +70,8 @@ export type CurvePoint = readonly [x: number, y: number, sd?: number | null];
 /** An arm's mean over its finished seeds, or one pruned cell. */
 export interface LineData {
   readonly stage: string | null;
-  readonly arm: number;
-  /** Of a pruned cell. */
-  readonly cell?: string;
+  readonly line: number;
+  readonly isPruned?: boolean;
   readonly label: string;
   /** What a reader must know of it, such as that it lacks a seed. */
   readonly note: string;

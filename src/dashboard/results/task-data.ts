@@ -3,8 +3,8 @@ import { perTask, tableOf } from "../model/cells.ts";
 import { comparedOf } from "../model/compared.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import type { Site } from "../site.ts";
-import { cellsData, stagesOfTask } from "./cells-data.ts";
-import { curveLines, curveList } from "./curves-data.ts";
+import { cellsData } from "./cells-data.ts";
+import { curveLines, curveList, linesOfStages } from "./curves-data.ts";
 import { curveFile } from "./formats.ts";
 
 const cellsScript = perTask((task) => asScript(cellsData(task)));
@@ -21,9 +21,9 @@ export function dataFile(site: Site, task: IssueView, name: string): string | nu
 }
 
 export function dataNames(task: IssueView): string[] {
-  const arms = stagesOfTask(task).flatMap((stage) => [...stage.arms.keys()]);
+  const lines = linesOfStages(task).flatMap(({ sources }) => [...sources.keys()]);
   const curves = curveList(task).metrics.flatMap((_, metric) => [
-    ...new Set(arms.map((arm) => curveFile(metric, arm))),
+    ...new Set(lines.map((line) => curveFile(metric, line))),
   ]);
   return tableOf(task) ? ["cells.js", "cells.csv", "curves.js", ...curves] : [];
 }
