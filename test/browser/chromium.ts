@@ -72,6 +72,8 @@ export async function actAs(page, person) {
 
 /** What axe finds that is serious or critical, with everything unfolded. */
 export async function seriousFindings(page) {
+  // Buttons are faint while they do nothing.
+  await settled(page);
   await page.evaluate(
     `for (const details of document.querySelectorAll("details")) details.open = true; ${axe.source}`,
   );
