@@ -145,7 +145,10 @@ function finishedKeys(
   ];
   return [...new Set(made.map(({ commit }) => commit))].flatMap((commit) => {
     const keys = cellKeys(spec, run, commit);
-    return made.flatMap((cell) => (cell.commit === commit && keys[cell.index]) || []);
+    return made.flatMap(
+      (cell) =>
+        (cell.commit === commit && keys[cell.index]?.[pruned.has(cell.index) ? "pruned" : "finished"]) || [],
+    );
   });
 }
 

@@ -25,7 +25,7 @@ function describePruning(spec: RunSpec, stage: Stage): string | null {
   const [arms, kept] = [distinctArms(combinationsOf(stage.cells)).length, armsKept(spec, stage)];
   const saving =
     arms > kept * stage.machines
-      ? `At least the best ${kept} of ${count(arms, "arm")} run to their end${stage.machines > 1 ? " on each machine" : ""}, and the hours that the others do not use are not charged.`
+      ? `At least ${kept} of ${count(arms, "arm")} will run to the end${stage.machines > 1 ? " on each machine" : ""}, and the hours that the others do not use are not charged.`
       : `It leaves ${kept} to finish${stage.machines > 1 ? " on each machine" : ""}, so with ${count(arms, "arm")} only a NaN stops one.`;
   return `**Pruning${spec.stages ? ` in ${code(stage.name)}` : ""}:** a cell is stopped when its ${code(metric)} is hopelessly ${goal === "min" ? "high" : "low"}${after ? ` from step ${after} on` : ""}, or is not finite. ${saving}`;
 }
@@ -43,7 +43,7 @@ function describeWinners({ name, from, cells }: Stage, stages: readonly Stage[])
   const used = [...seeds].filter((seed) => searched.has(seed));
   const flattery = "A winner may only have been lucky, and would be lucky again.";
   return paragraphs(
-    `**Winners:** ${code(name)} runs the ${count(from.best, "arm")} of ${code(from.stage)} with the ${from.goal === "min" ? "lowest" : "highest"} ${code(from.metric)}${listed > 0 ? `, and ${count(listed, "listed arm")}` : ""}: at most ${count(own.length, "cell")}.`,
+    `**Winners:** ${code(name)} runs the ${count(from.best, "arm")} of ${code(from.stage)} with the ${from.goal === "min" ? "lowest" : "highest"} ${code(from.metric)}${source.prune ? " among those that finish" : ""}${listed > 0 ? `, and ${count(listed, "listed arm")}` : ""}: at most ${count(own.length, "cell")}.`,
     used.length > 0 &&
       `**Warning: the seeds of ${code(name)} are not fresh.** ${code(from.stage)} also uses ${someNames(used)}. ${flattery}`,
     seeds.size === 0 &&

@@ -7,7 +7,7 @@ import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../history/timel
 import { markerAt } from "../history/whole-markers.ts";
 import type { Policy } from "../policy.ts";
 import type { State } from "../state/state.ts";
-import { isRepeat, issuesToReuse } from "./kept-cells.ts";
+import { isRepeat, issuesToReuse, keptCommits } from "./kept-cells.ts";
 
 // A plan can only expect, from what jobs have reported. The next job looks in the store for itself.
 
@@ -48,7 +48,11 @@ export function sourcesOfCells(
     if (!other || !theirs) return [];
     // Only its last passing run is sealed.
     const sealing = theirs.jobs.findLast(({ id }) => reportsOf(other).get(id)?.isResults);
-    return sealing ? sourceOf(other, theirs, [sealing.id]) : [];
+    if (!sealing) return [];
+    const source = sourceOf(other, theirs, [sealing.id]);
+    // It lists the cells that it kept from before a fix under the commits that made them.
+    const older = keptCommits(theirs).map((commit) => ({ commit, keys: [] }));
+    return { ...source, jobs: [...source.jobs, ...older] };
   });
   return [ownCells(issue, state), ...others];
 }
@@ -102,7 +106,9 @@ export function expectedCells(
     return [...new Set(jobs.map(({ commit }) => commit))].map((commit) => ({
       number,
       isSameCommit: commits.includes(commit),
-      has: cellKeys(spec, run, commit).map((key) => finished.has(key)),
+      has: cellKeys(spec, run, commit).map(
+        (keys) => finished.has(keys.finished) || finished.has(keys.pruned),
+      ),
     }));
   });
   const all = cellsOf(spec);

@@ -8,8 +8,10 @@ const SPEC = { cells: { method: ["a", "b"], seed: [1, 2, 3] } };
 const MORE_SEEDS = { cells: { method: ["a", "b"], seed: [1, 2, 3, 4] } };
 const compare = { metric: "score" };
 
+/** Under `prune`, all but the first two were pruned. */
 function listOf({ state, job }, count) {
-  return hideFinished(cellKeys(state.plan.spec, state.run, job.commit).slice(0, count));
+  const keys = cellKeys(state.plan.spec, state.run, job.commit).slice(0, count);
+  return hideFinished(keys.map(({ finished, pruned }, at) => (at < 2 ? finished : pruned)));
 }
 
 function finished(spec = SPEC) {
@@ -45,6 +47,16 @@ test.each([
   const issue = planAgain(finished().push("main", commit), spec);
   expect(issue.reply).toContain(`**Cells kept:** ${said}`);
   expect(keptJobs(issue.comment("approve"))).toBe(jobs);
+});
+
+const prune = { metric: "score", goal: "max" };
+
+test.each([
+  ["more seeds", { ...MORE_SEEDS, prune }, "6 of 8 cells"],
+  ["no `prune`", SPEC, "2 of 6 cells"],
+  ["another `keep`", { ...SPEC, prune: { ...prune, keep: 1 } }, "2 of 6 cells"],
+])("after pruning, a new plan with %s says what it keeps", (_, spec, said) => {
+  expect(planAgain(finished({ ...SPEC, prune }), spec).reply).toContain(`**Cells kept:** ${said}`);
 });
 
 test("a fix keeps the finished cells and says so, until a writer says `retry all`", () => {

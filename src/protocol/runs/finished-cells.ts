@@ -1,3 +1,4 @@
+import { armsKept } from "../search/search-plan.ts";
 import { RANK } from "../search/winners.ts";
 import { cellIdentity } from "../spec/cell-identity.ts";
 import { combinationsOf, type Parameters } from "../spec/cells.ts";
@@ -16,20 +17,34 @@ interface Restarts {
   readonly redone: Readonly<Record<string, number>>;
 }
 
-/** A key for each cell, by its index. Where a job goes by the content of its inputs, this goes by their names. */
-export function cellKeys(spec: RunSpec, { series, redone }: Restarts, commit: string): string[] {
+/** A finished cell outlasts a change of its stage's `prune`, and a pruned one does not. */
+export type CellKeys = Readonly<Record<"finished" | "pruned", string>>;
+
+/** The keys of each cell, by its index. Where a job goes by the content of its inputs, this goes by their names. */
+export function cellKeys(spec: RunSpec, { series, redone }: Restarts, commit: string): CellKeys[] {
   const start = digest([commit, (spec.needs ?? []).filter((url) => url.startsWith("epm://"))]);
-  const earlier = new Map<string, string[]>();
+  const earlier = new Map<string, CellKeys[]>();
+  const keysIn = (name: string): string[] | undefined =>
+    earlier
+      .get(name)
+      ?.map(({ pruned }) => pruned)
+      .sort();
   for (const stage of stagesOf(spec)) {
-    const upstream = stage.reads.reduce((so, name) => digest([so, earlier.get(name)?.toSorted()]), start);
-    const winners = stage.from && digest([stage.from, earlier.get(stage.from.stage)?.toSorted()]);
+    const upstream = stage.reads.reduce((so, name) => digest([so, keysIn(name)]), start);
+    const winners = stage.from && digest([stage.from, keysIn(stage.from.stage)]);
+    const rule = stage.prune && [
+      stage.prune.metric,
+      stage.prune.goal,
+      stage.prune.after ?? 0,
+      armsKept(spec, stage),
+    ];
     const history = { restarts: [series, redone[stage.name] ?? 0], upstream } as const;
-    const keyOf = (parameters: Parameters): string => {
+    const keysOf = (parameters: Parameters): CellKeys => {
       const { upload } = cellIdentity(spec, stage, parameters, history);
-      const search = [stage.prune, RANK in parameters ? winners : null];
-      return (search.some(Boolean) ? digest([upload, search]) : upload).slice(0, KEY_LENGTH);
+      const finished = (RANK in parameters ? digest([upload, winners]) : upload).slice(0, KEY_LENGTH);
+      return { finished, pruned: rule ? digest([finished, rule]).slice(0, KEY_LENGTH) : finished };
     };
-    earlier.set(stage.name, combinationsOf(stage.cells).map(keyOf));
+    earlier.set(stage.name, combinationsOf(stage.cells).map(keysOf));
   }
   return [...earlier.values()].flat();
 }
