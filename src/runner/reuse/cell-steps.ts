@@ -27,6 +27,8 @@ export function hasLog(base: string, { log }: StepRecord, stage: Stage): boolean
 /** Lets one attempt at a cell go on from its first step that is not done, and notes each step that passes. */
 export class CellSteps {
   readonly skipped = new Set<string>();
+  /** Whether the output folder holds nothing but what the steps that are done left. */
+  isRestored = false;
   private records: StepRecord[] = [];
   private seen = new Map<string, string>();
   private atStart: ReadonlyMap<string, string> = new Map();
@@ -73,6 +75,8 @@ export class CellSteps {
         record.files.flatMap(({ place, path }) => (place === "output" ? readable(path) : [])),
       );
       this.before = record;
+      const known = new Set(record.files.flatMap(({ place, path }) => (place === "output" ? path : [])));
+      this.isRestored = [...(await listTree(output)).keys()].every((path) => known.has(path));
     }
     this.seen = stampsIn(
       record ? await this.listings() : { output: await listTree(output), work: new Map() },

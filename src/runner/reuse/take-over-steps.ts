@@ -36,11 +36,14 @@ export async function takeOverSteps(
     const stored = context.earlierCells.like(cell).filter(({ pruned }) => !pruned);
     for (const [last, { key }] of [...(toDo?.steps ?? []).entries()].reverse()) {
       const manifests = stored.filter(({ done }) => done?.steps[last]?.key === key);
+      const ids = [toDo?.restarts, ...manifests.map(({ done }) => done?.steps[last]?.job)];
       const sources = [
-        ...(local.get(`${toDo?.restarts} ${key}`) ?? []).map((base) => ({
-          base,
-          ...lastAttempt({ output: base }),
-        })),
+        ...ids
+          .flatMap((id) => local.get(`${id} ${key}`) ?? [])
+          .map((base) => ({
+            base,
+            ...lastAttempt({ output: base }),
+          })),
         ...manifests.map((manifest) => ({ base: null, ...manifest })),
       ].map(({ base, done, curve }) => ({ base, curve, steps: done?.steps.slice(0, last + 1) ?? [] }));
       const source = sources.find((one) => one.steps[last]?.key === key && isWhole(one, manifests, stage));
@@ -61,15 +64,22 @@ function hasNothingToGoOnFrom(cell: LocalCell): boolean {
   );
 }
 
+/**
+ * The output folders on this machine, by each step that they have done. Of another issue's, only what it has sealed
+ * counts, so those go by the job that did the step.
+ */
 function foldersByKey(assignment: Assignment): Map<string, string[]> {
   const folders = new Map<string, string[]>();
-  const outputs = outputsFolder(assignment);
-  for (const name of readdirSync(outputs).filter((one) => one.endsWith(ATTEMPT_SUFFIX))) {
-    const base = join(outputs, name.slice(0, -ATTEMPT_SUFFIX.length));
-    const done = lastAttempt({ output: base })?.done;
-    for (const { key } of done?.steps ?? []) {
-      const id = `${done?.restarts} ${key}`;
-      folders.set(id, [...(folders.get(id) ?? []), base]);
+  for (const issue of [assignment.issue, ...(assignment.reuse ?? [])]) {
+    const outputs = outputsFolder({ ...assignment, issue });
+    const names = existsSync(outputs) ? readdirSync(outputs) : [];
+    for (const name of names.filter((one) => one.endsWith(ATTEMPT_SUFFIX))) {
+      const base = join(outputs, name.slice(0, -ATTEMPT_SUFFIX.length));
+      const done = lastAttempt({ output: base })?.done;
+      for (const { key, job } of done?.steps ?? []) {
+        const id = `${issue === assignment.issue ? done?.restarts : job} ${key}`;
+        folders.set(id, [...(folders.get(id) ?? []), base]);
+      }
     }
   }
   return folders;

@@ -128,7 +128,8 @@ export class CellRunner {
         failure: failureOf(`${subject} wrote no results`, { class: "code", problems }),
       };
     }
-    if (attempt.follows) this.resumed.push(`${cell.title} (${attempt.follows.slice(0, 7)})`);
+    if (attempt.follows && !cellSteps?.isRestored)
+      this.resumed.push(`${cell.title} (${attempt.follows.slice(0, 7)})`);
     const { renamed, deadLinks } = await prepareOutputs(cell.output, jobFolder(assignment));
     this.renamed.push(...renamed);
     // Where the spec declares files, a dead link among them fails the upload check.

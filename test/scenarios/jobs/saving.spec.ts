@@ -77,6 +77,8 @@ test("a step is done again only when its code has changed, and three like failur
     /Saved:\*\* the step `train` of 3 cells, which an earlier job had done at/,
   );
 
+  expect(issue.markers("results")[0].body).not.toContain("may have resumed");
+
   // The large file is only in the store by now.
   await lab.push("main", { "eval.sh": evaluate(100) });
   expect(await planAgain(issue, spec([1, 2], "bash ./eval.sh"))).toContain("Cells kept");
@@ -218,6 +220,20 @@ test("a follow-up reuses its parent's cells while they verify, and a later issue
     child.number,
   ]);
   expect(countOf(lab, "train")).toBe(4);
+});
+
+test("a follow-up takes its parent's training, as it was before the evaluation added to its files", async ({
+  lab,
+}) => {
+  const evaluate = (name) => `echo '${name},1' >> "$EPM_OUTPUT_DIR/scores"`;
+  const count = 'echo "{\\"lines\\": $(wc -l < "$EPM_OUTPUT_DIR/scores")}" > "$EPM_OUTPUT_DIR/results.json"';
+  const spec = (name) => ({
+    steps: { train: `${noting(lab, "train")}; ${evaluate("loss")}`, eval: `${evaluate(name)}; ${count}` },
+  });
+  const parent = await lab.run(spec("accuracy"));
+  const child = await lab.run({ ...spec("recall"), reuse: [parent.number] });
+  expect([countOf(lab, "train"), (await cellsOf(lab, child))[0].metrics]).toEqual([1, { lines: 2 }]);
+  expect(child.markers("results")[0].body).toContain(`\`train\` of 1 cell, which #${parent.number} had done`);
 });
 
 test("cells share a GPU and its hours, and one that runs out of memory gets it alone", async ({ lab }) => {
