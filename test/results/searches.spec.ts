@@ -23,6 +23,7 @@ test("a search's winner is in no headline or criterion, and a pruned cell is not
     expect(text).toContain("4 of 4 cells");
     expect(text).not.toMatch(/lost seeds|lack of seeds|did not finish/);
   }
+  expect(draft).toContain("besides 3 pruned cells");
   expect(draft).toContain("Pruned cells are in no mean");
   expect(findings).toEqual([]);
 });

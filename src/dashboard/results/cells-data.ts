@@ -3,6 +3,7 @@ import { type Arm, isSeed } from "../../protocol/results/arms.ts";
 import { byInterest, goalOf } from "../../protocol/results/columns.ts";
 import { distinctLabels, rowLabels } from "../../protocol/results/labels.ts";
 import { armMeans, rank } from "../../protocol/results/rankings.ts";
+import { searchedStages } from "../../protocol/results/searched-stages.ts";
 import type { StageData as Stage } from "../../protocol/results/stage-view.ts";
 import { stagesOfTable } from "../../protocol/results/summarize.ts";
 import { type ResultsTable, type Row, valueIn } from "../../protocol/results/table.ts";
@@ -31,8 +32,9 @@ export function cellsData(task: IssueView): CellsData {
     return { stages: [], hasCurves: false, problem: NO_TABLE[table ?? "gone"].replaceAll("`", "") };
   const isWhole = task.folded.state.attempt.results !== null;
   const stages = stagesOfTask(task).map((stage) => stageData(task, table, stage, isWhole));
+  const searched = searchedStages(table);
   const weight = ({ name, rows }: StageData): number =>
-    name === table.comparison?.stage ? Number.MAX_VALUE : rows.length;
+    name === table.comparison?.stage ? Number.MAX_VALUE : searched.has(name) ? 0 : rows.length;
   return { stages: stages.toSorted((a, b) => weight(b) - weight(a)), hasCurves: table.curves !== undefined };
 }
 

@@ -7,6 +7,7 @@ import {
   compareCells,
   notCompared,
 } from "../../protocol/results/compare-cells.ts";
+import { searchedStages } from "../../protocol/results/searched-stages.ts";
 import { isFinished, type ResultsTable, type Row, tableSchema } from "../../protocol/results/table.ts";
 import {
   lookOf,
@@ -56,7 +57,9 @@ export class RunComparison {
     const table = text === null ? null : tableSchema.parse(JSON.parse(text));
     const manifests = table ? sealed : await withCurrentMetrics(sealed, USUAL_SOURCES, this.store);
     const byName = new Map(manifests.map((one) => [`${one.stage} ${JSON.stringify(one.parameters)}`, one]));
-    const all = (table?.cells ?? manifests.map(rowOfManifest)).map((cell) => ({
+    const searched = table && question.baselineStage === null ? searchedStages(table, question.metric) : null;
+    const rows = table?.cells.filter(({ stage }) => !searched?.has(stage)) ?? manifests.map(rowOfManifest);
+    const all = rows.map((cell) => ({
       ...cell,
       manifest: byName.get(`${cell.stage ?? "main"} ${JSON.stringify(cell.parameters)}`),
     }));

@@ -34,6 +34,8 @@ test.each([
     [2, 1],
     /1 had lost seeds/,
   ],
+  ["no pruned arm that was behind", [[1], [5], [{ pruned: 6 }]], [0, 1], null],
+  ["no pruned arm that was ahead, and says so", [[1], [5], [{ pruned: 4 }]], [0, 1], /lr=2.*already better/],
   ["no NaN", [[Number.NaN], [5], ["pruned"]], [1], /only 1 finished/],
   ["none", [[Number.NaN], ["pruned"]], [], /No finished cell of `search` has a number for `loss`/],
 ])("`from` takes %s", (_, arms, indexes, remark) => {
@@ -42,7 +44,9 @@ test.each([
       ...{ stage: "search", parameters: { lr: String(lr), seed: String(seed) } },
       ...(typeof loss === "string"
         ? { state: loss }
-        : { metrics: { loss: Number.isNaN(loss) ? "NaN" : loss } }),
+        : typeof loss === "object"
+          ? { state: "pruned", pruned: { metric: "loss", step: 1, value: loss.pruned } }
+          : { metrics: { loss: Number.isNaN(loss) ? "NaN" : loss } }),
     })),
   );
   const cells = rows.map((row, index) => ({ ...row, index }));

@@ -1,8 +1,8 @@
 import { findMetric } from "../../protocol/metrics/find-metric.ts";
-import { armsOf, valuesOf } from "../../protocol/results/arms.ts";
+import { type Arm, armsOf, valuesOf } from "../../protocol/results/arms.ts";
 import { nearestMetric } from "../../protocol/results/judge.ts";
 import { bestFirst } from "../../protocol/results/rankings.ts";
-import { isFinished, type ResultsTable } from "../../protocol/results/table.ts";
+import { isFinished, type ResultsTable, type Row } from "../../protocol/results/table.ts";
 import type { From } from "../../protocol/search/winners.ts";
 import { type PlannedCell, subjectOf } from "../../protocol/spec/stages.ts";
 
@@ -32,6 +32,7 @@ export function pickWinners(table: ResultsTable, cells: readonly PlannedCell[], 
   const indexOf = new Map(table.cells.map((row, at) => [row, cells[at]?.index]));
   const indexes = winners.flatMap(({ cells: [first] }) => (first && indexOf.get(first)) ?? []);
   const nearest = finished[0] && nearestMetric(metric, finished[0]);
+  const overlooked = prunedAhead(table, winners.at(-1), metric, from);
   const remarks = [
     winners.length === 0 &&
       `No finished cell of \`${from.stage}\` has a number for \`${metric}\`.${nearest ? ` The nearest metric is \`${nearest}\`.` : ""}`,
@@ -39,6 +40,26 @@ export function pickWinners(table: ResultsTable, cells: readonly PlannedCell[], 
       `The best ${from.best} arms of \`${from.stage}\` were asked for, and only ${winners.length} finished with a number for \`${metric}\`.`,
     winners.length > whole.length &&
       `Of the arms taken from \`${from.stage}\`, ${winners.length - whole.length} had lost seeds, and were ranked by the others.`,
+    overlooked !== undefined &&
+      `When \`${overlooked.name}\` was pruned, its \`${metric}\` was already better than that of the last arm taken from \`${from.stage}\`. So the lower places may have gone to others than the best. A higher \`keep\` lets more finish.`,
   ];
   return { indexes, remark: remarks.find((remark) => remark !== false) ?? null };
+}
+
+/** Pruning guards the first place better than the later ones. */
+function prunedAhead(
+  { cells }: ResultsTable,
+  last: Arm | undefined,
+  metric: string,
+  { stage, goal }: From,
+): Row | undefined {
+  const sign = goal === "max" ? 1 : -1;
+  const bar = Math.max(...(last ? valuesOf(last, metric) : [sign * Infinity]).map((value) => sign * value));
+  return cells.find(
+    (cell) =>
+      cell.stage === stage &&
+      typeof cell.pruned?.value === "number" &&
+      findMetric([metric], cell.pruned.metric) !== undefined &&
+      sign * cell.pruned.value > bar,
+  );
 }

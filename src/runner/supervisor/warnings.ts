@@ -24,7 +24,7 @@ export const WARNINGS = {
   crowded: (cells: readonly string[]) =>
     `These cells ran out of memory on a shared GPU, and were run again with fewer neighbours: ${some(cells)}. A lower \`cells_per_gpu\` would spare that.`,
   silent: (cells: readonly string[], metric: string) =>
-    `These cells never reported ${some([metric])} with a step while they ran, so they could not be pruned: ${some(cells)}.`,
+    `These cells never reported ${some([metric])} with a step while they ran, so they could not be pruned: ${some(cells)}. If the steps write that curve to a file or print it, say where in \`metrics\`.`,
   interrupted: (times: number) =>
     `Slurm's preemption or time limit stopped a cell ${times === 1 ? "once" : `${times} times`}. Such a cell starts again in its output folder, and so from its checkpoint if it has one.`,
   vague: (paths: readonly string[]) =>

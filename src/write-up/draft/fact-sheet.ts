@@ -48,7 +48,7 @@ export function factSheet(facts: RunFacts): string | null {
     "### Background",
     `This is what was measured for #${issue.number}, ${code(issue.title)}. The motivation is in that issue.`,
     "### Methodology",
-    `The run for #${issue.number} had ${count(summary.finished, "cell")}${atCommits(summary, links)}. ` +
+    `The run for #${issue.number} had ${count(summary.finished, "cell")}${atCommits(summary, links)}${summary.savings?.pruned ? `, besides ${count(summary.savings.pruned.cells, "pruned cell")}` : ""}. ` +
       "Cells that differ only in their seed form an arm, shown as its mean ± sample standard deviation.",
     "### Results",
     figures[0] ? `![The run's first figure](${figures[0]})` : drawing(summary),

@@ -85,6 +85,14 @@ test("a search prunes, confirms its best beside a baseline, and more samples cos
   expect(lab.lines("ran").filter((line) => line.startsWith("search"))).toHaveLength(18);
   expect(new Set(lab.lines("ran")).size).toBe(lab.lines("ran").length);
   expect(issue.markers("results")).toHaveLength(2);
+
+  // As another issue's baseline, a winner has the values that confirmed it.
+  const later = await lab.run({
+    ...{ cells: { lr: "0.01", seed: [11, 12] }, delivers: undefined, metrics: "history.csv" },
+    ...{ steps: { train: train(lab, 0) }, compare: { ...LOSS, baseline: { issue: 1, lr: best[0] } } },
+  });
+  const { arms } = (await epm(lab, ["results", String(later.number), "--json"])).json.comparison;
+  expect(arms.map(({ n }) => n)).toEqual([3, 2]);
 });
 
 test("a fix of a later step trains no cell of a search again, pruned or not", async ({ lab }) => {
