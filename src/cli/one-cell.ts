@@ -118,6 +118,9 @@ async function run(
     ...(real < stage.gpusPerCell
       ? [`A job gives the cell ${count(stage.gpusPerCell, "GPU")}, and here it had ${real}.`]
       : []),
+    ...(stage.nodesPerCell > 1
+      ? [`A job runs the cell on ${stage.nodesPerCell} nodes, and here it had one.`]
+      : []),
     ...assignment.secrets.flatMap((name) =>
       process.env[name] ? [] : `The pool's secret ${name} is not set here.`,
     ),

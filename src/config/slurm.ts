@@ -30,6 +30,7 @@ const OWN_OPTIONS: Readonly<Record<string, string>> = {
       "wrap",
       "wait",
       "requeue",
+      "signal",
       "ntasks",
       "ntasks-per-node",
       "output",

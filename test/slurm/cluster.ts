@@ -1,11 +1,23 @@
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 export const slurm = (program, ...args) =>
   execFileSync(program, args, { encoding: "utf8", cwd: tmpdir() }).trim();
+
+/** Adds a line to the running cluster's settings. Returns what takes it out again. */
+export function reconfigure(line) {
+  const file = process.env.SLURM_CONF;
+  const apply = (text) => {
+    writeFileSync(file, text);
+    slurm("scontrol", "reconfigure");
+  };
+  const before = readFileSync(file, "utf8");
+  apply(`${before}${line}\n`);
+  return () => apply(before);
+}
 
 /** Two nodes with two GPUs each. `high` preempts `gpu`, after a grace, and `short` allows one minute. */
 export async function startCluster() {

@@ -5,7 +5,7 @@ import { beforeAll, beforeEach, expect, onTestFinished, vi } from "vitest";
 import { epm } from "../support/cli.ts";
 import { test as base } from "../support/lab.ts";
 import { WRITE_RESULT } from "../support/texts.ts";
-import { slurm, startCluster } from "./cluster.ts";
+import { reconfigure, slurm, startCluster } from "./cluster.ts";
 
 vi.setConfig({ testTimeout: 300_000 });
 beforeAll(startCluster);
@@ -132,6 +132,33 @@ for (const [how, partition] of [
       [],
     ]);
   });
+
+test("where Slurm warns of a preemption, a script is stopped before the `tee` that it prints to", {
+  partition: "graceful",
+}, async (lab) => {
+  // From 23.02 it is `PreemptParameters=send_user_signal`.
+  onTestFinished(reconfigure("SlurmctldParameters=preempt_send_user_signal"));
+  await lab.push("main", { "train.sh": resumable(lab).replace("sleep 2;", "sleep 1; echo saving;") });
+  const issue = await lab.approve({ steps: { run: "bash -e train.sh | tee train.log" } });
+  await issue.until(() => lab.lines("ran").length > 0);
+  occupy("high", "sleep 1");
+  expect(await issue.runsEnded()).toBe("awaiting-promotion");
+  expect([lab.lines("ran"), issue.markers("failure")]).toEqual([["started", "saved", "resumed"], []]);
+});
+
+test("a suspended allocation is free, and is no stall", {}, async (lab) => {
+  const run = `${note(lab, "started")}; until [ -e "${lab.path("go")}" ]; do echo $((++step)); sleep 0.2; done; ${WRITE_RESULT}`;
+  const issue = await lab.approve({ stall_minutes: 0.15, steps: { run } });
+  await issue.until(() => lab.lines("ran").length > 0);
+  slurm("scontrol", "suspend", allocations()[0].id);
+  await sleep(13_000);
+  writeFileSync(lab.path("go"), "");
+  slurm("scontrol", "resume", allocations()[0].id);
+  expect([await issue.runsEnded(), lab.lines("ran")]).toEqual(["awaiting-promotion", ["started"]]);
+  const { cells } = (await epm(lab, ["results", "1", "--json"])).json;
+  const { seconds } = (await epm(lab, ["logs", "1", "--json"])).json.logs.at(-1).provenance;
+  expect(seconds - cells[0].gpuSeconds).toBeGreaterThan(8);
+});
 
 test("the budget gives time to checkpoint, and a failed node is `infra`", {}, async (lab) => {
   const stopped = await lab.run({ gpu_hours: 0.0015, steps: { run: resumable(lab) } });

@@ -18,6 +18,8 @@ export interface RemoteExit extends Exit {
 /** A step that runs on other machines. When it has exited, none of its processes is left. */
 export interface RemoteStep {
   readonly exited: Promise<RemoteExit>;
+  /** Its machine has frozen it, to go on later. */
+  readonly isSuspended: boolean;
   stop(grace: number): void;
   kill(): void;
   stacks(): Promise<string>;

@@ -12,6 +12,7 @@ import { cancel, hasEnded, type ListedJob, listJobs, SlurmError, submit } from "
  */
 const HOLD = `#!/bin/bash
 trap '' TERM
+trap ': > warned' USR1
 cd "$1" && : > started || exit 1
 heard=$SECONDS
 until [ -e released ] || (( SECONDS - heard > $2 )); do
@@ -70,8 +71,10 @@ export function sbatchOptions(config: SlurmConfig, { nodes, gpus, minutes }: Req
   const own = Object.entries(valued).flatMap(([name, value]) =>
     value === undefined ? [] : `--${name}=${value}`,
   );
+  // Where a cluster sends this signal ahead of a preemption, it replaces a SIGTERM to every process at once.
+  const warning = "--signal=B:USR1@0";
   // epm asks again by itself, for only the cells that are left.
-  return [...options, ...own, "--no-requeue", "--export=ALL"];
+  return [...options, ...own, warning, "--no-requeue", "--export=ALL"];
 }
 
 /** One Slurm job. */
@@ -82,6 +85,9 @@ export class Allocation {
   /** It is about to end, so no more steps start in it. */
   isLeaving = false;
   isReleased = false;
+  /** Slurm has told the batch script, and not the steps, that it will be preempted. */
+  isWarned = false;
+  private beatAt = performance.now();
   readonly name: string;
   private readonly folder: string;
 
@@ -92,6 +98,10 @@ export class Allocation {
   ) {
     this.name = `${prefixOf(assignment)}${assignment.job.id.split("-").at(-1)}-${label}`;
     this.folder = join(jobFolder(assignment), "slurm", label);
+  }
+
+  get isSuspended(): boolean {
+    return this.listed.state === "SUSPENDED";
   }
 
   /** Asks only once. Without an answer it looks for the job by its name. */
@@ -114,12 +124,17 @@ export class Allocation {
 
   /** Shows that the supervisor is alive, and sees whether the nodes are there. Neither costs Slurm a call. */
   beat(): void {
+    const now = performance.now();
+    // Slurm does not count this time towards the limit either.
+    if (this.startedAt !== null && this.isSuspended) this.startedAt += now - this.beatAt;
+    this.beatAt = now;
     try {
       writeFileSync(join(this.folder, "beat.new"), String(Date.now()));
       renameSync(join(this.folder, "beat.new"), join(this.folder, "beat"));
       // Listing a folder makes a network file system look again, where asking for one name may not.
-      if (this.startedAt === null && readdirSync(this.folder).includes("started"))
-        this.startedAt = performance.now();
+      const names = readdirSync(this.folder);
+      if (names.includes("started")) this.startedAt ??= now;
+      this.isWarned = names.includes("warned");
     } catch {
       // On a full disk the allocation ends by itself, and that is reported.
     }

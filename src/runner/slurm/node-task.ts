@@ -11,7 +11,7 @@ import { pythonStacks } from "../supervisor/python-stacks.ts";
 import { logOfRank, type Order, type Report, type Start } from "./messages.ts";
 
 const GPU_LOOK = 10_000;
-/** Slurm signals the step and this process at once, and this one may hear of it last. */
+/** Slurm signals the step and this process at once, and this one may hear of it last. A step that was cut short may exit 0. */
 const SIGNAL_DELAY = 100;
 const POLL = 250;
 
@@ -37,7 +37,7 @@ export async function runNodeTask(): Promise<void> {
     step = { tree, logFile };
     if (own.length > 0) void reportGpus(start.places, own, say);
     const exit = await exited;
-    if (exit.exitCode !== 0) await sleep(SIGNAL_DELAY);
+    await sleep(SIGNAL_DELAY);
     say({ exit });
     // Slurm has told every process, and ends them when their time is up.
     while (isWarned && tree.pids().length > 0) await sleep(POLL);

@@ -54,9 +54,10 @@ export class SlurmStage implements GpuSource {
   ) {}
 
   get queued(): Queued[] {
-    return this.held.flatMap(({ allocation: { id, startedAt, listed, isReleased } }) =>
-      id && startedAt === null && !isReleased ? { id, reason: listed.reason.slice(0, 200) } : [],
-    );
+    return this.held.flatMap(({ allocation: { id, startedAt, listed, isReleased, isSuspended } }) => {
+      if (isSuspended) return { id, reason: "Suspended" };
+      return id && startedAt === null && !isReleased ? { id, reason: listed.reason.slice(0, 200) } : [];
+    });
   }
 
   async take(_: number, cells: number): Promise<string[][]> {
@@ -70,7 +71,8 @@ export class SlurmStage implements GpuSource {
       });
     const sets: string[][] = [];
     for (const { allocation, free } of usable())
-      if (allocation.startedAt !== null) sets.push(...free.splice(0, cells - sets.length));
+      if (allocation.startedAt !== null && !allocation.isSuspended)
+        sets.push(...free.splice(0, cells - sets.length));
     return sets;
   }
 
@@ -162,7 +164,7 @@ export class SlurmStage implements GpuSource {
     const { allocation, steps } = held;
     const isGone = async (): Promise<boolean> => {
       await this.poll();
-      allocation.isLeaving ||= allocation.listed.state !== "RUNNING" && allocation.listed.state !== "PENDING";
+      allocation.isLeaving ||= !["RUNNING", "PENDING", "SUSPENDED"].includes(allocation.listed.state);
       return allocation.isLeaving;
     };
     const step = new SlurmStep(allocation, places, command, {
@@ -221,7 +223,8 @@ export class SlurmStage implements GpuSource {
       const limit = allocation.request.minutes * 60_000;
       const spare = Math.min(SPARE_MINUTES * 60_000, limit / 6);
       const grace = Math.min(graceOf("time-limit"), limit / 3);
-      if (!allocation.isLeaving && performance.now() > allocation.startedAt + limit - grace - spare) {
+      const isDue = allocation.isWarned || performance.now() > allocation.startedAt + limit - grace - spare;
+      if (isDue && !allocation.isLeaving) {
         allocation.isLeaving = true;
         for (const step of steps) step.interrupt(grace);
       }

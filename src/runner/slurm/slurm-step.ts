@@ -1,5 +1,6 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
-import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, openSync, readFileSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileSize, readEnd } from "../process/growing-file.ts";
@@ -81,6 +82,10 @@ export class SlurmStep implements RemoteStep {
     );
   }
 
+  get isSuspended(): boolean {
+    return this.allocation.isSuspended;
+  }
+
   stop(grace: number): void {
     if (this.isStopping) return;
     this.isStopping = true;
@@ -146,6 +151,9 @@ export class SlurmStep implements RemoteStep {
 
   private async conclude(code: number | null): Promise<RemoteExit> {
     const { nodes } = this.allocation.request;
+    const { EPM_OUTPUT_DIR = "", EPM_PROGRESS = "" } = this.step.env;
+    for (const path of [dirname(this.step.logFile), EPM_OUTPUT_DIR, EPM_PROGRESS, ...this.logs])
+      lookAgain(path);
     const isWhole = this.exits.size === nodes;
     if (this.isTakenAway || (!isWhole && !this.isStopping && (await this.listener.isGone())))
       return { exitCode: null, signal: "SIGTERM", isTakenAway: true };
@@ -175,6 +183,15 @@ export class SlurmStep implements RemoteStep {
       `--- node ${rank}, ${this.hellos.get(rank)?.host}, failed first. Its log ends:\n${bytes}`,
     );
     return from;
+  }
+}
+
+/** NFS answers from its cache for up to a minute, even that a file is missing, until the file or its folder is opened. */
+function lookAgain(path: string): void {
+  try {
+    closeSync(openSync(path, "r"));
+  } catch {
+    // The step did not write it.
   }
 }
 

@@ -12,7 +12,7 @@ test("a pool's keys become options of `sbatch`", () => {
     "{ partition: gpu, account: lab, qos: high, gpu_type: h100, cpus_per_gpu: 12, mem_gb_per_gpu: 64, options: [--constraint=ib] }",
   ).value.runners.cluster;
   expect(sbatchOptions(slurm, { nodes: 2, gpus: 4, minutes: 90 }).join(" ")).toBe(
-    "--constraint=ib --partition=gpu --account=lab --qos=high --nodes=2 --ntasks-per-node=1 --time=90 --gres=gpu:h100:4 --cpus-per-task=48 --mem=262144M --no-requeue --export=ALL",
+    "--constraint=ib --partition=gpu --account=lab --qos=high --nodes=2 --ntasks-per-node=1 --time=90 --gres=gpu:h100:4 --cpus-per-task=48 --mem=262144M --signal=B:USR1@0 --no-requeue --export=ALL",
   );
 });
 

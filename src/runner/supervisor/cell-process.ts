@@ -97,6 +97,10 @@ export class CellProcess {
     return this.stoppedFor !== null;
   }
 
+  get isSuspended(): boolean {
+    return this.remote?.isSuspended ?? false;
+  }
+
   async run(): Promise<ProcessEnd> {
     const { title, steps, logFile, hide } = this.options;
     for (const [step, command] of Object.entries(steps)) {
@@ -173,6 +177,7 @@ export class CellProcess {
   /** Takes in what the step has written since the last look. */
   look(isLast = false): void {
     const { title, logFile, env, hide } = this.options;
+    if (this.isSuspended) this.noteActivity();
     const sizes = `${fileSize(logFile)} ${fileSize(env.EPM_PROGRESS ?? "")}`;
     if (sizes === this.sizes && !isLast) return;
     const hasReported = sizes.split(" ")[1] !== this.sizes.split(" ")[1];

@@ -73,9 +73,10 @@ export class Watch {
     const seconds = (now - this.chargedAt) / 1_000;
     this.chargedAt = now;
     const users = new Map<string, number>();
-    for (const gpu of this.running.flatMap(({ options }) => options.gpus))
+    const working = this.running.filter(({ isSuspended }) => !isSuspended);
+    for (const gpu of working.flatMap(({ options }) => options.gpus))
       users.set(gpu, (users.get(gpu) ?? 0) + 1);
-    for (const task of this.running)
+    for (const task of working)
       for (const gpu of task.options.gpus) task.gpuSeconds += seconds / (users.get(gpu) ?? 1);
     this.chargedSeconds += seconds * users.size;
   }
