@@ -36,6 +36,11 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
   return element;
 }
 
+/** The bot's sentences put names between backticks. */
+export function withCode(text = ""): Child[] {
+  return text.split(/`([^`]+)`/).map((piece, at) => (at % 2 === 1 ? make("code", {}, piece) : piece));
+}
+
 /** Resolves to what the script leaves on its own element, if it is data. */
 export function load<Data>(src: string): Promise<Data> {
   return new Promise((resolve, reject) => {

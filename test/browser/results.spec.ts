@@ -157,6 +157,7 @@ test("a pruned cell shows its last value and is in no mean, stages have their ow
   ]);
   await shows(page, ".cells .best .good").toEqual(["highest", "highest"]);
   expect(await page.locator(".cells").innerText()).toContain("Reused from #7.");
+  expect(await page.locator("#answer").innerText()).toContain("Saved: 1 cell pruned; 1 cell reused from #7.");
   const plot = page.locator("#results-sweep figure").first();
   await plot.scrollIntoViewIfNeeded();
   await plot.getByText("lr (log scale)").waitFor();
@@ -178,12 +179,14 @@ test("a search shows its pruned cells' curves and logs, and the stage that confi
   const train = `python3 -S - <<'END'
 import json, math, os, time
 lr, seed = float(os.environ["EPM_CELL_LR"]), int(os.environ.get("EPM_CELL_SEED", 0))
+progress = open(os.environ["EPM_PROGRESS"], "a")
 for step in range(1, 11):
     loss = abs(math.log10(lr) + 3) + 1 / step + seed / 1000
-    with open(os.environ["EPM_PROGRESS"], "a") as progress:
-        print(json.dumps({"step": step, "total": 10, "loss": loss}), file=progress)
     print("step", step, flush=True)
-    time.sleep(0 if seed else 0.25)
+    print(json.dumps({"step": step, "total": 10, "loss": loss}), file=progress)
+    if step > 1:  # One point is no curve.
+        progress.flush()
+        time.sleep(0 if seed else 0.25)
 json.dump({"loss": loss}, open(os.environ["EPM_OUTPUT_DIR"] + "/results.json", "w"))
 END`;
   const goal = { metric: "loss", goal: "min" };
@@ -208,6 +211,10 @@ END`;
   await expect
     .poll(() => page.locator("#results-curves [stroke-dasharray]").count(), { timeout: 60_000 })
     .toBe(pruned.length);
+  expect(await page.locator(".cells .state code").allInnerTexts()).toEqual(pruned.map(() => "loss"));
+  await shows(page, "#results-curves li code").toEqual(
+    Array(10).fill(expect.stringMatching(/^lr=[\d.e-]+$/)),
+  );
   await page.locator("#results-sweep").scrollIntoViewIfNeeded();
   await page.getByText("lr (log scale)").waitFor();
   await expectFit(page);

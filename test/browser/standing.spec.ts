@@ -60,6 +60,23 @@ test("hours have their names and a running machine its estimate, whatever labels
   expect(await page.locator("#notice").innerText()).toContain("publishes nothing");
 });
 
+test("an issue from before the bot has the hours of the variant that it launched", async ({
+  parked,
+  open,
+}) => {
+  const old = await parked.file("Long ago.", { labels: [] });
+  await old.update({ state: "closed" });
+  await old.comment(marker("plan", "- Variant A: 23 GPU-hours\n- Variant B: 34 GPU-hours"));
+  await old.comment("approve-large");
+  await old.comment(marker("launch", "## Launched (Variant B)"));
+  await old.label("status:archived");
+
+  const page = await open(parked.world.origin);
+  await shows(page, "#t1 td:nth-child(5)").toEqual([expect.stringMatching(/\b34$/)]);
+  await page.locator("#t1 a").click();
+  await shows(page, "#facts tr:has-text('GPU-hours')").toEqual([expect.stringMatching(/\b34 approved/)]);
+});
+
 test("a clean result keeps its source without its tag, and a superseded one opens with its successor", async ({
   parked,
   open,

@@ -1,6 +1,6 @@
 import type { ColumnData, RowData, StageData, Value } from "../../src/dashboard/results/formats.ts";
 import { rounded } from "../../src/protocol/statistics/rounding.ts";
-import { make } from "../dom.ts";
+import { make, withCode } from "../dom.ts";
 import type { Order } from "./rows.ts";
 
 export function shown(value: Value | undefined): string {
@@ -88,7 +88,7 @@ export function cellTable({
           "td",
           { className: "state" },
           make("span", { className: `badge ${row.state === "failed" ? "bad" : ""}` }, row.state),
-          row.note && ` ${row.note}`,
+          ...withCode(row.note && ` ${row.note}`),
         ),
     );
   });

@@ -4,7 +4,7 @@ import {
   type LineData,
   type StageData,
 } from "../../src/dashboard/results/formats.ts";
-import { make } from "../dom.ts";
+import { make, withCode } from "../dom.ts";
 import { COLOURS, curveChart } from "./curve-chart.ts";
 
 type Loader = <Data>(name: string) => Promise<Data>;
@@ -51,7 +51,7 @@ export function curvesPanel(
       drawn.some(({ isPruned }) => isPruned) && "A dashed one is a pruned cell.",
       loading.length < wanted.length &&
         `This covers the table's first ${loading.length} of ${wanted.length.toLocaleString("en-US")}; sort or filter it to see others.`,
-      lacking > 0 && `${lacking} of them ${lacking === 1 ? "lacks" : "lack"} this curve.`,
+      lacking > 0 && `This curve is missing for ${lacking} of the ${loading.length}.`,
     ];
     drawing.replaceChildren(
       ...(drawn.length > 0 ? [curveChart(metric, axis, drawn, log.checked && !log.disabled)] : []),
@@ -64,7 +64,7 @@ export function curvesPanel(
   const controls = own.length > 0 ? [choice, make("label", { className: "switch" }, log, "Log scale")] : [];
   place.replaceChildren(
     make("header", {}, make("h3", {}, "Curves"), ...controls),
-    make("p", { className: "problem" }, list.problem),
+    make("p", { className: "problem" }, ...withCode(list.problem)),
     drawing,
   );
   return (indexes) => {

@@ -1,5 +1,5 @@
 import type { CellsData, CurveList, StageData } from "../../src/dashboard/results/formats.ts";
-import { byId, load, make } from "../dom.ts";
+import { byId, load, make, withCode } from "../dom.ts";
 import { cellTable, shown } from "./cell-table.ts";
 import { curvesPanel } from "./curves.ts";
 import { filtered, type Order, sorted } from "./rows.ts";
@@ -18,7 +18,7 @@ export async function explore(place: HTMLElement): Promise<void> {
   };
   const { stages, hasCurves, problem } = await data<CellsData>("cells.js");
   if (stages.length === 0)
-    return place.replaceChildren(make("p", { className: "empty" }, problem ?? "No cell ran."));
+    return place.replaceChildren(make("p", { className: "empty" }, ...withCode(problem ?? "No cell ran.")));
   const choice = make(
     "select",
     { ariaLabel: "Stage" },

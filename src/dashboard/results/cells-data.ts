@@ -1,7 +1,7 @@
 import { NO_TABLE } from "../../messages/results/result-lines.ts";
 import { type Arm, isSeed } from "../../protocol/results/arms.ts";
 import { byInterest, goalOf } from "../../protocol/results/columns.ts";
-import { distinctLabels, rowLabels } from "../../protocol/results/labels.ts";
+import { distinctLabels, parameterLabels } from "../../protocol/results/labels.ts";
 import { armMeans, rank } from "../../protocol/results/rankings.ts";
 import { searchedStages } from "../../protocol/results/searched-stages.ts";
 import type { StageData as Stage } from "../../protocol/results/stage-view.ts";
@@ -29,7 +29,7 @@ export function prunedIn(task: IssueView, { name }: Stage): Row[] {
 export function cellsData(task: IssueView): CellsData {
   const table = tableOf(task);
   if (typeof table !== "object" || !table)
-    return { stages: [], hasCurves: false, problem: NO_TABLE[table ?? "gone"].replaceAll("`", "") };
+    return { stages: [], hasCurves: false, problem: NO_TABLE[table ?? "gone"] };
   const isWhole = task.folded.state.attempt.results !== null;
   const stages = stagesOfTask(task).map((stage) => stageData(task, table, stage, isWhole));
   const searched = searchedStages(table);
@@ -61,7 +61,7 @@ function stageData(task: IssueView, table: ResultsTable, stage: Stage, isWhole: 
     lead,
     // Half a run has no winner.
     best: isWhole && lead ? bestOf(table, stage, lead) : null,
-    arms: stage.arms.map(rowLabels(stage.arms)),
+    arms: stage.arms.map(({ parameters }) => parameters).map(parameterLabels(stage.arms)),
     rows: rows.map((row) => rowData(task, row, armOf.get(row) ?? null, lineOf(row))),
     columns: [...parameterColumns(rows), ...metrics],
   };

@@ -2,7 +2,7 @@ import { share } from "../../messages/text/format.ts";
 import { jobResults } from "../../pipeline/results/job-results.ts";
 import type { Point, runCurvesSchema } from "../../protocol/metrics/curves.ts";
 import type { Arm } from "../../protocol/results/arms.ts";
-import { rowLabels } from "../../protocol/results/labels.ts";
+import { parameterLabels } from "../../protocol/results/labels.ts";
 import { type CellCurves, lastPass, valueAt } from "../../protocol/results/overlay.ts";
 import { pathBeside } from "../../protocol/results/read-results.ts";
 import { CURVES_FILE, hashOfTable, isFinished, type Row } from "../../protocol/results/table.ts";
@@ -62,7 +62,7 @@ export const curveList = perTask((task): CurveList => {
 export const linesOfStages = perTask((task) =>
   stagesOfTask(task).map((stage) => {
     const sources = [...stage.arms, ...prunedIn(task, stage)];
-    return { stage: stage.name, sources, label: rowLabels<Arm | Row>(sources) };
+    return { stage: stage.name, sources, label: parameterLabels(sources) };
   }),
 );
 
@@ -81,7 +81,9 @@ export function curveLines(task: IssueView, index: number, file: number): LineDa
         "cells" in source
           ? meanCurve(source, pointsOf)
           : { isPruned: true, note: "pruned", points: pointsOf(source) };
-      return drawn.points.length > 0 ? [{ stage, line: first + at, label: label(source), ...drawn }] : [];
+      return drawn.points.length > 0
+        ? [{ stage, line: first + at, label: label(source.parameters), ...drawn }]
+        : [];
     }),
   );
 }
