@@ -138,6 +138,19 @@ test.for([
   },
 );
 
+test.for(["transformer.csv", "convnet.csv:max", "boosting.csv:max"])(
+  "%s costs at most a fifth of the grid, and one of the best three finishes in 19 of 20 orders",
+  (file) => {
+    const { curves, goal } = readCurves(`test/bench/search/curves/${file}`);
+    const outcomes = ordersOf(64, 20).map((order) => {
+      const search = order.map((cell) => curves[cell]);
+      return outcomeOf(search, replay(search, { goal }), goal);
+    });
+    expect(outcomes.reduce((sum, { steps }) => sum + steps, 0) / 20).toBeLessThanOrEqual(0.2);
+    expect(outcomes.filter(({ ranks }) => ranks[0] <= 3).length).toBeGreaterThanOrEqual(19);
+  },
+);
+
 test("`keep` cells finish, or all if there are fewer, whatever the curves and however many run at once", () => {
   const curve = fc.array(fc.integer({ min: -9, max: 9 }), { minLength: 1, maxLength: 30 });
   const options = fc.record({

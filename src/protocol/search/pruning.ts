@@ -24,17 +24,17 @@ interface Cell {
   hasDiverged: boolean;
 }
 
-// These were tuned together. After changing one, run `npm run bench:search`, and mind which sets are held out.
-/** The share of the grid's steps to aim at. */
-const BUDGET = 0.185;
-/** Bounds on the budget for each cell to come, so that the rule neither stops judging nor loses all patience. */
-const SPARE = { least: 0.04, most: 0.25 };
+// These were tuned together. After changing one, run `npm run bench:search`. Never tune on its live set.
+/** The rule is more patient while it is on course to run less than this share of the grid's steps. */
+const BUDGET = 0.145;
+/** Bounds on the budget for each cell to come. With less than the least, slow starters that come late are lost. */
+const SPARE = { least: 0.1, most: 0.25 };
 /** The part of its run in which a cell is judged. Later, there is less to save and the gaps are mostly noise. */
 const JUDGED = { from: 0.025, to: 0.5 };
-const GRACE = 0.55;
+const GRACE = 0.6;
 const PLACES = 0.05;
-const DOUBLINGS = 3;
-const NOISES = 3;
+const DOUBLINGS = 2.7;
+const NOISES = 3.9;
 /** Only so many of the cells that have ended are compared with, besides the best. That bounds a report's time. */
 const MOST_ENDED = 128;
 
