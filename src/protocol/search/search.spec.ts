@@ -95,7 +95,9 @@ describe("`from`", () => {
   });
 
   test("before the winners are known, any arm's cell can be named, and the question is of this stage", () => {
-    const spec = specOf(`${staged(`from: { ${FROM} }, cells: { seed: 7 }`)}\ncompare: { metric: loss }`);
+    const spec = specOf(
+      `${staged(`from: { ${FROM} }, cells: { seed: 7 }`)}\ncompare: { metric: loss, goal: min }`,
+    );
     expect(confirmed(possibleCells(spec))).toEqual([1, 2, 3].map((lr) => `lr=${lr},steps=10,seed=7`));
     expect(questionOf(spec).stage).toBe("confirm");
   });
@@ -134,11 +136,17 @@ test.each([
     5,
     /the other `goal`/,
   ],
+  [`${staged(`from: { ${FROM} }`)}\ncompare: { metric: confirm.loss }`, 6, /Give it `goal: min` too/],
+  [
+    `${RUN}\ncells: { lr: [1, 2] }\nprune: { metric: loss, goal: max }\ncompare: { metric: loss, goal: min }`,
+    6,
+    /Give it `goal: max` too/,
+  ],
   [staged("reads: [serach], cells: { lr: 1 }"), 5, /no earlier stage.*`search`/],
   [staged(`from: { ${FROM.replace("search", "confirm")} }`), 5, /no earlier stage/],
   [staged(`from: { ${FROM} }`, "cells: { rank: [1, 2] }"), 5, /EPM_CELL_LR/],
   [
-    `${staged(`from: { ${FROM} }`)}\ncompare: { metric: loss, baseline: { lr: 1 } }`,
+    `${staged(`from: { ${FROM} }`)}\ncompare: { metric: loss, goal: min, baseline: { lr: 1 } }`,
     6,
     /list the baseline beside them/,
   ],

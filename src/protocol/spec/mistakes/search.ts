@@ -18,12 +18,15 @@ export function searchMistakes(whole: RunSpec, lineOf: (path: Path) => number): 
     return parts.flatMap((part, index) => {
       const isOwn = (key: keyof Part): boolean => owns[index]?.[key] !== undefined;
       const sharers = (key: keyof Part): Part[] => (isOwn(key) ? [part] : parts);
-      return [...idleKeys(part, sharers), ...samplingMistakes(part), ...fromMistakes(part, parts)].map(
-        ([key, message, fix]) => {
-          const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
-          return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
-        },
-      );
+      return [
+        ...idleKeys(part, sharers),
+        ...samplingMistakes(part),
+        ...fromMistakes(part, parts),
+        ...(index === 0 ? goalMistakes(spec, parts) : []),
+      ].map(([key, message, fix]) => {
+        const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
+        return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
+      });
     });
   });
 }
@@ -50,6 +53,25 @@ function idleKeys(part: Part, sharers: (key: keyof Part) => Part[]): Mistake[] {
       "Remove this, or `gpus_per_cell`.",
     ]);
   return found;
+}
+
+/** `compare` takes higher for better unless it is told, and would then crown the worst of the winners. */
+function goalMistakes({ compare }: RunSpec, parts: readonly Part[]): Mistake[] {
+  if (!compare) return [];
+  const names = parts.flatMap(({ name }) => name ?? []);
+  const bare = (metric: string): string => subjectOf(metric, names).metric;
+  const sought = parts
+    .flatMap(({ prune, from }) => [prune ?? [], from ?? []].flat())
+    .filter(({ metric }) => bare(metric) === bare(compare.metric));
+  const [first] = sought;
+  if (!first || sought.some(({ goal }) => goal === (compare.goal ?? "max"))) return [];
+  return [
+    [
+      "compare",
+      `The search has \`goal: ${first.goal}\` for this metric, and \`compare\` would take the opposite for better.`,
+      `Give it \`goal: ${first.goal}\` too.`,
+    ],
+  ];
 }
 
 function fromMistakes({ from, cells }: Part, parts: readonly Part[]): Mistake[] {
