@@ -29,6 +29,7 @@ const WITH_TOOLS = [
   "real-runner",
   "replicas",
   "slurm",
+  "stores",
   "workflow",
 ];
 

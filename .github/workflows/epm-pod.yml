@@ -34,6 +34,10 @@ env:
   EPM_INSTALL_CLIENTS: "1"
   HF_TOKEN: ${{ secrets.HF_TOKEN }}
   WANDB_API_KEY: ${{ secrets.WANDB_API_KEY }}
+  # Under names of their own, so that AWS keys which the repository has for other uses reach no rented machine.
+  AWS_ACCESS_KEY_ID: ${{ secrets.EPM_S3_ACCESS_KEY_ID }}
+  AWS_SECRET_ACCESS_KEY: ${{ secrets.EPM_S3_SECRET_ACCESS_KEY }}
+  AWS_ENDPOINT_URL_S3: ${{ vars.EPM_S3_ENDPOINT_URL }}
 
 jobs:
   rent:

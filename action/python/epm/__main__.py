@@ -28,6 +28,8 @@ def main() -> None:
             reply = {"value": OPERATIONS[sys.argv[1]](stores, request)}
         except (OSError, StoreError) as error:
             reply = {"error": str(error)}
+        finally:
+            stores.close()
         json.dump(reply, replies)
 
 

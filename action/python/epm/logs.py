@@ -16,7 +16,7 @@ def add(store: Store, area: str, folder: Path) -> list[str]:
     """Put a folder's files into the next commit, and return their names. A log goes before its hash."""
     names = sorted(file.name for file in folder.iterdir())
     for name in names:
-        store.add(folder / name, f"{area}/{name}")
+        store.add_in_order(folder / name, f"{area}/{name}")
     return names
 
 

@@ -23,6 +23,7 @@ class Hashes(_Sha256, total=False):
 
     git_blob: str
     md5: str
+    crc32_of_parts: str
 
 
 class Entry(Hashes):

@@ -48,12 +48,19 @@ def _look_for(stores: Stores, repository: str, url: str) -> Fault | None:
         from .stores.hub_urls import look_on_the_hub
 
         return look_on_the_hub(url, stores.settings.timeout)
+    if url.startswith("s3://"):
+        require("boto3")
+        from .stores.s3_urls import look_in_a_bucket
+
+        return look_in_a_bucket(url)
     if url.lower().startswith(("http://", "https://")):
         # Its imports are slow, and every upload would pay for them.
         from .web_urls import look_on_the_web
 
         return look_on_the_web(url)
-    return Fault("unchecked", "epm can check only hf://, epm://, http:// and https://. Use one of those.")
+    return Fault(
+        "unchecked", "epm can check only hf://, s3://, epm://, http:// and https://. Use one of those."
+    )
 
 
 def _look_for_outputs(stores: Stores, repository: str, url: str) -> Fault | None:

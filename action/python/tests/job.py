@@ -36,8 +36,8 @@ class JobTest(unittest.TestCase):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
 
-    def call(self, operation, **request):
-        common = {
+    def request(self, **fields):
+        return {
             "repository": "lab/project",
             "issue": 7,
             "job": "7-1",
@@ -45,10 +45,13 @@ class JobTest(unittest.TestCase):
             "stores": list(self.stores.items()),
             "scratch": tempfile.mkdtemp(dir=self.root),
             "timeout": self.timeout,
+            **fields,
         }
+
+    def call(self, operation, **fields):
         result = subprocess.run(
             [sys.executable, "-B", "-m", "epm", operation],
-            input=json.dumps({**common, **request}),
+            input=json.dumps(self.request(**fields)),
             cwd=PYTHON_FOLDER,
             env=self.env,
             capture_output=True,

@@ -23,7 +23,7 @@ class PreflightTest(JobTest):
         )
 
     def test_what_cannot_be_understood_never_passes(self):
-        found = self.preflight("s3://bucket/key", "epm://latest", "http://[", names=["hbu"])
+        found = self.preflight("gs://bucket/key", "epm://latest", "http://[", names=["hbu"])
         self.assertEqual(
             [each["answer"] for each in found], ["unwritable", "unchecked", "missing", "unchecked"]
         )

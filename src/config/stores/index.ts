@@ -2,11 +2,12 @@ import type * as z from "zod";
 import { directory } from "./directory.ts";
 import { git } from "./git.ts";
 import { huggingface } from "./huggingface.ts";
+import { s3 } from "./s3.ts";
 import type { StoreKind, StoreTraits } from "./store-kind.ts";
 import { wandb } from "./wandb.ts";
 
 /** By the config key that names each. `KINDS` in action/python/epm/stores/__init__.py has the same keys. */
-const KINDS = { directory, huggingface, wandb, git };
+const KINDS = { directory, huggingface, wandb, git, s3 };
 
 type KindName = keyof typeof KINDS;
 type ConfigOf<Name extends KindName> = ReturnType<(typeof KINDS)[Name]["complete"]>;

@@ -21,13 +21,13 @@ export const refSchema = z
   );
 
 const NEEDS_FIX = "List paths and URLs, as in `needs: [data/train.jsonl]`.";
-const URL_FIX = "Use a path, or a URL that starts with `hf://`, `epm://`, `https://` or `http://`.";
+const URL_FIX = "Use a path, or a URL that starts with `hf://`, `s3://`, `epm://`, `https://` or `http://`.";
 const INPUT_FIX = "Write `epm://ISSUE` or `epm://ISSUE/STAGE`, as in `epm://81/sweep`.";
 export const ISSUE_INPUT = /^epm:\/\/(\d{1,9})(?:\/([A-Za-z][\w-]{0,39}))?\/?$/;
 const need = z
   .string(NEEDS_FIX)
   .regex(/^.{1,300}$/, NEEDS_FIX)
-  .refine((text) => !text.includes("://") || /^(?:hf|epm|https?):\/\/./.test(text), URL_FIX)
+  .refine((text) => !text.includes("://") || /^(?:hf|s3|epm|https?):\/\/./.test(text), URL_FIX)
   .refine((text) => !text.startsWith("epm://") || ISSUE_INPUT.test(text), INPUT_FIX);
 
 const REUSE_FIX = "List up to 10 issues by number, without `#`, as in `reuse: [7]`.";

@@ -67,7 +67,7 @@ test.for([
   ["stages: [{ name: a, steps: { x: y }, runner: h10 }]", "stages.0.runner", /Use `h100`/],
   ["steps: { x: y }\ndelivers: [{ path: a, store: hub }]", "delivers.0.store", /no store named `hub`/],
   ["steps: { x: y }\nneeds: [epm://owner/81]", "needs.0", /epm:\/\/81\/sweep/],
-  ["steps: { x: y }\nneeds: ['s3://bucket/data']", "needs.0", /hf:\/\//],
+  ["steps: { x: y }\nneeds: ['gs://bucket/data']", "needs.0", /hf:\/\//],
   [
     "stages: [{ name: a, steps: { x: y } }]\nvariants: { b: { stages: [{ name: aa, machines: 2 }] } }",
     "variants.b",

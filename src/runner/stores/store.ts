@@ -77,6 +77,7 @@ export const manifestSchema = z.object({
       sha256: z.string(),
       git_blob: z.string().optional(),
       md5: z.string().optional(),
+      crc32_of_parts: z.string().optional(),
       store: z.string(),
       revision: z.string(),
       location: z.string(),

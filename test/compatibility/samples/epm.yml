@@ -68,6 +68,7 @@ shapes:
 stores:
   hub: { huggingface: my-lab/outputs, type: dataset, private: true }
   disk: { directory: /mnt/lab/store }
+  bucket: { s3: my-lab-files/epm }
   runs: { wandb: my-lab/experiments }
   small: { git: "https://git.example.org/my-lab/outputs.git", branch: outputs }
 approvals: { approvers: [maintainer], allow_self_approval: false, auto_under_gpu_hours: 0.5 }

@@ -19,7 +19,7 @@ from .directory import DirectoryStore
 from .git import GitStore
 
 # The stores lean on details of their clients, so a release that the tests have not met is not installed.
-NEWEST_CLIENTS = {"huggingface_hub": "2.8.0", "wandb": "0.32.0"}
+NEWEST_CLIENTS = {"huggingface_hub": "2.8.0", "wandb": "0.32.0", "boto3": "1.45.9"}
 
 
 class Stores:
@@ -48,6 +48,10 @@ class Stores:
             self._opened[identity] = _open(config, self.settings)
         return self._opened[identity]
 
+    def close(self) -> None:
+        for store in self._opened.values():
+            store.close()
+
 
 def _directory(config: StoreConfig, _: Settings) -> Store:
     return DirectoryStore(Path(config["directory"]).expanduser())
@@ -71,12 +75,20 @@ def _wandb(config: StoreConfig, settings: Settings) -> Store:
     return WandbStore(config["wandb"], settings)
 
 
+def _s3(config: StoreConfig, settings: Settings) -> Store:
+    require("boto3")
+    from .s3 import S3Store
+
+    return S3Store(config["s3"], settings)
+
+
 # By the config key that names each, as in src/config/stores/index.ts.
 KINDS: dict[str, Callable[[StoreConfig, Settings], Store]] = {
     "directory": _directory,
     "huggingface": _huggingface,
     "wandb": _wandb,
     "git": _git,
+    "s3": _s3,
 }
 
 

@@ -73,6 +73,13 @@ class Store(ABC):
     @abstractmethod
     def location(self, revision: str, key: str) -> str: ...
 
+    def add_in_order(self, source: Path, key: str) -> Hashes:
+        """Like `add`, but no file added after it is ever in the store without it."""
+        return self.add(source, key)
+
+    def close(self) -> None:  # noqa: B027
+        """Stop what goes on in the background."""
+
     def tidy(self, area: str, *, is_idle: bool) -> None:  # noqa: B027
         """Remove what killed uploads left under `area`, in a store where they can leave anything."""
 
