@@ -1,4 +1,13 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
@@ -29,6 +38,23 @@ test("each cell has a port of its own, and an output path of plain characters", 
   await run({ cells: { lr: ["1e+3"], seed: [1, 2] }, steps: { note } }, [{}, {}]);
   expect(notes()).toEqual(Array(2).fill(expect.stringMatching(/^(\d{5}) \1 [\w.-]+$/)));
   expect(new Set(notes().map((line) => line.split(" ")[0])).size).toBe(2);
+});
+
+test("a checkpoint is found in the folder that release 0.1.0 named, and by its old path", async () => {
+  const train =
+    'cd "$EPM_OUTPUT_DIR"; [ -e checkpoint ] || { echo 7 > checkpoint; exit 1; }; cat checkpoint > "$NOTES"';
+  const spec = { cells: { lr: [0.1], seed: [1] }, steps: { train } };
+  await run(spec);
+  const outputs = join(folder, "lab/example/issue-1/outputs");
+  const former = (name) => join(outputs, name.replace(/^lr-0\.1_seed-1/, "lr=0.1,seed=1"));
+  const names = readdirSync(outputs).sort();
+  for (const name of names) renameSync(join(outputs, name), former(name));
+  expect(readdirSync(outputs)).not.toContain(names[0]);
+
+  writeFileSync(join(former(names[0]), "checkpoint"), "8");
+  await run(spec);
+  expect(notes()).toEqual(["8"]);
+  expect(realpathSync(former(names[0]))).toBe(realpathSync(join(outputs, names[0])));
 });
 
 test.for(["", "; exit 0", "; trap true EXIT", " # done"])(
