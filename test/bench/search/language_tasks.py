@@ -1,13 +1,9 @@
-"""A byte-level transformer, trained on Python's reference manual and then tuned on Python's source."""
+"""A byte-level transformer, trained on Python's reference manual."""
 
-import argparse
-import functools
-import inspect
 import math
 from collections.abc import Callable
 from pydoc_data.topics import topics
 
-import peft
 import torch
 from settings import Curve, Setting, descend
 from transformers import LlamaConfig, LlamaForCausalLM
@@ -56,26 +52,3 @@ def transformer(setting: Setting) -> Curve:
 
     model = new_model(setting.choice([16, 32, 48, 64]))
     return train(model, MANUAL, steps, 12, setting.log(1e-3, 0.3), lr)
-
-
-@functools.cache
-def pretrained() -> dict[str, torch.Tensor]:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
-        model = new_model(64)
-        list(train(model, MANUAL, 2000, 2000, 0.01, lambda step: 4e-3 * min(step / 100, 1 - step / 2000)))
-    return model.state_dict()
-
-
-def lora(setting: Setting) -> Curve:
-    """Linear decay with no warm-up, as a Trainer has by default."""
-    steps, peak = 320, setting.log(1e-4, 1e-1)
-    model = new_model(64)
-    model.load_state_dict(pretrained())
-    config = peft.LoraConfig(
-        r=setting.choice([2, 4, 8, 16]),
-        lora_alpha=setting.choice([8, 16, 32]),
-        target_modules=["q_proj", "v_proj", "down_proj"],
-    )
-    adapted = peft.inject_adapter_in_model(config, model)
-    return train(adapted, inspect.getsource(argparse), steps, 8, 0.0, lambda step: peak * (1 - step / steps))

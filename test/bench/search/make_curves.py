@@ -1,6 +1,6 @@
 """Trains 64 settings of each named task to the end, and writes curves/TASK.csv.
 
-bash .ci/install recipes && .ci/tools/recipes/bin/python test/bench/search/make_curves.py transformer lora
+bash .ci/install recipes && .ci/tools/recipes/bin/python test/bench/search/make_curves.py transformer
 """
 
 import csv
@@ -15,10 +15,8 @@ from settings import Setting, Task
 CELLS = 64
 TASKS: dict[str, Task] = {
     "transformer": language_tasks.transformer,
-    "lora": language_tasks.lora,
     "convnet": small_tasks.convnet,
     "boosting": small_tasks.boosting,
-    "autoencoder": small_tasks.autoencoder,
 }
 
 

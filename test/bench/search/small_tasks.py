@@ -53,26 +53,3 @@ def boosting(setting: Setting) -> Curve:
     for trees, predicted in enumerate(model.staged_predict(inputs[500:]), 1):
         if trees % 5 == 0:
             yield trees, {"r2": r2_score(targets[500:], predicted)}
-
-
-def autoencoder(setting: Setting) -> Curve:
-    """A constant rate for 40 epochs. Steps count batches, whose size varies, so cells differ in length."""
-    images, _ = digits()
-    width, size = round(setting.log(16, 128)), setting.choice([32, 64, 128])
-    model = nn.Sequential(
-        nn.Linear(64, width),
-        nn.GELU(),
-        nn.Linear(width, 8),
-        nn.Linear(8, width),
-        nn.GELU(),
-        nn.Linear(width, 64),
-    )
-    optimizer = torch.optim.AdamW(model.parameters(), weight_decay=setting.log(1e-4, 1), fused=True)
-    lr, step = setting.log(1e-4, 1e-1), 0
-    for _ in range(40):
-        for batch in images[torch.randperm(1280)].split(size):
-            descend(optimizer, nn.functional.mse_loss(model(batch), batch), lr)
-            step += 1
-        with torch.no_grad():
-            val_loss = nn.functional.mse_loss(model(images[1280:]), images[1280:]).item()
-        yield step, {"val_loss": val_loss}
