@@ -63,8 +63,9 @@ const note = (lab, text) => `echo "${text}" >> "${lab.path("ran")}"`;
 const resumable = (lab) =>
   [
     `if [ -e "$EPM_OUTPUT_DIR/saved" ]; then ${note(lab, "resumed")}; ${WRITE_RESULT}; exit; fi`,
-    `trap 'sleep 2; touch "$EPM_OUTPUT_DIR/saved"; ${note(lab, "saved")}; exit' TERM`,
-    `${note(lab, "started")}; sleep 200 & wait`,
+    // Slurm sends SIGTERM twice at a preemption, and the second must not end the `sleep`.
+    `trap 'trap "" TERM; sleep 2; touch "$EPM_OUTPUT_DIR/saved"; ${note(lab, "saved")}; exit' TERM`,
+    `echo training; ${note(lab, "started")}; sleep 200 & wait`,
   ].join("\n");
 
 test("`machines: 2` is two allocations with no spare GPU, and the setup holds none", {
@@ -130,6 +131,10 @@ for (const [how, partition] of [
       2,
       1,
       [],
+    ]);
+    const { logs } = (await epm(lab, ["logs", "1", "--json"])).json;
+    expect(logs).toMatchObject([
+      { text: expect.stringContaining("training"), provenance: { ended: "passed" } },
     ]);
   });
 

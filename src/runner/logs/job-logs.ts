@@ -23,9 +23,14 @@ const ENDINGS = { done: "passed", failed: "failed", stopped: "stopped" } as cons
 interface Source {
   readonly title: string;
   readonly parameters: Record<string, string>;
-  readonly options: Omit<CellProcessOptions, "onStep">;
+  options: Omit<CellProcessOptions, "onStep">;
   readonly from: number;
   readonly startedAt: number;
+  /** A job starts a cell again after a preemption, or with fewer neighbours on its GPU. One log has all its starts. */
+  starts: number;
+  endedAt: number;
+  /** The milliseconds between its starts. */
+  waited: number;
   sentSize: number;
   isBeingSent: boolean;
 }
@@ -33,7 +38,7 @@ interface Source {
 /** A folder with a log and its provenance. The upload removes it. */
 interface Parcel {
   readonly folder: string;
-  readonly title: string;
+  readonly source: Source;
   readonly ended: Provenance["ended"];
 }
 
@@ -43,9 +48,11 @@ interface Parcel {
  */
 export class JobLogs {
   /** Of the cells that failed or were stopped. */
-  readonly links: NonNullable<JobOutcome["logs"]> = [];
+  links: NonNullable<JobOutcome["logs"]> = [];
+  /** By log file. */
+  private readonly sources = new Map<string, Source>();
   private readonly running = new Set<Source>();
-  private readonly owed: Parcel[] = [];
+  private owed: Parcel[] = [];
   private readonly withManifests: Parcel[] = [];
   private readonly packages = new Packages();
   private readonly closing = new AbortController();
@@ -63,15 +70,18 @@ export class JobLogs {
   follow(cell: LocalCell | null, options: Source["options"]): (end: ProcessEnd) => Promise<void> {
     const from = fileSize(options.logFile);
     const { title = SETUP, parameters = {} } = cell ?? {};
-    const source = {
-      title,
-      parameters,
-      options,
-      from,
-      startedAt: Date.now(),
-      sentSize: from,
-      isBeingSent: false,
+    const now = Date.now();
+    const source = (cell && this.sources.get(options.logFile)) ?? {
+      ...{ title, parameters, options, from, sentSize: from, isBeingSent: false },
+      ...{ startedAt: now, starts: 0, endedAt: now, waited: 0 },
     };
+    this.sources.set(options.logFile, source);
+    source.options = options;
+    source.waited += now - source.endedAt;
+    if (++source.starts > 1) {
+      this.owed = this.owed.filter((parcel) => parcel.source !== source);
+      this.links = this.links.filter((link) => link.cell !== title);
+    }
     // Which of the setup's exports are secrets is known only at its end.
     if (cell) this.running.add(source);
     this.sending ??= this.sendRegularly();
@@ -79,6 +89,7 @@ export class JobLogs {
     if (cell) rmSync(logsBeside(cell), { recursive: true, force: true });
     return async ({ how }) => {
       this.running.delete(source);
+      source.endedAt = Date.now();
       // An earlier copy that is on its way must not arrive after this one.
       const beside = cell && how === "done" && !source.isBeingSent ? logsBeside(cell) : null;
       const parcel = await this.pack(source, ENDINGS[how], beside).catch((error: unknown) => {
@@ -133,19 +144,23 @@ export class JobLogs {
       .filter(({ source, size }) => size !== source.sentSize);
     if (ended.length + grown.length === 0) return;
     try {
-      for (const { source } of grown) source.isBeingSent = true;
+      for (const { source } of [...ended, ...grown]) source.isBeingSent = true;
       const parcels = [...ended];
       for (const { source } of grown) parcels.push(await this.pack(source, null, null));
       const locations = await new Store(this.context, this.givingUp.signal).keepLogs(
         parcels.map(({ folder }) => folder),
       );
-      this.owed.splice(0, ended.length);
+      const settled = this.owed.filter((parcel) => ended.includes(parcel));
+      this.owed = this.owed.filter((parcel) => !ended.includes(parcel));
       for (const { source, size } of grown) source.sentSize = size;
-      for (const { title, ended: how } of ended)
+      for (const {
+        source: { title },
+        ended: how,
+      } of settled)
         if (how !== "passed")
           this.links.push({ cell: title, location: locations[logFilesOf(title).log] ?? "" });
     } finally {
-      for (const { source } of grown) source.isBeingSent = false;
+      for (const { source } of [...ended, ...grown]) source.isBeingSent = false;
     }
   }
 
@@ -155,7 +170,7 @@ export class JobLogs {
     const { title, parameters, options, from, startedAt } = source;
     // Made anew, since the setup may have exported secrets.
     const hide = maskerFor(assignment);
-    const seconds = (Date.now() - startedAt) / 1_000;
+    const seconds = (Date.now() - startedAt - source.waited) / 1_000;
     const { text, written, isCut } = copyOfLog(options.logFile, from, hide, ended === null);
     const remote = options.describeMachine?.();
     const machine = options.gpus.length > 0 ? (remote ?? (await this.gpus)) : undefined;
@@ -180,10 +195,12 @@ export class JobLogs {
       log: { sha256: hash("sha256", text), written, cut: isCut },
     };
     const names = logFilesOf(title);
-    const folder = place ?? join(jobFolder(assignment), "to-store", ended ? "ended" : "running", names.log);
+    const folder =
+      place ??
+      join(jobFolder(assignment), "to-store", ended ? `ended-${source.starts}` : "running", names.log);
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, names.log), text);
     writeFileSync(join(folder, names.provenance), JSON.stringify(provenance, null, 1));
-    return { folder, title, ended };
+    return { folder, source, ended };
   }
 }
