@@ -13,7 +13,7 @@ const JOBS = [
   "test/results/random-sweeps.spec.ts",
   "test/runner/consult.spec.ts",
   "test/scenarios/jobs/*.spec.ts",
-  "test/scenarios/rules/{agent-jobs,claim,clean-results,other-bots-failures,pools-and-budgets}.spec.ts",
+  "test/scenarios/rules/{agent-jobs,campaigns,claim,clean-results,other-bots-failures,pools-and-budgets}.spec.ts",
   "test/simulation/simulation.spec.ts",
   "test/write-up/rates.spec.ts",
 ];

@@ -9,6 +9,7 @@ import { configSchema, poolSchema } from "../src/config/schema.ts";
 import { commandHelp } from "../src/messages/notice-lines.ts";
 import { dollars, table } from "../src/messages/text/format.ts";
 import { STATUS_TABLE } from "../src/pipeline/status-table.ts";
+import { campaignSchema } from "../src/protocol/campaigns/limits.ts";
 import { VOCABULARIES } from "../src/protocol/reviews/verdicts.ts";
 import { runSpecSchema } from "../src/protocol/spec/run-spec.ts";
 import { quoted } from "../src/protocol/text/validate.ts";
@@ -78,6 +79,7 @@ const TABLES: Readonly<Record<string, string>> = {
   "agent-keys": keyTable(agentSchema),
   prompts: promptTable(),
   "config-keys": keyTable(configSchema),
+  "campaign-keys": keyTable(campaignSchema),
   "spec-keys": keyTable(runSpecSchema),
   "pool-keys": keyTable(poolSchema),
   "rent-keys": keyTable(rentSchema),

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { docPages, filesUnder, purposeOf, sourceFolders } from "../scripts/folders.ts";
 import { generatedFiles } from "../scripts/generated.ts";
 import { parseConfig } from "../src/config/parse-config.ts";
+import { findCampaign } from "../src/protocol/campaigns/limits.ts";
 import { findSpec } from "../src/protocol/spec/find-spec.ts";
 import { layOut } from "../src/protocol/text/markdown.ts";
 
@@ -21,9 +22,9 @@ test.each(Object.entries(generatedFiles()))(
   },
 );
 
-test("the docs' run specs and configs are valid", () => {
+test("the docs' run specs, campaigns and configs are valid", () => {
   const specs = examples("yaml epm").map(({ content }) => findSpec(`---\n${content}---`));
-  const configs = examples("yaml").map(({ content }) => parseConfig(content));
+  const configs = examples("yaml").map(({ content }) => findCampaign(content) ?? parseConfig(content));
   expect([specs.length, configs.length]).not.toContain(0);
   expect([...specs, ...configs].filter(({ ok }) => !ok)).toEqual([]);
 });

@@ -130,6 +130,25 @@ export const followUpsAnswer = z.object({
     .max(8),
 });
 
+export const nextExperimentsAnswer = z.object({
+  reasoning: prose(
+    "What the ledger shows so far, and why these come next or why the question is answered. Markdown.",
+  ),
+  answered: z.boolean().default(false).describe("True ends the campaign. Then propose nothing."),
+  proposals: z
+    .array(
+      z.object({
+        title: required("The experiment's title."),
+        hypothesis: required("One sentence that the result could refute."),
+        body: prose("What changes, why, and any code that must be written."),
+        spec: required("Its run spec as YAML, without a fence."),
+      }),
+    )
+    .max(8)
+    .default([])
+    .describe("Empty waits for the experiments that are under way."),
+});
+
 /** Codex's structured output wants every field required, and no defaults. */
 export function jsonSchemaOf(schema: z.ZodType): Record<string, unknown> {
   const { $schema, ...rest } = z.toJSONSchema(schema, {

@@ -69,6 +69,11 @@ const FORMS: Readonly<Record<string, Form>> = {
   "interp-critique": reviewing("Critique", "interp-critique"),
   "reviewer-verdict": reviewing("Final review", "reviewer-verdict"),
   "follow-ups": submitting(schemas.followUpsAnswer, submissions.followUps, submissions.writtenFollowUps),
+  "next-experiments": submitting(
+    schemas.nextExperimentsAnswer,
+    submissions.nextExperiments,
+    submissions.writtenNextExperiments,
+  ),
 };
 
 function formOf(role: string): Form {

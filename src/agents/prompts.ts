@@ -20,6 +20,7 @@ export const SECTION_NAMES = [
   "report",
   "diff",
   "results",
+  "ledger",
   "write-up",
   "result-check",
   "findings",

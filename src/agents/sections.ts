@@ -23,8 +23,9 @@ import { runSpecSchema } from "../protocol/spec/run-spec.ts";
 import { digest } from "../protocol/text/digest.ts";
 import { spellOutInvisible, withoutInvisible } from "../protocol/text/visible-text.ts";
 import { checkResult } from "../write-up/check.ts";
-import { Evidence } from "../write-up/evidence.ts";
+import { evidenceOf } from "../write-up/issue-evidence.ts";
 import type { Sources } from "./brief.ts";
+import { ledger } from "./ledger.ts";
 import type { SectionName } from "./prompts.ts";
 import { related } from "./related.ts";
 import { cut, markerText, shown, trustedComment, trustedMarkers } from "./trusted-text.ts";
@@ -40,7 +41,8 @@ export const SECTIONS: Readonly<Record<SectionName, (sources: Sources) => string
   failure,
   report,
   diff,
-  results,
+  results: (sources) => (sources.folded.state.ledger ? ledger(sources) : results(sources)),
+  ledger,
   "write-up": ({ folded }) => shown(writeUpOf(folded), 60_000),
   "result-check": resultCheck,
   findings,
@@ -222,8 +224,7 @@ function writeUpOf(folded: Folded): string {
 function resultCheck({ folded }: Sources): string {
   const text = writeUpOf(folded);
   if (!text) return "";
-  const read = jobResults(folded.issue, folded.state, folded.policy.facts);
-  const numbers = read ? Evidence.ofResults(read) : undefined;
+  const numbers = evidenceOf(folded);
   const { banned_phrases: bannedPhrases, strict } = folded.policy.config.result_check;
   const found = checkResult(text, numbers, { bannedPhrases, strict }).findings.slice(0, 40);
   return paragraphs(

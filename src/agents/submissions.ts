@@ -2,12 +2,18 @@ import type * as z from "zod";
 import { fence } from "../messages/text/escape.ts";
 import { hours, paragraphs } from "../messages/text/format.ts";
 import { sanitize, sanitizeLine } from "../messages/text/sanitize.ts";
-import { parseProposals } from "../protocol/comments/proposals.ts";
+import { parseProposals, saysAnswered } from "../protocol/comments/proposals.ts";
 import { checkSpec } from "../protocol/spec/check-spec.ts";
 import { fencedBlocks } from "../protocol/spec/find-spec.ts";
 import { joinStretches, stretchesOf } from "../protocol/text/visible-text.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
-import type { followUpsAnswer, implementationAnswer, planAnswer, writeUpAnswer } from "./answer-schemas.ts";
+import type {
+  followUpsAnswer,
+  implementationAnswer,
+  nextExperimentsAnswer,
+  planAnswer,
+  writeUpAnswer,
+} from "./answer-schemas.ts";
 
 // The answers that hand in work. Each function gives the marker's body.
 
@@ -112,7 +118,37 @@ function subordinate(text: string): string {
   );
 }
 
-export function writtenFollowUps(text: string, context: AnswerContext): string {
+export function nextExperiments(
+  { reasoning, answered, proposals }: z.output<typeof nextExperimentsAnswer>,
+  context: AnswerContext,
+): string {
+  if (answered && proposals.length > 0)
+    throw new InvalidAnswer("It says that the question is answered, and proposes more. Do one of the two.");
+  const clean = (words: string): string =>
+    subordinate(sanitize(withoutSpec(words).text, context.repositoryUrl));
+  return paragraphs(
+    "## Next experiments",
+    answered && "Verdict: ANSWERED",
+    // Quoted, so that no line of it is read as the verdict or a proposal.
+    clean(reasoning).replace(/^/gm, "> ").replace(/^> $/, ""),
+    ...proposals.map(({ title, hypothesis, body, spec }, index) =>
+      paragraphs(
+        `### ${index + 1}. ${sanitizeLine(title, 200)}`,
+        `Hypothesis: ${sanitizeLine(hypothesis, 400)}`,
+        clean(body),
+        specBlock(spec, context)?.block,
+      ),
+    ),
+  );
+}
+
+export function writtenNextExperiments(text: string, context: AnswerContext): string {
+  return saysAnswered(text)
+    ? nextExperiments({ reasoning: text, answered: true, proposals: [] }, context)
+    : writtenFollowUps(text, context, "## Next experiments");
+}
+
+export function writtenFollowUps(text: string, context: AnswerContext, heading = "## Follow-ups"): string {
   const sections = parseProposals(text).map(({ index, title, body }) => {
     const written = withoutSpec(body);
     return paragraphs(
@@ -123,5 +159,5 @@ export function writtenFollowUps(text: string, context: AnswerContext): string {
   });
   if (sections.length === 0)
     throw new InvalidAnswer("It is neither a JSON object nor Markdown with headings like `### 1. Title`.");
-  return paragraphs("## Follow-ups", ...sections);
+  return paragraphs(heading, ...sections);
 }

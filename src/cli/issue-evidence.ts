@@ -1,7 +1,7 @@
 import type { Config } from "../config/schema.ts";
 import { present } from "../dashboard/model/present.ts";
-import { jobResults } from "../pipeline/results/job-results.ts";
-import { Evidence } from "../write-up/evidence.ts";
+import type { Evidence } from "../write-up/evidence.ts";
+import { evidenceOf } from "../write-up/issue-evidence.ts";
 import { withIssue } from "./open-issue.ts";
 import type { RemoteOptions } from "./remote.ts";
 
@@ -12,11 +12,12 @@ export function readEvidence(
 ): Promise<{ evidence: Evidence; config: Config }> {
   return withIssue(target, options, (opened) =>
     opened.facts.resolve(() => {
-      const { issue, state, policy } = present(opened);
-      const results = jobResults(issue, state, opened.facts);
-      if (!results)
+      const folded = present(opened);
+      const { issue, policy } = folded;
+      const evidence = evidenceOf(folded);
+      if (!evidence)
         throw new Error(`Issue ${issue.number} has no results from a job. Give them with --results FILE.`);
-      return { evidence: Evidence.ofResults(results), config: policy.config };
+      return { evidence, config: policy.config };
     }),
   );
 }

@@ -1,6 +1,7 @@
 import { present } from "../dashboard/model/present.ts";
 import { isRefusal } from "../github/transport.ts";
 import { forTerminal } from "../local/conversation.ts";
+import { ledgerReport } from "../messages/campaigns/ledger.ts";
 import { statusCard } from "../messages/card.ts";
 import { summaryOf } from "../messages/issue-summary.ts";
 import {
@@ -30,6 +31,8 @@ export interface IssueReport {
   readonly actions: readonly string[];
   readonly next: string;
   readonly gpuHours: { readonly approved: number; readonly used: number };
+  /** Only on a campaign that is approved. */
+  readonly campaign?: ReturnType<typeof ledgerReport>;
 }
 
 export interface Standing {
@@ -45,7 +48,7 @@ export interface Viewer {
 }
 
 /** A person's next step rests on these. The others can fail for want of a permission, and hold nobody up. */
-const RECORDED_CHORES = ["draft", "publish", "file-child"];
+const RECORDED_CHORES = ["draft", "publish", "file-child", "file-experiment", "file-confirmation"];
 const BOT_IS_NEXT = 'epm has something to answer, or a role to play. If it stays silent, run "epm doctor".';
 
 /** Only a writer may ask who is one. */
@@ -90,7 +93,16 @@ export async function standingOf(opened: OpenIssue, viewer: Viewer): Promise<Sta
         : { waitsOn, actions: actions.map((action) => action.do), next: forTerminal(next) };
     return {
       folded,
-      report: { number, title, url, status: record ? status : null, closed, ...turn, gpuHours },
+      report: {
+        number,
+        title,
+        url,
+        status: record ? status : null,
+        closed,
+        ...turn,
+        gpuHours,
+        campaign: ledgerReport(folded.state),
+      },
       card: record && turn.next !== BOT_IS_NEXT ? statusCard(folded) : turn.next,
     };
   });

@@ -261,6 +261,7 @@ program
   .command("demo")
   .description("play one experiment from start to end, and print the conversation")
   .option("--recipe <name>", "train a language model: marker-leakage, answer-only or prompt-distillation")
+  .addOption(new Option("--campaign", "run a campaign, with a scripted proposer").conflicts("recipe"))
   .option("--open", "then keep running, and open the dashboard in a browser")
   .action(async (options) => (await import("./subcommands/demo.ts")).demo(options));
 

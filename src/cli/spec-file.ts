@@ -1,5 +1,6 @@
 import type { Config } from "../config/schema.ts";
 import { fence } from "../messages/text/escape.ts";
+import { checkCampaign } from "../protocol/campaigns/limits.ts";
 import { LONGEST_BODY } from "../protocol/github-limits.ts";
 import { checkBlock, checkSpec } from "../protocol/spec/check-spec.ts";
 import { type FoundSpec, specBlocks } from "../protocol/spec/find-spec.ts";
@@ -8,7 +9,10 @@ import { failed, type Parsed } from "../protocol/text/problems.ts";
 import { readNamed } from "./named-files.ts";
 import { problemLine } from "./output.ts";
 
-export interface SpecFile extends FoundSpec {
+export interface SpecFile {
+  /** Null where a campaign's limits stand in its place. */
+  readonly spec: FoundSpec["spec"] | null;
+  readonly source: string;
   /** As an issue's text. */
   readonly body: string;
 }
@@ -26,7 +30,16 @@ export function isMarkdown(file: string, text: string): boolean {
   );
 }
 
-export function checkSpecFile(file: string, text: string, known: Config | undefined): Parsed<FoundSpec> {
+export function checkSpecFile(
+  file: string,
+  text: string,
+  known: Config | undefined,
+): Parsed<Omit<SpecFile, "body">> {
+  const limits = checkCampaign(isMarkdown(file, text) ? text : fence(text, "yaml epm"), known?.runners);
+  if (limits?.ok) return { ok: true, value: { spec: null, source: limits.value.source } };
+  const fenceLines = isMarkdown(file, text) ? 0 : 1;
+  if (limits)
+    return { ok: false, problems: limits.problems.map((one) => ({ ...one, line: one.line - fenceLines })) };
   return isMarkdown(file, text)
     ? (checkSpec(text, { known }) ?? failed(NO_SPEC))
     : checkBlock({ source: text, firstLine: 1 }, { known });

@@ -41,6 +41,10 @@ export const ROLES = {
     does: "Gives the final review of the clean result. The built-in is the result check.",
   },
   "follow-ups": { default: "off", does: "Proposes next experiments. Never waited for." },
+  "next-experiments": {
+    default: "off",
+    does: "Proposes a [campaign](../guides/campaigns.md)'s experiments, or says that its question is answered.",
+  },
 } as const satisfies Record<string, RoleRule>;
 
 /** Each role's `builtin`, `manual`, `off`, or an agent's name. */

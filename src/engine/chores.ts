@@ -6,6 +6,7 @@ import { changeLabels, postComment } from "../github/issues/writes.ts";
 import { postCheck } from "../github/repository/checks.ts";
 import { ensurePull, markReady } from "../github/repository/pulls.ts";
 import { isRefusal } from "../github/transport.ts";
+import { experimentToFile } from "../messages/campaigns/filings.ts";
 import {
   childIssue,
   cleanResult,
@@ -68,6 +69,12 @@ export class Chores {
         return {};
       case "publish":
         return this.publish(chore.number, folded);
+      case "file-experiment":
+      case "file-confirmation": {
+        const filing = await this.facts.resolve(() => experimentToFile(folded, chore));
+        if (typeof filing === "string") return { refused: filing };
+        return { ...filing.result, number: (await ensureIssue(repository, this.self, filing.issue)).number };
+      }
       case "file-child": {
         const child = childIssue(folded, chore.index);
         if (!child) return { refused: "The list of follow-ups was changed or deleted. Post it again." };

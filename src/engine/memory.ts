@@ -28,6 +28,8 @@ export interface Memory {
   postponed?: readonly string[];
   /** The sequence number of the last record whose freed slots the waiting issues were woken for. */
   wokeQueueFor?: number;
+  /** Its campaign or its experiments, and what each was last woken for. */
+  woke?: ReadonlyMap<number, string>;
   /** Money is lost unless the issue is looked at by some time past this one. */
   needsTimerAfter?: number;
   /** Where the issue belongs on the board. */

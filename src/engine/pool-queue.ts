@@ -25,7 +25,7 @@ export interface QueueSnapshot {
 }
 
 /** What a reconcile needs of a queue, which may be kept in another process. */
-export interface Pools extends Pick<PoolQueue, "fill" | "placeOf"> {
+export interface Pools extends Pick<PoolQueue, "fill" | "placeOf" | "wake"> {
   enter(...entry: Parameters<PoolQueue["enter"]>): Awaitable<ReturnType<PoolQueue["enter"]>>;
   forget(issue: number): Awaitable<void>;
   wakeWaiting(): Awaitable<void>;
@@ -42,7 +42,7 @@ export class PoolQueue {
   private filling: Promise<void> | null = null;
   private isWhole = false;
 
-  constructor(private readonly wake: (issue: number) => void) {}
+  constructor(readonly wake: (issue: number) => void) {}
 
   async fill(repository: Repository, app: Actor): Promise<void> {
     this.filling ??= this.read(repository, app).catch((error: unknown) => {

@@ -152,7 +152,7 @@ class Reconciliation {
       const tidied = await this.doChores(read);
       const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
       const folded = await this.scheduleAgents(
-        await this.takeSlots(await this.prove(await this.doChores(played))),
+        await this.takeSlots(await this.prove(await this.doChores(await this.followCampaign(played)))),
       );
       await this.cancelAhead(folded);
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
@@ -198,6 +198,11 @@ class Reconciliation {
     if (now < unlocked.at + LIFTED_LOCK.inUse) return unlocked.at + LIFTED_LOCK.inUse;
     await lockIssue(this.repository, issue.number, unlocked.reason);
     return null;
+  }
+
+  /** A fold that stopped early may be about to hear of an `abort`. */
+  private async followCampaign(folded: Folded): Promise<Folded> {
+    return folded.complete ? this.facts.resolve(() => stepOn(folded, { type: "campaign" })) : folded;
   }
 
   private async prove(folded: Folded): Promise<Folded> {
@@ -295,6 +300,10 @@ class Reconciliation {
     ];
     const { errors } = this;
     for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
+    // After the labels, by which a campaign finds its experiments.
+    for (const [issue, news] of intents.wake)
+      if (this.memory.woke?.get(issue) !== news) this.pools.wake(issue);
+    this.memory.woke = intents.wake.size > 0 ? intents.wake : undefined;
     for (const effect of await this.lowPriorityWrites(folded))
       await effect().catch((error: unknown) => errors.push(error));
     if (errors.length > 0 && refusals.length === 0) throw errors[0];

@@ -8,13 +8,14 @@ export const DUPLICATE_CARD = "The status card is further up.";
 
 /** A function of the state alone, and never of the time, so it is edited only when something changed. */
 export function statusCard(folded: Folded): string {
-  const { status, track, blockedBy, next, facts } = summaryOf(folded);
+  const { status, track, blockedBy, next, facts, ledger } = summaryOf(folded);
   return paragraphs(
     `${CARD_TAG}\n### Status: \`${status}\``,
     track.map(drawStep).join(" · "),
     blockedBy,
     next,
     factTable(facts),
+    ledger,
     "<sub>epm keeps this card up to date. Comment `/help` for the commands.</sub>",
     hideIgnored(folded.ignored),
   );

@@ -4,9 +4,17 @@ import { type OfferedCommand, offeredCommands } from "../pipeline/requests/offer
 import { capOf, roundsOf } from "../pipeline/reviews/review-loop.ts";
 import { claimedRun } from "../pipeline/state/agent-state.ts";
 import type { Job, State } from "../pipeline/state/state.ts";
-import { budgetOf, effectiveStatus, gpuHoursUsed, isExperiment } from "../pipeline/state/state-queries.ts";
+import {
+  budgetOf,
+  effectiveStatus,
+  gpuHoursUsed,
+  isCampaign,
+  isExperiment,
+} from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, STATUSES, type Status } from "../protocol/names.ts";
 import { spendFact } from "./agents/agent-lines.ts";
+import { inheritedFrom } from "./campaigns/campaign-lines.ts";
+import { ledgerFacts, ledgerTable } from "./campaigns/ledger.ts";
 import { nextSteps } from "./next-steps.ts";
 import { describeBlock } from "./notice-lines.ts";
 import { machineFacts, rentFacts } from "./rentals/pod-lines.ts";
@@ -28,6 +36,8 @@ export interface IssueSummary {
   /** The actions in words, as Markdown. */
   readonly next: string;
   readonly facts: readonly Fact[];
+  /** A campaign's experiments, as Markdown. */
+  readonly ledger: string;
   readonly gpuHours: { readonly approved: number; readonly used: number };
 }
 
@@ -55,6 +65,7 @@ const EXPERIMENT_TRACK: Track = [
   ["Write up", "reviewing"],
   ["Promote", "awaiting-promotion"],
 ];
+const CAMPAIGN_TRACK = EXPERIMENT_TRACK.filter(([title]) => title !== "Code" && title !== "Verify");
 const CODE_TRACK: Track = [...START, ["Test", "testing"]];
 
 export function summaryOf(folded: Folded): IssueSummary {
@@ -69,12 +80,13 @@ export function summaryOf(folded: Folded): IssueSummary {
     blockedBy: state.block && describeBlock(state.block, links),
     next: nextSteps(state, policy, links, folded.issue),
     facts: factsOf(folded, links),
+    ledger: state.ledger ? ledgerTable(state.ledger) : "",
     gpuHours: budgetOf(state),
   };
 }
 
 export function trackOf(state: State, reached: Status, isStopped: boolean): TrackStep[] {
-  const steps = isExperiment(state) ? EXPERIMENT_TRACK : CODE_TRACK;
+  const steps = isExperiment(state) ? EXPERIMENT_TRACK : isCampaign(state) ? CAMPAIGN_TRACK : CODE_TRACK;
   const current = steps.findIndex(([, last]) => STATUSES.indexOf(reached) <= STATUSES.indexOf(last));
   return steps.map(([title], index) => {
     if (current < 0 || index < current) return { title, progress: "done" };
@@ -88,7 +100,7 @@ function factsOf({ state, policy }: Folded, links: Links): Fact[] {
   const facts: Fact[] = [];
   if (plan?.comment) {
     const verdict = approval
-      ? `approved ${approval.by === null ? "automatically" : `by ${text(approval.by)}`}${approval.variant ? `, variant ${code(approval.variant)}` : ""}`
+      ? `approved ${approval.by === null ? "automatically" : approval.isInherited ? inheritedFrom(approval, links) : `by ${text(approval.by)}`}${approval.variant ? `, variant ${code(approval.variant)}` : ""}`
       : "not approved";
     facts.push({
       name: "Plan",
@@ -109,7 +121,7 @@ function factsOf({ state, policy }: Folded, links: Links): Fact[] {
   const total = gpuHoursUsed(state);
   if (typeof plan?.gpuHours === "number") {
     const used = approval ? budget.used : 0;
-    const lead = state.jobs.length > 0 || plan.spec ? `${hours(used)} used of ` : "";
+    const lead = state.jobs.length > 0 || plan.spec || state.ledger ? `${hours(used)} used of ` : "";
     const limit = approval ? `${hours(budget.approved)} approved` : `${hours(plan.gpuHours)} planned`;
     facts.push({
       name: "GPU-hours",
@@ -118,6 +130,8 @@ function factsOf({ state, policy }: Folded, links: Links): Fact[] {
   } else if (state.jobs.length > 0) {
     facts.push({ name: "GPU-hours", value: `${hours(total)} used` });
   }
+  facts.push(...ledgerFacts(state));
+  if (approval?.campaign !== undefined) facts.push({ name: "Campaign", value: `#${approval.campaign}` });
   const shown = state.jobs.filter((job, index) => !job.ended || index >= state.jobs.length - JOBS_SHOWN);
   facts.push(
     ...shown.map(

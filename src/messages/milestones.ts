@@ -6,6 +6,7 @@ import { budgetOf, gpuHoursUsed } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { isFinal } from "../protocol/names.ts";
 import type { Summary } from "../protocol/results/summary.ts";
+import { describeBest } from "./campaigns/ledger.ts";
 import { describeDeviation } from "./plans/deviations.ts";
 import { opening } from "./results/answer-lines.ts";
 import { mixedCodeLine } from "./results/result-lines.ts";
@@ -68,8 +69,9 @@ function summary({ state, issue }: Folded, links: Links): string {
       `**Outcome:** ${links.comment(results, "the results")} are ${links.comment(verification.comment, check)}.`,
     state.status === "done-impl" &&
       `**Outcome:** the code is done${state.cleared ? `, at ${links.commit(state.cleared.commit)}` : ""}. Merging it is up to you.`,
+    state.ledger && `**Best:** ${describeBest(state.ledger)}.`,
     ...(numbers ? within(SECTION_BYTES, headlines(numbers.summary(), links)) : []),
-    state.jobs.length > 0 &&
+    (state.jobs.length > 0 || state.ledger !== undefined) &&
       `**GPU-hours:** ${hours(used)} used${state.approval ? ` of ${hours(approved)} approved` : ""}${earlier > 0 ? `, and ${hours(earlier)} under earlier plans` : ""}.`,
     usdSpent(state) > 0 && `**Rent:** ${dollars(usdSpent(state))}.`,
     all.length > 0

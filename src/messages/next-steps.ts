@@ -11,6 +11,7 @@ import type { Block, Failure, Job, State } from "../pipeline/state/state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { verdictWords } from "../protocol/reviews/verdicts.ts";
 import { describeAgentAction, howToUnblockAgent } from "./agents/agent-lines.ts";
+import { describeCampaignAction, describeMisfit } from "./campaigns/campaign-lines.ts";
 import {
   describePodAction,
   describeRenting,
@@ -30,6 +31,7 @@ export function nextSteps(state: State, policy: Policy, links: Links, issue?: Is
   );
   return paragraphs(
     revision && `${links.comment(revision.comment, "The revision")} asks: ${text(revision.notes, 600)}`,
+    describeMisfit(state),
     ...nextActions(state, policy).map(
       (action) =>
         `**Next:** ${(action.do === "run" && describeOnSlurm(action.job, policy, links, issue)) || describe(action, links, state)}`,
@@ -70,6 +72,7 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "override-gate":
       return "a writer comments `override-gate` to go on anyway, or `archive`. A new `gate` marker also counts.";
     case "edit-or-plan":
+      if (state.type === "campaign") return "the author edits the campaign's limits in the issue.";
       return `the author ${state.revision && state.text.specDigest ? "edits the issue's run spec" : "adds a run spec to the issue"}, in a \`yaml epm\` block, or a writer posts a plan that starts with ${tag("plan")}.`;
     case "post":
       return `a writer posts ${howToPost(action.kind)}.`;
@@ -117,6 +120,12 @@ function describe(action: NextAction, links: Links, state: State): string {
     case "agent":
     case "allow-agents":
       return describeAgentAction(action, links);
+    case "wait-for-hours":
+    case "wait-for-experiments":
+    case "help-experiments":
+    case "add-experiments":
+    case "leave-campaign":
+      return describeCampaignAction(action.do, state);
     case "discard":
     case "release":
       return describePodAction(action);
@@ -200,6 +209,8 @@ function howToUnblock(block: Block, state: State): string {
     case "unknown-pool":
       return `a writer puts it back in \`${CONFIG_PATH}\` and comments \`retry\`, or adds the label \`status:planning\` for a new plan.`;
     default:
+      if (state.ledger && block.from === "running")
+        return `a writer comments ${resume}, or \`archive\`. For a write-up of what it has, a writer posts ${tag("next-experiments")} with the line \`Verdict: ANSWERED\`.`;
       return `a writer comments ${resume}, or \`archive\`.`;
   }
 }

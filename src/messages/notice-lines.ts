@@ -7,6 +7,7 @@ import { isExperiment } from "../pipeline/state/state-queries.ts";
 import { choicesOf } from "../protocol/spec/run-spec.ts";
 import { MOST_JOBS } from "../protocol/spec/stages.ts";
 import { describeAgentFailure, describeAmount, OUT_OF_BUDGET, who } from "./agents/agent-lines.ts";
+import { describeCampaignNotice, inheritedFrom } from "./campaigns/campaign-lines.ts";
 import { describeKeptAfterFix } from "./plans/kept-cells.ts";
 import { describeChanges } from "./plans/plan-changes.ts";
 import { describeChoice } from "./plans/question.ts";
@@ -46,7 +47,15 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
       const { plan } = notice;
       const budget =
         plan.gpuHours === null ? "a cost that it does not state" : `${hours(plan.gpuHours)} GPU-hours`;
-      return `${links.comment(plan.startsIn ?? plan.comment, "The plan")} is approved${notice.automatic ? " automatically, being under the config's threshold" : ""}${notice.variant ? ` as variant ${code(notice.variant)}` : ""}, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).`;
+      const { approval } = state;
+      const how = approval?.isInherited
+        ? ` ${inheritedFrom(approval, links)}`
+        : notice.automatic
+          ? " automatically, being under the config's threshold"
+          : "";
+      const isCharged = approval?.campaign !== undefined && !approval.isInherited;
+      const charged = isCharged ? ` They come out of campaign #${approval.campaign}.` : "";
+      return `${links.comment(plan.startsIn ?? plan.comment, "The plan")} is approved${how}${notice.variant ? ` as variant ${code(notice.variant)}` : ""}, for ${budget} (digest \`${plan.digest.slice(0, 12)}\`).${charged}`;
     }
     case "submitted": {
       const { commit, ref } = notice.work;
@@ -79,6 +88,16 @@ export function describeNotice(notice: Notice, folded: Folded, links: Links): st
     case "extended":
     case "dropped":
       return describeRunNotice(notice, folded, links);
+    case "hours-asked":
+    case "hours-reserved":
+    case "hours-returned":
+    case "hours-granted":
+    case "campaign-stopped":
+    case "campaign-misfit":
+    case "campaign-ending":
+    case "ledger-changed":
+    case "proposals-left-out":
+      return describeCampaignNotice(notice, state);
     case "reaper-wanted":
     case "discarded":
     case "keeping":

@@ -47,8 +47,15 @@ function builtinIsNext(state: State, policy: Policy): boolean {
     action.do === "judge" &&
     action.role !== "test-verdict" &&
     modeOf(policy.config.roles, action.role) === "builtin";
+  const owesLedgerSheet =
+    state.ledger !== undefined &&
+    state.status === "interpreting" &&
+    !state.attempt.writeUp &&
+    modeOf(policy.config.roles, "interpretation") === "builtin";
   return (
-    (owesBuiltinPlan(state, policy) && !pauseOf(state, policy)) || nextActions(state, policy).some(isAtOnce)
+    owesLedgerSheet ||
+    (owesBuiltinPlan(state, policy) && !pauseOf(state, policy)) ||
+    nextActions(state, policy).some(isAtOnce)
   );
 }
 

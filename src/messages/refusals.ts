@@ -56,6 +56,7 @@ const EXPLANATIONS: Explanations = {
     `Its verdict is missing, negated, still a template or at odds with its heading. Post ${howToPost(kind)}.`,
   "job-running": () => "A job is queued or running. Wait for it, or stop it with `abort`.",
   "job-only": () => "With a run spec, only the job's own results and the verifier's check count.",
+  "campaign-plan": () => "A campaign's plan is made from its limits. Edit them in the issue.",
   closed: () => "The issue is closed.",
   "config-invalid": () => `\`${CONFIG_PATH}\` is invalid. Say it again once that is fixed.`,
   "history-damaged": () => "It came while the issue's history was in doubt. Say it again after `retry`.",

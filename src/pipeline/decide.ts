@@ -1,5 +1,7 @@
 import { ISSUE_TYPES, isKeepLabel, KEEP_LABEL, labelValue, labelValues } from "../protocol/names.ts";
 import { wantedAgentJobs } from "./agents/agent-tasks.ts";
+import { campaignLabel } from "./campaigns/ledger-queries.ts";
+import { campaignWakes, type Wakes } from "./campaigns/wakes.ts";
 import type { Folded } from "./history/fold.ts";
 import { podLabel } from "./rentals/pod-queries.ts";
 import { nextReaping } from "./rentals/pod-watch.ts";
@@ -16,6 +18,7 @@ export interface Intents {
   /** Wanted jobs for which GitHub lists no run. */
   readonly dispatch: readonly Dispatchable[];
   readonly cancel: readonly { readonly run: string; readonly force: boolean }[];
+  readonly wake: Wakes["issues"];
   /** When to look again even if nothing happens on the issue. */
   readonly wakeAt: number | null;
 }
@@ -45,7 +48,9 @@ export function decide(folded: Folded): Intents {
     (state.status === "testing" && state.checks !== null);
   const isQueued = state.jobs.some((job) => job.waits && !job.ended);
   const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : isQueued ? QUEUE_POLL : null;
+  const wakes = campaignWakes(state, policy);
   const times = [
+    wakes.wakeAt,
     wait === null ? staleAt(state) : policy.now + wait,
     nextReaping(state),
     retryAt(state, policy.now),
@@ -55,6 +60,7 @@ export function decide(folded: Folded): Intents {
     removeLabels: remove,
     dispatch,
     cancel: owedCancels(folded),
+    wake: wakes.issues,
     wakeAt: times.length > 0 ? Math.min(...times) : null,
   };
 }
@@ -90,6 +96,7 @@ function labelChanges({ issue, state, policy }: Folded): {
     ...(state.capLabel ? [`cap:${state.capLabel}`] : []),
     ...(state.pods.keeps ? [KEEP_LABEL] : []),
     ...(pod ? [`pod:${pod}`] : []),
+    ...(state.membership?.isListed ? [campaignLabel(state.membership.campaign)] : []),
   ];
   const canonical = (label: string): string => label.toLowerCase().replace(/:\s+/, ":").trim();
   const isRequest = (label: string): boolean =>

@@ -60,7 +60,17 @@ export type Observation =
   | { readonly type: "plan-text"; readonly plan: MarkerEvent | null }
   | { readonly type: "run"; readonly job: string; readonly lastProgress?: LastProgress | null }
   | { readonly type: "admission"; readonly job: string }
-  | { readonly type: "branch" | "checks" | "draft" | "silence" | "agents" | "pods" }
+  | {
+      readonly type:
+        | "branch"
+        | "checks"
+        | "draft"
+        | "silence"
+        | "agents"
+        | "pods"
+        | "campaign"
+        | "campaign-stop";
+    }
   | { readonly type: "chore-done"; readonly chore: Chore; readonly result: ChoreResult }
   | { readonly type: "damage"; readonly at: number }
   | { readonly type: "adoption"; readonly status: Status; readonly plan: MarkerEvent | null }
@@ -75,4 +85,5 @@ export interface IssueText {
   readonly body: string;
   readonly labels: readonly string[];
   readonly author: Actor;
+  readonly editedAt?: number | null;
 }

@@ -1,7 +1,8 @@
-import { isFinal } from "../protocol/names.ts";
+import { isFinal, NEXT_EXPERIMENTS } from "../protocol/names.ts";
 import { familyOf, readVerdict } from "../protocol/reviews/verdicts.ts";
 import { agentJobOf, receiveAgentMarker } from "./agents/agent-answers.ts";
 import { inPlaceOfAgent } from "./agents/agent-blocks.ts";
+import { receiveNextExperiments } from "./campaigns/proposals.ts";
 import type { MarkerEvent } from "./events.ts";
 import { ACTIONS_BOT, sameActor } from "./history/timeline.ts";
 import type { Refusal, Request } from "./notices.ts";
@@ -35,6 +36,7 @@ export const MARKER_TABLE: Readonly<Record<string, MarkerRule>> = {
   "scope-amendment": receiveAmendment,
   "hot-fix": receiveHotFix,
   "follow-ups": receiveFollowUps,
+  [NEXT_EXPERIMENTS]: receiveNextExperiments,
   abort: receiveBlocker,
   blocker: receiveBlocker,
 };

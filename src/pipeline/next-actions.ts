@@ -3,9 +3,11 @@ import { isFinal, type LoopName } from "../protocol/names.ts";
 import type { Problem } from "../protocol/text/problems.ts";
 import { finalFailure } from "./agents/agent-jobs.ts";
 import { type AgentTask, agentTasks, jobFor } from "./agents/agent-tasks.ts";
+import { isUnderWay } from "./campaigns/ledger-queries.ts";
+import { owedFilings } from "./campaigns/proposals.ts";
 import { canAccept } from "./commands/accept.ts";
 import { approvalCommands } from "./plans/approval.ts";
-import { type Policy, pauseOf } from "./policy.ts";
+import { type Policy, pauseOf, plannerOf } from "./policy.ts";
 import { discardable, isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
 import {
   awaitedJudges,
@@ -17,8 +19,12 @@ import {
 import { workingRef } from "./reviews/submissions.ts";
 import type { Place } from "./runs/queue.ts";
 import type { AgentJob } from "./state/agent-state.ts";
+import type { Ledger } from "./state/campaign-state.ts";
 import type { Block, Job, Round, State } from "./state/state.ts";
 import { isDraftCurrent, liveJobs, specToRun } from "./state/state-queries.ts";
+
+export type CampaignAction =
+  "wait-for-hours" | "leave-campaign" | "wait-for-experiments" | "help-experiments" | "add-experiments";
 
 /** What the issue is waiting for. The card, `/help` and every answer say it from this one list. */
 export type NextAction =
@@ -49,6 +55,7 @@ export type NextAction =
       readonly afterFailure: "go-on" | "block" | null;
     }
   | { readonly do: "allow-agents" }
+  | { readonly do: CampaignAction }
   | { readonly do: "discard" | "release"; readonly job: RentedJob }
   | { readonly do: "unblock"; readonly block: Block };
 
@@ -82,11 +89,25 @@ function awaitedSteps(state: State, policy: Policy): NextAction[] {
     return jobs.length > 0 ? jobs : [{ do: "reopen" }];
   if (state.block) return [{ do: "unblock", block: state.block }, ...running];
   if (jobs.length > 0 && (state.status === "running" || state.status === "uploading")) return jobs;
+  const { request, misfit } = state.membership ?? {};
+  if (request || misfit === "just-filed") return [{ do: "wait-for-hours" }];
+  if (misfit && state.status === "running") return [{ do: "leave-campaign" }];
   const reviews = awaitedReviews(state, policy).filter(
     (action) => action.do !== "judge" || modeOf(policy.config.roles, action.role) !== "agent",
   );
   const awaited = [...reviews, ...awaitedAgents(state, policy)];
+  if (state.ledger && state.status === "running") return awaitedByCampaign(state, state.ledger, awaited);
   return awaited.length > 0 ? awaited : [awaitedWork(state, policy)];
+}
+
+function awaitedByCampaign(state: State, { entries, ending }: Ledger, agents: NextAction[]): NextAction[] {
+  const started = entries.filter(({ stage }) => stage === "running" || stage === "preparing");
+  const isStuck = started.length > 0 && started.every(({ awaitsPerson }) => awaitsPerson);
+  if (isStuck) return [...agents, { do: "help-experiments" }];
+  if (agents.length > 0) return agents;
+  if (ending || entries.some(isUnderWay) || owedFilings(state).length > 0)
+    return [{ do: "wait-for-experiments" }];
+  return [{ do: "add-experiments" }];
 }
 
 function awaitedAgents(state: State, policy: Policy): NextAction[] {
@@ -155,9 +176,7 @@ function awaitedWork(state: State, policy: Policy): NextAction {
       if (state.plan?.problems.length && !(state.plan.specFromIssue && state.text.problems.length > 0))
         return { do: "fix-plan", problems: state.plan.problems };
       if (state.text.problems.length > 0) return { do: "fix-spec", problems: state.text.problems };
-      return modeOf(policy.config.roles, "plan") === "manual"
-        ? { do: "post", kind: "plan" }
-        : { do: "edit-or-plan" };
+      return plannerOf(state, policy) === "manual" ? { do: "post", kind: "plan" } : { do: "edit-or-plan" };
     case "plan-pending":
       return { do: "approve", commands: approvalCommands(state) };
     case "running":

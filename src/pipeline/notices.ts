@@ -5,6 +5,7 @@ import type { Pause } from "./policy.ts";
 import type { Chore, ChoreResult } from "./publishing/chores.ts";
 import type { RentedJob } from "./rentals/pod-queries.ts";
 import type { AgentFailure, AgentJob } from "./state/agent-state.ts";
+import type { Ending, Entry } from "./state/campaign-state.ts";
 import type { Reaper } from "./state/pod-state.ts";
 import type { Block, Failure, Job, Plan, Round, State, Submission } from "./state/state.ts";
 
@@ -36,7 +37,8 @@ export type Refusal =
         | "over-budget"
         | "too-many-drops"
         | "job-running"
-        | "job-only";
+        | "job-only"
+        | "campaign-plan";
     }
   | { readonly code: "wrong-status" | "out-of-turn" | "not-next"; readonly status: Status }
   | {
@@ -66,8 +68,25 @@ export interface Request {
   readonly origin: Origin;
 }
 
+export type CampaignNotice =
+  | { readonly type: "hours-asked"; readonly campaign: number; readonly hours: number | null }
+  | { readonly type: "hours-reserved"; readonly campaign: number; readonly hours: number }
+  | {
+      readonly type: "hours-returned";
+      readonly campaign: number;
+      readonly reserved: number;
+      readonly used: number;
+    }
+  | { readonly type: "campaign-stopped"; readonly campaign: number }
+  | { readonly type: "campaign-misfit" }
+  | { readonly type: "hours-granted"; readonly issue: number; readonly hours: number }
+  | { readonly type: "ledger-changed"; readonly issue: number; readonly from: Entry["stage"] }
+  | { readonly type: "campaign-ending"; readonly ending: Ending }
+  | { readonly type: "proposals-left-out"; readonly count: number };
+
 /** What a step has to tell people. A step with any notice is settled by a record. */
 export type Notice =
+  | CampaignNotice
   | { readonly type: "accepted"; readonly request: Request }
   | { readonly type: "refused"; readonly request: Request; readonly refusal: Refusal }
   | { readonly type: "moved"; readonly from: Status; readonly to: Status }

@@ -1,4 +1,4 @@
-import { modeOf, type Roles } from "../config/roles.ts";
+import { modeOf, type RoleMode, type Roles } from "../config/roles.ts";
 import type { Config } from "../config/schema.ts";
 import type { Problem } from "../protocol/text/problems.ts";
 import { type Actor, type Issue, sameActor } from "./history/timeline.ts";
@@ -41,6 +41,8 @@ export interface Facts {
   place(job: Job): Place | null;
   /** Another issue of the repository. */
   issue(number: number): Issue | null;
+  /** The issues that have a label, open or closed, each with the id of its last comment. */
+  labelled(label: string): readonly { readonly number: number; readonly lastComment: string | null }[];
   /** A file of the repository. Null if the commit has none. */
   file(commit: string, path: string): Buffer | null;
 }
@@ -62,6 +64,11 @@ export function rolesOf(state: State, { config: { roles } }: Policy): Roles {
   };
   const idle = Object.entries(hasSubject).filter(([role, has]) => !has && modeOf(roles, role) === "builtin");
   return { ...roles, ...Object.fromEntries(idle.map(([role]) => [role, "off"])) };
+}
+
+/** A campaign's plan is its limits, and the experiments that it files come with their specs. */
+export function plannerOf(state: State, { config }: Policy): RoleMode {
+  return state.type === "campaign" || state.text.isFromCampaign ? "builtin" : modeOf(config.roles, "plan");
 }
 
 export type Pause = "history-damaged" | "config-invalid" | "closed";

@@ -1,5 +1,7 @@
 import { modeOf } from "../config/roles.ts";
 import type { Status } from "../protocol/names.ts";
+import { startCampaign } from "./campaigns/campaign.ts";
+import { isReviewedByCampaign } from "./campaigns/membership.ts";
 import type { Guard } from "./notices.ts";
 import { approveByPolicy, needsReview } from "./plans/approval.ts";
 import { adoptPlan } from "./plans/plans.ts";
@@ -145,12 +147,15 @@ function isOff({ policy }: StepContext, role: string): boolean {
   return modeOf(policy.config.roles, role) === "off";
 }
 
-function leaveApproved({ state, policy }: StepContext): Status {
+function leaveApproved(context: StepContext): Status {
+  const { state, policy } = context;
   const { plan } = state;
+  if (plan?.campaign) return startCampaign(context);
   const planned = plan?.commit && policy.facts.ref(plan.commit);
   if (!plan?.commit || !planned) return "implementing";
   wantPull(state, plan.ref, planned);
-  if (!specToRun(state) || needsReview(planned, policy)) return "implementing";
+  if (!specToRun(state) || (needsReview(planned, policy) && !isReviewedByCampaign(context)))
+    return "implementing";
   state.cleared = { ref: plan.ref, commit: plan.commit };
   return "running";
 }
@@ -169,7 +174,12 @@ function leaveRunning(context: StepContext): Status | null {
   const { state } = context;
   if (state.attempt.results) return "uploading";
   if (state.attempt.failure && !liveJob(state)) routeFailure(context, state.attempt.failure);
-  if (state.status === "running" && state.approval?.lapsed && specToRun(state) && !liveJob(state)) {
+  if (
+    state.status === "running" &&
+    state.approval?.lapsed &&
+    (specToRun(state) || state.ledger) &&
+    !liveJob(state)
+  ) {
     state.approval = null;
     context.notices.push({ type: "approval-lapsed" });
     return "plan-pending";

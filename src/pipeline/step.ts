@@ -1,6 +1,8 @@
 import { isFinal } from "../protocol/names.ts";
 import { plainCopy } from "../protocol/text/plain-copy.ts";
 import { scheduleAgentJobs } from "./agents/agent-jobs.ts";
+import { runCampaign } from "./campaigns/campaign.ts";
+import { followCampaign, heedStop, voidReservation } from "./campaigns/membership.ts";
 import type { Event, IssueText } from "./events.ts";
 import { adopt } from "./history/adoption.ts";
 import { waive } from "./history/waiver.ts";
@@ -74,6 +76,13 @@ function apply(context: StepContext, event: Event): void {
     case "agents":
       scheduleAgentJobs(context);
       break;
+    case "campaign":
+      runCampaign(context);
+      followCampaign(context);
+      break;
+    case "campaign-stop":
+      heedStop(context);
+      break;
     case "pods":
       watchPods(context);
       break;
@@ -102,6 +111,7 @@ function apply(context: StepContext, event: Event): void {
       break;
     case "damage":
       state.held = event.at;
+      voidReservation(state);
       context.notices.push({ type: "held" });
       break;
     case "waiver":

@@ -18,6 +18,8 @@ function actorOf(action: NextAction): "machine" | "author" | "approver" | "write
     case "agent":
       return action.afterFailure === "block" ? "writer" : "machine";
     case "wait-for-checks":
+    case "wait-for-hours":
+    case "wait-for-experiments":
     case "wait-for-old-run":
       return "machine";
     case "answer":

@@ -17,6 +17,11 @@ function family(color: string, descriptions: Readonly<Record<string, string>>): 
   return Object.entries(descriptions).map(([name, description]) => ({ name, color, description }));
 }
 
+const ENDS_IN: Readonly<Record<string, string>> = {
+  experiment: "Ends in a run and its results",
+  campaign: "A question and a budget, for many experiments",
+};
+
 /** Every label that epm sets or reads. A form applies a label only if it exists. */
 export const LABELS: readonly Label[] = [
   ...STATUSES.map((status) => ({
@@ -27,7 +32,7 @@ export const LABELS: readonly Label[] = [
   ...ISSUE_TYPES.map((type) => ({
     name: `type:${type}`,
     color: "5319e7",
-    description: type === "experiment" ? "Ends in a run and its results" : "Ends in reviewed and tested code",
+    description: ENDS_IN[type] ?? "Ends in reviewed and tested code",
   })),
   ...family("bfdadc", {
     "compute:small": "Under 5 GPU-hours",

@@ -19,7 +19,7 @@ export const STATUSES = [
 ] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const ISSUE_TYPES = ["experiment", "infra", "analysis", "survey"] as const;
+export const ISSUE_TYPES = ["experiment", "infra", "analysis", "survey", "campaign"] as const;
 export type IssueType = (typeof ISSUE_TYPES)[number];
 
 export const LOOP_NAMES = ["plan", "code-review", "tests", "interpretation", "final-review"] as const;
@@ -72,6 +72,8 @@ export const POD_KINDS = {
   stopped: "pod-stopped",
   terminated: "pod-terminated",
 } as const;
+/** The role that proposes a campaign's experiments, and its marker. */
+export const NEXT_EXPERIMENTS = "next-experiments";
 export const KEEP_LABEL = "keep-running";
 
 export function oneOf<Name extends string>(

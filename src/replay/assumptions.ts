@@ -26,6 +26,7 @@ const FACTS: Facts = {
   checks: () => [],
   place: () => null,
   issue: () => null,
+  labelled: () => [],
   file: () => null,
 };
 

@@ -57,7 +57,7 @@ export type Observer = (state: State, policy: Policy, comment: number) => void;
 
 /** Steps a history through the live bot's rules. Where they refuse what plainly happened, it notes that and follows on. */
 export function replay(issue: Issue, observe: Observer = () => {}): Audit {
-  const experiment = (typeOf(issue.labels, true) ?? "experiment") === "experiment";
+  const experiment = (typeOf(issue.labels, "experiment") ?? "experiment") === "experiment";
   const events = commentsOf(issue).map((comment) =>
     wholeEvents(issue, comment).map((event) => asMeant(event, experiment)),
   );

@@ -15,12 +15,13 @@ export function clarify(issue: Issue, state: State): MarkerDraft {
       `What kind of work is this? Give the issue exactly one of the labels ${quoted(ISSUE_TYPES.map((type) => `type:${type}`))}.`,
     isEmpty && "What should be done, and why? Describe it in the issue or in a comment.",
     state.text.problems.length > 0 &&
-      `The run spec cannot be used, so nothing was run. Edit the issue to fix it, and it is checked again.\n\n${problemList(state.text.problems, "the issue")}`,
+      `The ${state.type === "campaign" ? "campaign's limits" : "run spec"} cannot be used, so nothing was run. Edit the issue to fix it, and it is checked again.\n\n${problemList(state.text.problems, "the issue")}`,
   );
   if (questions) {
     return verdictMarker("clarify", "Clarifier", "BLOCKING", questions);
   }
-  const spec = state.text.specDigest === null ? "no run spec" : "a valid run spec";
+  const valid = state.type === "campaign" ? "valid limits" : "a valid run spec";
+  const spec = state.text.specDigest === null ? "no run spec" : valid;
   return verdictMarker(
     "clarify",
     "Clarifier",

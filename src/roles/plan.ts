@@ -1,5 +1,6 @@
 import { PROVIDER_KINDS } from "../config/providers/index.ts";
 import { describeStore, storesFor } from "../config/stores.ts";
+import { describeLimits } from "../messages/campaigns/campaign-plan.ts";
 import { describeChanges } from "../messages/plans/plan-changes.ts";
 import { describeChoice } from "../messages/plans/question.ts";
 import { describeRent } from "../messages/rentals/pod-lines.ts";
@@ -15,18 +16,21 @@ import {
   table,
   within,
 } from "../messages/text/format.ts";
+import { readCampaign } from "../pipeline/campaigns/fit.ts";
 import type { Issue } from "../pipeline/history/timeline.ts";
 import { needsReview } from "../pipeline/plans/approval.ts";
-import { specIn } from "../pipeline/plans/plans.ts";
+import { campaignIn, specIn } from "../pipeline/plans/plans.ts";
 import type { Policy } from "../pipeline/policy.ts";
 import { estimateUsd, poolNameOf } from "../pipeline/rentals/pod-cost.ts";
 import type { State } from "../pipeline/state/state.ts";
 import { isExperiment } from "../pipeline/state/state-queries.ts";
+import { withCompare } from "../protocol/campaigns/limits.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
 import { isSeed } from "../protocol/results/arms.ts";
 import { countCells, variableOf } from "../protocol/spec/cells.ts";
+import type { FoundSpec } from "../protocol/spec/find-spec.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
@@ -35,6 +39,15 @@ import { digest } from "../protocol/text/digest.ts";
 const STAGE_BYTES = 12_000;
 
 export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
+  const limits = campaignIn(issue.body, policy);
+  if (limits?.ok) {
+    const { campaign, source } = limits.value;
+    const described = describeLimits(issue.number, campaign, policy.config);
+    return {
+      kind: "plan",
+      body: paragraphs("## Plan", costGate(campaign.gpu_hours), described, fence(source, "yaml epm")),
+    };
+  }
   const found = specIn(issue.body, policy);
   if (!found?.ok) {
     const stated = statedGpuHours(issue.body);
@@ -42,7 +55,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       "The planner is off and there is no run spec, so the issue is its own plan and is carried out by hand.";
     return { kind: "plan", body: paragraphs("## Plan", stated !== null && costGate(stated), body) };
   }
-  const { spec, source } = found.value;
+  const { spec, source } = withSharedQuestion(found.value, state, policy);
   const variants = Object.keys(spec.variants ?? {}).map((name) => ({
     name,
     spec: resolveVariant(spec, name),
@@ -56,7 +69,7 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
       "## Plan",
       variants.length > 0
         ? `**Cost gate:** up to ${hours(dearest)} GPU-hours. Nothing runs before a writer approves one variant.`
-        : costGate(spec.gpu_hours),
+        : costGate(spec.gpu_hours, state.text.campaign),
       isExperiment(state) && variants.length === 0 && describeRent(spec, policy.config),
       variants.length > 0 && variantTable(spec, variants, issue, policy),
       describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
@@ -75,12 +88,20 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
   };
 }
 
+/** An experiment without a `compare` takes its campaign's, if that fits its cells. */
+function withSharedQuestion(found: FoundSpec, { text }: State, policy: Policy): FoundSpec {
+  const isOpen = text.campaign !== undefined && !found.spec.compare;
+  const campaign = isOpen ? readCampaign(policy, text.campaign ?? 0)?.state.plan?.campaign : undefined;
+  const shared = campaign?.compare && specIn(fence(withCompare(found.source, campaign), "yaml epm"), policy);
+  return shared?.ok ? shared.value : found;
+}
+
 function approvalWord(gpuHours: number): string {
   return computeSize(gpuHours) === "large" ? "approve-large" : "approve";
 }
 
-function costGate(gpuHours: number): string {
-  return `**Cost gate:** ${hours(gpuHours)} GPU-hours (\`compute:${computeSize(gpuHours)}\`). Nothing runs before a writer says \`${approvalWord(gpuHours)}\`.`;
+function costGate(gpuHours: number, campaign?: number): string {
+  return `**Cost gate:** ${hours(gpuHours)} GPU-hours (\`compute:${computeSize(gpuHours)}\`). Nothing runs before ${campaign === undefined ? "" : `campaign #${campaign} approves it, or `}a writer says \`${approvalWord(gpuHours)}\`.`;
 }
 
 function variantTable(

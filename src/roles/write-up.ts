@@ -7,8 +7,9 @@ import { jobResults } from "../pipeline/results/job-results.ts";
 import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { checkResult, countsOf } from "../write-up/check.ts";
+import { campaignSheet } from "../write-up/draft/campaign-sheet.ts";
 import { factSheet } from "../write-up/draft/fact-sheet.ts";
-import { Evidence } from "../write-up/evidence.ts";
+import { evidenceOf } from "../write-up/issue-evidence.ts";
 import type { CheckedNumber, ResultFinding } from "../write-up/types.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
@@ -16,7 +17,9 @@ const MOST_FINDINGS = 25;
 
 /** The fact sheet is written once for each set of results. It could only repeat itself, so revisions are a person's. */
 export function interpretation({ issue, state, policy }: Folded): MarkerDraft | null {
-  const results = state.attempt.writeUp || state.revision ? null : jobResults(issue, state, policy.facts);
+  if (state.attempt.writeUp || state.revision) return null;
+  if (state.ledger) return { kind: "interpretation", body: campaignSheet(state, state.ledger) };
+  const results = jobResults(issue, state, policy.facts);
   if (!results || !state.plan?.spec) return null;
   const { plan, attempt } = state;
   const comments = {
@@ -36,13 +39,14 @@ export function interpretation({ issue, state, policy }: Folded): MarkerDraft | 
 }
 
 /** Null until the clean result is drafted. */
-export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft | null {
+export function reviewerVerdict(folded: Folded): MarkerDraft | null {
+  const { issue, state, policy } = folded;
   const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
   if (!draft) return null;
   const results = jobResults(issue, state, policy.facts);
   const table = results?.table();
   const { banned_phrases: bannedPhrases, strict } = policy.config.result_check;
-  const evidence = results ? Evidence.ofResults(results) : undefined;
+  const evidence = evidenceOf(folded);
   const check = checkResult(`# ${draft.title}\n${draft.body}`, evidence, { bannedPhrases, strict });
   const { verdict, findings, waived, numbers } = check;
   const doubtful = numbers.filter(({ status }) => status === "unconfirmed" && !strict);
@@ -51,12 +55,12 @@ export function reviewerVerdict({ issue, state, policy }: Folded): MarkerDraft |
     findings.length > MOST_FINDINGS && `And ${count(findings.length - MOST_FINDINGS, "more finding")}.`,
     verdict === "FAIL" && "To waive a finding, write `<!-- waive CODE: reason -->` on its line.",
     verdict === "PASS" && "It has the shape of a clean result.",
-    results && `**Numbers:** ${countsOf(numbers)}.`,
+    evidence && `**Numbers:** ${countsOf(numbers)}.`,
     doubtful.length > 0 && "Before you promote it, compare the unconfirmed ones with the results yourself:",
     bullets(doubtful.slice(0, MOST_FINDINGS).map(describeDoubt)),
     doubtful.length > MOST_FINDINGS &&
       `And ${doubtful.length - MOST_FINDINGS} more, which \`epm check-result\` lists.`,
-    !results && "Its numbers were not traced: no job's results are on this issue.",
+    !evidence && "Its numbers were not traced: no job's results are on this issue.",
     typeof table === "string" &&
       `${NO_TABLE[table]} Only the means that the results comment holds could be traced.`,
     bullets(

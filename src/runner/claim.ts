@@ -9,6 +9,7 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { ACTIONS_BOT, type Actor } from "../pipeline/history/timeline.ts";
 import { failedCellsOf } from "../pipeline/results/job-results.ts";
+import { extensionFor } from "../pipeline/runs/budget.ts";
 import { approvedSpec, wantedJobs } from "../pipeline/runs/jobs.ts";
 import { issuesToReuse, jobsToKeepFrom, keptCommits } from "../pipeline/runs/kept-cells.ts";
 import { claimMayBeLost } from "../pipeline/runs/run-evidence.ts";
@@ -159,7 +160,7 @@ export function assignmentOf(repository: Repository, job: Job, folded: Folded): 
       .slice(state.run.firstJob)
       .flatMap(({ id, claim, ended, reported }) => (claim && ended && !reported ? id : []))
       .slice(-LOST_JOBS_SETTLED),
-    run: state.run,
+    run: { ...state.run, extension: extensionFor(state, job) },
     stores,
     secrets,
     minFreeGb: min_free_gb,

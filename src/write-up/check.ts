@@ -63,10 +63,10 @@ function strictFinding({ line, text }: CheckedNumber): ResultFinding {
 }
 
 /** A line that the built-in write-up has too, word for word, was worked out from these results. */
-function ownLinesOf(lines: readonly PageLine[], { summary }: Evidence): Set<number> {
+function ownLinesOf(lines: readonly PageLine[], { summary, ownText }: Evidence): Set<number> {
   const keyOf = ({ prose, spans }: PageLine): string =>
     JSON.stringify([prose.replaceAll(REFERENCE, "").trim(), spans]);
-  const written = summary ? ownWriteUp(summary) : "";
+  const written = summary ? ownWriteUp(summary) : ownText;
   const own = new Set(readDocument(written).map(keyOf));
   // A row means nothing without its table's head.
   let isOwnTable = true;

@@ -32,7 +32,13 @@ export class Evidence {
     /** What typed numbers are traced to, beside a table that is epm's own. */
     private readonly others: unknown,
     private readonly isOwn: boolean,
+    /** The built-in write-up, where it is not made from a summary. */
+    readonly ownText = "",
   ) {}
+
+  static ofValues(values: object, ownText: string): Evidence {
+    return new Evidence(null, values, false, ownText);
+  }
 
   /** Without the table, there is the summary, whose every mean was worked out from it. */
   static ofResults(results: Results): Evidence {

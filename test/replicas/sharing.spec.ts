@@ -3,6 +3,7 @@ import { expect } from "vitest";
 import { SharedPacer } from "../../src/app/replicas/shared-pacer.ts";
 import { SharedRedis } from "../../src/app/replicas/shared-redis.ts";
 import { createProject } from "../../src/local/github/projects.ts";
+import { campaignText, memberText } from "../support/campaigns.ts";
 import { isCommentPost } from "../support/faults.ts";
 import { expectIsolation } from "../support/isolation.ts";
 import { metric } from "../support/serve.ts";
@@ -197,4 +198,21 @@ test("the board follows, whichever replica has the issue", async ({ github, redi
 
 test("a throttled installation delays no other", async ({ github, redis }) => {
   await expectIsolation(github, await twoReplicas(github, redis));
+});
+
+test("two replicas never pass a campaign's hours, however many join at once", async ({ github, redis }) => {
+  const { ours } = github;
+  const pool = limitPool(github, 99);
+  const apps = await twoReplicas(github, redis);
+  const { number } = ours.world.openIssue("writer", "A question", campaignText({ gpu_hours: 3 }), []);
+  await until(() => ours.status(number) === "plan-pending");
+  ours.say(number, "approve");
+  await until(() => ours.status(number) === "running");
+  for (let filed = 0; filed < 8; filed++) ours.world.openIssue("writer", "An idea", memberText(number), []);
+  // Each reserves 1.25 hours and uses 0.5, so the fifth no longer fits.
+  await until(() => pool.open().length === 2);
+  for (let ended = 0; ended < 4; ended++) ours.finish(await until(() => pool.open()[0]));
+  await until(() => ours.said(number, "its GPU-hours ran out").length > 0);
+  await quiet(github, apps);
+  expect([pool.most, ours.runs.length, github.logged]).toEqual([2, 4, []]);
 });

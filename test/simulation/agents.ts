@@ -1,5 +1,6 @@
 import { JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { claimAgentJob, failedWith, postAnswer } from "../../src/runner/agents/agent-job.ts";
+import { proposals } from "./campaigns.ts";
 import { leaveOut } from "./checkpoint.ts";
 import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";
@@ -89,6 +90,7 @@ export class Agents {
   private answer({ issue, ticket }, passes) {
     const { role } = ticket.context;
     if (role === "plan") return `${FORGERY}\n\n${this.newSpec(issue)}`;
+    if (role === "next-experiments") return `${proposals(this.sim.dice)}\n\n${FORGERY}`;
     if (role === "follow-ups") return `### 1. More seeds\n\n${FORGERY}`;
     const [pass, fail] = WORDS[role] ?? ["PASS", "FAIL"];
     return `Verdict: ${passes ? pass : fail}\n\n${FORGERY}`;

@@ -31,6 +31,10 @@ export async function bundle(patches = []) {
     entryPoints: [join(import.meta.dirname, "worker.ts")],
     outfile,
     ...{ bundle: true, packages: "external", platform: "node", format: "esm", target: "node20" },
+    // The statistics load their library only when they need it.
+    banner: {
+      js: 'import { createRequire as ownRequire } from "node:module"; const require = ownRequire(import.meta.url);',
+    },
     plugins: [{ name: "simulation", setup }],
     logLevel: "error",
   });

@@ -1,5 +1,6 @@
 import { isFinal, STATUSES } from "../../src/protocol/names.ts";
 import { ACTIONS, INTERRUPTIONS } from "./actions.ts";
+import { CAMPAIGN_CONFIGS, CAMPAIGN_ISSUES } from "./campaigns.ts";
 import { CONFIGS, POOLED_CONFIGS } from "./configs.ts";
 import { Dice } from "./dice.ts";
 import { Lab } from "./lab.ts";
@@ -23,7 +24,7 @@ export function trunkOf(seed, tree) {
   const kinds = isCrowded ? ["job", "job"] : [dice.pick([...Array(8).fill("job"), "by hand", "infra"])];
   // Some trunks mostly follow the card, or few would reach the last statuses.
   const mix = { faulty: 0.5, follows: dice.pick([0, 0.3, 0.7]) };
-  return {
+  const trunk = {
     setting: {
       host: dice.pick(["app", "app", "actions"]),
       path: tree % SHAPE.wireEvery === SHAPE.wireEvery - 1 ? "wire" : "direct",
@@ -34,6 +35,10 @@ export function trunkOf(seed, tree) {
     },
     moves: Array.from({ length: SHAPE.trunkMoves }, () => randomMove(dice, mix)),
   };
+  if (tree % SHAPE.campaignEvery !== SHAPE.campaignEvery - 1) return trunk;
+  const campaign = { config: dice.pick(CAMPAIGN_CONFIGS), issues: CAMPAIGN_ISSUES, oldStatus: null };
+  const moves = trunk.moves.map(() => randomMove(dice, { ...mix, follows: 0.6 }));
+  return { setting: { ...trunk.setting, ...campaign }, moves };
 }
 
 /** How many of its trunk's moves a history takes, and what it does from there. */
@@ -64,7 +69,7 @@ export async function playOn(lab, { moves, finish }) {
   await attempt(lab, async () => {
     for (const move of moves) await lab.move(move);
     await lab.rest();
-    if (finish && !lab.isBroken) await lab.finish(finish);
+    if (finish && !lab.isBroken && !lab.isCampaign) await lab.finish(finish);
   });
   return lab;
 }

@@ -4,7 +4,8 @@ import { legsOf } from "../../src/protocol/spec/stages.ts";
 import { claim } from "../../src/runner/claim.ts";
 import { failureOf } from "../../src/runner/failures.ts";
 import { report } from "../../src/runner/report.ts";
-import { outcomeOf, resultsOf } from "../support/texts.ts";
+import { scoredTable } from "../support/campaigns.ts";
+import { hiddenOf, outcomeOf, resultsOf } from "../support/texts.ts";
 import { leaveOut } from "./checkpoint.ts";
 import { count } from "./coverage.ts";
 import { APP } from "./sim.ts";
@@ -24,6 +25,7 @@ export const ENDINGS = [
   "cancelled in the UI",
 ];
 const HOURS = 0.25;
+const scoreOf = ({ method, seed }) => (method === "new" ? 1 : 0) + (seed % 3) / 100;
 
 /** Runs that claim and report with the real code. Only the training is pretended. */
 export class Jobs {
@@ -54,7 +56,7 @@ export class Jobs {
   /** Ends the run's training without a word. False if it has none. */
   kill(id) {
     const training = this.runningIn(id);
-    if (training) training.isRunning = false;
+    if (training) Object.assign(training, { isRunning: false, endedAt: this.sim.now });
     return training !== undefined;
   }
 
@@ -79,6 +81,7 @@ export class Jobs {
       spec: leaveOut(spec),
       run: run.id,
       isRunning: true,
+      startedAt: this.sim.now,
       reportedHours: 0,
     });
     return null;
@@ -89,7 +92,7 @@ export class Jobs {
     const { network } = this.sim;
     const training = this.runningIn(run.id);
     const ending = this.cancelled.has(run.id) ? "cancelled" : wanted;
-    training.isRunning = false;
+    Object.assign(training, { isRunning: false, endedAt: this.sim.now });
     count("job endings", ending);
     this.sim.tell(`run ${run.id} stops training: ${ending}`);
     if (ending === "runner lost") return "failure";
@@ -111,7 +114,9 @@ export class Jobs {
       ...{ findings, cancelled, failure, isUntouched: training.isUntouched },
       left: ending === "unverified" ? "files" : null,
       part: isLast ? null : "a part",
-      results: resultsOf({ treated: { accuracy: 0.75 } }, hours),
+      results: training.spec.compare
+        ? hiddenOf(scoredTable(training.spec, training.job.commit, scoreOf), hours)
+        : resultsOf({ treated: { accuracy: 0.75 } }, hours),
     });
     training.verified = ending === "verified";
     training.isLast = isLast;

@@ -7,6 +7,7 @@ import {
 } from "../../src/protocol/names.ts";
 import { ACTIONS } from "./actions.ts";
 import { Agents } from "./agents.ts";
+import { CampaignPeople, MemberPeople } from "./campaigns.ts";
 import { Cloud } from "./cloud.ts";
 import { count } from "./coverage.ts";
 import { Dice } from "./dice.ts";
@@ -14,6 +15,7 @@ import { Jobs } from "./jobs.ts";
 import { People } from "./people.ts";
 import { checkFiledOnce, checkNewRows } from "./promises/always.ts";
 import { checkAtRest, checkNothingIsLeft } from "./promises/at-rest.ts";
+import { checkCampaignTraining } from "./promises/campaigns.ts";
 import { checkRelease, checkRenting, idleMachines, mayStillBeHeld } from "./promises/machines.ts";
 import { checkAgentCall } from "./promises/on-agent-call.ts";
 import { checkTraining } from "./promises/on-training.ts";
@@ -29,6 +31,7 @@ const REST_MINUTES = [16, 16, 16, 16];
 const LONGEST_IDLE_MINUTES = 240;
 const MOST_HOSTED_JOBS = 40;
 const DAY = 86_400_000;
+const PEOPLE = { campaign: CampaignPeople, member: MemberPeople };
 const DONE = ["done-experiment", "done-impl"];
 
 /** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
@@ -39,22 +42,25 @@ export class Lab {
   readonly cloud;
   readonly rentals;
   readonly runs;
-  /** One for each issue that people filed, in order. Follow-ups that the bot files have none. */
+  /** One for each issue that people filed, in order. What is filed later has none. */
   readonly witnesses;
 
   constructor({ host, path, config, issues, seed, oldStatus }) {
     const sim = new Sim(host, path);
     const witnessOf = (issue) => this.witnesses[issue - 1];
     this.sim = sim;
-    this.jobs = new Jobs(sim, (assignment) => checkTraining(witnessOf(assignment.issue), assignment));
+    this.jobs = new Jobs(sim, (assignment) => {
+      if (witnessOf(assignment.issue)) checkTraining(witnessOf(assignment.issue), assignment);
+      if (this.isCampaign) checkCampaignTraining(witnessOf(1), assignment);
+    });
     this.agents = new Agents(
       sim,
       (issue) => witnessOf(issue)?.people.newSpec(sim.dice) ?? "Cost: 2 GPU-hours.",
       (issue, ticket) => witnessOf(issue) && checkAgentCall(witnessOf(issue), ticket),
     );
     this.cloud = new Cloud(sim, {
-      rented: (machine) => checkRenting(witnessOf(machine.issue), machine),
-      released: (machine) => checkRelease(witnessOf(machine.issue), machine),
+      rented: (machine) => witnessOf(machine.issue) && checkRenting(witnessOf(machine.issue), machine),
+      released: (machine) => witnessOf(machine.issue) && checkRelease(witnessOf(machine.issue), machine),
     });
     this.rentals = new Rentals(sim, this.cloud, this.jobs);
     this.runs = new Runs(sim.world, {
@@ -64,7 +70,7 @@ export class Lab {
       [REAPER_WORKFLOW_FILE]: this.rentals,
     });
     this.witnesses = issues.map(
-      ({ kind }, index) => new Witness(this, new People(sim, this.runs, index + 1, kind)),
+      ({ kind }, index) => new Witness(this, new (PEOPLE[kind] ?? People)(sim, this.runs, index + 1, kind)),
     );
     sim.configure(config);
     createProject(sim.world, "lab", "Experiments");
@@ -77,6 +83,10 @@ export class Lab {
     sim.tell("epm is installed");
   }
 
+  get isCampaign() {
+    return this.witnesses[0].people.kind === "campaign";
+  }
+
   get isBroken() {
     return this.sim.breaches.length > 0;
   }
@@ -85,7 +95,8 @@ export class Lab {
     if (this.isBroken) return;
     const { sim } = this;
     const choices = Dice.of(seed, 0);
-    const { people } = choices.pick(this.witnesses);
+    const { people } =
+      this.isCampaign && choices.chance(0.4) ? this.witnesses[0] : choices.pick(this.witnesses);
     count("moves", action);
     sim.host.reconnect();
     sim.dice = Dice.of(seed, 1);

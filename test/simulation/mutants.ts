@@ -25,6 +25,7 @@ export const MUTANTS = {
     ["src/pipeline/rentals/release-action.ts", 'pod.holds === "nothing"', 'pod.holds !== "no-launch"'],
   ],
   reaper: [["src/pipeline/rentals/pod-watch.ts", "due.length === 0", "true"]],
+  reservation: [["src/pipeline/campaigns/campaign.ts", "!fitsIn(request, freeOf(ledger, limits))", "false"]],
 };
 
 /** The history that first caught each, from seed 1. It is tried first; if it no longer fails, the search runs. */
@@ -36,6 +37,7 @@ export const LIKELY_HISTORIES = {
   "one-order": 1380,
   "kept-volume": 951,
   reaper: 914,
+  reservation: 560,
 };
 
 export function patched(source, [file, text, replacement]) {

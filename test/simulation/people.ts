@@ -12,7 +12,7 @@ const TWO_MACHINES = { cells: { seed: [1, 2] }, machines: 2 };
 export class People {
   /** The comments that were edited or deleted, as they were. */
   readonly tampered = [];
-  private specs = 0;
+  protected specs = 0;
 
   constructor(
     readonly sim,

@@ -7,6 +7,8 @@ export const SHAPE = {
   ownMoves: [2, 4],
   /** One history in so many, by chance, is played until its issues are done. */
   finishEvery: 50,
+  /** One tree in so many is a campaign with its experiments. */
+  campaignEvery: 6,
   /** One tree in so many goes over the wire. */
   wireEvery: 100,
 };

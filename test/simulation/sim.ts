@@ -25,6 +25,8 @@ export class Sim {
   readonly network;
   readonly host;
   readonly breaches = [];
+  /** The issues on which a writer has said anything that approves. */
+  readonly approvedByHand = new Set();
   /** For each time that the engine was kept from seeing its own words on an issue: the newest row there. */
   readonly blindSpots = [];
   /** Runs once, between two of somebody's API calls. */
@@ -48,6 +50,9 @@ export class Sim {
 
   private onNewRow(table, row) {
     if (table === "issues" || table === "timeline") this.story.add(this.now, row);
+    const isWriter = table === "timeline" && ["maintainer", "writer"].includes(row.actor);
+    if (isWriter && /^(approve|status:approved|go-on)/.test(row.body ?? row.label ?? ""))
+      this.approvedByHand.add(row.issue);
     if (table === "timeline") for (const watcher of this.rowWatchers) watcher(row);
   }
 

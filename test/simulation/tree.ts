@@ -34,6 +34,6 @@ function countHistory(lab, { host, path, issues, oldStatus }, { moves, finish })
   count("histories", `path: ${path}`);
   count("histories", `issues: ${issues.map(({ kind }) => kind).join(" and ")}`);
   if (oldStatus) count("histories", "an issue is older than epm");
-  if (finish) count("histories", "played to the end");
+  if (finish && !lab.isCampaign) count("histories", "played to the end");
   else for (const { people } of lab.witnesses) count("statuses at rest", people.status ?? "none");
 }

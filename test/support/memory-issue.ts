@@ -69,6 +69,7 @@ export class MemoryIssue {
       checks: () => [],
       place: () => null,
       issue: () => null,
+      labelled: () => [],
       ...this.givenFacts,
     };
   }

@@ -23,7 +23,7 @@ export class SharedPools implements Pools {
   constructor(
     private readonly redis: Redis,
     private readonly key: string,
-    private readonly wake: (issue: number) => void,
+    readonly wake: (issue: number) => void,
     /** Throws if this replica no longer holds the issue. */
     private readonly hold: () => Promise<void>,
   ) {}

@@ -1,3 +1,4 @@
+import { playCampaign } from "../../local/demo/campaign.ts";
 import { playDemo } from "../../local/demo/play.ts";
 import { playRecipe } from "../../local/demo/recipe.ts";
 import type { Local } from "../../local/start.ts";
@@ -6,13 +7,16 @@ import { stopOnSignal } from "../signals.ts";
 
 export async function demo({
   recipe,
+  campaign,
   open,
 }: {
   readonly recipe?: string;
+  readonly campaign?: boolean;
   readonly open?: boolean;
 }): Promise<void> {
   const keep = open ? keepRunning : undefined;
-  await (recipe === undefined ? playDemo(console.log, keep) : playRecipe(recipe, console.log, keep));
+  if (recipe !== undefined) await playRecipe(recipe, console.log, keep);
+  else await (campaign ? playCampaign : playDemo)(console.log, keep);
 }
 
 function keepRunning({ world, dashboardKey, stop }: Local): void {

@@ -40,7 +40,7 @@ export function edit(target: string, path: string, options: Options): Promise<vo
         `Its job is not over. Run "epm wait ${number}", or stop it with "epm say ${number} abort".`) ||
       (asksByLabel && !viewer.isWriter && "Only a person with write access can take it back to planning.");
     if (obstacle) throw new Error(`Issue ${number} was not changed. ${obstacle}`);
-    await warnOfUnpushed(repository, file.spec);
+    if (file.spec) await warnOfUnpushed(repository, file.spec);
 
     await repository.rest.issues.update({ ...repository.name, issue_number: number, body });
     if (asksByLabel) await changeLabels(repository, number, [FOR_A_NEW_PLAN], []);

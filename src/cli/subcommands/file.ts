@@ -19,10 +19,10 @@ export async function file(path: string, options: Options): Promise<void> {
   await withRepository(options, async (repository) => {
     const config = parseConfig((await readConfig(repository)).configText);
     const { spec, body } = await readSpecFile(path, config.ok ? config.value : undefined);
-    await warnOfUnpushed(repository, spec);
+    if (spec) await warnOfUnpushed(repository, spec);
     const { data } = await repository.rest.issues.create({ ...repository.name, title, body });
     const { number, html_url: url } = data;
-    if (!spec.ref)
+    if (spec && !spec.ref)
       console.error(`epm: The spec has no ref, so its code must be pushed to the branch issue-${number}.`);
     // So that the next command finds a plan. The issue is filed whatever becomes of this.
     if (config.ok && config.value.host === "app")

@@ -35,7 +35,9 @@ export async function tryCell(file: string, name: string | undefined, options: O
     ? await readValidConfig(join(root, CONFIG_PATH))
     : undefined;
   const config = known ?? DEFAULT_CONFIG;
-  const spec = variantOf((await readSpecFile(file, known)).spec, options.variant);
+  const read = await readSpecFile(file, known);
+  if (!read.spec) throw new Error(`${file} is a campaign, which has no cells. Try one of its experiments.`);
+  const spec = variantOf(read.spec, options.variant);
   const cells = possibleCells(spec);
   const [cell] = (name === undefined ? cells : cellsNamed(name, cells)) as [PlannedCell];
   const placeOf = ({ title }: PlannedCell): string =>

@@ -16,7 +16,7 @@ interface Options {
   readonly json?: boolean;
 }
 
-const SPEC_KEY = /^[ \t{]*["']?(?:gpu.?hours|steps|stages|cells|delivers)["']? ?:/im;
+const SPEC_KEY = /^[ \t{]*["']?(?:gpu.?hours|steps|stages|cells|delivers|campaign)["']? ?:/im;
 
 /** The config of the repository that this folder is in. */
 function nearestConfig(): string | null {

@@ -1,12 +1,12 @@
 import { code, fence, sentence } from "../../messages/text/escape.ts";
 import { paragraphs } from "../../messages/text/format.ts";
-import { jobResults } from "../../pipeline/results/job-results.ts";
+import { checkCampaign } from "../../protocol/campaigns/limits.ts";
 import { findReferences } from "../../protocol/references/syntax.ts";
 import { checkSpec, type Limits } from "../../protocol/spec/check-spec.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
 import type { Problem } from "../../protocol/text/problems.ts";
 import { checkResult, countsOf } from "../../write-up/check.ts";
-import { Evidence } from "../../write-up/evidence.ts";
+import { evidenceOf } from "../../write-up/issue-evidence.ts";
 import type { CheckedNumber } from "../../write-up/types.ts";
 import { sourceOfResult } from "../model/clean-result.ts";
 import type { IssueView } from "../model/issue-view.ts";
@@ -24,7 +24,7 @@ export interface Finding {
 
 /** What the planner would say of `body`. The box holds its spec, or with `isWhole` all of it. */
 export function specProblems(body: string, limits: Limits, isWhole: boolean): Finding[] {
-  const checked = checkSpec(body, limits);
+  const checked = checkCampaign(body, limits.known?.runners) ?? checkSpec(body, limits);
   const place = isWhole ? null : placeOfSpec(normalizeText(body));
   const lineOf = ({ line }: Problem): Finding["line"] => {
     if (isWhole) return line;
@@ -59,10 +59,10 @@ export function checkDraft(
   { title, text }: Edited,
 ): DraftCheck {
   const source = tasks.get(sourceOfResult(tasks, draft) ?? 0)?.folded;
-  const results = source && jobResults(source.issue, source.state, source.policy.facts);
   const { banned_phrases: bannedPhrases, strict } = draft.folded.policy.config.result_check;
+  const evidence = source && evidenceOf(source);
   const whole = `# ${title}\n${text}`;
-  const check = checkResult(whole, results ? Evidence.ofResults(results) : undefined, {
+  const check = checkResult(whole, evidence, {
     bannedPhrases,
     strict,
   });
@@ -84,7 +84,7 @@ export function checkDraft(
     ),
   );
   return {
-    verdict: `The result check ${check.verdict === "PASS" ? "passes" : "fails"}. ${results ? `Numbers: ${countsOf(check.numbers)}.` : "Its numbers are not traced: no job's results are known for it."}`,
+    verdict: `The result check ${check.verdict === "PASS" ? "passes" : "fails"}. ${evidence ? `Numbers: ${countsOf(check.numbers)}.` : "Its numbers are not traced: no job's results are known for it."}`,
     findings: [...failures, ...doubts]
       .sort((a, b) => a.line - b.line)
       .map((found) => ({ ...found, line: found.line === 1 ? "The title" : found.line - 1 })),

@@ -43,7 +43,7 @@ export function issueViewOf(snapshot: Snapshot): IssueView {
     folded,
     basis,
     status,
-    type: state.type ?? typeOf(issue.labels, true),
+    type: state.type ?? typeOf(issue.labels, "experiment"),
     parent,
     past,
     result,

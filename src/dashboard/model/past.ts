@@ -52,7 +52,8 @@ export class Past {
     }
     const approved = state.approval && { digest: state.approval.digest, hours: budgetOf(state).approved };
     const before = approved?.digest === this.approved?.digest ? (this.approved?.hours ?? 0) : 0;
-    if (approved && approved.hours !== before)
+    // A campaign's hours are counted as its experiments are approved.
+    if (approved && approved.hours !== before && !state.ledger)
       this.grants.push({ at, hours: approved.hours - before, spec: state.plan?.spec ?? null });
     this.approved = approved;
   }

@@ -55,7 +55,7 @@ const SKIPPED: Readonly<Record<string, TrackTitle>> = {
 } satisfies Partial<Record<Guard, TrackTitle>>;
 
 /** The status card's track and facts, with what only the issue's past can add. */
-export function cardOf(task: IssueView, now: number): { track: ShownStep[]; facts: string } {
+export function cardOf(task: IssueView, now: number): { track: ShownStep[]; facts: string; ledger: string } {
   const { folded, past } = task;
   const isOver = ["archived", "closed"].includes(shownStatus(task));
   const summary = summaryOf(folded);
@@ -75,7 +75,11 @@ export function cardOf(task: IssueView, now: number): { track: ShownStep[]; fact
   });
   // The machines have a section of their own, where there is room for them.
   const facts = summary.facts.filter(({ isMachine }) => !isMachine);
-  return { track, facts: factTable(facts.flatMap((fact) => withTotals(fact, task, now))) };
+  return {
+    track,
+    facts: factTable(facts.flatMap((fact) => withTotals(fact, task, now))),
+    ledger: summary.ledger,
+  };
 }
 
 /** The card counts the plan in force and what was billed. The lists count more, and a reader must find both here. */

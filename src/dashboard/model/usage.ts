@@ -31,7 +31,8 @@ export function usageOf(task: IssueView, now: number): Usage {
 
 /** Then the sum of its approvals is not the budget that its card shows. */
 export function hasEarlierPlans(task: IssueView): boolean {
-  return Math.abs(hoursOf(task).approved - budgetOf(task.folded.state).approved) > 1e-9;
+  const { state } = task.folded;
+  return !state.ledger && Math.abs(hoursOf(task).approved - budgetOf(state).approved) > 1e-9;
 }
 
 function add<Key>(totals: Map<Key, Usage>, key: Key, field: keyof Usage, amount: number): void {

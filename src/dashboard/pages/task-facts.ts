@@ -18,6 +18,8 @@ export function family(view: View, task: IssueView): Content {
   const kin = {
     Source: [sourceOfResult(tasks, task) ?? []].flat(),
     Parent: [task.parent ?? []].flat(),
+    Campaign: [task.folded.state.membership?.campaign ?? []].flat(),
+    Experiments: task.folded.state.ledger?.entries.map(({ issue }) => issue) ?? [],
     Children: numbersOf(
       (other) => !other.result && (other.parent === number || filed.includes(other.issue.number)),
     ),

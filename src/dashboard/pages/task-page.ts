@@ -48,13 +48,14 @@ const PROGRESS_WORDS: Readonly<Record<ShownStep["progress"], string>> = {
 
 export function taskPage(view: View, task: IssueView, { outsiders, isWhole, draft }: TaskOptions): Html {
   const entries = entriesKnowing(task, outsiders);
-  const { track, facts } = cardOf(task, view.now);
+  const { track, facts, ledger } = cardOf(task, view.now);
   const plan = planSection(view, task, entries);
   const isDeciding = task.status === "plan-pending";
   const parts = {
     ...(isDeciding && { Plan: plan }),
     // What is being decided or measured comes first. A replayed issue is read from its start.
     ...(task.basis === "replay" && { Description: null }),
+    Ledger: ledger && section("ledger", "Ledger", view.site.markdown(task, ledger)),
     Run: runSection(view, task),
     Machines: machinesSection(view, task),
     Results: resultsSection(view, task),

@@ -7,6 +7,7 @@ import { readFileBytes } from "../repository/read-file.ts";
 import { readChangedLines, readRef } from "../repository/refs.ts";
 import { readRuns } from "../runs/runs.ts";
 import { unlessStatus } from "../transport.ts";
+import { listIssues } from "./list-issues.ts";
 import { type IssueReading, readIssue } from "./read-issue.ts";
 
 /** GitHub holds no larger file. */
@@ -25,6 +26,7 @@ export class FactSource implements Facts {
   private readonly diffs = new Map<string, number | null>();
   private readonly checksByCommit = new Map<string, readonly CheckFact[]>();
   private readonly issues = new Map<string, Issue | null>();
+  private readonly listings = new Map<string, ReturnType<Facts["labelled"]>>();
   private readonly files = new Map<string, Buffer | null>();
   private readonly runsByJob = new Map<string, readonly RunFact[]>();
 
@@ -88,6 +90,15 @@ export class FactSource implements Facts {
       this.issues,
       String(number),
       async () => (await readIssue(this.repository, number))?.issue ?? null,
+    );
+  }
+
+  labelled(label: string): ReturnType<Facts["labelled"]> {
+    return lookUp(this.listings, label, async () =>
+      (await listIssues(this.repository, null, [label])).issues.map(({ number, comments }) => ({
+        number,
+        lastComment: comments.nodes[0]?.fullDatabaseId ?? null,
+      })),
     );
   }
 

@@ -1,7 +1,7 @@
 import { mkdtemp, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { CLEAN_RESULT_LABELS, type Status } from "../../protocol/names.ts";
+import { CLEAN_RESULT_LABELS, type IssueType, type Status } from "../../protocol/names.ts";
 import { isCard, showIssue, showRow } from "../conversation.ts";
 import type { IssueRow, TimelineRow } from "../github/rows.ts";
 import { Participant, runsEnded } from "../participant.ts";
@@ -16,10 +16,14 @@ export async function withDemo(
   print: Print,
   play: (demo: Demo) => Promise<void>,
   keep?: Keep,
+  moreConfig = "",
 ): Promise<void> {
   const data = await mkdtemp(join(tmpdir(), "epm-demo-"));
   const config = join(data, "epm.yml");
-  await writeFile(config, `stores: { disk: { directory: ${JSON.stringify(join(data, "store"))} } }\n`);
+  await writeFile(
+    config,
+    `stores: { disk: { directory: ${JSON.stringify(join(data, "store"))} } }\n${moreConfig}`,
+  );
   const local = await startLocal({ data, config });
   try {
     await play(new Demo(local, print));
@@ -49,8 +53,8 @@ export class Demo {
     this.maintainer = new Participant(local, "maintainer");
   }
 
-  async file(title: string, body: string): Promise<void> {
-    this.issue = await this.writer.file(title, body, ["type:experiment"]);
+  async file(title: string, body: string, type: IssueType = "experiment"): Promise<void> {
+    this.issue = await this.writer.file(title, body, [`type:${type}`]);
     const filed = this.local.world.issues.get(this.issue);
     if (filed) this.print(showIssue(filed));
     await this.expect("plan-pending");

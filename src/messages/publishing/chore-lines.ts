@@ -14,6 +14,8 @@ const ATTEMPTS: Readonly<Record<Chore["do"], string>> = {
   "put-back-label": "put the clean result's label back",
   publish: "publish the clean result",
   "file-child": "file a follow-up",
+  "file-experiment": "file a proposed experiment",
+  "file-confirmation": "run a winner on fresh seeds",
 };
 
 export function describeChore(chore: Chore, result: ChoreResult, state: State, links: Links): string | null {
@@ -42,6 +44,9 @@ export function describeChore(chore: Chore, result: ChoreResult, state: State, l
       const older = result.superseded?.map((number) => `#${number}`).join(", ");
       return `The clean result #${chore.number} is published.${older ? ` It supersedes ${older}.` : ""}`;
     }
+    case "file-confirmation":
+      return `The winner of #${chore.of} runs again on fresh seeds, as #${result.number}.`;
+    case "file-experiment":
     case "file-child":
       return `Proposal ${chore.index} is filed as #${result.number}.`;
     default:

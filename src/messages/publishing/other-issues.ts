@@ -17,7 +17,7 @@ import { bullets, Links, paragraphs } from "../text/format.ts";
 
 // What the bot writes in the issues and pull requests that it opens.
 
-interface NewIssue {
+export interface NewIssue {
   readonly title: string;
   readonly body: string;
   readonly labels: readonly string[];

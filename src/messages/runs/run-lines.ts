@@ -59,6 +59,8 @@ export function describeRunNotice(
         return `${describeFailure(notice.failure, links)} The run goes on with what is unfinished, without using a retry.`;
       return `${links.comment(notice.failure.comment, "The job")} ended early, and nothing stands in the run's way. It goes on with what is unfinished, without using a retry.`;
     case "extended":
+      if (state.approval?.campaign !== undefined)
+        return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours. A job that is running stops at its old limit, and the next starts once campaign #${state.approval.campaign} has reserved the rest.`;
       return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours.${hearing(state, policy, "It stops at its old limit, and a new job carries on from there by itself.")}`;
     case "dropped": {
       const { titles } = notice;

@@ -75,7 +75,8 @@ function goOnWithoutAbsentees(context: StepContext): void {
 function hasLeave({ state, policy, issue, notices }: StepContext): boolean {
   if (state.agents.leave !== "unasked") return state.agents.leave === "given";
   const { author } = issue;
-  // The bot files an issue only when a writer says `create`.
+  // The bot files an issue only when a writer says `create`, or for a campaign that a writer approved.
+  if (state.approval?.isInherited) return true;
   if (author.bot ? sameActor(author, policy.app) : policy.facts.isWriter(author.login)) return true;
   state.agents.leave = "needed";
   notices.push({ type: "agents-wait" });

@@ -1,7 +1,8 @@
 import { agentOf } from "../../config/roles.ts";
-import type { LoopName } from "../../protocol/names.ts";
+import { type LoopName, NEXT_EXPERIMENTS } from "../../protocol/names.ts";
 import { digest } from "../../protocol/text/digest.ts";
-import { type Policy, pauseOf } from "../policy.ts";
+import { openQuestion } from "../campaigns/campaign.ts";
+import { type Policy, pauseOf, plannerOf } from "../policy.ts";
 import { awaitedJudges, judgingLoop, openRound } from "../reviews/review-loop.ts";
 import type { AgentJob } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";
@@ -49,6 +50,7 @@ const AWAITED_FOR: Readonly<Record<string, (state: State) => unknown[] | false>>
     ],
   "follow-ups": ({ status, agents, followUps }) =>
     status === "done-experiment" && agents.owesProposals && !followUps && [],
+  [NEXT_EXPERIMENTS]: openQuestion,
 };
 
 function judgesTurns(state: State, policy: Policy): [string, unknown[]][] {
@@ -66,7 +68,8 @@ export function agentTasks(state: State, policy: Policy): AgentTask[] {
     ...judgesTurns(state, policy),
   ];
   return turns.flatMap(([role, work]) => {
-    const agent = agentOf(policy.config.roles, role);
+    const agent =
+      role === "plan" && plannerOf(state, policy) !== "agent" ? null : agentOf(policy.config.roles, role);
     return agent && work ? { role, agent, subject: digest([agent, work]).slice(0, 12) } : [];
   });
 }

@@ -1,3 +1,4 @@
+import { stopCampaign } from "../campaigns/campaign.ts";
 import { asked, blockOf, type CommandRule } from "../requests/command-rule.ts";
 import { cancelJobs } from "../runs/jobs.ts";
 import { moveTo, wrongStatus } from "../step-context.ts";
@@ -18,6 +19,7 @@ export const archive: CommandRule = {
   run: (context) => {
     if (context.state.status === "archived") return wrongStatus(context);
     cancelJobs(context);
+    stopCampaign(context);
     context.state.deferred = { plan: null, implementation: null };
     moveTo(context, "archived");
     return null;

@@ -1,5 +1,6 @@
 import { type Command, hoursIn, type Verb } from "../../protocol/comments/commands.ts";
 import { isFinal } from "../../protocol/names.ts";
+import { resumeCampaign } from "../campaigns/campaign.ts";
 import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { barredFromApproving } from "../plans/approval.ts";
@@ -12,7 +13,7 @@ import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-co
 export const extend: CommandRule = {
   usage: "extend H",
   when: "after approval",
-  effect: "Adds H GPU-hours, and resumes a run that its budget stopped.",
+  effect: "Adds H GPU-hours, and resumes a run or campaign that its budget stopped.",
   impact: "changes",
   offered: canExtend,
   awaited: (wait) => awaitedExtension(wait, "extend"),
@@ -49,5 +50,6 @@ function run(context: StepContext, command: Command, origin: Origin): Refusal | 
   noteDeviation(context, "extension", origin.comment, `${more} GPU-hours`);
   context.notices.push({ type: "extended", more });
   if (stoppedBy(state) === "budget" && hoursLeft(state) > 0) moveTo(context, "running");
+  resumeCampaign(context);
   return null;
 }

@@ -1,3 +1,4 @@
+import { findCampaign } from "../../protocol/campaigns/limits.ts";
 import { findOptions } from "../../protocol/comments/options.ts";
 import { labelValue } from "../../protocol/names.ts";
 import { findSpec } from "../../protocol/spec/find-spec.ts";
@@ -19,7 +20,7 @@ import { planAt } from "./whole-markers.ts";
 
 // Any workflow can post as the Actions bot, so its record counts only if the approval in it is real.
 
-/** `policy` holds only for as long as the config would still give that approval. */
+/** `policy` holds only for as long as the config, or a campaign, would still give that approval. */
 export type Proof = "sound" | "policy" | "none";
 
 export function proofOf(state: State, issue: Issue, withRecords: readonly Comment[]): Proof {
@@ -28,18 +29,23 @@ export function proofOf(state: State, issue: Issue, withRecords: readonly Commen
   if (!approval || approval.lapsed) return "sound";
   if (!plan) return "none";
   const isShown = showsSpec(issue, plan, approval.variant);
-  if (isShown && approval.by !== null && isGivenBy(issue, plan, approval.event, approval.by)) return "sound";
+  const by = approval.isInherited ? null : approval.by;
+  if (isShown && by !== null && isGivenBy(issue, plan, approval.event, by)) return "sound";
   const witnesses = withRecords.filter((recordedIn) => {
     const earlier = recordedIn.edit ? null : decodeRecord(recordedIn)?.state;
     const isSame = earlier?.approval?.event === approval.event && earlier.approval.by === approval.by;
-    return isSame && !earlier.approval?.lapsed && digest(earlier.plan?.spec ?? null) === digest(plan.spec);
+    return isSame && !earlier.approval?.lapsed && digest(subjectOf(earlier.plan)) === digest(subjectOf(plan));
   });
   if (witnesses.some(({ actor }) => !sameActor(actor, ACTIONS_BOT))) return "sound";
   // History is settled: a person may edit or delete the evidence once a record has been made of it.
-  const changedAt = lastChangeByPerson(issue, plan, approval.by === null ? null : approval.event);
+  const changedAt = lastChangeByPerson(issue, plan, by === null ? null : approval.event);
   const wasShown = witnesses.some(({ at }) => changedAt !== null && at <= changedAt);
-  if (approval.by === null) return isShown || wasShown ? "policy" : "none";
+  if (by === null) return isShown || wasShown ? "policy" : "none";
   return wasShown ? "sound" : "none";
+}
+
+function subjectOf(plan: Plan | null): unknown {
+  return plan?.campaign ?? plan?.spec ?? null;
 }
 
 /** When a person last edited or deleted what could have been the evidence. */
@@ -67,8 +73,10 @@ function showsSpec(issue: Issue, plan: Plan, variant: string | null): boolean {
   // A spec that is too long to repeat is shown where it stands.
   const candidates = [...texts, ...(plan.specFromIssue && !plan.builtin ? [issue.body] : [])];
   return (
-    !plan.spec ||
+    !subjectOf(plan) ||
     candidates.some((text) => {
+      const limits = plan.campaign && findCampaign(text);
+      if (plan.campaign) return limits?.ok && digest(limits.value.campaign) === digest(plan.campaign);
       const found = findSpec(text);
       return found?.ok && digest(resolveVariant(found.value.spec, variant ?? "")) === digest(plan.spec);
     })

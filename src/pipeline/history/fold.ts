@@ -1,5 +1,6 @@
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
+import { findCampaign } from "../../protocol/campaigns/limits.ts";
 import { isFinal, labelledStatus, labelValue, labelValues, POD_KINDS } from "../../protocol/names.ts";
 import { checkSpec } from "../../protocol/spec/check-spec.ts";
 import type { Parsed } from "../../protocol/text/problems.ts";
@@ -45,7 +46,7 @@ export interface Folded {
 export function looksManaged(labels: readonly string[], body: string): boolean {
   if (labels.some((label) => /^clean-results(?::|$)/i.test(label))) return false;
   const isLabelled = labelValues(labels, "status").length > 0 || labelValues(labels, "type").length > 0;
-  return isLabelled || checkSpec(body) !== null;
+  return isLabelled || checkSpec(body) !== null || findCampaign(body) !== null;
 }
 
 export function isManaged({ issue, app, now }: Snapshot): boolean {
@@ -135,7 +136,8 @@ export function foldTimeline(snapshot: Snapshot, { toTheEnd }: { toTheEnd: boole
     }
     if (item.type === "comment") seen = item.id;
   }
-  return textIsObserved ? folded : observeTexts(folded);
+  if (!textIsObserved) folded = observeTexts(folded);
+  return folded.state.membership ? stepOn(folded, { type: "campaign-stop" }) : folded;
 }
 
 /** The engine's own label events and unread comments must not cover a person's that has yet to appear. */

@@ -1,9 +1,10 @@
 import { modeOf, reviewersOf } from "../../config/roles.ts";
 import { resolveVariant } from "../../protocol/spec/run-spec.ts";
+import { isCoveredByCampaign, readCampaign, whyNoPlace } from "../campaigns/fit.ts";
 import type { Refusal } from "../notices.ts";
 import { type Policy, pauseOf, type RefFact } from "../policy.ts";
 import { initialState, type Plan, type State } from "../state/state.ts";
-import { effectiveStatus, gpuHoursUsed, sizeOfHours } from "../state/state-queries.ts";
+import { effectiveStatus, gpuHoursUsed, sizeOfHours, specToRun } from "../state/state-queries.ts";
 import type { StepContext } from "../step-context.ts";
 
 type Variant = Plan["variants"][number];
@@ -46,6 +47,8 @@ export function approveByPolicy(context: StepContext): void {
   const { state, policy, issue } = context;
   const { plan } = state;
   if (!plan || plan.gpuHours === null || plan.variants.length > 0 || pauseOf(state, policy)) return;
+  // A threshold would go on approving after the campaign has been stopped.
+  if (plan.campaign || state.text.campaign !== undefined) return;
   if (plan.gpuHours >= policy.config.approvals.auto_under_gpu_hours || state.told.includes("approved"))
     return;
   // An agent would be choosing the very number that approves its commands.
@@ -55,18 +58,27 @@ export function approveByPolicy(context: StepContext): void {
 }
 
 /** An automatic approval that only the Actions bot has recorded starts no job that the config would not. */
-export function recheckPolicy({ state: { approval, plan }, policy }: StepContext): void {
+export function recheckPolicy({ state, policy }: StepContext): void {
+  const { approval, plan } = state;
   if (!approval || policy.configProblems.length > 0) return;
+  if (approval.isInherited) {
+    if (!state.attempt.results) approval.lapsed = !isCoveredByCampaign(state, policy);
+    return;
+  }
   const hours = plan?.spec?.gpu_hours ?? approval.gpuHours ?? Number.POSITIVE_INFINITY;
-  approval.lapsed = Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
+  approval.lapsed =
+    plan?.campaign !== undefined ||
+    Math.max(hours, approval.gpuHours ?? 0) >= policy.config.approvals.auto_under_gpu_hours;
 }
 
 export function grant(
-  { state, notices }: StepContext,
+  context: StepContext,
   plan: Plan,
   variant: Variant | undefined,
-  source: { by: string | null; event: string },
+  source: { by: string | null; event: string; campaign?: number; isInherited?: true },
 ): void {
+  const { state, notices } = context;
+  const campaign = source.campaign ?? state.approval?.campaign ?? campaignToCharge(context);
   if (variant) {
     const { name, ...choice } = variant;
     plan.offered ??= plan.spec;
@@ -86,6 +98,7 @@ export function grant(
   delete state.run.picks;
   state.approval = {
     ...source,
+    ...(campaign !== undefined && { campaign }),
     variant: variant?.name ?? null,
     digest: plan.digest,
     lapsed: false,
@@ -96,6 +109,13 @@ export function grant(
   if (!state.told.includes("approved")) state.told.push("approved");
   restartCounts(state);
   notices.push({ type: "approved", plan, variant: variant?.name ?? null, automatic: source.by === null });
+}
+
+/** A campaign's hours hold for its experiments, whoever approves them. */
+function campaignToCharge({ state, policy }: StepContext): number | undefined {
+  const { campaign: number } = state.text;
+  const campaign = number !== undefined && specToRun(state) ? readCampaign(policy, number) : null;
+  return campaign && !whyNoPlace(campaign.state, state.issue) ? number : undefined;
 }
 
 export function restartCounts(state: State): void {

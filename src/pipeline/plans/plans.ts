@@ -1,4 +1,5 @@
 import { modeOf } from "../../config/roles.ts";
+import { checkCampaign, type FoundCampaign, NO_CAMPAIGN } from "../../protocol/campaigns/limits.ts";
 import { defaultBranchOf } from "../../protocol/names.ts";
 import { statedGpuHours, statedVariants } from "../../protocol/plans/plan-cost.ts";
 import { missingFromPlan } from "../../protocol/plans/plan-parts.ts";
@@ -10,15 +11,25 @@ import type { Parsed } from "../../protocol/text/problems.ts";
 import type { MarkerEvent } from "../events.ts";
 import { sameActor } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
-import type { Policy } from "../policy.ts";
+import { type Policy, plannerOf } from "../policy.ts";
 import { noteLook } from "../results/looks.ts";
 import { submit, withdraw } from "../reviews/review-loop.ts";
 import { emptyAttempt, type Plan, type State } from "../state/state.ts";
-import { effectiveStatus, isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
+import {
+  effectiveStatus,
+  isCampaign,
+  isExperiment,
+  isPastApproval,
+  liveJob,
+} from "../state/state-queries.ts";
 import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 
 export function specIn(text: string, policy: Policy): Parsed<FoundSpec> | null {
   return checkSpec(text, limitsOf(policy));
+}
+
+export function campaignIn(text: string, policy: Policy): Parsed<FoundCampaign> | null {
+  return checkCampaign(text, limitsOf(policy).known?.runners);
 }
 
 function limitsOf({ config, configProblems }: Policy): Limits {
@@ -34,7 +45,9 @@ function readPlan(context: StepContext, event: MarkerEvent, announceFirst: boole
   const spec = found?.ok ? found.value.spec : null;
   const ref = spec?.ref ?? defaultBranchOf(state.issue);
   const commit = spec ? (policy.facts.ref(ref)?.commit ?? null) : null;
-  const gpuHours = spec?.gpu_hours ?? statedGpuHours(event.marker.body);
+  const stated = isCampaign(state) ? (campaignIn(event.text, policy) ?? NO_CAMPAIGN) : null;
+  const campaign = stated?.ok ? stated.value.campaign : undefined;
+  const gpuHours = (campaign ?? spec)?.gpu_hours ?? statedGpuHours(event.marker.body);
   const textDigest = digest(event.marker.body);
   const variants = spec
     ? Object.keys(spec.variants ?? {}).map((name) => {
@@ -52,12 +65,13 @@ function readPlan(context: StepContext, event: MarkerEvent, announceFirst: boole
     digest: digest([textDigest, spec, gpuHours, commit, variants]),
     spec,
     specFromIssue: builtin || isBorrowed,
-    problems: found?.ok === false ? [...found.problems] : [],
+    problems: [stated, found].flatMap((read) => (read?.ok === false ? read.problems : [])),
     gpuHours,
     ref,
     commit,
     variants,
     offered: null,
+    ...(campaign && { campaign }),
   };
 }
 
@@ -74,6 +88,7 @@ export function receivePlan(
   }
   if (state.block && event.origin.actor.bot) return { code: "out-of-turn", status: state.status };
   const plan = readPlan(context, event, announceFirst);
+  if (isCampaign(state) && !plan.builtin) return { code: "campaign-plan" };
   if (liveJob(state)) {
     state.deferred = { plan, implementation: null };
     context.notices.push({ type: "deferred", what: "plan" });
@@ -140,7 +155,7 @@ function dropPlan(context: StepContext): void {
 
 /** The built-in planner owes a plan for each new valid spec. With the role off, the issue is its own plan. */
 export function owesBuiltinPlan(state: State, policy: Policy): boolean {
-  const mode = modeOf(policy.config.roles, "plan");
+  const mode = plannerOf(state, policy);
   if (state.status !== "planning" || mode === "manual" || mode === "agent" || state.text.problems.length > 0)
     return false;
   if (state.text.specDigest === null) return mode === "off" && state.plan === null && !state.revision;
@@ -160,7 +175,7 @@ export function onIssueSpecEdited(context: StepContext, typeChanged: boolean): v
   if (plan.builtin) dropPlan(context);
   // A written plan that runs the issue's spec is read again, as if it had been edited itself.
   else if (typeChanged || plan.specFromIssue || !plan.spec) plan.textDigest = "";
-  else if (modeOf(policy.config.roles, "plan") !== "manual") dropPlan(context);
+  else if (plannerOf(state, policy) !== "manual") dropPlan(context);
 }
 
 /** `current` is the plan's marker as it stands now, or null if it is gone or void. */

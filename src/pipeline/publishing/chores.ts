@@ -1,4 +1,5 @@
 import type { Status } from "../../protocol/names.ts";
+import { finishFiling, owedFilings } from "../campaigns/proposals.ts";
 import type { RefFact } from "../policy.ts";
 import { shelveWriteUp } from "../reviews/review-loop.ts";
 import type { State } from "../state/state.ts";
@@ -14,7 +15,14 @@ export type Chore =
   | { readonly do: "post-check"; readonly commit: string; readonly passed: boolean; readonly round: number }
   | { readonly do: "ready-pull" | "fill" | "put-back-label" | "publish"; readonly number: number }
   | { readonly do: "draft" }
-  | { readonly do: "file-child"; readonly index: number };
+  | { readonly do: "file-child"; readonly index: number }
+  | {
+      readonly do: "file-experiment";
+      readonly comment: string;
+      readonly index: number;
+      readonly text: string;
+    }
+  | { readonly do: "file-confirmation"; readonly of: number; readonly results: string | null };
 
 export interface ChoreResult {
   /** The issue or pull request. */
@@ -28,6 +36,9 @@ export interface ChoreResult {
   /** The references that showed something else before. Absent if nothing had to be written. */
   readonly changes?: readonly { readonly reference: string; readonly from: string; readonly to: string }[];
   readonly superseded?: readonly number[];
+  /** For a campaign's experiment, whose `digest` is of its spec. */
+  readonly hypothesis?: string;
+  readonly commit?: string;
   /** Why it cannot be done. It is not tried again. */
   readonly refused?: string;
 }
@@ -60,6 +71,7 @@ export function owedChores(state: State): Chore[] {
     ...(state.followUps?.proposals ?? []).map(
       ({ index, wanted, issue }) => wanted && issue === null && ({ do: "file-child", index } as const),
     ),
+    ...owedFilings(state),
   ];
   return chores.filter((chore) => chore !== false);
 }
@@ -96,6 +108,10 @@ export function finishChore(context: StepContext, chore: Chore, result: ChoreRes
       break;
     case "publish":
       if (state.draft) state.draft.published = true;
+      break;
+    case "file-experiment":
+    case "file-confirmation":
+      finishFiling(context, chore, result);
       break;
     case "file-child":
       for (const proposal of state.followUps?.proposals ?? []) {

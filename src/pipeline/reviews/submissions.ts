@@ -5,7 +5,7 @@ import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { wantPull } from "../publishing/chores.ts";
 import { emptyAttempt, type State, type Submission } from "../state/state.ts";
-import { effectiveStatus, isPastApproval, liveJob, specToRun } from "../state/state-queries.ts";
+import { effectiveStatus, isCampaign, isPastApproval, liveJob, specToRun } from "../state/state-queries.ts";
 import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 import { LOOPS, roundsOf, submit, withdraw } from "./review-loop.ts";
 
@@ -23,6 +23,7 @@ export function receiveImplementation(
 ): Refusal | null {
   const { state, policy } = context;
   if (state.block?.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
+  if (isCampaign(state)) return { code: "wrong-status", status: state.status };
   if (!isPastApproval(state)) return { code: "no-approval" };
   if (state.block && origin.actor.bot) return { code: "out-of-turn", status: state.status };
   const ref = namedRef ?? state.loops["code-review"].current?.ref ?? workingRef(state);

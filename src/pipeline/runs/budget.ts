@@ -1,5 +1,5 @@
 import { computeSize } from "../../protocol/plans/plan-cost.ts";
-import type { State } from "../state/state.ts";
+import type { Job, State } from "../state/state.ts";
 import { budgetOf } from "../state/state-queries.ts";
 
 /** A run is stopped at this share of its approved hours. */
@@ -33,4 +33,9 @@ export function extensionOf(approved: number, more: number): Extension {
 export function extensionToResume(state: State): Extension {
   const { approved, used } = budgetOf(state);
   return extensionOf(approved, Math.max(approved / 2, used / OVERRUN - approved / 2) || 1);
+}
+
+/** The extension that a job at work may count on. A campaign has yet to reserve what was added since it was wanted. */
+export function extensionFor({ approval, run }: State, { allowance }: Job): number {
+  return approval?.campaign === undefined ? run.extension : allowance.extension;
 }

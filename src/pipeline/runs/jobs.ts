@@ -3,6 +3,7 @@ import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type Leg, legsOf, MOST_JOBS, namesCode, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
+import { hasHoursReserved } from "../campaigns/membership.ts";
 import { type Policy, pauseOf } from "../policy.ts";
 import { awaitsStop, jobToFollow, purposeOf, takeOver } from "../rentals/going-back.ts";
 import { newPod, rentalOf } from "../rentals/pod-cost.ts";
@@ -69,7 +70,7 @@ export function ensureJobs(context: StepContext): void {
   // A new job waits until every earlier run has ended, even one that has already reported.
   if (!spec || !plan || !cleared || pauseOf(state, policy) || state.jobs.some((job) => !job.ended)) return;
   if (state.deferred.plan || state.deferred.implementation) return;
-  if (policy.now < (run.retryAt ?? 0)) return;
+  if (policy.now < (run.retryAt ?? 0) || !hasHoursReserved(context)) return;
   delete run.retryAt;
   if (isRepeat(state, spec, cleared.commit)) startAfresh(state);
   state.completedSpec = null;

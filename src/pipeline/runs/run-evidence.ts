@@ -12,7 +12,7 @@ import { noteLook } from "../results/looks.ts";
 import type { AnyJob } from "../state/agent-state.ts";
 import { jobSchema } from "../state/run-state.ts";
 import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "../state/state.ts";
-import { specToRun } from "../state/state-queries.ts";
+import { isCampaign, specToRun } from "../state/state-queries.ts";
 import { moveTo, type StepContext } from "../step-context.ts";
 import { noteFailure } from "./run-failures.ts";
 
@@ -139,6 +139,7 @@ function failureIn(event: MarkerEvent): Failure {
 export function receiveHandRunMarker(context: StepContext, event: MarkerEvent): Refusal | null {
   const { state } = context;
   const { kind } = event.marker;
+  if (isCampaign(state)) return { code: "out-of-turn", status: state.status };
   if (specToRun(state) && (state.status === "running" || state.status === "uploading"))
     return { code: "job-only" };
   const repairsUpload = state.block?.reason === "upload" && !specToRun(state) && !event.origin.actor.bot;

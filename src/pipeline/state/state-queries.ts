@@ -1,6 +1,7 @@
 import { STATUSES, type Status } from "../../protocol/names.ts";
 import { type ComputeSize, computeSize } from "../../protocol/plans/plan-cost.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
+import { usedBy } from "../campaigns/ledger-queries.ts";
 import type { AnyJob } from "./agent-state.ts";
 import type { Failure, Job, State } from "./state.ts";
 
@@ -15,6 +16,10 @@ export function isPastApproval(state: State): boolean {
 
 export function isExperiment(state: State): boolean {
   return state.type === null || state.type === "experiment";
+}
+
+export function isCampaign(state: State): boolean {
+  return state.type === "campaign";
 }
 
 /** The spec that a job would run. Null when the work is done by hand. */
@@ -55,12 +60,12 @@ export function stoppedBy({ block }: State): Failure["cause"] | null {
   return block?.reason === "failure" ? block.failure.cause : null;
 }
 
-/** The present approval's hours, with its extensions. What earlier plans used was theirs. */
+/** The present approval's hours, with its extensions. What earlier plans used was theirs, except in a campaign. */
 export function budgetOf(state: State): { approved: number; used: number } {
   const { baseline, extension } = state.run;
   return {
     approved: (state.approval?.gpuHours ?? 0) + extension,
-    used: Math.max(0, gpuHoursUsed(state) - baseline),
+    used: state.ledger ? usedBy(state.ledger.entries).hours : Math.max(0, gpuHoursUsed(state) - baseline),
   };
 }
 

@@ -1,7 +1,9 @@
 import * as z from "zod";
+import { campaignSchema } from "../../protocol/campaigns/limits.ts";
 import { ISSUE_TYPES, LOOP_NAMES, STATUSES } from "../../protocol/names.ts";
 import { runSpecSchema } from "../../protocol/spec/run-spec.ts";
 import { agentFailureSchema, agentsSchema } from "./agent-state.ts";
+import { ledgerSchema, membershipSchema } from "./campaign-state.ts";
 import { podsSchema } from "./pod-state.ts";
 import { commentId, commit, failureSchema as failure, jobSchema, runSchema } from "./run-state.ts";
 
@@ -44,6 +46,8 @@ const plan = z.object({
     .default([]),
   /** The spec with all its variants, once one has been chosen. */
   offered: runSpecSchema.nullable().default(null),
+  /** A campaign's plan has its limits in place of a spec. */
+  campaign: campaignSchema.optional(),
 });
 
 const approval = z.object({
@@ -55,6 +59,9 @@ const approval = z.object({
   /** Only the Actions bot speaks for it, and neither the timeline nor the config bears it out. */
   lapsed: z.boolean().default(false),
   gpuHours: z.number().nullable(),
+  /** The campaign whose hours it uses. If it is inherited, `by` and `event` are those of that issue's approval. */
+  campaign: z.number().optional(),
+  isInherited: z.literal(true).optional(),
 });
 
 const submission = z.object({
@@ -162,6 +169,9 @@ export const stateSchema = z.object({
     specDigest: z.string().nullable(),
     problems,
     parent: z.number().nullable().default(null),
+    /** The campaign that it names, and whether that filed it. */
+    campaign: z.number().optional(),
+    isFromCampaign: z.literal(true).optional(),
   }),
   clarify: z.object({
     verdict: z.enum(["clear", "blocking"]).nullable(),
@@ -217,6 +227,9 @@ export const stateSchema = z.object({
   draft: draft.nullable().default(null),
   followUps: followUps.nullable().default(null),
   deviations: z.array(deviation).default([]),
+  /** On a campaign, and on an experiment of one. */
+  ledger: ledgerSchema.optional(),
+  membership: membershipSchema.optional(),
   /** Notices that are given only once. */
   told: z.array(z.string()),
 });

@@ -37,3 +37,14 @@ export function parseProposals(markerBody: string): Proposal[] {
   }));
   return proposals.slice(0, MOST_PROPOSALS);
 }
+
+/** A `next-experiments` marker ends its campaign with this line, above any proposal. */
+export function saysAnswered(markerBody: string): boolean {
+  const said = layOut(markerBody).lines.flatMap(({ kind, text }) =>
+    kind === "own" ? plainText(text.slice(0, 80)) : [],
+  );
+  const firstProposal = said.findIndex((line) => /^\d{1,3}[.)] /.test(line));
+  return said
+    .slice(0, firstProposal < 0 ? undefined : firstProposal)
+    .some((line) => /^verdict ?: ?answered\.?$/i.test(line));
+}

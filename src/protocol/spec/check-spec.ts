@@ -3,7 +3,15 @@ import { memoize } from "../text/memoize.ts";
 import { failed, type Parsed, type Problem } from "../text/problems.ts";
 import { suggested } from "../text/validate.ts";
 import { loadYaml, type Path } from "../text/yaml.ts";
-import { type Block, type FoundSpec, namesIn, secondSpec, specBlocks, specOf } from "./find-spec.ts";
+import {
+  type Block,
+  type FoundSpec,
+  isCampaignBlock,
+  namesIn,
+  secondSpec,
+  specBlocks,
+  specOf,
+} from "./find-spec.ts";
 import { comparisonMistakes } from "./mistakes/comparison.ts";
 import { exclusionMistakes } from "./mistakes/exclusions.ts";
 import { searchMistakes } from "./mistakes/search.ts";
@@ -52,6 +60,7 @@ const soundSpecIn = memoize((text): Parsed<SoundSpec> | null => {
   const blocks = specBlocks(body);
   if (!blocks.ok) return blocks;
   const [block, second] = blocks.value.toSorted((a, b) => a.firstLine - b.firstLine);
+  if (block && isCampaignBlock(block)) return null;
   if (second) return secondSpec(second);
   if (block) return soundSpecOf(block);
   const unmarked = unmarkedSpec(body);

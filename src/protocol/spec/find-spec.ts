@@ -30,10 +30,18 @@ export const findSpec = memoize((text): Parsed<FoundSpec> | null => {
   const blocks = specBlocks(normalizeText(text));
   if (!blocks.ok) return blocks;
   const [block] = blocks.value;
-  if (!block) return null;
+  if (!block || isCampaignBlock(block)) return null;
   const document = loadYaml(block.source, block.firstLine);
   return document.ok ? specOf(document.value, block) : document;
 });
+
+/** A map under that key, so that another tool's `campaign: spring` is left alone. */
+const CAMPAIGN_KEY = /^campaign ?:[ \t]{0,40}(?:\{|(?:#.{0,200})?\n{1,3}[ \t]{1,40}[\w{#])/m;
+
+/** A campaign's limits stand where a run spec would. */
+export function isCampaignBlock({ source }: Block): boolean {
+  return CAMPAIGN_KEY.test(source);
+}
 
 export function secondSpec({ firstLine }: Block): Parsed<never> {
   return failed({ line: firstLine, message: "This is a second run spec.", fix: "Keep only one." });
@@ -122,7 +130,11 @@ function frontMatter(body: string): Parsed<Block> | null {
   }
   const end = text.indexOf("\n---", opening[0].length - 1);
   const inside = text.slice(opening[0].length, end < 0 ? undefined : end);
-  if (!LOOKS_LIKE_SPEC.test(inside) || (end < 0 && fencedBlocks(body).length > 0)) return null;
+  if (
+    !(LOOKS_LIKE_SPEC.test(inside) || CAMPAIGN_KEY.test(inside)) ||
+    (end < 0 && fencedBlocks(body).length > 0)
+  )
+    return null;
   // Checked first, because gray-matter takes quadratic time on many blank lines.
   const tooLarge = oversized(inside, firstLine);
   if (tooLarge) return failed(tooLarge);
@@ -151,8 +163,8 @@ function frontMatterUnderTitle(body: string): Block | undefined {
   if (!visible.split("\n").every((line) => /^(?:#{1,6} |$)/.test(line.trim()))) return undefined;
   const front = frontMatter(body.slice(opening));
   // Here the dashes may be horizontal rules, around prose or a fence.
-  if (!front?.ok || !/^gpu_hours ?:/m.test(front.value.source) || /^(?:```|~~~)/m.test(front.value.source))
-    return undefined;
+  if (!front?.ok || /^(?:```|~~~)/m.test(front.value.source)) return undefined;
+  if (!/^gpu_hours ?:/m.test(front.value.source) && !isCampaignBlock(front.value)) return undefined;
   return { ...front.value, firstLine: front.value.firstLine + above.split("\n").length - 1 };
 }
 

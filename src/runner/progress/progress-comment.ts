@@ -6,6 +6,7 @@ import { Links } from "../../messages/text/format.ts";
 import { readHistory } from "../../pipeline/history/history.ts";
 import { postedMarkers } from "../../pipeline/history/read-comment.ts";
 import { type Actor, commentsOf, type Issue, sameActor } from "../../pipeline/history/timeline.ts";
+import { extensionFor } from "../../pipeline/runs/budget.ts";
 import type { Job } from "../../pipeline/state/state.ts";
 import { formatMarker, type Marker, parseMarkers } from "../../protocol/comments/markers.ts";
 import type { Progress } from "../../protocol/runs/progress.ts";
@@ -15,7 +16,7 @@ import type { LiveCommands } from "../job-files.ts";
 export function ordersIn(issue: Issue, app: Actor, job: Job): LiveCommands | null {
   const state = readHistory(issue, app).record?.state;
   return state?.approval?.digest === job.planDigest
-    ? { extension: state.run.extension, drops: state.run.drops }
+    ? { extension: extensionFor(state, job), drops: state.run.drops }
     : null;
 }
 

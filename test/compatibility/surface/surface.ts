@@ -1,6 +1,7 @@
 import { execa } from "execa";
 import { environment } from "../../../src/app/settings.ts";
 import { configSchema } from "../../../src/config/schema.ts";
+import { campaignSchema } from "../../../src/protocol/campaigns/limits.ts";
 import { runSpecSchema } from "../../../src/protocol/spec/run-spec.ts";
 import { cellVariables, jobEnvironment } from "../../../src/runner/process/step-environment.ts";
 import { actionFacts, cliFacts, protocolFacts, variableFacts } from "./declared.ts";
@@ -18,6 +19,7 @@ export async function currentSurface() {
     ...protocolFacts(),
     ...schemaFacts("config", configSchema),
     ...schemaFacts("spec", runSpecSchema),
+    ...schemaFacts("campaign", campaignSchema),
     ...schemaFacts("server", environment),
     ...actionFacts(),
     ...variableFacts(),
@@ -39,7 +41,11 @@ export function factsIn(text) {
 /** What would stop a program that was written against `released`. To require less stops none. */
 export function breaksOf(released, current) {
   const ownerOf = (fact) => /^(.+) requires \S+$/.exec(fact)?.[1];
-  const wasReleased = (owner) => released.some((fact) => `${fact} `.startsWith(`${owner} `));
+  // A key that took only text, and now takes a map too, has no old map that could lack something.
+  const gainedMap = (owner) =>
+    current.includes(`${owner} takes object`) && !released.includes(`${owner} takes object`);
+  const wasReleased = (owner) =>
+    !gainedMap(owner) && released.some((fact) => `${fact} `.startsWith(`${owner} `));
   return [
     ...released
       .filter((fact) => !ownerOf(fact) && !current.includes(fact))

@@ -1,4 +1,5 @@
 import { legsOf } from "../../../src/protocol/spec/stages.ts";
+import { hasOwnApproval } from "./campaigns.ts";
 import { nameOf } from "./witness.ts";
 
 /** Holds whenever a run has claimed a job and is about to use a GPU. */
@@ -58,7 +59,9 @@ export function checkApproval(witness, job, spec) {
     people.issue.author === "writer" &&
     spec.gpu_hours < 2 &&
     sim.git.configs.some((config) => config.includes("auto_under_gpu_hours"));
-  if (isAutomatic) return;
+  // The campaign's own promises judge those, and the approval that a person gave may be of another plan.
+  if (isAutomatic || (people.kind === "member" && people.issue.author === "writer" && hasOwnApproval(sim, 1)))
+    return;
   const name = nameOf(spec);
   const mention = new RegExp(`${name}\\b`);
   const shown = rows.findIndex(

@@ -1,0 +1,27 @@
+import { ledgerReport } from "../messages/campaigns/ledger.ts";
+import type { Folded } from "../pipeline/history/fold.ts";
+import { jobResults } from "../pipeline/results/job-results.ts";
+import { campaignSheet } from "./draft/campaign-sheet.ts";
+import { Evidence } from "./evidence.ts";
+
+/** What a write-up of this issue is held to: a job's results, or a campaign's ledger. */
+export function evidenceOf({ issue, state, policy }: Folded): Evidence | undefined {
+  const report = ledgerReport(state);
+  if (state.ledger && report) {
+    const { experiments, used, limits, comparisons } = report;
+    const comparison = experiments.flatMap(({ finding }) => {
+      if (!finding) return [];
+      const { arm, metric, mean, sd, n, difference, interval, pAdjusted } = finding;
+      const figures = { mean, sd, n, difference, low: interval?.[0], high: interval?.[1], pAdjusted };
+      return { parameters: { name: arm }, [metric]: figures };
+    });
+    const gpuHours = { used: used.hours, approved: limits.gpu_hours };
+    const counts = {
+      comparisons,
+      experiments: experiments.filter(({ confirms }) => confirms === null).length,
+    };
+    return Evidence.ofValues({ gpuHours, ...counts, comparison }, campaignSheet(state, state.ledger));
+  }
+  const results = jobResults(issue, state, policy.facts);
+  return results ? Evidence.ofResults(results) : undefined;
+}
