@@ -61,7 +61,7 @@ function ofCampaign(state: State, policy: Policy): Wakes {
   const isOpen = effectiveStatus(state) === "running";
   if (!ledger) return { issues: new Map(), wakeAt: null };
   const standing = digest([status, closed, held, run.extension, ledger.ending, ledger.stoppedAt]);
-  const listed = isOpen ? policy.facts.labelled(campaignLabel(state.issue)) : [];
+  const listed = policy.facts.labelled(campaignLabel(state.issue));
   const issues = new Map(
     listed.flatMap(({ number }) => (entryOf(state, number) ? [] : [[number, standing] as const])),
   );
