@@ -37,7 +37,7 @@ export const LIKELY_HISTORIES = {
   "one-order": 1380,
   "kept-volume": 951,
   reaper: 914,
-  reservation: 560,
+  reservation: 522,
 };
 
 export function patched(source, [file, text, replacement]) {
