@@ -3,8 +3,8 @@ import type { Folded } from "../pipeline/history/fold.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
 import type { Job } from "../pipeline/state/state.ts";
 
-/** In case a listing goes on showing a run that has ended. */
-const LONGEST_QUIET = 60 * 60_000;
+/** The sweep reads each such issue far sooner, unless there are thousands. */
+const LONGEST_QUIET = 24 * 3_600_000;
 
 export interface QuietRuns {
   readonly runs: readonly string[];

@@ -15,6 +15,9 @@ const RECENT = 3 * 24 * 3_600_000;
 /** `updatedAt` counts whole seconds, so only a read well after it has seen everything. */
 const SETTLING = 2_000;
 
+/** A listing could go on showing a run that has ended, so its issue is read again. Only a few a sweep, to spread the calls. */
+const SECOND_LOOK = { after: 3_600_000, issues: 2 };
+
 /** Where a repository's last sweep stopped. */
 export interface Bookmark {
   readonly at: number;
@@ -64,8 +67,16 @@ export class Sweeper {
     await this.bookmarks.set(fullNameOf(repository), { at, configText: changed.configText });
     const watched = await engine.watchedRuns(repository);
     const missing = await missingRuns(repository, [...watched.values()].flat());
-    for (const [number, runs] of watched)
+    const unread: { number: number; readAt: number }[] = [];
+    for (const [number, runs] of watched) {
       if (runs.some((run) => missing.has(run))) engine.request(repository, number);
+      else if (runs.length > 0)
+        unread.push({ number, readAt: (await engine.recall(repository, number)).settled?.readAt ?? 0 });
+    }
+    const due = unread
+      .filter(({ readAt }) => readAt + SECOND_LOOK.after <= at)
+      .sort((a, b) => a.readAt - b.readAt);
+    for (const { number } of due.slice(0, SECOND_LOOK.issues)) engine.request(repository, number);
   }
 }
 

@@ -118,6 +118,21 @@ test("one listing watches every open run, and notices the one that ends without 
   expect(issues.map(({ status }) => status)).toEqual(["running", "blocked", "running"]);
 });
 
+test("after a quiet hour, each sweep reads two of the issues with open runs", async ({ parked }) => {
+  for (const _ of [1, 2, 3]) {
+    const issue = await parked.approve();
+    parked.world.updateRun(issue.runs[0], null);
+    await issue.jobSays("launch");
+  }
+  await parked.sweep();
+  const counts = [];
+  for (const minutes of [61, 1, 1]) {
+    const { calls } = await parked.callsDuring(() => parked.sweep(minutes));
+    counts.push(calls.filter(({ path }) => /\/actions\/runs\/\d+$/.test(path)).length);
+  }
+  expect(counts).toEqual([2, 1, 0]);
+});
+
 test("approve takes four calls to the dispatch, the record first, and eight in all", async ({ parked }) => {
   const issue = await parked.file();
   const { calls } = await parked.callsDuring(() => issue.comment("approve"));
