@@ -68,9 +68,9 @@ export async function warmSweep() {
   const mean = counts.reduce((sum, count) => sum + count) / counts.length;
   return {
     what: `Calls of a warm sweep over 2,000 issues, ${tenant.runs.length} with open runs`,
-    target: "at most 5",
-    measured: `over an hour, median ${sorted[30]} and mean ${mean.toFixed(1)}; most ${sorted.at(-1)}, with each open run's hourly reconcile`,
-    isMet: sorted[30] <= 5 && mean <= 5,
+    target: "a mean of at most 5, and never over 10",
+    measured: `over an hour, median ${sorted[30]} and mean ${mean.toFixed(1)}; most ${sorted.at(-1)}`,
+    isMet: sorted.at(-1) <= 10 && mean <= 5,
   };
 }
 
