@@ -66,6 +66,8 @@ async function playRun(local, metricCount) {
     text,
   );
 
+  // The work above can outlast an idle connection, and the client must see it close before it is used.
+  await sleep(500);
   const writer = new Participant(local, "writer");
   await writer.comment(
     await writer.file("A large sweep", specBlock({ cells: GRID }), ["type:experiment"]),
@@ -90,7 +92,7 @@ async function playRun(local, metricCount) {
 async function timeVisit(browser, url) {
   const page = await browser.newPage();
   await page.goto(url, { waitUntil: "commit" });
-  const times = await page.evaluate(`(async () => {
+  const waiting = `
     const painted = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     const until = async (selector) => {
       while (!document.querySelector(selector)) {
@@ -98,13 +100,15 @@ async function timeVisit(browser, url) {
         await painted();
       }
       await painted();
-    };
+    };`;
+  const table = await page.evaluate(
+    `(async () => { ${waiting} await until(".cells tbody tr"); return performance.now(); })()`,
+  );
+  const processor = await processorTimeOf(page);
+  const times = await page.evaluate(`(async () => { ${waiting}
     const timed = async (act, selector) => { const start = performance.now(); act(); await until(selector); return performance.now() - start; };
-    await until(".cells tbody tr");
-    const table = performance.now();
     const filter = document.querySelector(".explorer [type=search]");
     return {
-      table,
       sort: await timed(() => document.querySelector(".cells thead button").click(), "[aria-sort]"),
       filter: await timed(() => { filter.value = "m1>-0.9"; filter.dispatchEvent(new Event("input")); }, ".range"),
       curves: await until("#results-curves .plot").then(() => timed(() => document.querySelector("#results-curves").scrollIntoView(), "#results-curves svg")).then(() => performance.now()),
@@ -112,7 +116,15 @@ async function timeVisit(browser, url) {
     };
   })()`);
   await page.close();
-  return times;
+  return { table, processor, ...times };
+}
+
+/** Of the page's whole process so far, which a busy machine changes little. */
+async function processorTimeOf(page) {
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable");
+  const { metrics } = await session.send("Performance.getMetrics");
+  return 1000 * metrics.find(({ name }) => name === "ProcessTime").value;
 }
 
 const show = (times) =>
