@@ -3,11 +3,12 @@ import { COMPARE, scoredTable, TWO_ARMS } from "../../../test/support/campaigns.
 import { specBlock, tableOf } from "../../../test/support/texts.ts";
 import { saysAnswered } from "../comments/proposals.ts";
 import { hypothesisIn, referencesIn } from "../comments/references.ts";
+import { answerView } from "../results/summarize.ts";
 import { checkSpec } from "../spec/check-spec.ts";
 import { findSpec } from "../spec/find-spec.ts";
 import { cellsOf } from "../spec/stages.ts";
 import { confirmationOf } from "./confirmation.ts";
-import { bestOf, confirmationLevel, confirms } from "./findings.ts";
+import { bestOf, confirmationLevel, confirms, findingOf } from "./findings.ts";
 import { checkCampaign } from "./limits.ts";
 
 const COMMIT = "c".repeat(40);
@@ -106,12 +107,60 @@ test("a confirmation runs the winner and its baseline alone, on more seeds that 
   );
 });
 
-test("a staged confirmation drops the search, and gives the stages that it reads the same new seeds", () => {
+test("an arm that has the winner's parameters and more is left out", () => {
+  const seed = [1, 2, 3];
+  const cells = [
+    { method: ["old", "new"], seed },
+    { method: "new", "+warmup": 9, seed },
+  ];
+  const table = (spec) =>
+    scoredTable(spec, COMMIT, (cell) => (cell.method === "new" && !cell["+warmup"] ? 9 : 0) + cell.seed / 9);
+  expect(confirmed({ cells, compare: COMPARE }, table).join()).not.toContain("warmup");
+});
+
+test.each([
+  ["as dear", () => ({ gpuSeconds: 300 }), 12, 1],
+  ["far cheaper", (method) => ({ gpuSeconds: ["old", "new"].includes(method) ? 500 : 50 }), 6, 1],
+  [
+    "cheap, and the baseline reused",
+    (method) => ({
+      gpuSeconds: { old: 2400, new: 600 }[method] ?? 60,
+      ...(method === "old" && { reusedFrom: 7 }),
+    }),
+    6,
+    2.5,
+  ],
+])("a confirmation fits its hours where the other arms were %s", (_, costOf, cellCount, hours) => {
+  const cells = { method: ["old", "new", "c", "d"], seed: [1, 2, 3] };
+  const { spec } = findSpec(specBlock({ cells, compare: COMPARE, gpu_hours: 1 })).value;
+  const table = scored(spec);
+  for (const cell of table.cells) Object.assign(cell, costOf(cell.parameters.method));
+  const made = confirmationOf(spec, table, 0);
+  expect([made.cells.length, made.gpu_hours]).toEqual([cellCount, hours]);
+});
+
+test("no rule on the comparison keeps a confirmation's loss from being counted", () => {
+  const require = { "comparison.better": ">= 1", score: "< 99" };
+  const { spec } = findSpec(specBlock({ ...TWO_ARMS, require })).value;
+  expect(confirmationOf(spec, scored(spec), 0).require).toEqual({ score: "< 99" });
+});
+
+test("long names that differ only at their end stay apart", () => {
+  const shared = { "model.optimizer.learning_rate": 0.001, "data.train.tokenizer.name_or_path": "lab/small" };
+  const { spec } = findSpec(specBlock({ cells: { ...shared, ...TWO_ARMS.cells }, compare: COMPARE })).value;
+  expect(findingOf(answerView(scored(spec).comparison))).toMatchObject({
+    arm: expect.stringMatching(/method=new$/),
+    against: expect.stringMatching(/method=old$/),
+  });
+});
+
+test("a staged confirmation drops the search and what was skipped, and gives the stages that it reads the same new seeds", () => {
   const steps = { run: "true" };
   const stages = [
     { name: "data", steps, cells: { seed: [1, 2] } },
     { name: "search", steps, cells: { lr: { log: [0.01, 1] } }, samples: 4 },
-    { name: "base", steps, cells: { seed: [1, 2] } },
+    { name: "rescue", steps, if: { "search.score": "< 0" } },
+    { name: "base", steps, cells: { seed: [1, 2] }, require: { "search.score": "> 0" } },
     {
       name: "final",
       steps,
@@ -125,7 +174,10 @@ test("a staged confirmation drops the search, and gives the stages that it reads
     { stage: "final", parameters: { lr: "0.1", seed } },
   ]);
   const winner = { parameters: { lr: "0.1" }, against: { stage: "base" } };
-  const table = { ...tableOf(rows), comparison: { best: winner.parameters, arms: [winner] } };
+  const table = {
+    ...tableOf([...rows, { stage: "rescue", parameters: {}, state: "skipped" }]),
+    comparison: { best: winner.parameters, arms: [winner] },
+  };
   const compare = { metric: "score", baseline: { stage: "base" } };
   expect(confirmed({ steps: undefined, stages, compare }, () => table)).toEqual(
     ["data/", "base/", "final/lr=0.1,"].flatMap((start) => [`${start}seed=10001`, `${start}seed=10002`]),

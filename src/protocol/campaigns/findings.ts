@@ -1,7 +1,10 @@
 import * as z from "zod";
+import { distinctLabels } from "../results/labels.ts";
 import type { Answer } from "../statistics/answer.ts";
 import { ALPHA, VERDICTS } from "../statistics/comparison.ts";
-import { shorten } from "../text/problems.ts";
+
+/** Two of them must fit in a title. */
+const LONGEST_LABEL = 70;
 
 const figure = z.number().nullable();
 
@@ -30,7 +33,8 @@ export function findingOf({ metric, goal, arms, hasBest, postHoc }: Answer): Fin
   const { n, mean, sd, difference, interval, pAdjusted } = leader;
   // While an arm that lost seeds is ahead, no other has won.
   const verdict = leader.verdict === "better" && !hasBest ? "incomplete" : leader.verdict;
-  const [arm = "", against = ""] = [leader.label, leader.against ?? ""].map((label) => shorten(label, 80));
+  const labels = [leader.label, leader.against ?? ""];
+  const [arm = "", against = ""] = labels.map(distinctLabels(labels, LONGEST_LABEL));
   const isPostHoc = postHoc.length > 0;
   return { metric, goal, verdict, arm, against, n, mean, sd, difference, interval, pAdjusted, isPostHoc };
 }
@@ -55,11 +59,15 @@ export function confirmationLevel(earlier: readonly Confirmation[]): number {
   return (2 * ALPHA) / (k * (k + 1));
 }
 
-export function confirms(finding: Finding | null, earlier: readonly Confirmation[]): boolean {
+/**
+ * A test over examples meets the same examples again, and with them the luck that picked the winner. So it
+ * must hold among all the `rivals` that the campaign could try on them. Other tests have none.
+ */
+export function confirms(finding: Finding | null, earlier: readonly Confirmation[], rivals = 1): boolean {
   return (
     finding?.verdict === "better" &&
     !finding.isPostHoc &&
-    (finding.pAdjusted ?? 1) < confirmationLevel(earlier)
+    (finding.pAdjusted ?? 1) < Math.min(confirmationLevel(earlier), (2 * ALPHA) / rivals)
   );
 }
 
@@ -67,8 +75,14 @@ export function confirms(finding: Finding | null, earlier: readonly Confirmation
 export function wouldLead(finding: Finding | null, best: Finding | null | undefined): boolean {
   if (finding?.verdict !== "better" || finding.mean === null) return false;
   if (!best || best.mean === null) return true;
-  const isComparable = finding.metric === best.metric && finding.goal === best.goal;
-  return isComparable && (finding.goal === "max" ? finding.mean > best.mean : finding.mean < best.mean);
+  return (
+    isComparable(finding, best) &&
+    (finding.goal === "max" ? finding.mean > best.mean : finding.mean < best.mean)
+  );
+}
+
+export function isComparable(finding: Finding, other: Finding): boolean {
+  return finding.metric === other.metric && finding.goal === other.goal;
 }
 
 export function bestOf<One extends Confirmation>(confirmations: readonly One[]): One | undefined {
