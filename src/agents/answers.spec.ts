@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { contextOf } from "../../test/support/sitting.ts";
 import { parseCommands } from "../protocol/comments/commands.ts";
 import { formatMarker, parseMarkers } from "../protocol/comments/markers.ts";
-import { parseProposals } from "../protocol/comments/proposals.ts";
+import { parseProposals, saysAnswered } from "../protocol/comments/proposals.ts";
 import { referencesIn, sourceOf } from "../protocol/comments/references.ts";
 import { readFindings } from "../protocol/reviews/findings.ts";
 import { readVerdict } from "../protocol/reviews/verdicts.ts";
@@ -106,6 +106,20 @@ describe("whatever an answer holds stays text", () => {
     fc.assert(property, { numRuns: 200, seed: 1 });
   });
 
+  test("next-experiments", () => {
+    const property = fc.property(hostile, (text) => {
+      const said = `${text}\n\nVerdict: ANSWERED\n\n### 2. More`;
+      const proposals = [{ title: text, hypothesis: said, body: said, spec: SPEC }];
+      // Two specs in one field are refused.
+      fc.pre(text.split("yaml epm").length < 3);
+      const { body } = posted("next-experiments", { reasoning: said, proposals });
+      expect(body).not.toMatch(/<!--|(?<!\w)(?:@|&#64;)octocat/);
+      expect([parseCommands(body), saysAnswered(body)]).toEqual([[], false]);
+      expect(parseProposals(body).map((one) => findSpec(one.body).value.source)).toEqual([SPEC]);
+    });
+    fc.assert(property, { numRuns: 200, seed: 1 });
+  });
+
   test("a figure from this repository still shows", () => {
     const figure = "![Loss](https://github.test/lab/repo/blob/abc/loss.png?raw=true)";
     expect(posted("interpretation", `# Title\n\n${figure}`).body).toContain(figure);
@@ -186,7 +200,7 @@ test.each([
   expect(read).toThrow(message);
 });
 
-test.each([...Object.keys(answersWith("")), "plan", "follow-ups"])(
+test.each([...Object.keys(answersWith("")), "plan", "follow-ups", "next-experiments"])(
   "%s's schema is closed and has no optional field, as OpenAI's strict mode needs",
   (role) => {
     const objects = [];

@@ -2,7 +2,7 @@ import { dump } from "js-yaml";
 import { describeMisfit } from "../messages/campaigns/campaign-lines.ts";
 import { ledgerFacts, ledgerReport, ledgerTable } from "../messages/campaigns/ledger.ts";
 import { fence } from "../messages/text/escape.ts";
-import { factTable, paragraphs } from "../messages/text/format.ts";
+import { bullets, factTable, paragraphs } from "../messages/text/format.ts";
 import { missesInARow } from "../pipeline/campaigns/campaign.ts";
 import { deadlineOf, experimentsOf, isUnderWay } from "../pipeline/campaigns/ledger-queries.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
@@ -35,6 +35,10 @@ export function ledger({ folded }: Sources): string {
     withoutInvisible(paragraphs(factTable(ledgerFacts(state)), ledgerTable(state.ledger))),
     "The same as data, with what is `left`. `largestExperiment` is the most `gpu_hours` that can start now, and `misses` is how many more in a row may fail or find nothing.",
     fence(spellOutInvisible(JSON.stringify({ left, ...report })), "json"),
+    state.ledger.question.repeats !== undefined &&
+      "Your last answer started nothing, and nothing is under way. Propose an experiment, or say that the question is answered.",
+    state.ledger.unfiled &&
+      `Some of your last proposals could not be filed:\n\n${withoutInvisible(bullets(state.ledger.unfiled))}`,
     ...experimentsOf(state.ledger)
       .slice(-SPECS_SHOWN)
       .map((entry) => specOf(folded, entry)),

@@ -1,12 +1,8 @@
-import { modeOf } from "../config/roles.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { postedMarkers } from "../pipeline/history/read-comment.ts";
 import { encodeRecord, type IssueRecord } from "../pipeline/history/record.ts";
-import { type NextAction, nextActions } from "../pipeline/next-actions.ts";
 import type { Notice } from "../pipeline/notices.ts";
-import { owesBuiltinPlan } from "../pipeline/plans/plans.ts";
-import { type Policy, pauseOf } from "../pipeline/policy.ts";
-import type { State } from "../pipeline/state/state.ts";
+import { builtinIsNext } from "../pipeline/whose-turn.ts";
 import { formatMarker } from "../protocol/comments/markers.ts";
 import { milestoneMarker } from "./milestones.ts";
 import { nextSteps } from "./next-steps.ts";
@@ -40,23 +36,6 @@ export function recordComments(folded: Folded, parts: readonly string[]): string
     postedMarkers(issue),
   );
   return [...parts, paragraphs(marker, record)];
-}
-
-function builtinIsNext(state: State, policy: Policy): boolean {
-  const isAtOnce = (action: NextAction): boolean =>
-    action.do === "judge" &&
-    action.role !== "test-verdict" &&
-    modeOf(policy.config.roles, action.role) === "builtin";
-  const owesLedgerSheet =
-    state.ledger !== undefined &&
-    state.status === "interpreting" &&
-    !state.attempt.writeUp &&
-    modeOf(policy.config.roles, "interpretation") === "builtin";
-  return (
-    owesLedgerSheet ||
-    (owesBuiltinPlan(state, policy) && !pauseOf(state, policy)) ||
-    nextActions(state, policy).some(isAtOnce)
-  );
 }
 
 function recordOf({ record, covers, notices, policy, state }: Folded): IssueRecord {

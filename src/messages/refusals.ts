@@ -57,6 +57,8 @@ const EXPLANATIONS: Explanations = {
   "job-running": () => "A job is queued or running. Wait for it, or stop it with `abort`.",
   "job-only": () => "With a run spec, only the job's own results and the verifier's check count.",
   "campaign-plan": () => "A campaign's plan is made from its limits. Edit them in the issue.",
+  "not-the-proposer": () =>
+    "What it proposes would run without an approval. A trusted bot may only with `next-experiments: manual` under the config's `roles`.",
   closed: () => "The issue is closed.",
   "config-invalid": () => `\`${CONFIG_PATH}\` is invalid. Say it again once that is fixed.`,
   "history-damaged": () => "It came while the issue's history was in doubt. Say it again after `retry`.",

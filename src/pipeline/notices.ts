@@ -38,7 +38,8 @@ export type Refusal =
         | "too-many-drops"
         | "job-running"
         | "job-only"
-        | "campaign-plan";
+        | "campaign-plan"
+        | "not-the-proposer";
     }
   | { readonly code: "wrong-status" | "out-of-turn" | "not-next"; readonly status: Status }
   | {

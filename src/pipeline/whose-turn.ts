@@ -1,8 +1,12 @@
+import { modeOf } from "../config/roles.ts";
 import { isFinal } from "../protocol/names.ts";
 import type { Folded } from "./history/fold.ts";
 import { sameActor } from "./history/timeline.ts";
 import { type NextAction, nextActions } from "./next-actions.ts";
 import { barredFromApproving } from "./plans/approval.ts";
+import { owesBuiltinPlan } from "./plans/plans.ts";
+import { type Policy, pauseOf } from "./policy.ts";
+import type { State } from "./state/state.ts";
 
 export type WaitsOn = "you" | "others" | "machine" | "nobody";
 
@@ -42,6 +46,30 @@ function awaitedOf({ state, policy }: Pick<Folded, "state" | "policy">): NextAct
     state.closed && state.status !== "awaiting-promotion"
       ? OUTLASTS_CLOSING.includes(action.do)
       : action.do !== "create",
+  );
+}
+
+export function builtinIsNext(state: State, policy: Policy): boolean {
+  const isAtOnce = (action: NextAction): boolean =>
+    action.do === "judge" &&
+    action.role !== "test-verdict" &&
+    modeOf(policy.config.roles, action.role) === "builtin";
+  const owesLedgerSheet =
+    state.ledger !== undefined &&
+    state.status === "interpreting" &&
+    !state.attempt.writeUp &&
+    modeOf(policy.config.roles, "interpretation") === "builtin";
+  return (
+    owesLedgerSheet ||
+    (owesBuiltinPlan(state, policy) && !pauseOf(state, policy)) ||
+    nextActions(state, policy).some(isAtOnce)
+  );
+}
+
+export function waitsForPerson(state: State, policy: Policy): boolean {
+  return (
+    !builtinIsNext(state, policy) &&
+    awaitedOf({ state, policy }).some((action) => actorOf(action) !== "machine")
   );
 }
 

@@ -1,4 +1,5 @@
 import { ledgerReport } from "../messages/campaigns/ledger.ts";
+import { triedOf } from "../pipeline/campaigns/ledger-queries.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
 import { campaignSheet } from "./draft/campaign-sheet.ts";
@@ -16,10 +17,7 @@ export function evidenceOf({ issue, state, policy }: Folded): Evidence | undefin
       return { parameters: { name: arm }, [metric]: figures };
     });
     const gpuHours = { used: used.hours, approved: limits.gpu_hours };
-    const counts = {
-      comparisons,
-      experiments: experiments.filter(({ confirms }) => confirms === null).length,
-    };
+    const counts = { comparisons, experiments: triedOf(state.ledger).length };
     return Evidence.ofValues({ gpuHours, ...counts, comparison }, campaignSheet(state, state.ledger));
   }
   const results = jobResults(issue, state, policy.facts);

@@ -50,6 +50,16 @@ describe.each(["claude", "codex"])("%s", (program) => {
     expect(text).toContain('"enum":["PASS","CONCERNS","FAIL"]');
   });
 
+  test("as a campaign's proposer, takes the schema, and its answer becomes a proposal", async ({ rig }) => {
+    const spec = "gpu_hours: 1\nsteps: { train: python3 train.py }";
+    const proposals = [{ title: "Try it", hypothesis: "It helps.", body: "", spec }];
+    const moves = [{ answer: { reasoning: "Nothing has run.", answered: false, proposals } }];
+    const { outcome, sitting } = await ask(rig, program, moves, { role: "next-experiments" });
+    expect(outcome.failure).toBeNull();
+    expect(rig.model.requests[0].text).toContain('"required":["title","hypothesis","body","spec"]');
+    expect(readAnswer(outcome.answer, sitting.ticket.context).draft.body).toContain(spec);
+  });
+
   test("as a reviewer, reads the checkout and cannot change it", async ({ rig }) => {
     const file = join(rig.folder, "checkout/train.py");
     const moves = {

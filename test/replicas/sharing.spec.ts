@@ -212,7 +212,7 @@ test("two replicas never pass a campaign's hours, however many join at once", as
   // Each reserves 1.25 hours and uses 0.5, so the fifth no longer fits.
   await until(() => pool.open().length === 2);
   for (let ended = 0; ended < 4; ended++) ours.finish(await until(() => pool.open()[0]));
-  await until(() => ours.said(number, "its GPU-hours ran out").length > 0);
+  await until(() => ours.said(number, "too few of its GPU-hours").length > 0);
   await quiet(github, apps);
   expect([pool.most, ours.runs.length, github.logged]).toEqual([2, 4, []]);
 });

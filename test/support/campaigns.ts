@@ -16,7 +16,7 @@ export function memberText(campaign, spec = {}) {
 }
 
 /** The table that a job of a spec without stages would make, if each cell scored `scoreOf(parameters)`. */
-export function scoredTable(spec, commit, scoreOf) {
+export function scoredTable(spec, commit, scoreOf, examplesOf = undefined) {
   const rows = cellsOf(spec).map(({ parameters }) => ({
     parameters,
     commit,
@@ -24,7 +24,8 @@ export function scoredTable(spec, commit, scoreOf) {
   }));
   const table = { ...tableOf(rows), commit };
   const question = questionOf(spec);
-  return question ? { ...table, comparison: { ...compareCells(table.cells, question), stage: null } } : table;
+  const cells = table.cells.map((cell) => ({ ...cell, examples: examplesOf?.(cell.parameters) }));
+  return question ? { ...table, comparison: { ...compareCells(cells, question), stage: null } } : table;
 }
 
 /** The fake cannot delete an issue. A pull request is as absent from every query for issues. */

@@ -21,7 +21,7 @@ const MISFIT_WORDS: Readonly<Record<Misfit, string>> = {
   "too-large": "it takes more GPU-hours than the campaign allows one experiment",
   "too-dear": "its rent could pass the campaign's dollars",
   pool: "it uses a pool that the campaign does not",
-  compare: "its `compare` is not the campaign's",
+  compare: "its `compare` is not the campaign's, or it has none and the campaign's does not fit its cells",
   full: "it has all the experiments that it may have",
   "taken-back": "this very plan was approved before, and taken back",
 };

@@ -1,6 +1,6 @@
 import { dump } from "js-yaml";
 import { hypothesisOf } from "../../pipeline/campaigns/entries.ts";
-import { campaignLabel } from "../../pipeline/campaigns/ledger-queries.ts";
+import { campaignLabel, filedDigest } from "../../pipeline/campaigns/ledger-queries.ts";
 import type { FilingChore } from "../../pipeline/campaigns/proposals.ts";
 import type { Folded } from "../../pipeline/history/fold.ts";
 import { readHistory } from "../../pipeline/history/history.ts";
@@ -53,10 +53,11 @@ export function experimentToFile(folded: Folded, chore: FilingChore): Filing | s
   );
   const found = checkSpec(body);
   const [problem] = found?.ok === false ? found.problems : [];
-  if (!found?.ok) return `Its run spec cannot be used. ${problem?.key ?? ""} ${problem?.message ?? ""}`;
+  if (!found?.ok)
+    return `Its run spec cannot be used${problem?.key ? `, at ${problem.key}` : ""}. ${problem?.message ?? ""} ${problem?.fix ?? ""}`;
   return {
     issue: { title, body, labels: ["type:experiment", campaignLabel(number)], tag, notBefore: createdAt },
-    result: { digest: digest(found.value.spec), hypothesis: hypothesisOf({ title, body }), commit },
+    result: { digest: filedDigest(found.value.spec), hypothesis: hypothesisOf({ title, body }), commit },
   };
 }
 

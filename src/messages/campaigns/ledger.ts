@@ -4,12 +4,14 @@ import {
   experimentsOf,
   heldBy,
   isUnderWay,
+  mayStart,
   reservedBy,
+  triedOf,
   usedBy,
 } from "../../pipeline/campaigns/ledger-queries.ts";
 import type { Ending, Entry, Ledger } from "../../pipeline/state/campaign-state.ts";
 import type { State } from "../../pipeline/state/state.ts";
-import { bestOf, type Finding } from "../../protocol/campaigns/findings.ts";
+import { bestOf, type Finding, isComparable } from "../../protocol/campaigns/findings.ts";
 import { figuresOf } from "../../protocol/statistics/answer.ts";
 import { code, text } from "../text/escape.ts";
 import { count, dollars, type Fact, hours, moment, paragraphs, table, within } from "../text/format.ts";
@@ -18,8 +20,8 @@ import { count, dollars, type Fact, hours, moment, paragraphs, table, within } f
 const TABLE_BYTES = 44_000;
 
 export const ENDING_WORDS: Readonly<Record<Ending, string>> = {
-  hours: "its GPU-hours ran out",
-  dollars: "its dollars ran out",
+  hours: "too few of its GPU-hours were left",
+  dollars: "too few of its dollars were left",
   days: "its days ran out",
   stopped: "a person stopped it",
   answered: "its question was said to be answered",
@@ -49,27 +51,45 @@ export function describeFinding(finding: Finding): string {
   return `${finding.verdict}: ${code(finding.arm)}${against}, ${code(finding.metric, 60)}${size}${finding.isPostHoc ? ", post hoc" : ""}`;
 }
 
+/** The campaign has ended, and will give it no more hours. */
+function isLeftBehind(ledger: Ledger, entry: Entry): boolean {
+  return isUnderWay(entry) && entry.stage !== "running" && !mayStart(ledger, entry.confirms !== null);
+}
+
+function stageWords(ledger: Ledger, entry: Entry): string {
+  if (isLeftBehind(ledger, entry)) return entry.reservations.length === 0 ? "not started" : "not finished";
+  if (entry.stage === "finished" && entry.isUnanswered)
+    return "finished, but its comparison could not be made";
+  return STAGE_WORDS[entry.awaitsPerson ? "needs-person" : entry.stage];
+}
+
 /** What became of the experiment, and of its claim. */
 export function outcomeOf(ledger: Ledger, entry: Entry): string {
   const judged = ledger.confirmations.find(({ issue }) => issue === entry.issue);
   const finding = judged ? judged.finding : entry.finding;
-  const isNeverStarted =
-    ledger.ending && entry.reservations.length === 0 && isUnderWay(entry) && !entry.confirms;
-  const stage = isNeverStarted
-    ? "not started"
-    : STAGE_WORDS[isUnderWay(entry) && entry.awaitsPerson ? "needs-person" : entry.stage];
+  const stage = stageWords(ledger, entry);
   if (!finding) return stage;
   const since = entry.stage === "finished" ? "" : ` Since then: ${stage}.`;
   const claim = judged ? (judged.holds ? " **Confirmed.**" : " **Not confirmed.**") : claimOf(ledger, entry);
   return `${describeFinding(finding)}.${claim}${since}`;
 }
 
-function claimOf({ confirmations }: Ledger, { claim, finding }: Entry): string {
-  if (claim === null) return finding?.verdict === "better" ? " Not ahead of the best, so not run again." : "";
+function claimOf(ledger: Ledger, { claim, finding }: Entry): string {
+  const { confirmations, entries } = ledger;
+  if (claim === null) {
+    if (finding?.verdict !== "better") return "";
+    const best = bestOf(confirmations)?.finding;
+    const why =
+      best && !isComparable(finding, best) ? "Not on the metric of the best" : "Not ahead of the best";
+    return ` ${why}, so not run again.`;
+  }
   if (claim === "owed") return " Not yet run on fresh seeds.";
   if (typeof claim === "object") return ` It cannot be confirmed. ${text(claim.reason, 120)}`;
   const judged = confirmations.find(({ issue }) => issue === claim);
-  return ` ${judged ? (judged.holds ? "Confirmed by" : "Not confirmed by") : "To be confirmed by"} #${claim}.`;
+  if (judged) return ` ${judged.holds ? "Confirmed" : "Not confirmed"} by #${claim}.`;
+  const again = entries.find(({ issue }) => issue === claim);
+  const isComing = again && isUnderWay(again) && !isLeftBehind(ledger, again);
+  return isComing ? ` It runs again as #${claim}.` : ` Not confirmed: #${claim} has no results.`;
 }
 
 function hoursOf(entry: Entry): string {
@@ -131,7 +151,7 @@ export function ledgerFacts(state: State): Fact[] {
     "Last start": !ledger.ending && deadline !== null && moment(deadline),
     Ended: ledger.ending && ENDING_WORDS[ledger.ending],
     "Best so far": describeBest(ledger),
-    "On the way": `${count(comparisonsOf(ledger), "comparison")}, in ${count(experimentsOf(ledger).length, "experiment")} and ${count(ledger.entries.length - experimentsOf(ledger).length, "confirmation")}`,
+    "On the way": `${count(comparisonsOf(ledger), "comparison")}, in ${count(triedOf(ledger).length, "experiment")} and ${count(ledger.entries.length - experimentsOf(ledger).length, "confirmation")}`,
   };
   return Object.entries(facts).flatMap(([name, value]) => (value ? { name, value } : []));
 }

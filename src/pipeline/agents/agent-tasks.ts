@@ -50,7 +50,7 @@ const AWAITED_FOR: Readonly<Record<string, (state: State) => unknown[] | false>>
     ],
   "follow-ups": ({ status, agents, followUps }) =>
     status === "done-experiment" && agents.owesProposals && !followUps && [],
-  [NEXT_EXPERIMENTS]: openQuestion,
+  [NEXT_EXPERIMENTS]: (state) => openQuestion(state),
 };
 
 function judgesTurns(state: State, policy: Policy): [string, unknown[]][] {

@@ -25,6 +25,7 @@ import {
 
 /** Less than this share of its hours is not worth an experiment. */
 const LEAST_USEFUL_SHARE = 0.01;
+const MOST_REPEATS = 2;
 
 /** A campaign that is approved again keeps its ledger, and what it has used counts against the new hours. */
 export function startCampaign({ state, policy }: StepContext): Status {
@@ -117,9 +118,11 @@ function lackOf(ledger: Ledger, limits: CampaignLimits): Ending | null {
 }
 
 /** Null for an experiment that says nothing either way. */
-function isMiss({ confirmations, entries }: Ledger, { stage, filed, finding, claim }: Entry): boolean | null {
+function isMiss({ confirmations, entries }: Ledger, entry: Entry): boolean | null {
+  const { stage, filed, finding, claim, isUnanswered } = entry;
   if (stage === "failed" || (stage === "needs-person" && filed)) return true;
-  if (stage !== "finished" || !finding) return null;
+  if (stage !== "finished") return null;
+  if (!finding) return isUnanswered ?? null;
   if (claim === null || claim === "owed") return claim === null;
   const confirmation = entries.find(({ issue }) => issue === claim);
   if (confirmation && isUnderWay(confirmation)) return false;
@@ -143,12 +146,16 @@ function askForMore({ run }: State, ledger: Ledger, limits: CampaignLimits): voi
     experimentsOf(ledger).length < limits.experiments;
   const ended = entries.filter((entry) => !isUnderWay(entry)).map(({ issue, results }) => [issue, results]);
   const about = digest([ledger.approval, run.extension, ended]).slice(0, 12);
-  if (hasRoom && !question.isOpen && about !== question.about) ledger.question = { about, isOpen: true };
+  if (!hasRoom || question.isOpen) return;
+  const { repeats = 0 } = question;
+  if (about !== question.about) ledger.question = { about, isOpen: true };
+  // Its answer started nothing, so no experiment will end and have it asked again.
+  else if (underWay.length + proposals.length === 0 && repeats < MOST_REPEATS)
+    ledger.question = { about, isOpen: true, repeats: repeats + 1 };
 }
 
 /** What the role would be asked about, or false if it is not its turn. */
 export function openQuestion({ status, ledger }: State): unknown[] | false {
-  return (
-    status === "running" && ledger?.question.isOpen === true && !ledger.ending && [ledger.question.about]
-  );
+  if (status !== "running" || !ledger?.question.isOpen || ledger.ending) return false;
+  return [ledger.question.about, ledger.question.repeats ?? 0];
 }

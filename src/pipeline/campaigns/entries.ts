@@ -1,4 +1,5 @@
 import { bestOf, comparisonsIn, confirms, findingOf, wouldLead } from "../../protocol/campaigns/findings.ts";
+import { MOST_EXPERIMENTS } from "../../protocol/campaigns/limits.ts";
 import { hypothesisIn } from "../../protocol/comments/references.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { shorten } from "../../protocol/text/problems.ts";
@@ -9,11 +10,13 @@ import { jobResults } from "../results/job-results.ts";
 import { type Entry, emptyEntry, type Ledger } from "../state/campaign-state.ts";
 import type { State } from "../state/state.ts";
 import type { StepContext } from "../step-context.ts";
+import { waitsForPerson } from "../whose-turn.ts";
 import {
   awaitsCampaign,
   campaignLabel,
   entryOf,
   experimentsOf,
+  filedDigest,
   heldBy,
   isUnderWay,
 } from "./ledger-queries.ts";
@@ -22,7 +25,7 @@ import {
 
 /** A read may not show an issue that was filed this recently. */
 const JUST_FILED = 60_000;
-const LONGEST_HYPOTHESIS = 140;
+const HYPOTHESIS_BYTES = 140;
 
 export function readExperiments(context: StepContext, ledger: Ledger, most: number): void {
   const { state, policy, notices } = context;
@@ -111,15 +114,17 @@ function readEntry(context: StepContext, ledger: Ledger, entry: Entry, issue: Is
   if (!theirs) return;
   entry.stage =
     heldBy([entry]).length > 0 ? "running" : entry.request ? "waiting" : stageOf(theirs, issue, state.issue);
-  entry.awaitsPerson =
-    ["gate-pending", "implementing", "code-reviewing"].includes(theirs.status) &&
-    theirs.agents.jobs.length === 0;
+  // One that has ended is still under way for the moment that it takes to give back its hours.
+  const hasEnded = !isUnderWay(entry) || theirs.block !== null || theirs.attempt.verification !== null;
+  entry.awaitsPerson = !hasEnded && waitsForPerson(theirs, policy);
   if (entry.stage === "finished" && entry.results !== theirs.attempt.results)
-    readResults(ledger, entry, issue, theirs);
+    readResults(context, ledger, entry, issue, theirs);
 }
 
 export function hypothesisOf({ title, body }: Pick<Issue, "title" | "body">): string {
-  return shorten(hypothesisIn(body) ?? title, LONGEST_HYPOTHESIS);
+  const whole = hypothesisIn(body) ?? title;
+  const { read } = new TextEncoder().encodeInto(whole, new Uint8Array(HYPOTHESIS_BYTES));
+  return shorten(whole, read);
 }
 
 /** Somebody has deleted or edited a comment of the bot's, which may have been a job's. */
@@ -153,13 +158,21 @@ function stageOf(theirs: State, issue: Issue, campaign: number): Entry["stage"] 
   return isMisfit || (!approval && (hasProblems || (isRefused && !plan))) ? "needs-person" : "preparing";
 }
 
-function readResults(ledger: Ledger, entry: Entry, issue: Issue, theirs: State): void {
+function readResults(
+  { state }: StepContext,
+  ledger: Ledger,
+  entry: Entry,
+  issue: Issue,
+  theirs: State,
+): void {
   const { results } = theirs.attempt;
   const answer = jobResults(issue, theirs)?.summary().answer;
   const finding = answer ? findingOf(answer) : null;
   Object.assign(entry, {
     results,
-    finding,
+    // A confirmation's is kept once, in the list of them.
+    finding: entry.confirms ? null : finding,
+    isUnanswered: (!finding && theirs.plan?.spec?.compare !== undefined) || undefined,
     comparisons: entry.comparisons + (answer ? comparisonsIn(answer) : 0),
   });
   const { confirmations } = ledger;
@@ -167,8 +180,10 @@ function readResults(ledger: Ledger, entry: Entry, issue: Issue, theirs: State):
     entry.claim = wouldLead(finding, bestOf(confirmations)?.finding) ? "owed" : null;
   } else if (results && !confirmations.some((one) => one.issue === entry.issue)) {
     const isAsFiled =
-      digest(theirs.plan?.spec ?? null) === entry.filed && theirs.cleared?.commit === entry.confirms.commit;
-    const holds = isAsFiled && confirms(finding, confirmations);
+      filedDigest(theirs.plan?.spec) === entry.filed && theirs.cleared?.commit === entry.confirms.commit;
+    const arms = entryOf(state, entry.confirms.issue)?.comparisons || 1;
+    const rivals = arms * (state.plan?.campaign?.experiments ?? MOST_EXPERIMENTS);
+    const holds = isAsFiled && confirms(finding, confirmations, answer?.test === "bootstrap" ? rivals : 1);
     confirmations.push({ issue: entry.issue, of: entry.confirms.issue, results, finding, holds });
   }
 }

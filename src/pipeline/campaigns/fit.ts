@@ -17,6 +17,7 @@ import {
   awaitsCampaign,
   entryOf,
   experimentsOf,
+  filedDigest,
   fitsIn,
   mayStart,
   wholeOf,
@@ -58,7 +59,13 @@ export function outsideLimits(spec: RunSpec, limits: CampaignLimits, policy: Pol
   if (!fitsIn(cost, wholeOf(limits))) return "too-dear";
   if (pools && !stagesOf(spec).every((stage) => pools.includes(poolNameOf(stage, policy.config))))
     return "pool";
-  return compare && digest(compare) !== digest(spec.compare ?? null) ? "compare" : null;
+  return compare && !(spec.compare && meaningOf(compare) === meaningOf(spec.compare)) ? "compare" : null;
+}
+
+function meaningOf({ baseline = {}, ...rest }: NonNullable<RunSpec["compare"]>): string {
+  return digest(
+    [{ goal: "max", paired: false, ...rest }, baseline].map((keys) => Object.entries(keys).sort()),
+  );
 }
 
 export function approvedWork({ spec, commit }: Plan): string {
@@ -98,7 +105,7 @@ export function isByApprover(context: StepContext): boolean {
 function sourcesMisfit(context: StepContext, campaign: State): Misfit | null {
   const { state, policy, issue } = context;
   const filed = entryOf(campaign, state.issue)?.filed;
-  if (filed) return filed === digest(state.plan?.spec ?? null) ? null : "edited";
+  if (filed) return filed === filedDigest(state.plan?.spec) ? null : "edited";
   if (!isByApprover(context)) return "author";
   // Any writer can edit the issue or post its plan, and GitHub's reading does not say who edited.
   const isAuthorsOwn = state.plan?.specFromIssue && !issue.editedAt;

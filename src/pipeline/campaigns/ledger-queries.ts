@@ -1,4 +1,6 @@
 import { type CampaignLimits, limitsOf } from "../../protocol/campaigns/limits.ts";
+import type { RunSpec } from "../../protocol/spec/run-spec.ts";
+import { digest } from "../../protocol/text/digest.ts";
 import type { Cost, Entry, Ledger, Misfit } from "../state/campaign-state.ts";
 import type { State } from "../state/state.ts";
 
@@ -52,6 +54,11 @@ export function experimentsOf({ entries }: Ledger): Entry[] {
   return entries.filter(({ confirms }) => !confirms);
 }
 
+/** Those that joined and never had a job are no evidence that an idea was tried. */
+export function triedOf(ledger: Ledger): Entry[] {
+  return experimentsOf(ledger).filter((entry) => entry.results !== null || usedBy([entry]).hours > 0);
+}
+
 export function entryOf(campaign: State | null, issue: number): Entry | undefined {
   return campaign?.ledger?.entries.find((entry) => entry.issue === issue);
 }
@@ -75,6 +82,11 @@ export function isAtWork(campaign: State): boolean {
 /** A claim is still tested after the question is given up or answered, but not past a limit or a stop. */
 export function mayStart({ ending }: Ledger, isConfirmation: boolean): boolean {
   return ending === null || (isConfirmation && ["answered", "gave-up", "experiments"].includes(ending));
+}
+
+/** Short, since the ledger must fit in a record. */
+export function filedDigest(spec: RunSpec | null = null): string {
+  return digest(spec).slice(0, 20);
 }
 
 export function campaignLabel(campaign: number): string {

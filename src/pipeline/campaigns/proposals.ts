@@ -1,6 +1,10 @@
+import { modeOf } from "../../config/roles.ts";
 import { parseProposals, saysAnswered } from "../../protocol/comments/proposals.ts";
+import { NEXT_EXPERIMENTS } from "../../protocol/names.ts";
 import { digest } from "../../protocol/text/digest.ts";
+import { shorten } from "../../protocol/text/problems.ts";
 import type { MarkerEvent } from "../events.ts";
+import { ACTIONS_BOT, sameActor } from "../history/timeline.ts";
 import type { Refusal } from "../notices.ts";
 import { barredFromApproving } from "../plans/approval.ts";
 import type { Chore, ChoreResult } from "../publishing/chores.ts";
@@ -12,6 +16,8 @@ import { moveTo, type StepContext } from "../step-context.ts";
 import { approvedLimits, entryOf, experimentsOf, isAtWork, mayStart } from "./ledger-queries.ts";
 
 // The experiments that a campaign files itself: those that its role proposes, and confirmations.
+
+const UNFILED_KEPT = 4;
 
 export function receiveNextExperiments(
   context: StepContext,
@@ -28,10 +34,11 @@ export function receiveNextExperiments(
   // What it proposes runs without another approval.
   const refusal =
     pausedRefusal(context, false) ??
-    (origin.actor.bot ? null : barredFromApproving(context, origin.actor.login)) ??
+    barredFromProposing(context, { marker, origin }) ??
     (origin.edited === "no" ? null : ({ code: "edited" } as const));
   if (refusal) return refusal;
   ledger.question.isOpen = false;
+  delete ledger.unfiled;
   const proposals = parseProposals(marker.body);
   const room = isAnswered ? 0 : limits.experiments - experimentsOf(ledger).length - ledger.proposals.length;
   const taken = proposals.slice(0, Math.max(0, room));
@@ -47,6 +54,18 @@ export function receiveNextExperiments(
   notices.push({ type: "campaign-ending", ending });
   moveTo(context, "running");
   return null;
+}
+
+/** A bot that is trusted to review could not approve, so it proposes only where the config leaves the role to a marker. */
+function barredFromProposing(
+  context: StepContext,
+  { marker, origin }: Pick<MarkerEvent, "marker" | "origin">,
+): Refusal | null {
+  const { actor } = origin;
+  if (!actor.bot) return barredFromApproving(context, actor.login);
+  const isAgent = sameActor(actor, ACTIONS_BOT) && marker.attributes.job !== undefined;
+  const isManual = modeOf(context.policy.config.roles, NEXT_EXPERIMENTS) === "manual";
+  return isAgent || isManual ? null : { code: "not-the-proposer" };
 }
 
 export type FilingChore = Chore & { readonly do: "file-experiment" | "file-confirmation" };
@@ -71,6 +90,8 @@ export function finishFiling({ state, policy }: StepContext, chore: FilingChore,
     ledger.proposals = ledger.proposals.filter(
       ({ comment, index }) => comment !== chore.comment || index !== chore.index,
     );
+  if (chore.do === "file-experiment" && result.refused)
+    ledger.unfiled = [...(ledger.unfiled ?? []), shorten(result.refused, 500)].slice(0, UNFILED_KEPT);
   if (number === undefined) return;
   // A campaign that has lost a record finds the issue again.
   const entry = entryOf(state, number) ?? emptyEntry(number, policy.now);

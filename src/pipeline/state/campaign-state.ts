@@ -76,7 +76,7 @@ const entry = z.object({
   /** A digest of its spec, if the campaign filed it. */
   filed: z.string().nullable(),
   request: request.nullable(),
-  /** It is under way, but its gate, its code or its review is up to a person. */
+  /** It is under way, but its next step is up to a person. */
   awaitsPerson: z.boolean(),
   /** Its hours are granted, and it has yet to take them. */
   isUntaken: z.boolean(),
@@ -84,6 +84,8 @@ const entry = z.object({
   reservations: z.array(reservation.extend({ isPresumed: z.boolean() })),
   results: commentId.nullable(),
   finding: findingSchema.nullable(),
+  /** It has a `compare`, which its results could not answer. */
+  isUnanswered: z.literal(true).optional(),
   comparisons: z.number(),
   /** What became of its claim to be the best: a confirmation is owed, is that issue, or cannot be had. */
   claim: z.union([z.literal("owed"), z.number(), z.object({ reason: z.string() })]).nullable(),
@@ -111,8 +113,10 @@ export const ledgerSchema = z.object({
       holds: z.boolean(),
     }),
   ),
-  /** What the role was last asked about, and whether it has yet to answer. */
-  question: z.object({ about: z.string(), isOpen: z.boolean() }),
+  /** What the role was last asked about, whether it has yet to answer, and how often it was asked that again. */
+  question: z.object({ about: z.string(), isOpen: z.boolean(), repeats: z.number().optional() }),
+  /** Why proposals of its last answer could not be filed. */
+  unfiled: z.array(z.string()).optional(),
   /** Its proposals that are not filed yet. */
   proposals: z.array(z.object({ comment: commentId, index: z.number(), text: z.string() })),
 });

@@ -1,7 +1,7 @@
 import { comparisonsOf, describeBest, ENDING_WORDS, ledgerTable } from "../../messages/campaigns/ledger.ts";
 import { code, fence } from "../../messages/text/escape.ts";
 import { bullets, count, hours, paragraphs } from "../../messages/text/format.ts";
-import { experimentsOf, usedBy } from "../../pipeline/campaigns/ledger-queries.ts";
+import { experimentsOf, triedOf, usedBy } from "../../pipeline/campaigns/ledger-queries.ts";
 import type { Ledger } from "../../pipeline/state/campaign-state.ts";
 import type { State } from "../../pipeline/state/state.ts";
 import { budgetOf } from "../../pipeline/state/state-queries.ts";
@@ -14,6 +14,7 @@ const TABLE_BYTES = 36_000;
 export function campaignSheet(state: State, ledger: Ledger): string {
   const best = bestOf(ledger.confirmations);
   const experiments = experimentsOf(ledger);
+  const tried = count(triedOf(ledger).length, "experiment");
   const finished = experiments.filter(({ stage }) => stage === "finished");
   const winners = finished.filter(({ finding }) => finding?.verdict === "better");
   const confirmed = ledger.confirmations.filter(({ holds }) => holds);
@@ -22,7 +23,7 @@ export function campaignSheet(state: State, ledger: Ledger): string {
   );
   const claim = best?.finding
     ? `${code(best.finding.arm, 70)} has better ${code(best.finding.metric, 50)} than ${code(best.finding.against, 70)}, on fresh seeds too`
-    : `No improvement was confirmed in ${count(experiments.length, "experiment")}`;
+    : `No improvement was confirmed in ${tried}`;
   const funnel = { Joined: experiments, Finished: finished, "Had a winner": winners, Confirmed: confirmed };
   const boxes = Object.entries(funnel).map(([name, { length }], at) => `S${at}["${name}: ${length}"]`);
   return `${paragraphs(
@@ -31,7 +32,7 @@ export function campaignSheet(state: State, ledger: Ledger): string {
     "### Background",
     `This is what campaign #${state.issue} found. Its question is in that issue.`,
     "### Methodology",
-    `It made ${count(comparisonsOf(ledger), "comparison")}, in ${count(experiments.length, "experiment")} and their confirmations. A winner counts only if it won again on fresh seeds. It ended because ${ENDING_WORDS[ledger.ending ?? "answered"]}.`,
+    `It made ${count(comparisonsOf(ledger), "comparison")}, in ${tried} and their confirmations. A winner counts only if it won again on fresh seeds. It ended because ${ENDING_WORDS[ledger.ending ?? "answered"]}.`,
     "### Results",
     fence(`flowchart LR\n  ${boxes.join(" --> ")}`, "mermaid"),
     "**Main takeaways:**",
@@ -41,7 +42,7 @@ export function campaignSheet(state: State, ledger: Ledger): string {
         : "No winner was confirmed. That does not show that none of the ideas helps.",
       ...(untested.length > 0
         ? [
-            `These won once and were not run again, so they are not claimed: ${untested.map(({ issue }) => `#${issue}`).join(", ")}.`,
+            `These won once and have no results on fresh seeds, so they are not claimed: ${untested.map(({ issue }) => `#${issue}`).join(", ")}.`,
           ]
         : []),
     ]),

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { decodeRecord, recordLine } from "../../../src/pipeline/history/record.ts";
 import { hideResults } from "../../../src/protocol/results/run-results.ts";
 import { findSpec } from "../../../src/protocol/spec/find-spec.ts";
 import {
@@ -29,11 +30,19 @@ function join(lab, spec = {}, options = {}) {
   return lab.file(memberText(1, spec), options);
 }
 
-async function finish(issue, hours, scoreOf = gain(0)) {
+async function roleSays(campaign, body) {
+  await campaign.jobSays("next-experiments", "usd=1", undefined, body);
+  await campaign.endRun(
+    "success",
+    campaign.runs.findLast(({ status }) => status !== "completed"),
+  );
+}
+
+async function finish(issue, hours, scoreOf = gain(0), examplesOf = undefined) {
   const { spec } = findSpec(issue.markers("plan").at(-1).body).value;
   const [, commit] = /Commit \| .*\/commit\/(\w+)/.exec(issue.card);
   await issue.jobSays("launch");
-  const results = hideResults(hiddenOf(scoredTable(spec, commit, scoreOf)));
+  const results = hideResults(hiddenOf(scoredTable(spec, commit, scoreOf, examplesOf)));
   await issue.jobSays("results", `gpu_hours=${hours}`, undefined, results);
   await issue.jobSays("upload-verification", "verdict=PASS");
   await issue.endRun("success");
@@ -73,8 +82,8 @@ test("experiments filed together reserve 125%, wait their turn, and give back th
   expect(running()).toHaveLength(3);
   await finish(running()[2], 1);
   expect([running().length, campaign.status]).toEqual([3, "awaiting-promotion"]);
-  expect(campaign.card).toMatch(/6\.5 used of 11 approved.*its GPU-hours ran out/s);
-  expect(campaign.draft.row.title).toBe("No improvement was confirmed in 4 experiments (LOW confidence)");
+  expect(campaign.card).toMatch(/6\.5 used of 11 approved.*too few of its GPU-hours/s);
+  expect(campaign.draft.row.title).toBe("No improvement was confirmed in 3 experiments (LOW confidence)");
 
   await campaign.comment("extend 1");
   expect([running().length, campaign.status]).toEqual([4, "running"]);
@@ -99,7 +108,8 @@ test("what the campaign cannot approve waits for a person, and says why", async 
   expect(parked.issue(1).card).toContain("| Reserved | 6.25 GPU-hours |");
   const inherits = await join(parked, { cells: TWO_ARMS.cells });
   expect(inherits.markers("plan")[0].body).toContain("compare: {metric: score");
-  expect(dispatched(parked)).toEqual([3, inherits.number]);
+  const same = await join(parked, { ...TWO_ARMS, compare: { ...COMPARE, goal: undefined } });
+  expect(dispatched(parked)).toEqual([3, inherits.number, same.number]);
 });
 
 test("the config's approvers hold for authors, and for whoever posts proposals", async ({ parked }) => {
@@ -240,13 +250,7 @@ test("it gives up after experiments in a row find nothing, and ends with its day
 test("the role is asked again as experiments end, and what it proposes runs", async ({ parked }) => {
   parked.configure({ roles: { "next-experiments": "claude", plan: "claude" } });
   const campaign = await approved(parked, { gpu_hours: 10, compare: COMPARE });
-  const answer = async (body) => {
-    await campaign.jobSays("next-experiments", "usd=1", undefined, body);
-    await campaign.endRun(
-      "success",
-      campaign.runs.findLast(({ status }) => status !== "completed"),
-    );
-  };
+  const answer = (body) => roleSays(campaign, body);
   const proposal = (hours) =>
     `### ${hours}. Try\n\nHypothesis: @all is *new*.\n\n${specBlock({ cells: TWO_ARMS.cells, gpu_hours: hours })}`;
   await answer(`${proposal(1)}\n\n${proposal(9)}`);
@@ -257,4 +261,71 @@ test("the role is asked again as experiments end, and what it proposes runs", as
   await answer("Verdict: ANSWERED");
   expect(campaign.card).toMatch(/\\\$2\.00 of/);
   expect(campaign.status).toBe("awaiting-promotion");
+});
+
+test("a role whose answer starts nothing is asked twice more, and then a person is", async ({ parked }) => {
+  parked.configure({ roles: { "next-experiments": "claude" } });
+  const campaign = await approved(parked, { gpu_hours: 10, compare: COMPARE });
+  await roleSays(campaign, `### 1. No baseline\n\n${specBlock({ cells: { method: ["a", "b"] } })}`);
+  const record = decodeRecord(campaign.replies.findLast(({ body }) => recordLine(body)));
+  expect(record.state.ledger.unfiled).toEqual([expect.stringContaining("No arm matches the baseline")]);
+  for (const _ of [1, 2]) await roleSays(campaign, "I would wait.");
+  await parked.sweep(20);
+  expect([campaign.runs.length, campaign.card]).toEqual([3, expect.stringContaining("a writer files")]);
+});
+
+test("a bot that is trusted to review starts no experiment, unless the role is left to it", async ({
+  parked,
+}) => {
+  const propose = () =>
+    campaign.comment(marker("next-experiments", `### 1. Mine\n\n${specBlock()}`), { by: "reviewer[bot]" });
+  parked.configure({ trusted_bots: ["reviewer[bot]"] });
+  const campaign = await approved(parked, { gpu_hours: 10 });
+  await propose();
+  expect([dispatched(parked), campaign.reply]).toEqual([[], expect.stringContaining("not-the-proposer")]);
+  parked.configure({ trusted_bots: ["reviewer[bot]"], roles: { "next-experiments": "manual" } });
+  await propose();
+  expect(dispatched(parked)).toEqual([2]);
+});
+
+test("the campaign says so when what it filed waits for a person's review of its plan", async ({
+  parked,
+}) => {
+  const campaign = await approved(parked, { gpu_hours: 10 });
+  parked.configure({ roles: { consistency: "manual" } });
+  await campaign.comment(marker("next-experiments", `### 1. Mine\n\n${specBlock()}`));
+  await parked.sweep(6);
+  expect(parked.issue(2).status).toBe("planning");
+  expect(campaign.card).toMatch(/a writer does what.*#2 .* waits for a person/s);
+});
+
+test("a comparison that cannot be made, and a confirmation that fails, have found nothing", async ({
+  parked,
+}) => {
+  parked.configure({ roles: { interpretation: "builtin" } });
+  const campaign = await approved(parked, { gpu_hours: 20, give_up_after: 2 });
+  await finish(await join(parked, { ...TWO_ARMS, compare: { ...COMPARE, metric: "typo" } }), 0.5);
+  await finish(await join(parked, TWO_ARMS), 0.5, gain(0.9));
+  const again = parked.issue(dispatched(parked).at(-1));
+  await again.jobSays("launch");
+  await again.jobSays("failure", "class=code gpu_hours=0.25", undefined, "failure_class: code");
+  await again.endRun("failure");
+  expect(campaign.status).toBe("awaiting-promotion");
+  expect(campaign.draft.row.body).toMatch(/comparison could not be made.*Not confirmed: #\d has no results/s);
+});
+
+test("the luck of the examples, which fresh seeds meet again, is not confirmed", async ({ parked }) => {
+  const campaign = await approved(parked, { gpu_hours: 20, compare: { ...COMPARE, unit: "id" } });
+  const winning =
+    (wins) =>
+    ({ method }) =>
+      new Map(Array.from({ length: 100 }, (_, id) => [String(id), Number(id < wins === (method === "new"))]));
+  for (const [wins, best] of [
+    [62, "none is confirmed"],
+    [80, "`method=new`"],
+  ]) {
+    await finish(await join(parked, { cells: TWO_ARMS.cells }), 0.5, gain(0), winning(wins));
+    await finish(parked.issue(dispatched(parked).at(-1)), 0.5, gain(0), winning(wins));
+    expect(campaign.card).toContain(`| Best so far | ${best}`);
+  }
 });
