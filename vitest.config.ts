@@ -42,6 +42,8 @@ function project(name: string, options: TestUserConfig): { test: TestUserConfig 
       globalSetup: ["test/support/global-setup.ts"],
       setupFiles: ["test/support/loopback-only.ts"],
       ...options,
+      // Tests start thousands of processes that reach only loopback, and each would load the certificates.
+      env: { ...(name !== "package" && { NODE_EXTRA_CA_CERTS: "" }), ...options.env },
     },
   };
 }
@@ -55,8 +57,6 @@ function selfContained(name: string, options: TestUserConfig): { test: TestUserC
     unstubEnvs: true,
     setupFiles: ["test/support/loopback-only.ts", "test/support/bare-python.ts"],
     ...options,
-    // These tests start thousands of processes that reach only loopback, and each would load the certificates.
-    env: { NODE_EXTRA_CA_CERTS: "", ...options.env },
   });
 }
 

@@ -89,6 +89,6 @@ await Promise.all([
     splitting: true,
     minifyWhitespace: true,
     minifySyntax: true,
-    plugins: [dropUnusedOidcClient],
+    plugins: [dropUnusedOidcClient, dropUnusedYamlEngine],
   }),
 ]);
