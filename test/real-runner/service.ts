@@ -19,7 +19,7 @@ export class ActionsService {
   private readonly server = createServer(
     getRequestListener(this.routes.fetch, { overrideGlobalObjects: false }),
   );
-  private readonly messages = [];
+  private messages = [];
   private readonly jobs = new Map();
   private lastMessage = 0;
   private isOpen = true;
@@ -32,15 +32,19 @@ export class ActionsService {
     });
     routes.get("/broker/:label/message", async (call) => {
       while (this.isOpen && !call.req.raw.signal.aborted) {
-        const at = this.messages.findIndex(({ label }) => label === call.req.param("label"));
-        if (at >= 0) return call.json(this.messages.splice(at, 1)[0].message);
+        const next = this.messages.find(({ label }) => label === call.req.param("label"));
+        // A runner drops its poll when a job ends, and the reply with it. So a job is offered until it is taken.
+        if (next && !next.offers) this.messages = this.messages.filter((other) => other !== next);
+        if (next) return call.json(next.message);
         await sleep(25);
       }
       return call.body(null, 202);
     });
-    routes.post("/run/acquirejob", async (call) =>
-      call.json(this.jobs.get((await call.req.json()).jobMessageId).message),
-    );
+    routes.post("/run/acquirejob", async (call) => {
+      const { jobMessageId } = await call.req.json();
+      this.messages = this.messages.filter(({ offers }) => offers !== jobMessageId);
+      return call.json(this.jobs.get(jobMessageId).message);
+    });
     routes.post("/run/renewjob", (call) => call.json({ lockedUntil: new Date(Date.now() + 600_000) }));
     routes.post("/run/completejob", async (call) => {
       const result = await call.req.json();
@@ -102,6 +106,7 @@ export class ActionsService {
   private send(label, messageType, body) {
     this.messages.push({
       label,
+      offers: body.runner_request_id,
       message: { messageId: ++this.lastMessage, messageType, body: JSON.stringify(body) },
     });
   }
