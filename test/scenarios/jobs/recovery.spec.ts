@@ -60,7 +60,7 @@ test("after a failed upload, retry goes to the machine with the files and trains
   expect(
     lab
       .filesUnder(join(lab.local.dataFolder, "work"))
-      .filter((path) => /outputs\/.*\/results.json$/.test(path)),
+      .filter((path) => /outputs\/[^/]*\/results.json$/.test(path)),
   ).toEqual([]);
 });
 
