@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { load } from "js-yaml";
 import { expect, vi } from "vitest";
@@ -160,6 +161,8 @@ class Actions {
     this.running.set(id, queued);
     const { conclusion, outputs = {}, stepResults } = await queued.completed;
     credentials.revoke(token);
+    // The runner can ignore a job that comes while the last one's worker is still exiting.
+    await sleep(1_000);
     const steps = Object.fromEntries(stepResults.map((step) => [step.name, step.conclusion]));
     this.ended.push({ name, conclusion, steps });
     return {

@@ -33,7 +33,7 @@ export const LIKELY_HISTORIES = {
   cap: 325,
   digest: 2217,
   claim: 6,
-  "read-back": 33,
+  "read-back": 94,
   "one-order": 1380,
   "kept-volume": 951,
   reaper: 914,

@@ -248,6 +248,8 @@ test("torchrun spans two nodes with no flags, and one rank's failure ends both w
     "code",
     expect.stringContaining("ValueError: a bad shard"),
   ]);
+  // While an allocation is completing, Slurm counts only the nodes that are not yet done.
+  await expectNoneLeft();
   expect(allocations()).toMatchObject([{ nodes: "2", gres: "gres:gpu:1" }]);
   await issue.comment("/drop mode=crash: it is meant to");
   await issue.runsEnded();

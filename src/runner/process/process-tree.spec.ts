@@ -70,10 +70,12 @@ describe.runIf(HAS_PROCESS_TABLE)("on Linux", () => {
 
   test.each([
     ["the end of its pipe", "bash worker | tee log > /dev/null"],
-    ["an argument that names a launcher", "exec bash worker --strategy deepspeed"],
+    ["an argument that names a launcher", "touch log; exec bash worker --strategy deepspeed"],
   ])("%s does not keep a worker from its checkpoint", async (_, command) => {
     const trap = `trap 'sleep 0.3; echo saving && echo >> saved; exit' TERM`;
     const { tree, cwd } = await launch(command, trap);
+    // Until then the end of the pipe may still be a copy of the shell.
+    await vi.waitUntil(() => existsSync(join(cwd, "log")), { timeout: 20_000, interval: 10 });
     await tree.stop(20_000);
     expect(existsSync(join(cwd, "saved"))).toBe(true);
   });
