@@ -68,6 +68,7 @@ await Promise.all([
     plugins: [dropUnusedYamlEngine, leaveOtherPackagesOut],
     splitting: true,
     minifyWhitespace: true,
+    minifySyntax: true,
   }),
   // Not a module, which a browser would refuse to load from file://.
   build({

@@ -8,6 +8,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
+program.hook("preAction", async (_, command) => {
+  if (["status", "show", "wait", "results", "logs"].includes(command.name()))
+    (await import("./short-lived.ts")).skipCompilingSchemas();
+});
+
 try {
   await program.parseAsync();
 } catch (error) {

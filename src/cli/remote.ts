@@ -90,9 +90,12 @@ export async function withRepository<Value>(
   options: RemoteOptions,
   use: (repository: Repository, token: string) => Promise<Value>,
 ): Promise<Value> {
+  const finding = options.local ? null : findPlace(options);
+  // Loads Node's HTTP client while git answers, and before a changed flag makes its compiled copy useless.
+  new Headers();
   // Node's HTTP parser is WebAssembly, and optimising it costs more than a command's few requests gain.
   setFlagsFromString("--liftoff-only");
-  const place = options.local ? null : await findPlace(options);
+  const place = await finding;
   const { baseUrl, fullName, token } = await (place ? onGitHub(place, options) : onThisMachine(options));
   const connection = { baseUrl, token: async () => token, clock: systemClock, limits: NO_WRITE_LIMITS };
   const repository = repositoryOf(createClient(connection), fullName);
