@@ -19,6 +19,14 @@ test.for([
     },
     note: "gpu_hours",
   },
+  ...["HfArgumentParser(Seq2SeqTrainingArguments)", "TrlParser((ScriptArguments, SFTConfig))"].map(
+    (what) => ({
+      what,
+      files: { "train.py": what },
+      spec: { steps: { train: 'python3 train.py --seed "$EPM_CELL_SEED" --output_dir "$EPM_OUTPUT_DIR"' } },
+      note: "gpu_hours",
+    }),
+  ),
   {
     what: "Hydra and uv",
     files: {

@@ -17,6 +17,7 @@ const NOT_SCRIPTS =
   /(?:^|\/)(?:\.[^/]*|tests?|docs|node_modules|site-packages)\/|(?:^|\/)(?:test_[^/]*|setup|conftest|__init__)\.py$/;
 const MOST_READ = 200;
 const GPU_LIBRARIES = /\b(?:torch|jax|tensorflow|transformers|vllm|lightning|keras|cupy|cuda)\b/i;
+const TRAINER_ARGUMENTS = /TrainingArguments\b|\b(?:SFT|DPO|GRPO|KTO|RLOO|Reward)Config\b/;
 const OWN_VARIABLES = ["ARGS", "FLAGS"];
 /** The first whose file exists. Steps find `.venv/bin` on their PATH. */
 const SETUPS = [
@@ -89,8 +90,12 @@ function rankOf(path: string): number {
 function commandOf({ path, text }: Script): string {
   const quoted = /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
   const flag = (pattern: RegExp): string | undefined => pattern.exec(text)?.[1];
-  const seed = flag(/["'](--(?:random[-_])?seed)["']/);
-  const output = flag(/["'](--(?:out(?:put)?(?:[-_]?(?:dir|folder))?|(?:save|results?)[-_]dir))["']/);
+  // These parsers make a flag of each field of TrainingArguments, so the script never spells one.
+  const hasTrainerFlags = /\b(?:HfArgumentParser|TrlParser)\(/.test(text) && TRAINER_ARGUMENTS.test(text);
+  const seed = hasTrainerFlags ? "--seed" : flag(/["'](--(?:random[-_])?seed)["']/);
+  const output = hasTrainerFlags
+    ? "--output_dir"
+    : flag(/["'](--(?:out(?:put)?(?:[-_]?(?:dir|folder))?|(?:save|results?)[-_]dir))["']/);
   const isHydra = text.includes("@hydra.main");
   return [
     path.endsWith(".sh") ? "bash" : "python3",
