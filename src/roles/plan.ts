@@ -29,7 +29,7 @@ import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
 import { isSeed } from "../protocol/results/arms.ts";
-import { countCells, variableOf } from "../protocol/spec/cells.ts";
+import { countCells } from "../protocol/spec/cells.ts";
 import type { FoundSpec } from "../protocol/spec/find-spec.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
@@ -220,9 +220,6 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
     ),
   );
   const commit = commitOf(spec, issue, policy);
-  const variables = Object.entries(cells[0]?.parameters ?? {}).map(
-    ([name, value]) => `${variableOf(name)}=${value}`,
-  );
   const pool = policy.config.runners[poolNameOf(spec, policy.config)];
   const image = pool?.rent && PROVIDER_KINDS[pool.rent.provider].image?.(pool.rent);
   const rows = [
@@ -234,10 +231,7 @@ function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): strin
       spec.setup ? `made by ${code(spec.setup)}` : "whatever the runner has: there is no `setup`",
     ],
     image ? ["Image", code(image)] : ["Runner labels", code(pool?.labels.join(", ") || "none: it is rented")],
-    [
-      "The first cell, by hand",
-      `run the commands with ${someNames(["EPM_OUTPUT_DIR=outputs", ...variables])}`,
-    ],
+    ["To run a cell again", code(`epm rerun ${issue.number} CELL --out DIR`)],
   ];
   return details("Reproducibility card", table(["", ""], rows));
 }
