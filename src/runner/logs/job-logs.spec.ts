@@ -94,6 +94,15 @@ test("a running cell's log is in the store, and a cancelled one's has its last w
   expect((await stored.logs("default"))[0].provenance.ended).toBe("stopped");
 });
 
+test("a failed cell's log is linked before those of cells that were pruned earlier", async () => {
+  const diverge = `echo '{"step": 1, "loss": "NaN"}' >> "$EPM_PROGRESS"; ${until("false")}`;
+  const { logs } = await start({
+    ...{ cells: { lr: [1, 2] }, gpus_per_cell: 2, prune: { metric: "loss", goal: "min" } },
+    steps: { train: `[ $EPM_CELL_LR = 1 ]; ${diverge}` },
+  }).outcome;
+  expect(logs.map(({ cell }) => cell)).toEqual(["lr=2", "lr=1"]);
+});
+
 test("a log that the store refuses is a warning, and the run passes", async () => {
   mkdirSync(join(folder, "store/lab/example/issue-1/1-1-1/default.log/in-the-way"), { recursive: true });
   const { failure, warnings } = await start({ steps: { train: WRITE_RESULT } }).outcome;

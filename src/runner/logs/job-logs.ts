@@ -47,8 +47,7 @@ interface Parcel {
  * in commits of their own. A log that cannot be stored fails nothing.
  */
 export class JobLogs {
-  /** Of the cells that failed or were stopped. */
-  links: NonNullable<JobOutcome["logs"]> = [];
+  private unpassed: { cell: string; location: string; hasFailed: boolean }[] = [];
   /** By log file. */
   private readonly sources = new Map<string, Source>();
   private readonly running = new Set<Source>();
@@ -66,6 +65,13 @@ export class JobLogs {
     private readonly context: StoreContext,
   ) {}
 
+  /** Of the cells that failed, and then of those that were stopped: a report has room for only the first. */
+  get links(): NonNullable<JobOutcome["logs"]> {
+    return this.unpassed
+      .toSorted((a, b) => Number(b.hasFailed) - Number(a.hasFailed))
+      .map(({ cell, location }) => ({ cell, location }));
+  }
+
   /** Call it before the first step of a cell, or with null of the setup. Call what it returns after the last. */
   follow(cell: LocalCell | null, options: Source["options"]): (end: ProcessEnd) => Promise<void> {
     const from = fileSize(options.logFile);
@@ -80,7 +86,7 @@ export class JobLogs {
     source.waited += now - source.endedAt;
     if (++source.starts > 1) {
       this.owed = this.owed.filter((parcel) => parcel.source !== source);
-      this.links = this.links.filter((link) => link.cell !== title);
+      this.unpassed = this.unpassed.filter((link) => link.cell !== title);
     }
     // Which of the setup's exports are secrets is known only at its end.
     if (cell) this.running.add(source);
@@ -158,7 +164,11 @@ export class JobLogs {
         ended: how,
       } of settled)
         if (how !== "passed")
-          this.links.push({ cell: title, location: locations[logFilesOf(title).log] ?? "" });
+          this.unpassed.push({
+            cell: title,
+            location: locations[logFilesOf(title).log] ?? "",
+            hasFailed: how === "failed",
+          });
     } finally {
       for (const { source } of [...ended, ...grown]) source.isBeingSent = false;
     }
