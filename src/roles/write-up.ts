@@ -33,6 +33,7 @@ export function interpretation({ issue, state, policy }: Folded): MarkerDraft | 
     supersedes: supersededBy(issue, state),
     spec: state.plan.spec,
     results,
+    hasEarlierHours: state.run.baseline > 0,
     comments,
   });
   return body ? { kind: "interpretation", body } : null;

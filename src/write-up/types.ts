@@ -34,6 +34,8 @@ export interface RunFacts {
   readonly supersedes: readonly number[];
   readonly spec: RunSpec;
   readonly results: Results;
+  /** Earlier plans of the issue used GPU-hours, which the results do not count. */
+  readonly hasEarlierHours?: boolean;
   /** The ids of the comments that hold the plan, the results and the upload verification. */
   readonly comments: {
     readonly plan: string | null;

@@ -115,11 +115,11 @@ function drawing(summary: Summary): string {
     : fence(`flowchart LR\n  A[${NOTHING_KNOWN}]`, "mermaid");
 }
 
-function setup({ issue, spec, results }: RunFacts): string {
+function setup({ issue, spec, results, hasEarlierHours }: RunFacts): string {
   const commands = commandsOf(spec).join("\n");
   const { used, approved } = results.gpuHours;
   return paragraphs(
-    `GPU-hours for #${issue.number}: ${hours(used)} used, ${hours(approved)} approved.`,
+    `GPU-hours for #${issue.number}: ${hours(used)} used, ${hours(approved)} approved.${hasEarlierHours ? " That leaves out what its earlier plans used, which is on its status card." : ""}`,
     logFence(shorten(commands, 1200)),
   );
 }

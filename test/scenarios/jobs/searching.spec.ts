@@ -75,6 +75,7 @@ test("a search prunes, confirms its best beside a baseline, and more samples cos
   const asked = (await epm(lab, ["compare", "1", "--metric", "val_loss", "--goal", "min", "--json"])).json;
   expect(asked.arms.map(({ parameters }) => parameters.stage)).toEqual(Array(3).fill("confirm"));
 
+  expect(issue.draft.row.body).not.toContain("earlier plans");
   await issue.update({ body: specBlock(spec(18)) });
   await issue.label("status:planning");
   expect(issue.reply).toMatch(
@@ -85,6 +86,7 @@ test("a search prunes, confirms its best beside a baseline, and more samples cos
   expect(lab.lines("ran").filter((line) => line.startsWith("search"))).toHaveLength(18);
   expect(new Set(lab.lines("ran")).size).toBe(lab.lines("ran").length);
   expect(issue.markers("results")).toHaveLength(2);
+  expect(issue.draft.row.body).toContain("That leaves out what its earlier plans used");
 
   // As another issue's baseline, a winner has the values that confirmed it.
   const later = await lab.run({
