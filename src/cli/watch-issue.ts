@@ -30,15 +30,18 @@ export async function* watchIssue(
   let opened = await openIssue(repository, number);
   yield opened;
   const at = { comment: performance.now(), read: performance.now(), answer: performance.now() };
-  while (performance.now() < deadline) {
+  for (let isLast = false; !isLast; ) {
     const pause = Math.max(PAUSES.shortest, (performance.now() - at.comment) / 2);
     const wait = Math.min(pause, PAUSES[isLive ? "live" : "longest"], deadline - performance.now());
     await sleep(Math.max(0, wait), null, { signal }).catch(() => {});
     if (signal?.aborted) return;
+    isLast = performance.now() >= deadline;
     const before = opened;
     try {
       const isDue = performance.now() > at.read + READ_ANYWAY[isLive ? "live" : "otherwise"];
-      if (isDue || (await poller.hasChanged(opened.issue, isLive)))
+      // The last look is the one that gets printed, so its hours must be current.
+      const withEdits = isLive || isLast;
+      if (isDue || (await poller.hasChanged(opened.issue, withEdits)))
         opened = await openIssue(repository, number);
       at.answer = performance.now();
     } catch (error) {

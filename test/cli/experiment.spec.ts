@@ -114,7 +114,9 @@ test("a run is followed live, and its failure leads to the whole log", async ({ 
   expect((await follower.child).stdout).toBe(whole);
   expect((await onTerminal.child).stdout).toContain("a writer pushes a fix");
 
-  expect((await epm(lab, ["show", "1"])).text).toMatch(/Run failed.*the end.*epm logs 1 CELL/s);
+  expect((await epm(lab, ["show", "1"])).text).toMatch(
+    /Run failed.*the end.*The issue lists them.*epm logs 1 CELL/s,
+  );
   expect((await epm(lab, ["logs", "1"])).text).toBe(whole);
   const { logs } = (await epm(lab, ["logs", "1", "seed=1", "--tail", "1", "--json"])).json;
   expect(logs).toMatchObject([{ text: "3000\n", provenance: { ended: "passed", steps: { train } } }]);
@@ -242,6 +244,22 @@ test("wait lets the bot finish its turn, and reads a quiet issue once", async ({
   expect((await ended).json).toMatchObject({ status: "awaiting-promotion", waitsOn: "you" });
   await issue.comment("archive");
   expect((await wait("--until", "done-experiment")).exitCode).toBe(1);
+});
+
+test("a wait whose time is up gives the hours that the job last reported", async ({ onDisk }) => {
+  const issue = await onDisk.approve();
+  await issue.jobSays("launch");
+  const id = await issue.jobSays("progress", "gpu_hours=0.1");
+  const body = issue.comments.find((comment) => comment.id === id).body.replace("=0.1", "=0.5");
+  onDisk.local.api.intercept = async (call, next) => {
+    if (call.var.login === "writer" && call.req.path.endsWith("/issues/1")) {
+      onDisk.local.api.intercept = (_, pass) => pass();
+      onDisk.pass(1);
+      await issue.editComment(id, body, { by: "job" });
+    }
+    await next();
+  };
+  expect((await epm(onDisk, ["wait", "1", "--timeout", "2"])).json.gpuHours.used).toBe(0.5);
 });
 
 test("init adds the agents' guide once, beside what is there", async ({ onDisk }) => {
