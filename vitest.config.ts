@@ -30,6 +30,7 @@ const WITH_TOOLS = [
   "replicas",
   "slurm",
   "stores",
+  "study",
   "workflow",
 ];
 

@@ -54,7 +54,7 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       # The recipes' 6 GB of libraries would crowd out every other cache.
       - uses: actions/cache@v5
-        if: matrix.part != 'recipes' && matrix.part != 'launchers' && matrix.part != 'slurm'
+        if: matrix.part != 'recipes' && matrix.part != 'launchers' && matrix.part != 'slurm' && matrix.part != 'study'
         with:
           path: |
             .ci/tools
