@@ -28,6 +28,12 @@ test.for([
     }),
   ),
   {
+    what: "a parser that is not given Trainer's arguments",
+    files: { "train.py": "HfArgumentParser(Own)\nTrainingArguments(seed=1)" },
+    spec: { steps: { train: "python3 train.py" } },
+    note: "no seed",
+  },
+  {
     what: "Hydra and uv",
     files: {
       "main.py": "@hydra.main()\ndef main(cfg): cfg.seed",

@@ -17,7 +17,9 @@ const NOT_SCRIPTS =
   /(?:^|\/)(?:\.[^/]*|tests?|docs|node_modules|site-packages)\/|(?:^|\/)(?:test_[^/]*|setup|conftest|__init__)\.py$/;
 const MOST_READ = 200;
 const GPU_LIBRARIES = /\b(?:torch|jax|tensorflow|transformers|vllm|lightning|keras|cupy|cuda)\b/i;
-const TRAINER_ARGUMENTS = /TrainingArguments\b|\b(?:SFT|DPO|GRPO|KTO|RLOO|Reward)Config\b/;
+/** These parsers make a flag of each field of TrainingArguments, so the script never spells one. */
+const TRAINER_PARSER =
+  /\b(?:HfArgumentParser|TrlParser)\([^)]{0,300}(?:TrainingArguments|(?:SFT|DPO|GRPO|KTO|RLOO|Reward)Config)\b/;
 const OWN_VARIABLES = ["ARGS", "FLAGS"];
 /** The first whose file exists. Steps find `.venv/bin` on their PATH. */
 const SETUPS = [
@@ -90,8 +92,7 @@ function rankOf(path: string): number {
 function commandOf({ path, text }: Script): string {
   const quoted = /^[\w./-]+$/.test(path) ? path : `'${path.replaceAll("'", "'\\''")}'`;
   const flag = (pattern: RegExp): string | undefined => pattern.exec(text)?.[1];
-  // These parsers make a flag of each field of TrainingArguments, so the script never spells one.
-  const hasTrainerFlags = /\b(?:HfArgumentParser|TrlParser)\(/.test(text) && TRAINER_ARGUMENTS.test(text);
+  const hasTrainerFlags = TRAINER_PARSER.test(text);
   const seed = hasTrainerFlags ? "--seed" : flag(/["'](--(?:random[-_])?seed)["']/);
   const output = hasTrainerFlags
     ? "--output_dir"
