@@ -1,3 +1,4 @@
+import { withoutFileList } from "../messages/runs/file-list.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import {
   ACTIONS_BOT,
@@ -38,13 +39,6 @@ export interface Shown {
   readonly text: string;
 }
 
-/** A browser folds the list of verified files away. In a terminal it would push the cause off the screen. */
-function withoutHashes({ kind, text }: Shown): Shown {
-  const list =
-    /^<details>\n<summary>.*<\/summary>\n\n\| File \| Size \| SHA-256 \|\n(?:\|.*\n)*\n<\/details>$/m;
-  return { kind, text: text.replace(list, "(The issue lists them, with their hashes.)") };
-}
-
 /** What someone must read to take the issue's next step, besides its card. */
 export function whatMatters(folded: Folded): Shown[] {
   const { issue, state } = folded;
@@ -67,7 +61,11 @@ export function whatMatters(folded: Folded): Shown[] {
   const failure = followsBug(state)
     ? lastFailure(folded)
     : (block?.reason === "failure" ? block.failure : attempt.failure)?.comment;
-  if (failure) return [...whole(failure).map(withoutHashes), ...objections];
+  if (failure)
+    return [
+      ...whole(failure).map(({ kind, text }) => ({ kind, text: withoutFileList(text) })),
+      ...objections,
+    ];
   if (attempt.results)
     return [
       ...whole(attempt.results),

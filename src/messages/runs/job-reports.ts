@@ -10,17 +10,8 @@ import { atCommits, figureList, hoursLine, mixedCodeWarning } from "../results/r
 import { resultTables } from "../results/result-tables.ts";
 import { savingsLine } from "../results/savings-line.ts";
 import { code, logFence, sentence, text } from "../text/escape.ts";
-import {
-  bullets,
-  bytes,
-  count,
-  details,
-  hours,
-  type Links,
-  paragraphs,
-  table,
-  within,
-} from "../text/format.ts";
+import { bullets, bytes, count, hours, type Links, paragraphs, table, within } from "../text/format.ts";
+import { fileList } from "./file-list.ts";
 import { describeHardware, type Hardware } from "./hardware.ts";
 
 export interface RunIdentity {
@@ -253,10 +244,7 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
   );
   return paragraphs(
     `Matched by size and hash in ${storesOf(outcome)}: ${count(fileCount, "file")}, ${bytes(verification.bytes)}.`,
-    details(
-      rows.length < fileCount ? `The first ${rows.length} files` : "Files",
-      table(["File", "Size", "SHA-256"], rows),
-    ),
+    fileList(rows, fileCount),
   );
 }
 
