@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from "node:util";
 import { CARD_TAG } from "../pipeline/history/history.ts";
 import { replaceReferences } from "../protocol/references/syntax.ts";
-import type { IssueRow, TimelineRow } from "./github/rows.ts";
+import { type IssueRow, isBot, type TimelineRow } from "./github/rows.ts";
 
 export function isCard(row: TimelineRow): boolean {
-  return row.type === "commented" && row.actor.endsWith("[bot]") && row.body.startsWith(CARD_TAG);
+  return row.type === "commented" && isBot(row.actor) && row.body.startsWith(CARD_TAG);
 }
 
 /** Markdown for a terminal: no hidden tags, link targets or control characters. */

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import PQueue from "p-queue";
 import { WORKFLOW_FILES } from "../protocol/names.ts";
 import type { Credentials } from "./github/credentials.ts";
-import type { RunRow } from "./github/rows.ts";
+import { lastWrittenAt, type RunRow } from "./github/rows.ts";
 import type { World } from "./github/world.ts";
 import type { Rentals } from "./rentals/rentals.ts";
 import { WorkflowRun } from "./workflow-run.ts";
@@ -51,7 +51,7 @@ export class LocalRunner {
     const own = this.world
       .comments(Number(inputs.issue))
       .filter(({ body }) => body.includes(`job=${inputs.job} `));
-    return Math.max(updatedAt, ...own.map(({ edit, createdAt }) => edit?.at ?? createdAt));
+    return Math.max(updatedAt, ...own.map(lastWrittenAt));
   }
 
   private take(row: RunRow): void {

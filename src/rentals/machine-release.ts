@@ -38,6 +38,15 @@ export class MachineRelease {
     return readUntil(this.repository, { ...this.request, issue, job: "" }, waits, isFresh);
   }
 
+  /** Waits for a read that is fresh, and then makes do with one that is not. */
+  async readFreshest(
+    issue: number,
+    waits: readonly number[],
+    isFresh: (folded: Folded) => boolean,
+  ): Promise<Folded | null> {
+    return (await this.read(issue, waits, isFresh)) ?? this.read(issue);
+  }
+
   /** `neverRan` is first-hand knowledge that no step was sent to the machine. */
   async releaseMachine(folded: Folded, job: RentedJob, name: string, neverRan = false): Promise<void> {
     const { clock } = this.repository;
@@ -81,7 +90,7 @@ export class MachineRelease {
     if (job.pod.holds !== "files" || job.pod.isDiscarded) return false;
     // Without an answer the machine is stopped: that loses nothing, and it may be billing.
     const later = await this.read(issue.number).catch(() => null);
-    return Boolean(later && podIn(later, job)?.isPassedOn);
+    return Boolean(later && jobIn(later, job.id)?.pod.isPassedOn);
   }
 
   /** A read can lag, so silence proves that nothing launched only once the job has been over for a while. */
@@ -90,7 +99,7 @@ export class MachineRelease {
     if (action.do !== "delete" || action.why !== "unused" || neverRan || job.reported) return action;
     await this.repository.clock.sleep(DEADLINES.markersVisible);
     const later = await this.read(folded.issue.number);
-    const same = later && rentedJobs(later.state).find(({ id }) => id === job.id);
+    const same = later && jobIn(later, job.id);
     return same ? releaseAction(later, same) : { do: "stop" };
   }
 
@@ -119,7 +128,7 @@ export class MachineRelease {
   ): Promise<void> {
     const { issue } = folded;
     const isSaid = (later: Folded): boolean => {
-      const pod = podIn(later, job);
+      const pod = jobIn(later, job.id)?.pod;
       // One that was taken for gone, and has turned up, needs a new bill.
       if (!pod || job.pod.stage === "gone") return false;
       if (draft.kind === POD_KINDS.terminated) return pod.stage === "gone";
@@ -130,8 +139,8 @@ export class MachineRelease {
   }
 }
 
-function podIn({ state }: Folded, job: RentedJob): Pod | undefined {
-  return rentedJobs(state).find(({ id }) => id === job.id)?.pod;
+export function jobIn({ state }: Folded, job: string): RentedJob | undefined {
+  return rentedJobs(state).find(({ id }) => id === job);
 }
 
 /** A young machine is given up only by the second reaper, which comes minutes after the first. */

@@ -3,6 +3,7 @@ import { RunnerTokenError, registerRunner } from "../github/runs/jit-runners.ts"
 import type { Rental } from "../pipeline/rentals/pod-cost.ts";
 import type { JobFailure } from "../protocol/runs/job-outcome.ts";
 import { failureOf } from "../runner/failures.ts";
+import { named } from "./provider-calls.ts";
 import type { Machine, Provider, Refused } from "./providers/provider.ts";
 
 export interface OrderContext {
@@ -91,7 +92,7 @@ export async function register({ runners, name }: OrderContext): Promise<string>
 }
 
 async function find({ provider, name }: OrderContext): Promise<Machine | undefined> {
-  return (await provider.list()).find((machine) => machine.name === name);
+  return (await named(provider, name))[0];
 }
 
 /** If the machine never shows, the job fails. The next job has another name, and the reaper knows this one. */

@@ -42,9 +42,11 @@ export async function reap(
 
   // One that the engine sent must see the record that sent it, which may hold a `/discard`.
   const serial = Number(/-r(\d+)$/.exec(request.job)?.[1] ?? 0);
-  const own =
-    (await machineRelease.read(request.issue, RECORD_WAITS, ({ state }) => state.pods.reapers >= serial)) ??
-    (await machineRelease.read(request.issue));
+  const own = await machineRelease.readFreshest(
+    request.issue,
+    RECORD_WAITS,
+    ({ state }) => state.pods.reapers >= serial,
+  );
   const open = own ? rentedJobs(own.state).filter(({ pod }) => !isReleased(pod)) : [];
   for (const job of open) await attempt(() => releaseIfOver(own as Folded, job));
 

@@ -1,9 +1,7 @@
 import type { Repository } from "../github/client.ts";
-import type { Folded } from "../pipeline/history/fold.ts";
-import { type RentedJob, rentedJobs } from "../pipeline/rentals/pod-queries.ts";
 import type { ClaimRequest } from "../runner/claim.ts";
 import { MachineNames } from "./machine-names.ts";
-import { MachineRelease } from "./machine-release.ts";
+import { jobIn, MachineRelease } from "./machine-release.ts";
 import type { ProviderContext } from "./provider-context.ts";
 import { stopUnrecorded } from "./reap.ts";
 
@@ -24,14 +22,11 @@ export async function release(
   providerContext: ProviderContext,
 ): Promise<void> {
   const machineRelease = new MachineRelease(repository, request, providerContext);
-  const jobIn = (folded: Folded): RentedJob | undefined =>
-    rentedJobs(folded.state).find(({ id }) => id === request.job);
-  const isFresh = (folded: Folded): boolean =>
-    Boolean(request.hasOutcome ? jobIn(folded)?.reported : jobIn(folded)?.pod.claim);
-  const folded =
-    (await machineRelease.read(request.issue, REPORT_WAITS, isFresh)) ??
-    (await machineRelease.read(request.issue));
-  const job = folded && jobIn(folded);
+  const folded = await machineRelease.readFreshest(request.issue, REPORT_WAITS, (read) => {
+    const job = jobIn(read, request.job);
+    return Boolean(request.hasOutcome ? job?.reported : job?.pod.claim);
+  });
+  const job = folded && jobIn(folded, request.job);
   // A record that was made again, after its deletion, may have given the job another machine.
   if (!job || (await MachineNames.of(repository)).ofJob(request.issue, job) !== request.machine)
     return stopUnrecorded(repository, machineRelease, providerContext, request.machine);

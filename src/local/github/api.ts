@@ -19,7 +19,7 @@ import { setupRoutes } from "./routes/setup.ts";
 import { APP, JOB_LOGIN } from "./rows.ts";
 import type { World } from "./world.ts";
 
-export interface ServedRequest {
+interface ServedRequest {
   readonly method: string;
   readonly path: string;
   readonly actor: string;

@@ -18,7 +18,7 @@ export function appKeys(): { publicKey: string; privateKey: string } {
   return keys;
 }
 
-export interface Holder {
+interface Holder {
   readonly login: string;
   readonly permissions?: Permissions;
 }

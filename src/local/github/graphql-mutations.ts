@@ -2,11 +2,15 @@ import { GraphQLError } from "graphql";
 import { LONGEST_BODY } from "../../protocol/github-limits.ts";
 import { hasRole, isLockedOut, LOCKED } from "./routes/common.ts";
 import type { IssueRow, Role } from "./rows.ts";
-import { type Json, webUrl } from "./shapes.ts";
+import { commentUrl, type Json } from "./shapes.ts";
 import type { World } from "./world.ts";
 
 export function notFound(what: string): never {
   throw new GraphQLError(`Could not resolve to ${what}.`, { extensions: { type: "NOT_FOUND" } });
+}
+
+export function issueWithId(world: World, id: string): IssueRow {
+  return world.issues.all().find((row) => `I_${row.id}` === id) ?? notFound("a node");
 }
 
 /** The id holds the name, so a label needs no row to be found again. */
@@ -28,28 +32,27 @@ export type Input<Fields> = { readonly input: Fields };
 
 /** What epm and the `gh issue` commands change through GraphQL, with the access that REST asks for. */
 export function mutations(world: World, login: string, issueNode: (issue: IssueRow) => Json): Json {
-  const require = (least: Role): void => {
+  const requireRole = (least: Role): void => {
     if (!hasRole(world, login, least))
       throw new GraphQLError(`${login} does not have the correct permissions to do that.`, {
         extensions: { type: "FORBIDDEN" },
       });
   };
-  const issueOf = (id: string): IssueRow =>
-    world.issues.all().find((row) => `I_${row.id}` === id) ?? notFound("a node");
+
   const relabel =
     (present: boolean) =>
     ({ input }: Input<{ labelableId: string; labelIds: string[] }>) => {
-      require("triage");
+      requireRole("triage");
       for (const name of labelNames(input.labelIds))
-        world.setLabel(login, issueOf(input.labelableId).number, name, present);
+        world.setLabel(login, issueWithId(world, input.labelableId).number, name, present);
       return {};
     };
   const setClosed =
     (closed: boolean) =>
     ({ input }: Input<{ issueId: string }>) => {
-      if (issueOf(input.issueId).author !== login) require("triage");
-      world.setClosed(login, issueOf(input.issueId).number, closed);
-      return { issue: issueNode(issueOf(input.issueId)) };
+      if (issueWithId(world, input.issueId).author !== login) requireRole("triage");
+      world.setClosed(login, issueWithId(world, input.issueId).number, closed);
+      return { issue: issueNode(issueWithId(world, input.issueId)) };
     };
   return {
     createIssue({ input }: Input<{ title: string; body?: string | null; labelIds?: string[] | null }>) {
@@ -57,25 +60,23 @@ export function mutations(world: World, login: string, issueNode: (issue: IssueR
       return { issue: issueNode(world.openIssue(login, input.title, checked(input.body ?? ""), labels)) };
     },
     updateIssue({ input }: Input<{ id: string; title?: string | null; body?: string | null }>) {
-      const issue = issueOf(input.id);
-      if (issue.author !== login) require("write");
+      const issue = issueWithId(world, input.id);
+      if (issue.author !== login) requireRole("write");
       world.editIssue(login, issue, input.title ?? issue.title, checked(input.body ?? issue.body));
-      return { issue: issueNode(issueOf(input.id)) };
+      return { issue: issueNode(issueWithId(world, input.id)) };
     },
     addComment({ input }: Input<{ subjectId: string; body: string }>) {
-      const { number } = issueOf(input.subjectId);
+      const { number } = issueWithId(world, input.subjectId);
       if (isLockedOut(world, login, number)) throw new GraphQLError(LOCKED);
-      const { id } = world.addComment(login, number, checked(input.body));
-      return {
-        commentEdge: { node: { id: `IC_${id}`, url: webUrl(world, `/issues/${number}#issuecomment-${id}`) } },
-      };
+      const comment = world.addComment(login, number, checked(input.body));
+      return { commentEdge: { node: { id: `IC_${comment.id}`, url: commentUrl(world, comment) } } };
     },
     addLabelsToLabelable: relabel(true),
     removeLabelsFromLabelable: relabel(false),
     closeIssue: setClosed(true),
     reopenIssue: setClosed(false),
     markPullRequestReadyForReview({ input }: Input<{ pullRequestId: string }>) {
-      require("write");
+      requireRole("write");
       world.markReady(
         world.pulls().find(({ number }) => `PR_${number}` === input.pullRequestId) ?? notFound("a node"),
       );

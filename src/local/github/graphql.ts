@@ -17,11 +17,11 @@ import {
 import { LRUCache } from "lru-cache";
 import { LABELS } from "../../protocol/labels.ts";
 import { labelId, mutations, notFound } from "./graphql-mutations.ts";
-import { matcherOfSearch, stateOf } from "./issue-search.ts";
+import { matcherOfSearch } from "./issue-search.ts";
 import { allowsField, NOT_ACCESSIBLE, type Permissions } from "./permissions.ts";
 import { Projects } from "./projects.ts";
-import { type CommentRow, type IssueRow, isBot, type TimelineRow } from "./rows.ts";
-import { associationOf, each, iso, type Json, webUrl } from "./shapes.ts";
+import { type IssueRow, isBot, lastWrittenAt, stateOf, type TimelineRow } from "./rows.ts";
+import { associationOf, commentUrl, each, iso, type Json, webUrl } from "./shapes.ts";
 import type { World } from "./world.ts";
 
 // GitHub lets an issue and a pull request give one field two types, and `gh` relies on that.
@@ -176,7 +176,7 @@ function repositoryNode(world: World, login: string): Json {
         .all()
         .filter(({ updatedAt, pull }) => !pull && updatedAt >= since)
         .filter((issue) => labels?.some((label) => issue.labels.includes(label)) ?? true)
-        .filter((issue) => states?.includes(stateOf(issue)) ?? true)
+        .filter((issue) => states?.includes(stateOf(issue).toUpperCase()) ?? true)
         .filter(({ author }) => !filterBy?.assignee && author === (filterBy?.createdBy ?? author));
       return orderBy?.direction === "DESC"
         ? newestFirst(world, issues, query)
@@ -225,7 +225,7 @@ function issueNode(world: World, issue: IssueRow): Json {
     author: actorNode(issue.author),
     closed: issue.closedAt !== null,
     locked: Boolean(issue.lock),
-    state: stateOf(issue),
+    state: stateOf(issue).toUpperCase(),
     createdAt: iso(issue.createdAt),
     updatedAt: iso(issue.updatedAt),
     userContentEdits: ({ first }: { first: number }) => ({
@@ -240,7 +240,7 @@ function issueNode(world: World, issue: IssueRow): Json {
     subIssuesSummary: { total: 0, completed: 0, percentCompleted: 0 },
     comments(paging: Paging & { orderBy?: { direction: string } }) {
       const rows = world.comments(number);
-      if (paging.orderBy) rows.sort((a, b) => updatedAt(a) - updatedAt(b));
+      if (paging.orderBy) rows.sort((a, b) => lastWrittenAt(a) - lastWrittenAt(b));
       if (paging.orderBy?.direction === "DESC") rows.reverse();
       return connection(rows, paging, (row) => itemNode(world, row));
     },
@@ -253,10 +253,6 @@ function issueNode(world: World, issue: IssueRow): Json {
   };
 }
 
-function updatedAt({ edit, createdAt }: CommentRow): number {
-  return edit?.at ?? createdAt;
-}
-
 function itemNode(world: World, row: TimelineRow): Json {
   const common = { __typename: ITEM_TYPES[row.type][0], createdAt: iso(row.createdAt) };
   if (row.type === "commented") {
@@ -267,9 +263,9 @@ function itemNode(world: World, row: TimelineRow): Json {
       body: row.body,
       author: actorNode(row.actor),
       authorAssociation: associationOf(world, row.actor),
-      url: webUrl(world, `/issues/${row.issue}#issuecomment-${row.id}`),
+      url: commentUrl(world, row),
       ...{ includesCreatedEdit: false, isMinimized: false, viewerDidAuthor: false, reactionGroups: [] },
-      updatedAt: iso(updatedAt(row)),
+      updatedAt: iso(lastWrittenAt(row)),
       editor: row.edit && actorNode(row.edit.by),
       lastEditedAt: row.edit && iso(row.edit.at),
     };

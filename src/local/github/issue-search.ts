@@ -1,10 +1,6 @@
 import { GraphQLError } from "graphql";
-import type { IssueRow } from "./rows.ts";
+import { type IssueRow, stateOf } from "./rows.ts";
 import { sameLabel } from "./world.ts";
-
-export function stateOf({ closedAt }: IssueRow): "OPEN" | "CLOSED" {
-  return closedAt === null ? "OPEN" : "CLOSED";
-}
 
 /** As much of GitHub's search as `gh issue list` sends for its flags. Any other qualifier is refused, and not ignored. */
 export function matcherOfSearch(query: string, viewer: string): (issue: IssueRow) => boolean {
@@ -20,7 +16,7 @@ function testOf(key: string | undefined, value: string, viewer: string): (issue:
   if (key === undefined)
     return ({ title, body }) => `${title}\n${body}`.toLowerCase().includes(value.toLowerCase());
   if (key === "repo" || (["type", "is"].includes(key) && value === "issue")) return () => true;
-  if (key === "state" || key === "is") return (issue) => stateOf(issue) === value.toUpperCase();
+  if (key === "state" || key === "is") return (issue) => stateOf(issue) === value.toLowerCase();
   if (key === "label")
     return ({ labels }) => labels.some((label) => value.split(",").some((one) => sameLabel(label, one)));
   if (key === "author") return ({ author }) => author === (value === "@me" ? viewer : value);

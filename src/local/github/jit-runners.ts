@@ -19,7 +19,7 @@ export class JitRunners {
     sha256: "0".repeat(64),
   });
   /** The embedded runner is number 1. */
-  lastId = 1;
+  private lastId = 1;
 
   named(name: string): JitRunnerRow | undefined {
     return [...this.rows.values()].find((row) => row.name === name);

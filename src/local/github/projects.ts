@@ -1,5 +1,5 @@
 import { GraphQLError } from "graphql";
-import { type Input, notFound } from "./graphql-mutations.ts";
+import { type Input, issueWithId, notFound } from "./graphql-mutations.ts";
 import { APP, type IssueRow, isBot, type ProjectItemRow, type ProjectRow } from "./rows.ts";
 import type { Json } from "./shapes.ts";
 import type { World } from "./world.ts";
@@ -43,7 +43,7 @@ export class Projects {
   }
 
   mutations(): Json {
-    const { projects, projectItems, issues } = this.world;
+    const { projects, projectItems } = this.world;
     return {
       createProjectV2: ({ input }: Input<{ ownerId: string; title: string }>) => {
         if (isBot(this.login)) notFound("an owner");
@@ -60,8 +60,7 @@ export class Projects {
       },
       addProjectV2ItemById: ({ input }: Input<{ projectId: string; contentId: string }>) => {
         const project = this.project(input.projectId).id;
-        const { number } =
-          issues.all().find((row) => `I_${row.id}` === input.contentId) ?? notFound("a node");
+        const { number } = issueWithId(this.world, input.contentId);
         const id = `PVTI_${project}_${number}`;
         return {
           item: this.itemNode(

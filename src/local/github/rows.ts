@@ -129,3 +129,11 @@ export type Person = keyof typeof PEOPLE;
 export function isBot(login: string): boolean {
   return login.endsWith("[bot]");
 }
+
+export function lastWrittenAt({ edit, createdAt }: CommentRow): number {
+  return edit?.at ?? createdAt;
+}
+
+export function stateOf({ closedAt }: IssueRow): "open" | "closed" {
+  return closedAt === null ? "open" : "closed";
+}

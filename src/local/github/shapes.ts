@@ -8,8 +8,10 @@ import {
   type CommentRow,
   type IssueRow,
   isBot,
+  lastWrittenAt,
   type ReactionRow,
   type RunRow,
+  stateOf,
   type TimelineRow,
 } from "./rows.ts";
 import type { World } from "./world.ts";
@@ -39,6 +41,10 @@ export function apiUrl(world: World, path = ""): string {
 
 export function webUrl(world: World, path = ""): string {
   return `${world.origin}/${world.fullName}${path}`;
+}
+
+export function commentUrl(world: World, { issue, id }: CommentRow): string {
+  return webUrl(world, `/issues/${issue}#issuecomment-${id}`);
 }
 
 export function userShape(world: World, login: string): Json {
@@ -109,7 +115,7 @@ export function issueShape(world: World, issue: IssueRow): Json {
     user: userShape(world, issue.author),
     author_association: associationOf(world, issue.author),
     labels: issue.labels.map((name) => labelShape(world, name)),
-    state: issue.closedAt === null ? "open" : "closed",
+    state: stateOf(issue),
     locked: Boolean(issue.lock),
     active_lock_reason: issue.lock?.reason ?? null,
     assignee: null,
@@ -133,7 +139,7 @@ export function commentShape(world: World, comment: CommentRow): Json {
     id: comment.id,
     node_id: `IC_${comment.id}`,
     url,
-    html_url: webUrl(world, `/issues/${comment.issue}#issuecomment-${comment.id}`),
+    html_url: commentUrl(world, comment),
     issue_url: apiUrl(world, `/issues/${comment.issue}`),
     body: comment.body,
     user: userShape(world, comment.actor),
@@ -144,7 +150,7 @@ export function commentShape(world: World, comment: CommentRow): Json {
       world.reactions.all().filter((row) => row.comment === comment.id),
     ),
     created_at: iso(comment.createdAt),
-    updated_at: iso(comment.edit?.at ?? comment.createdAt),
+    updated_at: iso(lastWrittenAt(comment)),
   };
 }
 

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
-import type { ContentfulStatusCode } from "hono/utils/http-status";
 import * as z from "zod";
+import { refuse } from "../github/routes/common.ts";
 
 const order = z.strictObject({
   name: z.string().min(1),
@@ -44,10 +44,6 @@ export interface PodHost {
 }
 
 const PAGE = 2;
-
-function refuse(status: ContentfulStatusCode, detail: string): never {
-  throw new HTTPException(status, { message: detail });
-}
 
 /** The part of RunPod's version 2 API that epm uses. What a pod does is up to `host`. */
 export class RunPodApi {

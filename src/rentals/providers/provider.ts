@@ -47,7 +47,7 @@ export interface Shell {
   say(line: string): void;
 }
 
-export interface ProviderTools {
+interface ProviderTools {
   readonly env: NodeJS.ProcessEnv;
   readonly clock: Clock;
   /** Null on a user's own machine, where a repository's commands are never run. */

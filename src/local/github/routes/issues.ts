@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { etag } from "hono/etag";
 import * as z from "zod";
 import { LOCK_REASONS, LONGEST_BODY } from "../../../protocol/github-limits.ts";
-import type { CommentRow, IssueRow } from "../rows.ts";
+import { type CommentRow, type IssueRow, lastWrittenAt } from "../rows.ts";
 import { commentShape, issueShape, labelShape, REACTIONS, reactionShape, timelineShape } from "../shapes.ts";
 import { sameLabel, type World } from "../world.ts";
 import {
@@ -35,8 +35,9 @@ export function issueRoutes(world: World): Routes {
   const routes = new Hono<Env>();
   const issueOf = (call: Call): IssueRow => found(world.issues.get(call.req.param("number") ?? ""));
   const labelsOf = (call: Call): unknown[] => issueOf(call).labels.map((name) => labelShape(world, name));
+  const commentOf = (call: Call): CommentRow => found(world.comment(Number(call.req.param("id"))));
   const ownComment = (call: Call): CommentRow => {
-    const comment = found(world.comment(Number(call.req.param("id"))));
+    const comment = commentOf(call);
     if (comment.actor !== call.var.login) requireRole(world, call, "write");
     return comment;
   };
@@ -47,9 +48,7 @@ export function issueRoutes(world: World): Routes {
     for (const label of labels) world.setLabel(call.var.login, number, label, true);
   };
 
-  routes.get("/comments/:id", (call) =>
-    call.json(commentShape(world, found(world.comment(Number(call.req.param("id")))))),
-  );
+  routes.get("/comments/:id", (call) => call.json(commentShape(world, commentOf(call))));
   routes.patch("/comments/:id", async (call) => {
     const { body } = await bodyOf(call, commentBody);
     return call.json(commentShape(world, world.editComment(call.var.login, ownComment(call), body)));
@@ -60,7 +59,7 @@ export function issueRoutes(world: World): Routes {
   });
 
   routes.get("/comments/:id/reactions", (call) => {
-    const { id } = found(world.comment(Number(call.req.param("id"))));
+    const { id } = commentOf(call);
     return call.json(
       world.reactions
         .all()
@@ -70,7 +69,7 @@ export function issueRoutes(world: World): Routes {
   });
   routes.post("/comments/:id/reactions", async (call) => {
     const { content } = await bodyOf(call, z.object({ content: z.enum(REACTIONS) }));
-    const { id } = found(world.comment(Number(call.req.param("id"))));
+    const { id } = commentOf(call);
     return call.json(reactionShape(world, world.react(call.var.login, id, content)), 201);
   });
 
@@ -123,7 +122,7 @@ export function issueRoutes(world: World): Routes {
     const since = Date.parse(call.req.query("since") ?? "") || 0;
     const comments = world
       .comments(issueOf(call).number)
-      .filter(({ edit, createdAt }) => (edit?.at ?? createdAt) >= since);
+      .filter((comment) => lastWrittenAt(comment) >= since);
     return call.json(pageOf(call, comments).map((comment) => commentShape(world, comment)));
   });
   routes.post("/:number/comments", async (call) => {
