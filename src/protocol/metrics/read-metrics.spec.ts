@@ -50,6 +50,21 @@ test.each([
   expect(readMetrics(file, text).problems).toMatchObject([{ message: expect.stringContaining(cause) }]);
 });
 
+test("a Trainer's own bookkeeping is no metric", () => {
+  const state = {
+    ...{ best_metric: 0.4, global_step: 2, log_history: [{ step: 2, eval_loss: 0.4 }] },
+    ...{ is_world_process_zero: true, is_local_process_zero: true, is_hyper_param_search: false },
+    ...{ logging_steps: 1, eval_steps: 2, save_steps: 2, best_model_checkpoint: "out/checkpoint-2" },
+    stateful_callbacks: { TrainerControl: { args: { should_save: true }, attributes: {} } },
+  };
+  expect(valuesOf("trainer_state.json", JSON.stringify(state))).toEqual({
+    step: 2,
+    eval_loss: 0.4,
+    best_metric: 0.4,
+    global_step: 2,
+  });
+});
+
 test("a best value is taken where it is asked for, and a note says so", () => {
   const { values, notes } = readMetrics(
     "log.csv",

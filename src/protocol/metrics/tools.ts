@@ -16,6 +16,12 @@ const inspectLog = z.object({
   results: z.looseObject({ scores: z.array(inspectScore).default([]) }).nullish(),
 });
 
+/** How Trainer schedules and resumes itself. It says nothing about the model, and its flags would read as numbers. */
+const TRAINER_BOOKKEEPING = [
+  ...["is_world_process_zero", "is_local_process_zero", "is_hyper_param_search", "stateful_callbacks"],
+  ...["logging_steps", "eval_steps", "save_steps", "best_model_checkpoint", "trial_name"],
+];
+
 /** Reads any JSON, and knows where Trainer, Inspect and Keras put their results. */
 export function readDocument(data: unknown, best: Best): Metrics {
   if (isRows(data)) return readRows(data, best);
@@ -34,7 +40,10 @@ function isRows(data: unknown): data is JsonObject[] {
 /** The state is saved after the last log, so where both have a name, such as `epoch`, it is the later. */
 function readTrainerState(data: JsonObject, history: readonly JsonObject[], best: Best): Metrics {
   const logged = readRows(history, best);
-  const state = readNested({ ...data, log_history: null }, best);
+  const own = Object.entries(data).filter(
+    ([key]) => key !== "log_history" && !TRAINER_BOOKKEEPING.includes(key),
+  );
+  const state = readNested(Object.fromEntries(own), best);
   const differing = [...logged.values]
     .filter(([name, value]) => axisRank(name) === null && (state.values.get(name) ?? value) !== value)
     .map(([name]) => name);
