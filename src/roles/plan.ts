@@ -34,6 +34,7 @@ import type { FoundSpec } from "../protocol/spec/find-spec.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
+import { groupBy } from "../protocol/statistics/arms.ts";
 import { digest } from "../protocol/text/digest.ts";
 
 const STAGE_BYTES = 12_000;
@@ -157,12 +158,21 @@ function deliverablesOf({ delivers }: Stage): string {
   );
 }
 
-function sourcesOf({ files, logs, best }: Stage["metrics"]): string[] {
-  return [
+function sourcesOf({ metrics: { files, logs, best } }: Stage): string {
+  return someNames([
     ...files,
     ...logs.map((pattern) => `log: ${pattern}`),
     ...Object.entries(best).map(([metric, goal]) => `the ${goal} of ${metric}`),
-  ];
+  ]);
+}
+
+/** Empty if every stage has the usual files. Stages are named only where they differ. */
+function describeMetrics(stages: readonly Stage[]): string {
+  const groups = groupBy(stages, sourcesOf);
+  if (groups.size === 1) return [...groups.keys()].join();
+  return [...groups]
+    .map(([sources, own]) => `In ${someNames(own.map(({ name }) => name))}: ${sources || "the usual files"}.`)
+    .join(" ");
 }
 
 function gatesOf(stage: Stage): string {
@@ -201,7 +211,7 @@ function describeRun(spec: RunSpec, issue: Issue, policy: Policy): string[][] {
     Commands: someNames(commandsOf(spec)),
     Inputs: someNames(spec.needs ?? []) || "none declared",
     Delivers: only && `${deliverablesOf(only)}. ${gatesOf(only)}`.trim(),
-    Metrics: someNames([...new Set(stagesOf(spec).flatMap(({ metrics }) => sourcesOf(metrics)))]),
+    Metrics: describeMetrics(stagesOf(spec)),
     Criteria:
       someNames(Object.entries(spec.criteria ?? {}).map((pair) => pair.join(" "))) || "none registered",
   };

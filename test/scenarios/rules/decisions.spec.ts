@@ -108,6 +108,21 @@ test("revise waits for a new spec, whose plan shows what changed and what that c
   expect(issue.card).not.toContain("use 3 seeds");
 });
 
+test("a plan says which stage each source of metrics is for, where they differ", async ({ parked }) => {
+  const steps = { run: "true" };
+  const stages = [
+    { name: "search", steps, metrics: "history.csv" },
+    { name: "confirm", steps, metrics: "history.csv" },
+    { name: "report", steps },
+  ];
+  const planOf = async (spec) =>
+    (await parked.file(specBlock({ steps: undefined, stages, ...spec }))).markers("plan")[0].body;
+  expect(await planOf({})).toContain(
+    "| Metrics | In `search`, `confirm`: `history.csv`. In `report`: the usual files. |",
+  );
+  expect(await planOf({ metrics: "history.csv" })).toContain("| Metrics | `history.csv` |");
+});
+
 test("what a written plan lacks is noted, and does not block", async ({ parked }) => {
   const issue = await parked.file("By hand.");
   await issue.comment(marker("plan", "Goal: see. Cost: 2 GPU-hours"));
