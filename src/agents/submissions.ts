@@ -4,7 +4,7 @@ import { hours, paragraphs } from "../messages/text/format.ts";
 import { sanitize, sanitizeLine } from "../messages/text/sanitize.ts";
 import { parseProposals, saysAnswered } from "../protocol/comments/proposals.ts";
 import { checkSpec } from "../protocol/spec/check-spec.ts";
-import { fencedBlocks } from "../protocol/spec/find-spec.ts";
+import { fencedBlocks, withoutFencedBlocks } from "../protocol/spec/find-spec.ts";
 import { joinStretches, stretchesOf } from "../protocol/text/visible-text.ts";
 import { type AnswerContext, InvalidAnswer } from "./answer-context.ts";
 import type {
@@ -41,8 +41,7 @@ function specBlock(yaml: string, context: AnswerContext): { block: string; gpuHo
 function withoutSpec(text: string): { text: string; spec: string } {
   const [block, second] = fencedBlocks(text);
   if (second) throw new InvalidAnswer("There are two run specs. Keep one, and offer choices as `variants`.");
-  const rest = stretchesOf(text).filter(({ fence }) => !/^ya?ml\s+epm$/i.test(fence?.info ?? ""));
-  return { text: joinStretches(rest), spec: block?.source ?? "" };
+  return { text: withoutFencedBlocks(text), spec: block?.source ?? "" };
 }
 
 export function plan(answer: z.output<typeof planAnswer>, context: AnswerContext): string {

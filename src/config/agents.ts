@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { complain, keys, numeric } from "../protocol/text/validate.ts";
+import { complain, keys, numeric, positiveNumber } from "../protocol/text/validate.ts";
 import { secretNamesSchema } from "./reserved-variables.ts";
 
 export const PROGRAMS = ["claude", "codex"] as const;
@@ -10,9 +10,9 @@ export const PLAIN_MODES = ["builtin", "manual", "off"] as const;
 
 const MINUTES_FIX =
   "Give a number of minutes above 0, and at most 330: GitHub ends a hosted job at six hours.";
-const callMinutes = numeric(z.number(MINUTES_FIX).positive(MINUTES_FIX).max(330, MINUTES_FIX));
+const callMinutes = positiveNumber(330, MINUTES_FIX);
 const USD_FIX = "Give a number of US dollars above 0, without the sign, as in `usd: 5`.";
-const usd = numeric(z.number(USD_FIX).positive(USD_FIX).max(100_000, USD_FIX));
+const usd = positiveNumber(100_000, USD_FIX);
 const PRICE_FIX = "Give the US dollars for a million tokens, as in `input: 2.5`.";
 const price = numeric(z.number(PRICE_FIX).min(0, PRICE_FIX).max(10_000, PRICE_FIX));
 

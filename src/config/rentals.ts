@@ -1,16 +1,12 @@
 import * as z from "zod";
 import { nameSchema } from "../protocol/spec/run-spec.ts";
-import { keys, numeric, wholeNumber } from "../protocol/text/validate.ts";
+import { keys, numeric, positiveNumber, wholeNumber } from "../protocol/text/validate.ts";
 import { PROVIDER_KEYS, PROVIDER_KINDS, PROVIDERS, type ProviderName } from "./providers/index.ts";
 import { STORE_KINDS } from "./stores/index.ts";
 import { localFolderOf, type StoreConfig } from "./stores.ts";
 
 function oneOf(choices: readonly string[]): string {
   return `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}`;
-}
-
-function amount(fix: string, most: number): z.ZodType<number> {
-  return numeric(z.number(fix).positive(fix).max(most, fix));
 }
 
 const GPU_FIX = "Give a GPU type, as in `H100`, or the provider's own name for one.";
@@ -24,9 +20,9 @@ export const shapeSchema = keys({
     .max(8, "Keep to 8 fallbacks.")
     .default([])
     .describe("The types to try, in order, when there is none of the first."),
-  max_usd_per_hour: amount(
-    "Give the most US dollars an hour for the whole machine, as in `9`.",
+  max_usd_per_hour: positiveNumber(
     10_000,
+    "Give the most US dollars an hour for the whole machine, as in `9`.",
   ).describe("The most that the whole machine may cost. A dearer type is skipped."),
   volume_gb: wholeNumber(10, 100_000)
     .default(200)
@@ -59,7 +55,7 @@ const FOLDERS_FIX = "List absolute paths, as in `[/mnt/lab]`.";
 const STORAGE_FIX = "Give US dollars for a gigabyte and a month, as in `0.2`.";
 
 function minutes(most: number): z.ZodType<number> {
-  return amount(`Give a number of minutes above 0, up to ${most}.`, most);
+  return positiveNumber(most, `Give a number of minutes above 0, up to ${most}.`);
 }
 
 export const rentSchema = keys({
@@ -75,7 +71,7 @@ export const rentSchema = keys({
   idle_minutes: minutes(120)
     .default(15)
     .describe("How long the watchdog lets a machine idle after its job. Default: 15."),
-  keep_hours: amount("Give a number of hours above 0, up to 24.", 24)
+  keep_hours: positiveNumber(24, "Give a number of hours above 0, up to 24.")
     .default(2)
     .describe("How long `keep-running` holds a machine, and one that you restart stays up. Default: 2."),
   storage_usd_per_gb: numeric(z.number(STORAGE_FIX).min(0, STORAGE_FIX).max(100, STORAGE_FIX))

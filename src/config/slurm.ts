@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { complain, keys, numeric, wholeNumber } from "../protocol/text/validate.ts";
+import { complain, keys, positiveNumber, wholeNumber } from "../protocol/text/validate.ts";
 
 /** Slurm's own spellings, without `24:00`, which it reads as 24 minutes and people as 24 hours. */
 const TIME = /^(?:(\d{1,6})|(\d{1,4}):(\d\d):(\d\d)|(\d{1,3})-(\d{1,2})(?::(\d\d)(?::(\d\d))?)?)$/;
@@ -60,7 +60,7 @@ export const slurmSchema = keys({
   gpu_type: name.optional(),
   gpus_per_node: wholeNumber(1, 64).optional(),
   cpus_per_gpu: wholeNumber(1, 1_024).optional(),
-  mem_gb_per_gpu: numeric(z.number(MEMORY_FIX).positive(MEMORY_FIX).max(100_000, MEMORY_FIX)).optional(),
+  mem_gb_per_gpu: positiveNumber(100_000, MEMORY_FIX).optional(),
   max_time: z
     .string(TIME_FIX)
     .refine((time) => minutesOf(time) !== null, TIME_FIX)

@@ -132,7 +132,7 @@ export const WORKFLOW_FILES = [
 ] as const;
 export type WorkflowFile = (typeof WORKFLOW_FILES)[number];
 export const ENGINE_WORKFLOW_FILE = "epm-engine.yml";
-export const SCHEDULE_WORKFLOW_FILE = "epm-schedule.yml";
+const SCHEDULE_WORKFLOW_FILE = "epm-schedule.yml";
 export const TIMER_WORKFLOW_FILE = "epm-timer.yml";
 /** These are installed only where the host is Actions. */
 export const HOST_WORKFLOW_FILES: readonly string[] = [

@@ -28,14 +28,14 @@ import { withCompare } from "../protocol/campaigns/limits.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { defaultBranchOf } from "../protocol/names.ts";
 import { computeSize, statedGpuHours } from "../protocol/plans/plan-cost.ts";
-import { isSeed } from "../protocol/results/arms.ts";
+import { seedsIn } from "../protocol/results/arms.ts";
 import { countCells } from "../protocol/spec/cells.ts";
 import type { FoundSpec } from "../protocol/spec/find-spec.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
 import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
-import { groupBy } from "../protocol/statistics/arms.ts";
 import { digest } from "../protocol/text/digest.ts";
+import { groupBy } from "../protocol/text/group-by.ts";
 
 const STAGE_BYTES = 12_000;
 
@@ -223,12 +223,7 @@ function describeRun(spec: RunSpec, issue: Issue, policy: Policy): string[][] {
 }
 
 function reproducibilityCard(spec: RunSpec, issue: Issue, policy: Policy): string {
-  const cells = cellsOf(spec);
-  const seeds = new Set(
-    cells.flatMap(({ parameters }) =>
-      Object.entries(parameters).flatMap(([name, value]) => (isSeed(name) ? value : [])),
-    ),
-  );
+  const seeds = seedsIn(cellsOf(spec).map(({ parameters }) => parameters));
   const commit = commitOf(spec, issue, policy);
   const pool = policy.config.runners[poolNameOf(spec, policy.config)];
   const image = pool?.rent && PROVIDER_KINDS[pool.rent.provider].image?.(pool.rent);

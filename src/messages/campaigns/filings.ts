@@ -13,10 +13,9 @@ import { parseProposals } from "../../protocol/comments/proposals.ts";
 import { sourceTag } from "../../protocol/comments/references.ts";
 import { NEXT_EXPERIMENTS } from "../../protocol/names.ts";
 import { checkSpec } from "../../protocol/spec/check-spec.ts";
-import { findSpec } from "../../protocol/spec/find-spec.ts";
+import { findSpec, withoutFencedBlocks } from "../../protocol/spec/find-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { shorten } from "../../protocol/text/problems.ts";
-import { joinStretches, stretchesOf } from "../../protocol/text/visible-text.ts";
 import type { NewIssue } from "../publishing/other-issues.ts";
 import { fence } from "../text/escape.ts";
 import { paragraphs } from "../text/format.ts";
@@ -74,9 +73,7 @@ function proposed(
   const { spec, source } = found.value;
   return {
     title: proposal.title,
-    words: joinStretches(
-      stretchesOf(proposal.body).filter((part) => !/^ya?ml\s+epm$/i.test(part.fence?.info ?? "")),
-    ),
+    words: withoutFencedBlocks(proposal.body),
     source: campaign?.compare && !spec.compare ? withCompare(source, campaign) : source,
     key: `experiment ${chore.comment} ${chore.index}`,
   };

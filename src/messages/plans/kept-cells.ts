@@ -14,7 +14,7 @@ import { liveJob } from "../../pipeline/state/state-queries.ts";
 import { type CellCost, costKey } from "../../protocol/runs/finished-cells.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { namesCode, stagesOf } from "../../protocol/spec/stages.ts";
-import { groupBy } from "../../protocol/statistics/arms.ts";
+import { groupBy } from "../../protocol/text/group-by.ts";
 import { code } from "../text/escape.ts";
 import { bullets, count, duration, hours, Links, paragraphs, share, someNames } from "../text/format.ts";
 
@@ -76,7 +76,7 @@ function tallyOf(
 
 function whyNew(cells: readonly ExpectedCell[], spec: RunSpec): string[] {
   return [...groupBy(cells, ({ stage, fate }) => `${stage} ${fate}`).values()].map((group) => {
-    const [{ stage, fate, after = "" }] = group as [ExpectedCell];
+    const [{ stage, fate, after = "" }] = group;
     const subject = `${count(group.length, "cell")}${spec.stages ? ` of ${code(stage)}` : ""}`;
     if (fate === "maybe")
       return `${subject} finished at another commit. A step is done again only if its \`code\` has changed since.`;

@@ -6,7 +6,7 @@ import { plannedCells, questionOf } from "../../protocol/spec/question.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { postHocSentence, TEST_NAMES } from "../../protocol/statistics/answer.ts";
 import { armsOf } from "../../protocol/statistics/arms.ts";
-import { armName } from "../../protocol/statistics/comparison.ts";
+import { armName, testOf } from "../../protocol/statistics/comparison.ts";
 import { tooFewSeeds } from "../../protocol/statistics/power.ts";
 import { code } from "../text/escape.ts";
 import { count, paragraphs } from "../text/format.ts";
@@ -38,14 +38,14 @@ export function describeChoice(
 function describeQuestion(state: State, { variant, spec }: Choice, commit: string | null): string | null {
   const question = questionOf(spec);
   if (!question) return null;
-  const { metric, goal, baseline, paired, margin, unit, stage, baselineIssue } = question;
+  const { metric, goal, baseline, margin, unit, stage, baselineIssue } = question;
   const { arms } = armsOf(plannedCells(spec, question).map((parameters) => ({ parameters, value: 0 })));
   const seeds = arms.reduce((fewest, { values }) => Math.min(fewest, values.size), Infinity);
   const where = spec.stages ? ` of the stage ${code(stage)}` : "";
   const asked = baseline
     ? `Does any arm${where} have ${goal === "max" ? "higher" : "lower"} ${code(metric)} than the baseline ${code(armName(baseline))}?`
     : `Which of the ${count(arms.length, "arm")}${where} has the ${goal === "max" ? "highest" : "lowest"} ${code(metric)}?`;
-  const test = TEST_NAMES[unit ? "bootstrap" : paired ? "paired" : "welch"];
+  const test = TEST_NAMES[testOf(question)];
   const sentences = [
     `**Question${variant ? ` of \`${variant}\`` : ""}:** ${asked}`,
     `It is answered by ${test}${unit ? `, told apart by ${code(unit)}` : ""}, with Holm's correction and an error rate of 5%.`,

@@ -1,4 +1,4 @@
-import { isSeed } from "../../protocol/results/arms.ts";
+import { seedsIn } from "../../protocol/results/arms.ts";
 import { armsKept } from "../../protocol/search/search-plan.ts";
 import { distinctArms, RANK } from "../../protocol/search/winners.ts";
 import { combinationsOf } from "../../protocol/spec/cells.ts";
@@ -35,11 +35,7 @@ function describeWinners({ name, from, cells }: Stage, stages: readonly Stage[])
   if (!from || !source) return null;
   const own = combinationsOf(cells);
   const listed = distinctArms(own.filter((cell) => !(RANK in cell))).length;
-  const seedsOf = (stage: Stage["cells"]): string[] =>
-    combinationsOf(stage).flatMap((cell) =>
-      Object.entries(cell).flatMap(([key, value]) => (isSeed(key) ? value : [])),
-    );
-  const [searched, seeds] = [new Set(seedsOf(source.cells)), new Set(seedsOf(cells))];
+  const [searched, seeds] = [seedsIn(combinationsOf(source.cells)), seedsIn(own)];
   const used = [...seeds].filter((seed) => searched.has(seed));
   const flattery = "A winner may only have been lucky, and would be lucky again.";
   return paragraphs(

@@ -1,10 +1,9 @@
-import { type Arm, armsOf, isSeed } from "../results/arms.ts";
+import { type Arm, armsOf, isSeed, seedsIn } from "../results/arms.ts";
 import type { ResultsTable, Row } from "../results/table.ts";
-import { combinationsOf, type Parameters } from "../spec/cells.ts";
+import { combinationsOf, keyOf, type Parameters } from "../spec/cells.ts";
 import { questionOf } from "../spec/question.ts";
 import type { RunSpec } from "../spec/run-spec.ts";
 import { type Comparisons, comparisonField, stagesOf, subjectOf } from "../spec/stages.ts";
-import { keyOf } from "../statistics/arms.ts";
 
 const MOST_SEEDS = 10;
 const SEED_BLOCK = 10_000;
@@ -83,7 +82,7 @@ export function confirmationOf(spec: RunSpec, table: ResultsTable, serial: numbe
 /** An arm that has these parameters and more is another arm, and could win in this one's name. */
 function rowsOfArm(table: ResultsTable, stage: string, parameters: Parameters): Row[] {
   const isIt = (arm: Arm): boolean =>
-    (arm.stage ?? stage) === stage && keyOf(arm.parameters, () => true) === keyOf(parameters, () => true);
+    (arm.stage ?? stage) === stage && keyOf(arm.parameters) === keyOf(parameters);
   return armsOf(table).find(isIt)?.cells ?? [];
 }
 
@@ -120,11 +119,7 @@ function affordableSeeds({ cells }: ResultsTable, arms: readonly Row[][]): numbe
 
 /** One new seed for each name that it is asked for, so that cells which shared a seed still do. */
 function freshSeeds({ cells }: ResultsTable, serial: number): (name: string) => string {
-  const used = new Set(
-    cells.flatMap(({ parameters }) =>
-      Object.entries(parameters).flatMap(([name, value]) => (isSeed(name) ? Number(value) : [])),
-    ),
-  );
+  const used = new Set([...seedsIn(cells.map(({ parameters }) => parameters))].map(Number));
   const given = new Map<string, number>();
   let next = (serial + 1) * SEED_BLOCK;
   return (name) => {

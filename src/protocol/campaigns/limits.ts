@@ -5,34 +5,34 @@ import { compareSchema, nameSchema } from "../spec/spec-keys.ts";
 import { normalizeText } from "../text/markdown.ts";
 import { memoize } from "../text/memoize.ts";
 import { failed, type Parsed } from "../text/problems.ts";
-import { keys, numeric, suggested, validate, wholeNumber } from "../text/validate.ts";
+import { keys, positiveNumber, suggested, validate, wholeNumber } from "../text/validate.ts";
 import { loadYaml } from "../text/yaml.ts";
 
 /** With a confirmation for each, the ledger must still fit in a record. */
 export const MOST_EXPERIMENTS = 60;
 const GIVE_UP_AFTER = 5;
 
-function above0(fix: string, most: number): z.ZodType<number> {
-  return numeric(z.number(fix).positive(fix).max(most, fix));
-}
-
 const POOLS_FIX = "List pools of the config, as in `pools: [h100]`.";
 
 /** Records hold it, so defaults are applied by `limitsOf`. */
 export const campaignSchema = keys({
-  gpu_hours: above0("Give the GPU-hours of the whole campaign, as in `gpu_hours: 40`.", 100_000).describe(
-    "The GPU-hours of all its experiments together. This is the figure that is approved.",
-  ),
-  per_experiment: above0("Give the most GPU-hours of one experiment, as in `per_experiment: 8`.", 100_000)
+  gpu_hours: positiveNumber(
+    100_000,
+    "Give the GPU-hours of the whole campaign, as in `gpu_hours: 40`.",
+  ).describe("The GPU-hours of all its experiments together. This is the figure that is approved."),
+  per_experiment: positiveNumber(
+    100_000,
+    "Give the most GPU-hours of one experiment, as in `per_experiment: 8`.",
+  )
     .describe("The largest `gpu_hours` that it approves. Default: whatever fits.")
     .optional(),
   at_once: wholeNumber(1, MOST_EXPERIMENTS)
     .describe("How many experiments hold hours at a time. Default: as many as fit.")
     .optional(),
-  days: above0("Give a number of days above 0, as in `days: 3`.", 366)
+  days: positiveNumber(366, "Give a number of days above 0, as in `days: 3`.")
     .describe("For how long after its approval experiments may start. Default: no limit.")
     .optional(),
-  usd: above0("Give a number of US dollars without the sign, as in `usd: 200`.", 10_000_000)
+  usd: positiveNumber(10_000_000, "Give a number of US dollars without the sign, as in `usd: 200`.")
     .describe("The dollars that its rented machines may cost together. Default: no limit.")
     .optional(),
   pools: z

@@ -87,12 +87,8 @@ export function parseCommands(comment: string): Command[] {
   const { lines } = layOut(unwrap(comment));
   if (markersIn(lines).length > 0) return [];
   const commands: Command[] = [];
-  let isFirst = true;
-  for (const [index, line] of lines.entries()) {
-    if (line.kind === "own" && startsMail(line.text.trim(), lines[index + 1]?.text ?? "", isFirst)) break;
-    if (isSkipped(line)) continue;
-    const found = line.kind === "own" ? parseLine(line.text, isFirst) : null;
-    isFirst = false;
+  for (const [place, [index, line]] of writtenIn(lines).entries()) {
+    const found = line.kind === "own" ? parseLine(line.text, place === 0) : null;
     if (!found || commands.some(({ name, args }) => name === found.name && args === found.args)) continue;
     const below = lines.slice(index + 1, index + 1 + LINES_BELOW).filter(({ kind }) => kind !== "quote");
     commands.push({ ...found, below: below.map(({ text }) => text).join("\n") });
@@ -139,15 +135,18 @@ function parseLine(line: string, isFirst: boolean): Command | null {
 
 /** The lines that a comment's author wrote, without what they quote or their mail program adds. */
 export function writtenLines(comment: string): Line[] {
-  const { lines } = layOut(unwrap(comment));
-  const written: Line[] = [];
+  return writtenIn(layOut(unwrap(comment)).lines).map(([, line]) => line);
+}
+
+function writtenIn(lines: readonly Line[]): [index: number, line: Line][] {
+  const written: [number, Line][] = [];
   for (const [index, line] of lines.entries()) {
     if (
       line.kind === "own" &&
       startsMail(line.text.trim(), lines[index + 1]?.text ?? "", written.length === 0)
     )
       break;
-    if (!isSkipped(line)) written.push(line);
+    if (!isSkipped(line)) written.push([index, line]);
   }
   return written;
 }

@@ -1,17 +1,19 @@
 import { unzipSync } from "fflate";
+import { groupBy } from "../text/group-by.ts";
 import type { Parsed } from "../text/problems.ts";
+import { mayHoldRows } from "./examples.ts";
 import { attempt, readMetrics } from "./read-metrics.ts";
 import type { Best } from "./series.ts";
 import { listed, METRICS_LIMITS, type Metrics, Unreadable, uniquelyNamed } from "./values.ts";
 
 /** What tools call their results, at any depth of the output folder. The more final come first. */
-export const WELL_KNOWN_FILES = [
-  { tool: "Trainer", name: /^all_results\.json$/ },
-  { tool: "Trainer", name: /^trainer_state\.json$/ },
-  { tool: "Lightning", name: /^metrics\.csv$/ },
-  { tool: "lm-eval", name: /^results_.*\.json$/ },
-  { tool: "Inspect", name: /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d.*_.*\.json$|\.eval$/ },
-] as const;
+const WELL_KNOWN_FILES = [
+  /^all_results\.json$/, // Trainer
+  /^trainer_state\.json$/,
+  /^metrics\.csv$/, // Lightning
+  /^results_.*\.json$/, // lm-eval
+  /^\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d.*_.*\.json$|\.eval$/, // Inspect
+];
 
 const CHECKPOINT = /(?:^|\/)checkpoint-(\d+)\//;
 
@@ -19,7 +21,7 @@ const CHECKPOINT = /(?:^|\/)checkpoint-(\d+)\//;
 export function wellKnownFiles(paths: readonly string[]): string[] {
   const stepOf = (path: string): number => Number(CHECKPOINT.exec(path)?.[1] ?? Infinity);
   const runOf = (path: string): string => path.replace(/checkpoint-\d+\//, "");
-  return WELL_KNOWN_FILES.flatMap(({ name }) => {
+  return WELL_KNOWN_FILES.flatMap((name) => {
     const found = paths.filter((path) => name.test(path.slice(path.lastIndexOf("/") + 1))).sort();
     const byStep = found.sort((a, b) => Math.sign(stepOf(a) - stepOf(b)) || 0);
     return [...new Map(byStep.map((path) => [runOf(path), path])).values()];
@@ -28,7 +30,7 @@ export function wellKnownFiles(paths: readonly string[]): string[] {
 
 /** The paths to suggest for `metrics:`, where none is well known. */
 export function likelyMetricsFiles(paths: readonly string[]): string[] {
-  const tables = paths.filter((path) => /\.(?:jsonl?|ndjson|[ct]sv)$/i.test(path));
+  const tables = paths.filter(mayHoldRows);
   const isModelPart = /(?:config|tokenizer|vocab|tokens|index|special_tokens_map|args|hparams)\.json$/i;
   const isTelling = (path: string): number =>
     Number(/result|metric|score|eval|log|history|summary/i.test(path));
@@ -46,19 +48,11 @@ export interface FileMetrics {
  * exception: it is the final word on the `trainer_state.json` beside it.
  */
 export function mergeMetrics(files: readonly FileMetrics[]): Parsed<Metrics> {
-  const holders = new Map<string, FileMetrics[]>();
-  for (const one of files)
-    for (const name of one.metrics.values.keys()) {
-      if (!holders.has(name)) holders.set(name, []);
-      holders.get(name)?.push(one);
-    }
+  const all = files.flatMap(({ file, metrics: { values, curves } }) =>
+    [...values].map(([name, value]) => ({ name, file, value, curve: curves.get(name) })),
+  );
   const clashes = new Set<string>();
-  const entries = [...holders].flatMap(([name, all]) => {
-    const held = all.map(({ file, metrics }) => ({
-      file,
-      value: metrics.values.get(name) ?? "",
-      curve: metrics.curves.get(name),
-    }));
+  const entries = [...groupBy(all, ({ name }) => name)].flatMap(([name, held]) => {
     const final = held.filter(({ file }) => !/(?:^|\/)trainer_state\.json$/.test(file));
     const counted = final.some(({ file }) => /(?:^|\/)all_results\.json$/.test(file)) ? final : held;
     const apart = held.map((one) => [`${one.file}:${name}`, one] as const);

@@ -8,6 +8,10 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+export function isRows(value: unknown): value is JsonObject[] {
+  return Array.isArray(value) && value.every(isObject);
+}
+
 /** Python's `json.dump` writes NaN and Infinity, which JSON lacks. They become text. */
 export function parseJson(text: string, firstLine = 1): unknown {
   const strict = /NaN|Infinity/.test(text)

@@ -6,7 +6,7 @@ import {
   type Metrics,
   type MetricValue,
   metricValue,
-  Unreadable,
+  tooMuch,
   uniquelyNamed,
 } from "./values.ts";
 
@@ -73,11 +73,7 @@ function* scalars(data: unknown, name: string | undefined, depth: number, walk: 
     if (value !== undefined) yield [name || "value", value];
     return;
   }
-  if (depth >= METRICS_LIMITS.depth)
-    throw new Unreadable(
-      `This is nested over ${METRICS_LIMITS.depth} deep, which is the most that epm reads.`,
-      "Write the metrics to a file of their own.",
-    );
+  if (depth >= METRICS_LIMITS.depth) throw tooMuch(`This is nested over ${METRICS_LIMITS.depth} deep`);
   if (Array.isArray(data)) {
     if (walk.readSeries && name !== undefined && isSeries(data)) return yield* walk.readSeries(data, name);
     if (isLong(data)) return void walk.longLists.add(name || "value");

@@ -4,16 +4,12 @@ import { readRows } from "./nested.ts";
 import type { Best } from "./series.ts";
 import { readTable } from "./table-metrics.ts";
 import { readDocument } from "./tools.ts";
-import { METRICS_LIMITS, type Metrics, Unreadable } from "./values.ts";
+import { METRICS_LIMITS, type Metrics, tooMuch, Unreadable } from "./values.ts";
 
 /** A file's values, curves and notes, or why it cannot be read. It is never read in part. */
 export function readMetrics(file: string, text: string, best: Best = new Map()): Parsed<Metrics> {
   return attempt(() => {
-    if (text.length > METRICS_LIMITS.bytes)
-      throw new Unreadable(
-        `This is over ${METRICS_LIMITS.bytes / 1e6} MB, which is the most that epm reads.`,
-        "Write the metrics to a file of their own.",
-      );
+    if (text.length > METRICS_LIMITS.bytes) throw tooMuch(`This is over ${METRICS_LIMITS.bytes / 1e6} MB`);
     if (text.trim() === "")
       throw new Unreadable("The file is empty.", "Check that the script closes the file before it exits.");
     if (isTable(file, text)) return readTable(text, best);

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { isObject, type JsonObject } from "./json.ts";
+import { isObject, isRows, type JsonObject } from "./json.ts";
 import { readNested, readRows } from "./nested.ts";
 import { axisRank, type Best } from "./series.ts";
 import { listed, type Metrics, metricValue, quoted, uniquelyNamed } from "./values.ts";
@@ -31,10 +31,6 @@ export function readDocument(data: unknown, best: Best): Metrics {
   if (log) return readInspectLog(data, log, best);
   const epochs = kerasEpochs(data);
   return epochs ? readRows(epochs, best) : readNested(data, best);
-}
-
-function isRows(data: unknown): data is JsonObject[] {
-  return Array.isArray(data) && data.every(isObject);
 }
 
 /** The state is saved after the last log, so where both have a name, such as `epoch`, it is the later. */

@@ -60,16 +60,25 @@ export function metricValue(scalar: unknown): MetricValue | undefined {
   return meaning === undefined ? scalar : metricValue(meaning);
 }
 
+/** What a parameter's text means, whatever its spelling: `1e-3` is `0.001`, and `SGD` is `sgd`. */
+export function meaningOf(text: string | undefined): MetricValue | undefined {
+  return text && text.length <= LONGEST_TEXT ? metricValue(text.toLowerCase()) : text;
+}
+
 export function isNonFinite(value: MetricValue): boolean {
   return value === "NaN" || value === "Infinity" || value === "-Infinity";
 }
 
+/** `what` starts the sentence, as in "This is over 100 MB". */
+export function tooMuch(what: string): Unreadable {
+  return new Unreadable(
+    `${what}, which is the most that epm reads.`,
+    "Write the metrics to a file of their own.",
+  );
+}
+
 export function checkLimits(name: string, countSoFar: number): void {
-  if (countSoFar >= METRICS_LIMITS.values)
-    throw new Unreadable(
-      `This has over ${METRICS_LIMITS.values} values, which is the most that epm reads.`,
-      "Write the metrics to a file of their own.",
-    );
+  if (countSoFar >= METRICS_LIMITS.values) throw tooMuch(`This has over ${METRICS_LIMITS.values} values`);
   if (name.length > METRICS_LIMITS.nameLength)
     throw new Unreadable(
       `The name ${quoted(name)} has over ${METRICS_LIMITS.nameLength} characters.`,

@@ -1,6 +1,6 @@
 import { distance } from "fastest-levenshtein";
 import { findMetric } from "../metrics/find-metric.ts";
-import { metricValue } from "../metrics/values.ts";
+import { meaningOf } from "../metrics/values.ts";
 import { type Arm, armsOf } from "../results/arms.ts";
 import { metricLabels, parameterLabels, rowLabels } from "../results/labels.ts";
 import { isFinished, parametersWithStage, type ResultsTable, type Row, valueIn } from "../results/table.ts";
@@ -229,8 +229,6 @@ function matching<Item>(
   items: readonly Item[],
   parametersOf: (item: Item) => Parameters,
 ): Item[] {
-  const loose = (text: string | undefined): unknown =>
-    text && text.length <= 100 ? metricValue(text.toLowerCase()) : text;
   let left = items.map((item) => ({ item, parameters: parametersOf(item) }));
   for (const { key, text } of selector) {
     const keys = [...new Set(left.flatMap(({ parameters }) => Object.keys(parameters)))];
@@ -242,7 +240,9 @@ function matching<Item>(
       );
     const exact = left.filter(({ parameters }) => parameters[name] === text);
     const found =
-      exact.length > 0 ? exact : left.filter(({ parameters }) => loose(parameters[name]) === loose(text));
+      exact.length > 0
+        ? exact
+        : left.filter(({ parameters }) => meaningOf(parameters[name]) === meaningOf(text));
     if (found.length === 0) {
       const values = left.flatMap(({ parameters }) =>
         name in parameters ? `${name}=${parameters[name]}` : [],

@@ -38,7 +38,7 @@ interface Seen {
   count: number;
 }
 
-export function byRole(a: Column, b: Column): number {
+function byRole(a: Column, b: Column): number {
   const byScore = a.role === "score" && b.role === "score" ? scoreRank(a.metric) - scoreRank(b.metric) : 0;
   return ROLES.indexOf(a.role) - ROLES.indexOf(b.role) || byScore;
 }

@@ -4,6 +4,7 @@ import type { PlannedQuestion } from "../spec/question.ts";
 import { matchingArms } from "../statistics/baselines.ts";
 import { compare } from "../statistics/compare.ts";
 import type { Comparison, Observation } from "../statistics/comparison.ts";
+import { testOf } from "../statistics/comparison.ts";
 import { nearestMetric } from "./judge.ts";
 import { howLost } from "./rankings.ts";
 import { isFinished, type Row, valueIn } from "./table.ts";
@@ -56,8 +57,9 @@ export function compareCells(cells: readonly ComparedCell[], question: PlannedQu
   return compared.ok ? compared.value : notCompared(question, compared.problem);
 }
 
-export function notCompared({ metric, goal, unit, paired }: PlannedQuestion, problem: string): Comparison {
-  const test = unit ? "bootstrap" : paired ? "paired" : "welch";
+export function notCompared(question: PlannedQuestion, problem: string): Comparison {
+  const { metric, goal } = question;
+  const test = testOf(question);
   return { metric, goal, test, best: null, bestBeatsAll: false, arms: [], notes: [], postHoc: [], problem };
 }
 

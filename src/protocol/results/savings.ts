@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { groupBy } from "../statistics/arms.ts";
+import { groupBy } from "../text/group-by.ts";
 import { isFinished, isPruned, keptStepSchema, type ResultsTable, type Row } from "./table.ts";
 
 const MOST_STEPS = 20;
@@ -50,7 +50,7 @@ function stepsOf(cells: readonly Row[]): NonNullable<Savings["steps"]> {
   const groups = groupBy(all, ({ name, commit, issue }) => `${name} ${commit} ${issue}`);
   return [...groups.values()]
     .map((steps) => ({
-      ...(steps[0] as (typeof all)[number]),
+      ...steps[0],
       cells: steps.length,
       gpuSeconds: steps.reduce((sum, { gpuSeconds }) => sum + gpuSeconds, 0),
     }))

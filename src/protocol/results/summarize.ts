@@ -1,4 +1,5 @@
 import { type Answer, answerOf } from "../statistics/answer.ts";
+import { groupBy } from "../text/group-by.ts";
 import { shorten } from "../text/problems.ts";
 import { within } from "../text/within.ts";
 import { armsOf } from "./arms.ts";
@@ -39,12 +40,15 @@ export function summarize(table: ResultsTable): Summary {
       return loss ? { ...loss, arm: labels.arm(arm), metric: labels.metric(loss.metric) } : [];
     });
   });
-  const commits = groupBy(finished, ({ commit }) => (commit === null ? [] : [commit]));
+  const commits = [...groupBy(finished, ({ commit }) => commit)].flatMap(([commit, cells]) =>
+    commit === null ? [] : { commit, cells },
+  );
   const hasSameCode = finished.some(({ sameCode }) => sameCode);
-  const notes = groupBy(finished, (cell) => cell.notes ?? []).map(([text, cells]) => ({
+  const noted = finished.flatMap((cell) => (cell.notes ?? []).map((text) => ({ text, cell })));
+  const notes = [...groupBy(noted, ({ text }) => text)].map(([text, own]) => ({
     text: shorten(text, 600),
-    cell: labels.cell(cells[0]),
-    cells: cells.length,
+    cell: labels.cell(own[0].cell),
+    cells: own.length,
   }));
   return {
     finished: finished.length,
@@ -52,7 +56,7 @@ export function summarize(table: ResultsTable): Summary {
     ...(table.curves && { overlay: table.curves.overlay }),
     ...(table.warnings && { warnings: table.warnings }),
     commits: someOf(
-      commits.map(([commit, cells]) => ({
+      commits.map(({ commit, cells }) => ({
         commit,
         cells: cells.length,
         ...(cells.every(({ sameCode }) => (commit === table.commit ? hasSameCode : sameCode)) && {
@@ -142,27 +146,13 @@ function rankingsOf(
 function unfinishedOf(table: ResultsTable, labels: Labels): Summary["unfinished"]["shown"] {
   const nameOf = (cell: Row): string => (cell.state === "skipped" && cell.stage) || labels.cell(cell);
   // The pruned come last, so that they crowd out none that is missing.
-  const cells = table.cells.toSorted((a, b) => Number(isPruned(a)) - Number(isPruned(b)));
-  const named = groupBy(cells, (cell) => (isFinished(cell) ? [] : [nameOf(cell)]));
-  return named.map(([name, [{ state, reason = "", before }]]) => ({
+  const cells = table.cells
+    .filter((cell) => !isFinished(cell))
+    .sort((a, b) => Number(isPruned(a)) - Number(isPruned(b)));
+  return [...groupBy(cells, nameOf)].map(([name, [{ state, reason = "", before }]]) => ({
     name,
     state,
     reason: shorten(reason, 1_000),
     ...(before && { before }),
   }));
-}
-
-function groupBy(
-  cells: readonly Row[],
-  keysOf: (cell: Row) => readonly string[],
-): [string, [Row, ...Row[]]][] {
-  const groups = new Map<string, [Row, ...Row[]]>();
-  for (const cell of cells) {
-    for (const key of keysOf(cell)) {
-      const group = groups.get(key);
-      if (group) group.push(cell);
-      else groups.set(key, [cell]);
-    }
-  }
-  return [...groups];
 }

@@ -1,5 +1,13 @@
-import { isSeed } from "../results/arms.ts";
-import { type CellGrid, combinationsOf, type Grid, gridsOf, type Parameters } from "../spec/cells.ts";
+import { withoutSeeds } from "../results/arms.ts";
+import {
+  type CellGrid,
+  combinationsOf,
+  type Grid,
+  gridsOf,
+  keyOf,
+  type Parameters,
+  pick,
+} from "../spec/cells.ts";
 
 /** A stage's `from`. */
 export interface From {
@@ -16,25 +24,15 @@ export type Picks = Readonly<Record<string, readonly number[]>>;
 /** Stands in a cell for the parameters of a winner that is not known yet. No spec can use a name with a space. */
 export const RANK = "best no.";
 
-export function withoutSeeds(parameters: Parameters): Parameters {
-  return Object.fromEntries(Object.entries(parameters).filter(([name]) => !isSeed(name)));
-}
-
-export function keyOfParameters(parameters: Parameters): string {
-  return JSON.stringify(Object.entries(parameters).sort());
-}
-
 /** `1e-3` and `0.001` are one setting. `3.1` and `3.10` may be versions. */
 function keyOfSetting(parameters: Parameters): string {
   const meaning = (text: string): string =>
     /^-?(?:0\.\d+|[\d.]+e[-+]?\d+)$/i.test(text) && Number(text) ? String(Number(text)) : text;
-  return keyOfParameters(
-    Object.fromEntries(Object.entries(parameters).map(([name, text]) => [name, meaning(text)])),
-  );
+  return keyOf(Object.fromEntries(Object.entries(parameters).map(([name, text]) => [name, meaning(text)])));
 }
 
 export function distinctArms(cells: readonly Parameters[]): Parameters[] {
-  return [...new Map(cells.map(withoutSeeds).map((arm) => [keyOfParameters(arm), arm])).values()];
+  return [...new Map(cells.map(withoutSeeds).map((arm) => [keyOf(arm), arm])).values()];
 }
 
 /**
@@ -46,14 +44,14 @@ export function crossWithRanks({ best, also = [] }: From, source: CellGrid, own:
   const [first = {}] = arms;
   const names = [...new Set(arms.flatMap(Object.keys))];
   const varied = names.filter((name) => name === RANK || arms.some((arm) => arm[name] !== first[name]));
-  const constant = Object.fromEntries(Object.entries(first).filter(([name]) => !varied.includes(name)));
+  const constant = pick(first, (name) => !varied.includes(name));
   const ranks = arms.slice(0, best).map((_, at) => ({ [RANK]: String(at + 1) }));
   const standsAlone = (grid: Grid): boolean => varied.length > 0 && varied.every((name) => name in grid);
   const cells = gridsOf(own).flatMap((grid) => {
     const leads = standsAlone(grid) ? [first] : [...ranks, ...also.map((arm) => ({ ...constant, ...arm }))];
     return leads.flatMap((lead) => combinationsOf(grid).map((cell) => ({ ...lead, ...cell })));
   });
-  return [...new Map(cells.map((cell) => [keyOfParameters(cell), cell])).values()];
+  return [...new Map(cells.map((cell) => [keyOf(cell), cell])).values()];
 }
 
 /** Puts each winner in the place of its rank. Null for a rank that none took, and for a cell that is there already. */

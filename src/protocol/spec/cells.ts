@@ -32,7 +32,7 @@ export function combinationsOf(cells: CellGrid): Parameters[] {
 }
 
 /** Whether a cell has one of the given values for every parameter that `part` names. */
-export function matcherOfPart(part: Grid): (parameters: Parameters) => boolean {
+function matcherOfPart(part: Grid): (parameters: Parameters) => boolean {
   const wanted = Object.entries(part).map(([name, values]) => ({
     name,
     values: new Set<string | undefined>([values].flat()),
@@ -46,9 +46,19 @@ export function withoutExcluded(cells: CellGrid, exclude: readonly Grid[] = []):
   return combinationsOf(cells).filter((cell) => !matchers.some((matches) => matches(cell)));
 }
 
-export function cellName(parameters: Parameters): string {
+export function cellName(parameters: Parameters, ifNone = "default"): string {
   const pairs = Object.entries(parameters).map(([key, value]) => `${key}=${value}`);
-  return pairs.join(",") || "default";
+  return pairs.join(",") || ifNone;
+}
+
+export function pick(parameters: Parameters, isWanted: (name: string) => boolean): Parameters {
+  return Object.fromEntries(Object.entries(parameters).filter(([name]) => isWanted(name)));
+}
+
+/** The same for the same parameters in any order. It is for comparing, and is never stored. */
+export function keyOf(parameters: Parameters, isWanted: (name: string) => boolean = () => true): string {
+  const names = Object.keys(parameters).filter(isWanted).sort();
+  return JSON.stringify(names.map((name) => [name, parameters[name]]));
 }
 
 /** A leading `+` or `++` tells Hydra to add the key, and means nothing elsewhere. */

@@ -1,7 +1,7 @@
 import { normalizeText } from "../text/markdown.ts";
 import { memoize } from "../text/memoize.ts";
 import { failed, type Parsed, type Problem } from "../text/problems.ts";
-import { suggested } from "../text/validate.ts";
+import { problemAt, suggested } from "../text/validate.ts";
 import { loadYaml, type Path } from "../text/yaml.ts";
 import {
   type Block,
@@ -109,21 +109,14 @@ function withinLimits(sound: Parsed<SoundSpec>, { known, jobsUsed = 0 }: Limits)
   const unknown = known && namesIn(spec).find(({ of, name }) => !Object.hasOwn(known[of], name));
   if (unknown) {
     const noun = NOUNS[unknown.of];
-    return failed({
-      line: lineOf(unknown.path),
-      key: unknown.path.join("."),
-      message: `There is no ${noun} named \`${unknown.name}\`.`,
-      fix: `Use ${suggested(unknown.name, Object.keys(known[unknown.of]))}, or add the ${noun} under \`${unknown.of}\` in the config.`,
-    });
+    const fix = `Use ${suggested(unknown.name, Object.keys(known[unknown.of]))}, or add the ${noun} under \`${unknown.of}\` in the config.`;
+    return failed(problemAt(lineOf, unknown.path, `There is no ${noun} named \`${unknown.name}\`.`, fix));
   }
   const spanning = known && spanningOutsideSlurm(spec, known.runners);
   if (spanning) {
-    return failed({
-      line: lineOf(spanning.path),
-      key: spanning.path.join("."),
-      message: `Only a Slurm pool can run a cell on several nodes, and \`${spanning.pool}\` is none.`,
-      fix: "Name a pool that has `slurm` as the `runner`, or remove `nodes_per_cell`.",
-    });
+    const message = `Only a Slurm pool can run a cell on several nodes, and \`${spanning.pool}\` is none.`;
+    const fix = "Name a pool that has `slurm` as the `runner`, or remove `nodes_per_cell`.";
+    return failed(problemAt(lineOf, spanning.path, message, fix));
   }
   if (jobs + jobsUsed > MOST_JOBS) {
     const key = spec.machines ? "machines" : spec.stages ? "stages" : "variants";

@@ -5,6 +5,7 @@ import { memoize } from "../text/memoize.ts";
 import { pack } from "../text/packed.ts";
 import { failed, type Parsed } from "../text/problems.ts";
 import { validate } from "../text/validate.ts";
+import { joinStretches, stretchesOf } from "../text/visible-text.ts";
 import { loadYaml, oversized, type Path, type YamlDocument } from "../text/yaml.ts";
 import { type RunSpec, runSpecSchema } from "./run-spec.ts";
 
@@ -91,10 +92,16 @@ export function namesIn(part: Partial<RunSpec>, path: Path = []): ConfigName[] {
   ];
 }
 
+const SPEC_FENCE = /^ya?ml\s+epm$/i;
+
+export function withoutFencedBlocks(body: string): string {
+  return joinStretches(stretchesOf(body).filter(({ fence }) => !SPEC_FENCE.test(fence?.info ?? "")));
+}
+
 export function fencedBlocks(body: string): Block[] {
   if (!/epm/i.test(body)) return [];
   return layOut(body)
-    .fences.filter((fence) => /^ya?ml\s+epm$/i.test(fence.info))
+    .fences.filter(({ info }) => SPEC_FENCE.test(info))
     .map((fence) => ({ source: fence.content, firstLine: fence.firstLine }));
 }
 

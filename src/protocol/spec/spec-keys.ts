@@ -1,13 +1,14 @@
 import * as z from "zod";
 import { isGrid, type Spaces } from "../search/sampling.ts";
 import { shorten } from "../text/problems.ts";
-import { complain, keys, numeric, trueOrFalse, wholeNumber } from "../text/validate.ts";
+import { complain, keys, numeric, positiveNumber, trueOrFalse, wholeNumber } from "../text/validate.ts";
 import {
   type CellGrid,
   cellName,
   combinationsOf,
   countCells,
   gridsOf,
+  keyOf,
   MAX_CELLS,
   variableOf,
 } from "./cells.ts";
@@ -166,7 +167,7 @@ export const STAGE_KEYS = {
     "How many Slurm nodes [a cell spans](../guides/slurm.md#a-cell-on-several-nodes), with `gpus_per_cell` GPUs on each. Default: 1.",
   ),
   machines: wholeNumber(1, 32).describe("How many machines share the cells. Default: 1."),
-  stall_minutes: numeric(z.number(STALL_FIX).positive(STALL_FIX).max(7_200, STALL_FIX)).describe(
+  stall_minutes: positiveNumber(7_200, STALL_FIX).describe(
     "How long a cell may go with no output, no progress and idle GPUs. Default: 30.",
   ),
   require: comparisons.describe("Comparisons that every cell of the stage must meet. A miss blocks."),
@@ -225,7 +226,7 @@ function checkRepeats(cells: CellGrid, context: z.RefinementCtx): void {
       continue;
     }
     for (const cell of grids.length > 1 ? combinationsOf(grid) : []) {
-      const key = JSON.stringify(Object.entries(cell).sort());
+      const key = keyOf(cell);
       if (seen.has(key)) {
         const fix = `Take \`${shorten(cellName(cell), 80)}\` out of this grid: an earlier one has it.`;
         complain(context, place, "The same cell would run twice.", fix);

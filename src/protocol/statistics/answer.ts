@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { groupBy } from "../text/group-by.ts";
 import {
   type ArmResult,
   armName,
@@ -139,11 +140,7 @@ export function verdictOf({ verdict, seedsNeeded, examplesNeeded }: Tested): str
 
 /** Each reason once, with the first arm that has it. */
 export function reasonsOf({ arms }: Answer): { label: string; more: number; reason: string }[] {
-  const reasons = new Map<string, { label: string; more: number; reason: string }>();
-  for (const { label, reason } of arms) {
-    const known = reason === undefined ? undefined : reasons.get(reason);
-    if (known) known.more++;
-    else if (reason !== undefined) reasons.set(reason, { label, more: 0, reason });
-  }
-  return [...reasons.values()];
+  return [...groupBy(arms, ({ reason }) => reason)].flatMap(([reason, [{ label }, ...others]]) =>
+    reason === undefined ? [] : { label, more: others.length, reason },
+  );
 }

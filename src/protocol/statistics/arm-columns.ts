@@ -1,4 +1,4 @@
-import { groupBy } from "./arms.ts";
+import { groupBy } from "../text/group-by.ts";
 import type { Row } from "./rows.ts";
 
 interface Known {

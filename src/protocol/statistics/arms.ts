@@ -1,5 +1,7 @@
 import { listed, quoted } from "../metrics/values.ts";
 import { isSeed } from "../results/arms.ts";
+import { keyOf, pick } from "../spec/cells.ts";
+import { groupBy } from "../text/group-by.ts";
 import { armName, CannotCompare, type Observation, type Parameters } from "./comparison.ts";
 import { type Moments, momentsOf } from "./moments.ts";
 
@@ -82,32 +84,9 @@ function valueOfCell({ value, examples }: Observation, exampleCount: number): nu
 /** The same run twice would narrow the interval with no new evidence. */
 function refuseRepeats(cells: readonly Observation[]): void {
   if (cells.length === 1) return;
-  for (const [first, second] of groupBy(cells, ({ parameters }) => keyOf(parameters, () => true)).values())
+  for (const [first, second] of groupBy(cells, ({ parameters }) => keyOf(parameters)).values())
     if (first && second)
       throw new CannotCompare(
         `${armName(first.parameters)} appears more than once. Remove the repeat, or name the parameter that tells the runs apart.`,
       );
-}
-
-export function pick(parameters: Parameters, isWanted: (name: string) => boolean): Parameters {
-  return Object.fromEntries(Object.entries(parameters).filter(([name]) => isWanted(name)));
-}
-
-export function keyOf(parameters: Parameters, isWanted: (name: string) => boolean): string {
-  const names = Object.keys(parameters).filter(isWanted).sort();
-  return JSON.stringify(names.map((name) => [name, parameters[name]]));
-}
-
-export function groupBy<Item>(
-  items: readonly Item[],
-  keyOfItem: (item: Item, index: number) => string,
-): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const [index, item] of items.entries()) {
-    const key = keyOfItem(item, index);
-    const members = groups.get(key);
-    if (members) members.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
 }

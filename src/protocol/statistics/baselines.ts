@@ -1,5 +1,5 @@
-import { listed, metricValue } from "../metrics/values.ts";
-import { keyOf } from "./arms.ts";
+import { listed, meaningOf } from "../metrics/values.ts";
+import { keyOf } from "../spec/cells.ts";
 import { armName, CannotCompare, type Parameters } from "./comparison.ts";
 
 interface Named {
@@ -42,8 +42,7 @@ export function baselinesOf<Arm extends Named>(
 /** `1e-3` finds `0.001`, and `SGD` finds `sgd`, unless an arm is spelled just as the selector is. */
 export function matchingArms<Arm extends Named>(arms: readonly Arm[], selector: Parameters): Arm[] {
   const exact = (text: string): unknown => text;
-  const loose = (text: string): unknown => (text.length > 100 ? text : metricValue(text.toLowerCase()));
-  for (const meaning of [exact, loose]) {
+  for (const meaning of [exact, meaningOf]) {
     const found = arms.filter(({ parameters }) =>
       Object.entries(selector).every(
         ([name, value]) =>

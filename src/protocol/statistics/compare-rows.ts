@@ -3,9 +3,10 @@ import { findMetric } from "../metrics/find-metric.ts";
 import { axisRank } from "../metrics/series.ts";
 import { listed, quoted } from "../metrics/values.ts";
 import { isSeed } from "../results/arms.ts";
+import { keyOf } from "../spec/cells.ts";
+import { groupBy } from "../text/group-by.ts";
 import { inferArmColumns } from "./arm-columns.ts";
-import { groupBy, keyOf } from "./arms.ts";
-import { type Compared, compare } from "./compare.ts";
+import { type Compared, comparisonOf, tryComparing } from "./compare.ts";
 import { armName, CannotCompare, type Observation, type Parameters, type Question } from "./comparison.ts";
 import type { Row } from "./rows.ts";
 
@@ -20,16 +21,11 @@ interface Prepared {
 
 /** `compare`, for the rows of files, with names as they were typed on a command line. */
 export function compareRows(rows: readonly Row[], asked: Question): Compared {
-  let prepared: Prepared;
-  try {
-    prepared = prepare(rows, asked);
-  } catch (error) {
-    if (error instanceof CannotCompare) return { ok: false, problem: error.message };
-    throw error;
-  }
-  const compared = compare(prepared.cells, prepared.question);
-  if (!compared.ok) return compared;
-  return { ok: true, value: { ...compared.value, notes: [...compared.value.notes, ...prepared.notes] } };
+  return tryComparing(() => {
+    const { cells, question, notes } = prepare(rows, asked);
+    const comparison = comparisonOf(cells, question);
+    return { ...comparison, notes: [...comparison.notes, ...notes] };
+  });
 }
 
 function prepare(all: readonly Row[], asked: Question): Prepared {
@@ -154,8 +150,8 @@ function valueOfRow({ fields, cell }: Row, metric: string): number | string {
 /** Joins the rows of each run, which have one example each. */
 function byExample(rows: readonly Row[], cells: readonly Observation[], unit: string): Observation[] {
   const examples = cells.map((cell, index) => ({ ...cell, id: rows[index]?.fields.get(unit) }));
-  return [...groupBy(examples, ({ parameters }) => keyOf(parameters, () => true)).values()].map((members) => {
-    const parameters = members[0]?.parameters ?? {};
+  return [...groupBy(examples, ({ parameters }) => keyOf(parameters)).values()].map((members) => {
+    const [{ parameters }] = members;
     const values = new Map<string, number>();
     for (const { id, value } of members) {
       if (id === undefined)

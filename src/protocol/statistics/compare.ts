@@ -34,15 +34,19 @@ interface Judged {
 
 /** Answers the question from the cells, or says why it does not fit them. */
 export function compare(cells: readonly Observation[], question: Question): Compared {
+  return tryComparing(() => comparisonOf(cells, question));
+}
+
+export function tryComparing(make: () => Comparison): Compared {
   try {
-    return { ok: true, value: answer(cells, question) };
+    return { ok: true, value: make() };
   } catch (error) {
     if (error instanceof CannotCompare) return { ok: false, problem: error.message };
     throw error;
   }
 }
 
-function answer(cells: readonly Observation[], question: Question): Comparison {
+export function comparisonOf(cells: readonly Observation[], question: Question): Comparison {
   const { metric, goal = "max", baseline, margin } = question;
   const rules: Rules = { test: testFor(cells, question), sign: goal === "max" ? 1 : -1, margin };
   const { arms: all, notes } = armsOf(cells, question.by);

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { Goal } from "../metrics/values.ts";
+import { cellName } from "../spec/cells.ts";
 
 export type Parameters = Readonly<Record<string, string>>;
 
@@ -26,7 +27,6 @@ export interface Question {
 }
 
 export const VERDICTS = ["baseline", "better", "worse", "same", "unclear", "incomplete"] as const;
-export type Verdict = (typeof VERDICTS)[number];
 
 const parameters = z.record(z.string(), z.string());
 const figure = z.number().nullable();
@@ -94,6 +94,10 @@ export function fieldOf({ arms }: Comparison, field: string): number | null {
   return { difference: leader.difference, low, high, p: leader.pAdjusted }[field] ?? null;
 }
 
+export function testOf({ unit, paired }: Pick<Question, "unit" | "paired">): Comparison["test"] {
+  return unit ? "bootstrap" : paired ? "paired" : "welch";
+}
+
 /** The chance of a false verdict that a comparison allows itself. */
 export const ALPHA = 0.05;
 
@@ -101,6 +105,5 @@ export const ALPHA = 0.05;
 export class CannotCompare extends Error {}
 
 export function armName(parameters: Parameters): string {
-  const pairs = Object.entries(parameters).map(([name, value]) => `${name}=${value}`);
-  return pairs.join(",") || "all cells";
+  return cellName(parameters, "all cells");
 }

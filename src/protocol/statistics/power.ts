@@ -31,7 +31,7 @@ export function countNeeded(estimate: Estimate, design: Design, margin?: number)
 }
 
 /** The smallest difference that a design is likely to find, in standard deviations over seeds. */
-export function detectableDifference(seeds: number, { comparisons, isPaired }: Design): number {
+function detectableDifference(seeds: number, { comparisons, isPaired }: Design): number {
   const samples = isPaired ? 1 : 2;
   const df = samples * (seeds - 1);
   return (tCritical(ALPHA / 2 / comparisons, df) + tCritical(MISS, df)) * Math.sqrt(samples / seeds);

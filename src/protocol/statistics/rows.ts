@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { csvValue, eachCsvRow } from "../metrics/csv.ts";
-import { isJsonLines, isObject, type JsonObject, jsonLines, parseJson } from "../metrics/json.ts";
+import { isJsonLines, isObject, isRows, type JsonObject, jsonLines, parseJson } from "../metrics/json.ts";
 import { attempt, isTable } from "../metrics/read-metrics.ts";
 import { METRICS_LIMITS, Unreadable, uniquelyNamed } from "../metrics/values.ts";
+import { oneOf } from "../names.ts";
+import { CELL_STATES } from "../results/table.ts";
 import type { Parsed } from "../text/problems.ts";
 import type { Parameters } from "./comparison.ts";
 
@@ -39,7 +41,6 @@ export function readRows(source: string, text: string): Parsed<Rows> {
 
 /** The list of objects that `data` is, or the only one that it holds. */
 export function listOfRows(data: unknown): JsonObject[] | null {
-  const isRows = (value: unknown): value is JsonObject[] => Array.isArray(value) && value.every(isObject);
   const lists = (isObject(data) ? (data.cells ? [data.cells] : Object.values(data)) : [data]).filter(isRows);
   return lists.length === 1 ? (lists[0] ?? null) : null;
 }
@@ -47,7 +48,7 @@ export function listOfRows(data: unknown): JsonObject[] | null {
 /** A file of JSON, JSON Lines or CSV, as data. */
 export function readData(file: string, text: string): Parsed<unknown> {
   return attempt(() => {
-    if (!isTable(file, text)) return isJsonLines(text) ? [...jsonLines(text)] : parseJson(text);
+    if (!isTable(file, text)) return jsonOf(text);
     const rows: JsonObject[] = [];
     eachCsvRow(text, ({ fields }) =>
       rows.push(Object.fromEntries([...fields].map(([name, field]) => [name, csvValue(field)]))),
@@ -56,8 +57,12 @@ export function readData(file: string, text: string): Parsed<unknown> {
   });
 }
 
+function jsonOf(text: string): unknown {
+  return isJsonLines(text) ? [...jsonLines(text)] : parseJson(text);
+}
+
 function objectsOf(text: string): JsonObject[] {
-  const rows = listOfRows(isJsonLines(text) ? [...jsonLines(text)] : parseJson(text));
+  const rows = listOfRows(jsonOf(text));
   if (rows) return rows;
   throw new Unreadable(
     "This is not one list of rows.",
@@ -89,8 +94,8 @@ function* flattened(object: object, prefix: string, depth: number): Generator<[s
 
 /** In `epm results --csv`, a cell's name, such as `lr=0.1,seed=0`, tells which columns are parameters. */
 function cellOfCsv(fields: ReadonlyMap<string, string>): Row["cell"] {
-  const [name, state] = [fields.get("name"), fields.get("state")];
-  if (!name || !state || !/^(?:finished|failed|dropped|pruned|skipped)$/.test(state)) return undefined;
+  const [name, state] = [fields.get("name"), oneOf(CELL_STATES, fields.get("state"))];
+  if (!name || !state) return undefined;
   const named = [...name.matchAll(/(?:^|[,/])([\w.-]+)=/g)].map(([, key = ""]) => key);
   if (named.length === 0 && !fields.has("stage")) return undefined;
   const parameters = ["stage", ...named].flatMap((key) => {

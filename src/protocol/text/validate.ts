@@ -13,6 +13,10 @@ export function numeric(schema: z.ZodNumber): z.ZodType<number> {
   return z.preprocess((value) => (isDecimal(value) ? Number(value) : value), schema);
 }
 
+export function positiveNumber(most: number, fix: string): z.ZodType<number> {
+  return numeric(z.number(fix).positive(fix).max(most, fix));
+}
+
 export function wholeNumber(
   least: number,
   most: number,
@@ -81,12 +85,8 @@ export function validate<Value>(document: YamlDocument, schema: z.ZodType<Value>
 
 function describe(issue: z.core.$ZodIssue, parent: Path, document: YamlDocument): Problem[] {
   const path = [...parent, ...issue.path];
-  const at = (where: Path, message: string, fix: string): Problem => ({
-    line: document.lineOf(where),
-    ...(where.length > 0 && { key: shorten(where.join("."), 80) }),
-    message,
-    fix,
-  });
+  const at = (where: Path, message: string, fix: string): Problem =>
+    problemAt(document.lineOf, where, message, fix);
   switch (issue.code) {
     case "unrecognized_keys": {
       const fixes = issue.message.split("\n");
@@ -107,6 +107,10 @@ function describe(issue: z.core.$ZodIssue, parent: Path, document: YamlDocument)
   }
   const missing = issue.input === undefined || issue.input === null;
   return [at(path, missing ? "A value is missing." : "This value is not allowed.", issue.message)];
+}
+
+export function problemAt(lineOf: (path: Path) => number, path: Path, message: string, fix: string): Problem {
+  return { line: lineOf(path), ...(path.length > 0 && { key: shorten(path.join("."), 80) }), message, fix };
 }
 
 export function complain(context: z.RefinementCtx, path: Path, problem: string, fix: string): void {

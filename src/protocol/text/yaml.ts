@@ -34,7 +34,7 @@ export interface YamlDocument {
   scalars(): Scalar[];
 }
 
-export const YAML_LIMITS = { bytes: 64_000, lines: 4_000, aliases: 100, depth: 20 } as const;
+const YAML_LIMITS = { bytes: 64_000, lines: 4_000, aliases: 100, depth: 20 } as const;
 
 // Scalars stay as typed, so `1e-4`, `3.10` and a commit of digits reach a script unchanged.
 // The schemas convert the few that are numbers.

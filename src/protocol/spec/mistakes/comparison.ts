@@ -4,7 +4,7 @@ import { armsOf } from "../../statistics/arms.ts";
 import { baselinesOf } from "../../statistics/baselines.ts";
 import { CannotCompare, COMPARISON_FIELDS } from "../../statistics/comparison.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
-import { suggested } from "../../text/validate.ts";
+import { problemAt, suggested } from "../../text/validate.ts";
 import type { Path } from "../../text/yaml.ts";
 import { type PlannedQuestion, plannedCells, questionOf } from "../question.ts";
 import { choicesOf, type RunSpec } from "../run-spec.ts";
@@ -20,10 +20,9 @@ export function comparisonMistakes(spec: RunSpec, lineOf: (path: Path) => number
       ...patternMistakes(choice),
       ...(question ? [...armMistakes(choice, question), ...ruleMistakes(choice, question)] : []),
     ];
-    return found.map(([path, message, fix]) => {
-      const place = variant === null ? path : ["variants", variant];
-      return { line: lineOf(place), key: shorten(place.join("."), 80), message, fix };
-    });
+    return found.map(([path, message, fix]) =>
+      problemAt(lineOf, variant === null ? path : ["variants", variant], message, fix),
+    );
   });
 }
 

@@ -1,6 +1,6 @@
 import { sampled } from "../../search/sampling.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
-import { suggested } from "../../text/validate.ts";
+import { problemAt, suggested } from "../../text/validate.ts";
 import type { Path } from "../../text/yaml.ts";
 import { type CellGrid, countCells, type Grid, gridsOf, withoutExcluded } from "../cells.ts";
 import { choicesOf, type RunSpec } from "../run-spec.ts";
@@ -13,26 +13,33 @@ export function exclusionMistakes(spec: RunSpec, lineOf: (path: Path) => number)
     (choice.stages ?? [{}]).map((own) => ({ ...choice, ...own })),
   );
   return listsIn(spec, []).flatMap(({ exclude, path }) => {
-    const problem = (place: Path, message: string, fix: string): Problem[] => [
-      { line: lineOf(place), key: shorten(place.join("."), 80), message, fix },
-    ];
     const targets = stages
       .filter((stage) => stage.exclude === exclude)
       .map(({ cells, samples }) => sampled(cells, samples));
     if (targets.some((cells) => countCells(withoutExcluded(cells, exclude)) === 0))
-      return problem(path, "This leaves no cell to run.", "Exclude less: name more parameters in each map.");
+      return problemAt(
+        lineOf,
+        path,
+        "This leaves no cell to run.",
+        "Exclude less: name more parameters in each map.",
+      );
     const grids = [...new Set<CellGrid>(targets)].flatMap(gridsOf);
     const names = [...new Set(grids.flatMap(Object.keys))];
     return exclude.flatMap((part, index) => {
       const unknown = Object.keys(part).find((name) => !names.includes(name));
       if (unknown) {
         const fix = names.length > 0 ? `Use ${suggested(unknown, names.slice(0, 20))}.` : "Remove it.";
-        return problem([...path, index, unknown], `No cell has a parameter \`${unknown}\`.`, fix);
+        return problemAt(lineOf, [...path, index, unknown], `No cell has a parameter \`${unknown}\`.`, fix);
       }
       const idle = singleValues(part).find((single) => !grids.some((grid) => overlaps(grid, single)));
       if (!idle) return [];
       const fix = "Spell each value as `cells` does, where `1e-4` is not `0.0001`, or remove it.";
-      return problem([...path, index], `No cell matches \`${shorten(JSON.stringify(idle), 80)}\`.`, fix);
+      return problemAt(
+        lineOf,
+        [...path, index],
+        `No cell matches \`${shorten(JSON.stringify(idle), 80)}\`.`,
+        fix,
+      );
     });
   });
 }

@@ -1,9 +1,8 @@
 import { isGrid, sampled } from "../../search/sampling.ts";
-import { keyOfParameters } from "../../search/winners.ts";
 import { type Problem, shorten } from "../../text/problems.ts";
-import { closest } from "../../text/validate.ts";
+import { closest, problemAt } from "../../text/validate.ts";
 import type { Path } from "../../text/yaml.ts";
-import { cellName, combinationsOf } from "../cells.ts";
+import { cellName, combinationsOf, keyOf } from "../cells.ts";
 import { choicesOf, type RunSpec } from "../run-spec.ts";
 import { subjectOf } from "../stages.ts";
 
@@ -25,7 +24,7 @@ export function searchMistakes(whole: RunSpec, lineOf: (path: Path) => number): 
         ...(index === 0 ? goalMistakes(spec, parts) : []),
       ].map(([key, message, fix]) => {
         const path = variant !== null ? ["variants", variant] : isOwn(key) ? ["stages", index, key] : [key];
-        return { line: lineOf(path), key: shorten(path.join("."), 80), message, fix };
+        return problemAt(lineOf, path, message, fix);
       });
     });
   });
@@ -122,7 +121,7 @@ function samplingMistakes(part: Part): Mistake[] {
     ];
   const seen = new Set<string>();
   const repeated = combinationsOf(sampled(cells, samples)).find(
-    (cell) => seen.size === seen.add(keyOfParameters(cell)).size,
+    (cell) => seen.size === seen.add(keyOf(cell)).size,
   );
   if (!repeated) return [];
   return [
