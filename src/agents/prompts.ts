@@ -9,7 +9,7 @@ import { loadYaml } from "../protocol/text/yaml.ts";
 /** A repository's own prompts and agent scripts, read from the default branch only. */
 export const OWN_FOLDER = ".github/epm";
 
-export const SECTION_NAMES = [
+const SECTION_NAMES = [
   "issue",
   "discussion",
   "related",

@@ -16,6 +16,7 @@ import { reviewText } from "../pipeline/reviews/round-findings.ts";
 import type { Judgement } from "../pipeline/state/state.ts";
 import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, type LoopName } from "../protocol/names.ts";
+import { pathBeside } from "../protocol/results/read-results.ts";
 import { TABLE_FILE } from "../protocol/results/table.ts";
 import { familyOf } from "../protocol/reviews/verdicts.ts";
 import { readFailureClass } from "../protocol/runs/failure-class.ts";
@@ -189,7 +190,7 @@ function results({ folded, material }: Sources): string {
   const published = found?.published;
   const links = new Links(thread.url);
   const files = published ? [published.results, ...published.figures] : [];
-  const folder = published?.results.replace(/[^/]*$/, "") ?? "";
+  const folder = published ? pathBeside(published, "") : "";
   const listed = files.map(
     (path) =>
       `\`${material.resultsFolder}/${withoutInvisible(path.slice(folder.length))}\`, at ${links.rawFile(published?.commit ?? "", path)}`,

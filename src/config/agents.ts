@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { complain, keys, numeric, positiveNumber } from "../protocol/text/validate.ts";
 import { secretNamesSchema } from "./reserved-variables.ts";
+import { runnerLabels, shellCommand } from "./values.ts";
 
 export const PROGRAMS = ["claude", "codex"] as const;
 export type Program = (typeof PROGRAMS)[number];
@@ -18,13 +19,9 @@ const price = numeric(z.number(PRICE_FIX).min(0, PRICE_FIX).max(10_000, PRICE_FI
 
 const COMMAND_FIX = "Write a shell command that reads the prompt on stdin and prints its answer.";
 const MODEL_FIX = "Give the model's name as the program's `--model` takes it.";
-const LABELS_FIX = "List the runner's labels, as in `[self-hosted, agents]`.";
 
 export const agentSchema = keys({
-  command: z
-    .string(COMMAND_FIX)
-    .regex(/\S/, COMMAND_FIX)
-    .max(8_000, "Move the command into a script.")
+  command: shellCommand(COMMAND_FIX)
     .describe("A shell command: the prompt comes on stdin, and the answer goes to stdout.")
     .optional(),
   program: z
@@ -39,9 +36,7 @@ export const agentSchema = keys({
   secrets: secretNamesSchema("agents", "OPENAI_API_KEY")
     .default([])
     .describe("Secret variables that the agent gets, besides its program's key."),
-  labels: z
-    .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
-    .min(1, LABELS_FIX)
+  labels: runnerLabels("List the runner's labels, as in `[self-hosted, agents]`.")
     .describe("The runner that it works on. Default: the helper runner.")
     .optional(),
   minutes: callMinutes.describe("Replaces `budget.agent_call.minutes` for this agent.").optional(),

@@ -1,3 +1,4 @@
+import { isObject } from "../protocol/metrics/json.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import { memoize } from "../protocol/text/memoize.ts";
 import { failed, type Parsed } from "../protocol/text/problems.ts";
@@ -27,6 +28,6 @@ const configIn = memoize((text): Parsed<Config> => {
 
 /** `roles:` with every line under it commented out means the defaults. */
 function withoutEmptySections(data: unknown): unknown {
-  if (typeof data !== "object" || data === null || Array.isArray(data)) return data;
+  if (!isObject(data)) return data;
   return Object.fromEntries(Object.entries(data).filter(([, value]) => value !== null));
 }

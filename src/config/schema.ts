@@ -19,6 +19,7 @@ import { secretNamesSchema } from "./reserved-variables.ts";
 import { acceptsBuiltin, agentOf, isRole, ROLES } from "./roles.ts";
 import { slurmSchema } from "./slurm.ts";
 import { storeSchema } from "./stores.ts";
+import { runnerLabels } from "./values.ts";
 
 const MODE_FIX = "Use `manual`, `off`, `builtin` or an agent's name, such as `claude`.";
 const roles = z
@@ -48,9 +49,7 @@ const LABELS_FIX = "List the runner's labels, as in `[self-hosted, gpu, h100]`."
 const LIMIT_FIX = "Give a whole number of jobs from 1 up, or leave the key out for no limit.";
 const ROOM_FIX = "Give a number of gigabytes, as in `100`.";
 export const poolSchema = keys({
-  labels: z
-    .array(z.string(LABELS_FIX).regex(/^[\w.:=/ -]{1,100}$/, LABELS_FIX), LABELS_FIX)
-    .min(1, LABELS_FIX)
+  labels: runnerLabels(LABELS_FIX)
     .default([])
     .describe("A runner needs all of these labels to take the job."),
   rent: rentSchema

@@ -78,7 +78,7 @@ export function summaryOf(folded: Folded): IssueSummary {
     actions,
     commands: offeredCommands({ state, actions }),
     blockedBy: state.block && describeBlock(state.block, links),
-    next: nextSteps(state, policy, links, folded.issue),
+    next: nextSteps(state, policy, links, issue),
     facts: factsOf(folded, links),
     ledger: state.ledger ? ledgerTable(state.ledger) : "",
     gpuHours: budgetOf(state),

@@ -4,7 +4,7 @@ import { bullets, paragraphs } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { readHistory } from "../pipeline/history/history.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
-import { type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
+import { choicesOf, type RunSpec } from "../protocol/spec/run-spec.ts";
 import { diffSpecs } from "../protocol/spec/spec-diff.ts";
 import { verdictMarker } from "./verdict-marker.ts";
 
@@ -23,11 +23,9 @@ export function consistency({ state, policy }: Folded): MarkerDraft {
       `Nothing was compared: #${parent} ${theirs ? "has no approved run spec" : "is not an issue here"}.`,
     );
   if (!spec) return marker("WARN", "Nothing was compared: this plan has no run spec.");
-  const names = Object.keys(spec.variants ?? {});
-  const comparisons =
-    names.length > 0
-      ? names.map((name) => compare(before, resolveVariant(spec, name), `Variant ${code(name)}`))
-      : [compare(before, spec, "This plan")];
+  const comparisons = choicesOf(spec).map((choice) =>
+    compare(before, choice.spec, choice.variant === null ? "This plan" : `Variant ${code(choice.variant)}`),
+  );
   return marker(
     comparisons.some(({ warns }) => warns) ? "WARN" : "PASS",
     paragraphs(...comparisons.map(({ body }) => body)),

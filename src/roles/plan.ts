@@ -32,7 +32,7 @@ import { seedsIn } from "../protocol/results/arms.ts";
 import { countCells } from "../protocol/spec/cells.ts";
 import type { FoundSpec } from "../protocol/spec/find-spec.ts";
 import { PLAN_ROWS, type PlanRow } from "../protocol/spec/key-effects.ts";
-import { choicesOf, type RunSpec, resolveVariant } from "../protocol/spec/run-spec.ts";
+import { choicesOf, type RunSpec } from "../protocol/spec/run-spec.ts";
 import { cellsOf, commandsOf, type Stage, stagesOf } from "../protocol/spec/stages.ts";
 import { digest } from "../protocol/text/digest.ts";
 import { groupBy } from "../protocol/text/group-by.ts";
@@ -57,26 +57,22 @@ export function plan(issue: Issue, state: State, policy: Policy): MarkerDraft {
     return { kind: "plan", body: paragraphs("## Plan", stated !== null && costGate(stated), body) };
   }
   const { spec, source } = withSharedQuestion(found.value, state, policy);
-  const variants = Object.keys(spec.variants ?? {}).map((name) => ({
-    name,
-    spec: resolveVariant(spec, name),
-  }));
-  const dearest = Math.max(
-    ...(variants.length > 0 ? variants : [{ spec }]).map(({ spec }) => spec.gpu_hours),
-  );
+  const choices = choicesOf(spec);
+  const hasVariants = spec.variants !== undefined;
+  const dearest = Math.max(...choices.map((choice) => choice.spec.gpu_hours));
   return {
     kind: "plan",
     body: paragraphs(
       "## Plan",
-      variants.length > 0
+      hasVariants
         ? `**Cost gate:** up to ${hours(dearest)} GPU-hours. Nothing runs before a writer approves one variant.`
         : costGate(spec.gpu_hours, state.text.campaign),
-      isExperiment(state) && variants.length === 0 && describeRent(spec, policy.config),
-      variants.length > 0 && variantTable(spec, variants, issue, policy),
+      isExperiment(state) && !hasVariants && describeRent(spec, policy.config),
+      hasVariants && variantTable(spec, issue, policy),
       describeChanges(issue, state.lastPlan, spec, spec.gpu_hours),
       isExperiment(state)
         ? paragraphs(
-            ...choicesOf(spec).map((choice) =>
+            ...choices.map((choice) =>
               describeChoice(issue, state, policy, choice, commitOf(choice.spec, issue, policy)),
             ),
             table(["", ""], describeRun(spec, issue, policy)),
@@ -105,17 +101,12 @@ function costGate(gpuHours: number, campaign?: number): string {
   return `**Cost gate:** ${hours(gpuHours)} GPU-hours (\`compute:${computeSize(gpuHours)}\`). Nothing runs before ${campaign === undefined ? "" : `campaign #${campaign} approves it, or `}a writer says \`${approvalWord(gpuHours)}\`.`;
 }
 
-function variantTable(
-  base: RunSpec,
-  variants: readonly { name: string; spec: RunSpec }[],
-  issue: Issue,
-  policy: Policy,
-): string {
-  const rows = variants.map(({ name, spec }) => [
-    `\`${approvalWord(spec.gpu_hours)} ${name}\``,
+function variantTable(base: RunSpec, issue: Issue, policy: Policy): string {
+  const rows = choicesOf(base).map(({ variant, spec }) => [
+    `\`${approvalWord(spec.gpu_hours)} ${variant}\``,
     hours(spec.gpu_hours) + rentOf(spec, policy),
     cellsOf(spec).length.toLocaleString("en-US"),
-    (someNames(Object.keys(base.variants?.[name] ?? {})) || "nothing") +
+    (someNames(Object.keys(base.variants?.[variant ?? ""] ?? {})) || "nothing") +
       (spec.ref === base.ref ? "" : `. ${describeCode(spec, issue, policy)}`),
   ]);
   return table(["Say", "GPU-hours", "Cells", "Replaces, of what is below"], rows);

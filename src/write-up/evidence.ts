@@ -138,7 +138,7 @@ function ofTable(whole: ResultsTable, text: string): object {
   };
 }
 
-function ofComparedArm(
+export function ofComparedArm(
   parameters: Row["parameters"],
   metric: string,
   arm: Omit<ArmResult, "parameters" | "against">,

@@ -9,7 +9,7 @@ import { postHocSentence } from "../protocol/statistics/answer.ts";
 import { armTable } from "./draft/numbers.ts";
 
 /** Each costs a pass over the table. */
-export const MOST_REFERENCES = 2_000;
+const MOST_REFERENCES = 2_000;
 
 /** A reference of a text, with what it should show, or what is wrong with it. */
 export interface Evaluated extends Found {

@@ -3,7 +3,7 @@ import { triedOf } from "../pipeline/campaigns/ledger-queries.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
 import { campaignSheet } from "./draft/campaign-sheet.ts";
-import { Evidence } from "./evidence.ts";
+import { Evidence, ofComparedArm } from "./evidence.ts";
 
 /** What a write-up of this issue is held to: a job's results, or a campaign's ledger. */
 export function evidenceOf({ issue, state, policy }: Folded): Evidence | undefined {
@@ -12,9 +12,7 @@ export function evidenceOf({ issue, state, policy }: Folded): Evidence | undefin
     const { experiments, used, limits, comparisons } = report;
     const comparison = experiments.flatMap(({ finding }) => {
       if (!finding) return [];
-      const { arm, metric, mean, sd, n, difference, interval, pAdjusted } = finding;
-      const figures = { mean, sd, n, difference, low: interval?.[0], high: interval?.[1], pAdjusted };
-      return { parameters: { name: arm }, [metric]: figures };
+      return ofComparedArm({ name: finding.arm }, finding.metric, { ...finding, missing: 0, p: null });
     });
     const gpuHours = { used: used.hours, approved: limits.gpu_hours };
     const counts = { comparisons, experiments: triedOf(state.ledger).length };

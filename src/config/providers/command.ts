@@ -1,10 +1,9 @@
-import * as z from "zod";
 import { complain, keys } from "../../protocol/text/validate.ts";
+import { shellCommand } from "../values.ts";
 import { providerKind } from "./provider-kind.ts";
 
 const SECRET = "EPM_PROVIDER_SECRET";
-const FIX = "Write a shell command.";
-const shell = z.string(FIX).regex(/\S/, FIX).max(8_000, "Move the command into a script.");
+const shell = shellCommand("Write a shell command.");
 
 export const command = providerKind({
   title: "your provider",

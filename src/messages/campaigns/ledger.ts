@@ -40,11 +40,11 @@ const STAGE_WORDS: Readonly<Record<Entry["stage"], string>> = {
   deleted: "deleted",
 };
 
-export function figuresOfFinding(finding: Finding): ReturnType<typeof figuresOf> {
+function figuresOfFinding(finding: Finding): ReturnType<typeof figuresOf> {
   return figuresOf({ ...finding, missing: 0, p: null });
 }
 
-export function describeFinding(finding: Finding): string {
+function describeFinding(finding: Finding): string {
   const { difference, interval } = figuresOfFinding(finding);
   const against = finding.against && ` against ${code(finding.against)}`;
   const size = difference && ` ${difference}${interval && ` (95% interval ${interval})`}`;

@@ -9,7 +9,7 @@ import { armsOf } from "../../protocol/statistics/arms.ts";
 import { armName, testOf } from "../../protocol/statistics/comparison.ts";
 import { tooFewSeeds } from "../../protocol/statistics/power.ts";
 import { code } from "../text/escape.ts";
-import { count, paragraphs } from "../text/format.ts";
+import { count, paragraphs, sentences } from "../text/format.ts";
 import { describeKept } from "./kept-cells.ts";
 import { launcherWarnings } from "./launcher-warnings.ts";
 import { describeSearch } from "./search.ts";
@@ -46,14 +46,14 @@ function describeQuestion(state: State, { variant, spec }: Choice, commit: strin
     ? `Does any arm${where} have ${goal === "max" ? "higher" : "lower"} ${code(metric)} than the baseline ${code(armName(baseline))}?`
     : `Which of the ${count(arms.length, "arm")}${where} has the ${goal === "max" ? "highest" : "lowest"} ${code(metric)}?`;
   const test = TEST_NAMES[testOf(question)];
-  const sentences = [
+  const described = sentences(
     `**Question${variant ? ` of \`${variant}\`` : ""}:** ${asked}`,
     `It is answered by ${test}${unit ? `, told apart by ${code(unit)}` : ""}, with Holm's correction and an error rate of 5%.`,
     margin !== undefined && `An arm within ${margin} counts as the same.`,
-  ];
+  );
   const warning = tooFewSeeds({ seeds, arms: arms.length + Number(baselineIssue !== null) }, question);
   return paragraphs(
-    sentences.filter(Boolean).join(" "),
+    described,
     warning && `**Warning: too few seeds.** ${warning}`,
     postHocSentence(plannedPostHoc(state, spec, commit)),
   );

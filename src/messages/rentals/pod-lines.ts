@@ -26,7 +26,17 @@ import { CONFIG_PATH, KEEP_LABEL, REAPER_WORKFLOW_FILE } from "../../protocol/na
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { legsOf } from "../../protocol/spec/stages.ts";
 import { code, text } from "../text/escape.ts";
-import { bullets, count, dollars, type Fact, hours, type Links, moment, paragraphs } from "../text/format.ts";
+import {
+  bullets,
+  count,
+  dollars,
+  type Fact,
+  hours,
+  type Links,
+  moment,
+  paragraphs,
+  sentences,
+} from "../text/format.ts";
 
 const MACHINES_SHOWN = 5;
 
@@ -48,17 +58,15 @@ export function describeRent(spec: RunSpec, config: Config): string | null {
     const withoutGpu = leg.stages
       .filter(({ gpusPerCell }) => gpusPerCell === 0)
       .map(({ name }) => code(name));
-    const idle = [
+    return sentences(
+      `${count(leg.machines, "machine")} of the shape ${describeShape(rental)}.`,
       busy > shape.count && `**A cell needs ${busy} GPUs, so the job will fail its preflight.**`,
       busy > 0 &&
         busy < shape.count &&
         `Only ${busy} of its ${shape.count} GPUs can be busy, and all are paid for.`,
       withoutGpu.length > 0 &&
         `It also bills while ${withoutGpu.join(", ")} runs without a GPU, which is not in the estimate.`,
-    ];
-    return [`${count(leg.machines, "machine")} of the shape ${describeShape(rental)}.`, ...idle]
-      .filter(Boolean)
-      .join(" ");
+    );
   });
   return paragraphs(
     `**Rent:** about ${dollars(usd)} at the price limit, with ${OVERHEAD_HOURS * 60} minutes a machine for starting and uploading.`,

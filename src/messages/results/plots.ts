@@ -3,7 +3,7 @@ import type { Overlay } from "../../protocol/results/table.ts";
 import type { Answer } from "../../protocol/statistics/answer.ts";
 import { rounded } from "../../protocol/statistics/rounding.ts";
 import { code, fence, logFence } from "../text/escape.ts";
-import { bullets, paragraphs, share } from "../text/format.ts";
+import { bullets, paragraphs, sentences, share } from "../text/format.ts";
 
 const WIDTH = 41;
 const MOST_INTERVALS = 20;
@@ -74,14 +74,14 @@ export function curvePlot({ metric, axis, from, to, isCut, arms, armCount }: Ove
     `  y-axis "mean${unit}" ${low} --> ${high === low ? low + 1 : high}`,
     ...arms.map(({ values }) => `  line [${values.map(scale).join(", ")}]`),
   ];
-  const caption = [
+  const caption = sentences(
     `The curves of ${code(metric)}, each the mean over an arm's seeds.`,
     arms.length < armCount && `This shows ${share(arms.length, armCount, "arms")}.`,
     isCut && "It covers only the range that every curve has.",
-  ];
+  );
   return paragraphs(
     fence(source.join("\n"), "mermaid"),
-    caption.filter(Boolean).join(" "),
+    caption,
     bullets(arms.map(({ label }, index) => `${COLOURS[index]?.[0]} ${code(label)}`)),
   );
 }

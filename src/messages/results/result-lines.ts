@@ -41,8 +41,12 @@ export function atCommits({ commits }: Summary, links: Links): string {
   return ` at ${commits.count} commits: ${parts.join(", ")}${parts.length < commits.count ? " and others" : ""}`;
 }
 
-export function mixedCodeWarning({ commit }: RunHeader, { commits }: Summary): string | null {
-  return commits.shown.every((made) => made.commit === commit || made.sameCode)
+function isOneCode({ commit }: RunHeader, { commits }: Summary): boolean {
+  return commits.shown.every((made) => made.commit === commit || made.sameCode);
+}
+
+export function mixedCodeWarning(run: RunHeader, summary: Summary): string | null {
+  return isOneCode(run, summary)
     ? null
     : "**Some cells were kept from before a fix.** If the fix changes the numbers, they are not comparable.";
 }
@@ -50,9 +54,9 @@ export function mixedCodeWarning({ commit }: RunHeader, { commits }: Summary): s
 export const MIXED_CODE = "Cells from other code";
 
 /** A deviation, where any cell was made by another commit than the one that ended the run. */
-export function mixedCodeLine({ commit }: RunHeader, summary: Summary, links: Links): string | null {
-  if (summary.commits.shown.every((made) => made.commit === commit || made.sameCode)) return null;
-  return `${MIXED_CODE}: the run ended at ${links.commit(commit)}, and its cells were made${atCommits(summary, links)}.`;
+export function mixedCodeLine(run: RunHeader, summary: Summary, links: Links): string | null {
+  if (isOneCode(run, summary)) return null;
+  return `${MIXED_CODE}: the run ended at ${links.commit(run.commit)}, and its cells were made${atCommits(summary, links)}.`;
 }
 
 export function noteLines({ notes }: Summary): string[] {

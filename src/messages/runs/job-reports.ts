@@ -23,12 +23,6 @@ type Attributes = Record<string, string>;
 
 const TABLE_BYTES = 24_000;
 const NO_DRAFT = "No cell has a finite number to report, so the built-in write-up makes no draft.";
-const ANSWERS = {
-  missing: "missing",
-  different: "different",
-  empty: "empty",
-  unchecked: "could not check",
-} as const;
 const HEADINGS: Readonly<Partial<Record<StopCause, string>>> = {
   budget: "Run stopped at its budget",
   "time-limit": "Run stopped at its time limit",
@@ -224,7 +218,7 @@ function describeUploads(outcome: JobOutcome, verification: Verification): strin
     const rows = verification.findings.map((found) => [
       code(found.cell, 100),
       code(found.path),
-      ANSWERS[found.answer],
+      found.answer === "unchecked" ? "could not check" : found.answer,
       text(found.detail),
     ]);
     return paragraphs(

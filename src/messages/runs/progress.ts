@@ -4,11 +4,20 @@ import type { MarkerDraft } from "../../protocol/comments/markers.ts";
 import { hideProgress } from "../../protocol/runs/hidden-progress.ts";
 import type { CellProgress, Phase, Progress } from "../../protocol/runs/progress.ts";
 import { code, fence } from "../text/escape.ts";
-import { bytes, count, duration, hours, type Links, moment, paragraphs, table } from "../text/format.ts";
+import {
+  bytes,
+  count,
+  duration,
+  hours,
+  type Links,
+  moment,
+  paragraphs,
+  someNames,
+  table,
+} from "../text/format.ts";
 import type { RunIdentity } from "./job-reports.ts";
 
 const BAR_WIDTH = 20;
-const FAILED_SHOWN = 6;
 const SPARKS = "▁▂▃▄▅▆▇█";
 const SPARK_WIDTH = 16;
 
@@ -96,9 +105,7 @@ function barLine({ fraction, done, pruned = 0, failed, total, secondsLeft }: Pro
 }
 
 function failedLine({ failed, failedCells = [] }: Progress): string | null {
-  const named = failedCells.slice(0, FAILED_SHOWN).map((title) => code(title, 100));
-  const more = failed > named.length ? ` and ${(failed - named.length).toLocaleString("en-US")} more` : "";
-  return named.length > 0 ? `**Failed:** ${named.join(", ")}${more}.` : null;
+  return failedCells.length > 0 ? `**Failed:** ${someNames(failedCells, { total: failed })}.` : null;
 }
 
 function budgetLine({ budget: { used, approved, forecast }, stage }: Progress, job: Job): string {

@@ -7,7 +7,7 @@ import { budgetOf, liveJobs } from "../../pipeline/state/state-queries.ts";
 import { JOB_TOKEN_LIFE } from "../../protocol/github-limits.ts";
 import { WORKFLOW_FILE } from "../../protocol/names.ts";
 import { code } from "../text/escape.ts";
-import { count, hours, type Links } from "../text/format.ts";
+import { count, hours, type Links, someNames } from "../text/format.ts";
 
 type RunNotice = Notice & { readonly type: `job-${string}` | `run-${string}` | "extended" | "dropped" };
 
@@ -64,9 +64,7 @@ export function describeRunNotice(
       return `The budget is now ${hours(budgetOf(state).approved)} GPU-hours.${hearing(state, policy, "It stops at its old limit, and a new job carries on from there by itself.")}`;
     case "dropped": {
       const { titles } = notice;
-      const listed = titles.slice(0, CELLS_LISTED).map((title) => code(title, 100));
-      const more = titles.length > CELLS_LISTED ? ` and ${titles.length - CELLS_LISTED} more` : "";
-      return `That gives up ${count(titles.length, "cell")}: ${listed.join(", ")}${more}. The results say how far each got, and keep any that had finished.${hearing(state, policy, "To stop those cells now, say `abort` and then `retry`.")}`;
+      return `That gives up ${count(titles.length, "cell")}: ${someNames(titles, { most: CELLS_LISTED })}. The results say how far each got, and keep any that had finished.${hearing(state, policy, "To stop those cells now, say `abort` and then `retry`.")}`;
     }
   }
 }

@@ -48,6 +48,10 @@ export function paragraphs(...parts: readonly (string | null | false | undefined
   return parts.filter(Boolean).join("\n\n");
 }
 
+export function sentences(...parts: readonly (string | null | false | undefined)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
 export function table(header: readonly string[], rows: readonly (readonly string[])[]): string {
   // A pipe ends a cell even inside a code span, unless it is escaped.
   const line = (cells: readonly string[]): string =>
@@ -124,18 +128,17 @@ export function bytes(size: number): string {
 
 export function problemList(problems: readonly Problem[], place: string): string {
   return bullets(
-    problems.map(({ line, key, message, fix }) => {
-      return `**Line ${line} of ${place}**${key ? `, ${code(key)}` : ""}: ${sentence(message)} ${sentence(fix)}`;
-    }),
+    problems.map(
+      ({ line, key, message, fix }) =>
+        `**Line ${line} of ${place}**${key ? `, ${code(key)}` : ""}: ${sentence(message)} ${sentence(fix)}`,
+    ),
   );
 }
 
-const MOST_NAMED = 6;
-
 /** The first few in code font, and how many more there are. */
-export function someNames(names: readonly string[]): string {
-  const listed = names.slice(0, MOST_NAMED).map((name) => code(name, 120));
-  const rest = names.length - listed.length;
+export function someNames(names: readonly string[], { most = 6, total = names.length } = {}): string {
+  const listed = names.slice(0, most).map((name) => code(name, 120));
+  const rest = total - listed.length;
   return listed.join(", ") + (rest > 0 ? ` and ${rest.toLocaleString("en-US")} more` : "");
 }
 

@@ -24,13 +24,8 @@ export function factSheet(facts: RunFacts): string | null {
 
   const links = new Links(issue.url);
   const { published } = results;
-  const figures = within(
-    3000,
-    (published?.figures ?? []).map((path) => linkTo(path)),
-  );
-  function linkTo(path: string): string {
-    return links.rawFile(published?.commit ?? "", path);
-  }
+  const linkTo = (path: string): string => links.rawFile(published?.commit ?? "", path);
+  const figures = within(3000, (published?.figures ?? []).map(linkTo));
   const say: Say = typeof results.table() === "string" ? (_, shown) => shown : filled;
   const tableOf = (body: string, which: Parameters<typeof tableValue>[1]): string | null => {
     const value = tableValue(summary, which);

@@ -1,7 +1,7 @@
 import { scaled } from "../../messages/results/plots.ts";
 import { leftOut, meanCell, outcomeOf } from "../../messages/results/result-tables.ts";
 import { code, fence } from "../../messages/text/escape.ts";
-import { bullets, paragraphs, share, table } from "../../messages/text/format.ts";
+import { bullets, paragraphs, sentences, share, table } from "../../messages/text/format.ts";
 import { BY_LABEL } from "../../protocol/references/resolve.ts";
 import { word } from "../../protocol/references/syntax.ts";
 import type { Judgement } from "../../protocol/results/judge.ts";
@@ -15,7 +15,7 @@ const MOST_COLUMNS = 6;
 export type Say = (body: string, shown: string) => string;
 
 /** An arm's parameters read better than its label, where they select it alone. */
-export function selectorOf(label: string): string {
+function selectorOf(label: string): string {
   const isPlain = /^[\w.+-]+=[\w.+-]+(?:,[\w.+-]+=[\w.+-]+)*$/.test(label) && label.length <= 100;
   return isPlain ? label.replaceAll(",", " ") : `${BY_LABEL}=${word(label)}`;
 }
@@ -32,7 +32,7 @@ export function takeaway({ metric, goal, arms, whole, extremes }: Ranking, say: 
     ];
   };
   const isFlat = extremes.highest.ties + 1 === whole;
-  const sentences = isFlat
+  const stated = isFlat
     ? [
         state("The mean", extremes.highest),
         whole > 1 && `The other ${whole < arms ? "ranked " : ""}means are equal to it.`,
@@ -41,7 +41,7 @@ export function takeaway({ metric, goal, arms, whole, extremes }: Ranking, say: 
       ? [...end("highest"), ...end("lowest")]
       : [...end("lowest"), ...end("highest")];
   const unranked = whole < arms && `Not ranked, for lack of seeds: ${share(arms - whole, arms, "arms")}.`;
-  return [...sentences, unranked].filter(Boolean).join(" ");
+  return sentences(...stated, unranked);
 }
 
 export function answerLine(answer: Answer, say: Say): string {
@@ -58,15 +58,14 @@ export function criterionLine(criterion: Judgement): string {
   if (criterion.figure !== undefined)
     return `Criterion ${outcomeOf(criterion)}: ${code(metric)} ${code(rule)}.`;
   const holds = of > 0 ? ` holds in ${share(met, of, "cells")}` : "";
-  const sentences = [
+  return sentences(
     `Criterion ${outcomeOf(criterion)}: ${code(metric)} ${code(rule)}${holds}.`,
     missing > 0 && `There is no finite value in ${share(missing, of, "cells")}.`,
     // With its colon, a name that is only a number does not read as a reported one.
     nearest !== undefined &&
       `The nearest metric is ${code(/^[-+\d.]/.test(nearest) ? `${nearest}:` : nearest)}.`,
     unfinished > 0 && `That leaves out ${share(unfinished, of + unfinished, "cells")}, which did not finish.`,
-  ];
-  return sentences.filter(Boolean).join(" ");
+  );
 }
 
 /** Bars are lettered, because a name inside the chart would be Mermaid source. */

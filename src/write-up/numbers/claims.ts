@@ -17,6 +17,8 @@ export interface Claim {
   /** "Up from 0.7" and "0.8 against 0.7" leave out whose number it is. */
   readonly unnamed: boolean;
   readonly rough: boolean;
+  /** It follows a `±`. */
+  readonly isSpread: boolean;
   readonly before: string;
   readonly after: string;
   readonly clause: string;
@@ -44,7 +46,7 @@ export const UNTRACED = new Set([
   "## Artifacts",
   "deviations",
 ]);
-const DESCRIBING = new Set(["### Background", "### Methodology", "## Setup"]);
+export const DESCRIBING = new Set(["### Background", "### Methodology", "## Setup"]);
 const UNNAMED = /\b(?:from|vs|versus|against|compared (?:with|to))$/;
 const CITES = /#\d|\b(?:prior|previous(?:ly)?|earlier|paper|published|literature|expected|predicted)\b/;
 
@@ -159,6 +161,7 @@ export function* claimsIn({ tokens, table, outer, section }: Passage, known: Voc
         ...(row[0]?.tokens.slice(0, 12) ?? []),
       ]),
       rough: /(?:~|≈|about|around|roughly|approximately|nearly|almost)$/.test(before),
+      isSpread: /(?:±|\+\/-)$/.test(before),
       after: said(tokens.slice(index + 1, Math.min(right, index + 3))),
       later: listed ? [] : on(end, Math.min(to, shared)),
       unnamed: UNNAMED.test(before) && on(index, right).every((word) => known.isMetric(word)),

@@ -1,4 +1,5 @@
 import { code } from "../../messages/text/escape.ts";
+import { momentsOf } from "../../protocol/statistics/moments.ts";
 import { supportsChange } from "./changes.ts";
 import type { Claim } from "./claims.ts";
 import { Naming } from "./naming.ts";
@@ -129,10 +130,10 @@ function isSomeGap(claim: Claim, reading: Selection, all: Selection): boolean {
 
 function holdersOf(claim: Claim, values: readonly Value[], { meter }: Selection): Value[] {
   meter.spent += values.length / 8;
-  const isSpread = /(?:±|\+\/-)$/.test(claim.before);
+
   const fits = ({ kind, series }: Value): boolean =>
     kind !== "setting" &&
-    (kind === "spread") === isSpread &&
+    (kind === "spread") === claim.isSpread &&
     (claim.amount.unit === "" || (kind !== "total" && !series.endsWith(COUNT)));
   return values
     .filter((value) => showsValue(claim, value.value, value.isFraction) && fits(value))
@@ -189,7 +190,7 @@ function oneSeedAsMean(claim: Claim, [reading]: readonly Selection[], naming: Na
     return null;
   const own = reading.values.filter(({ series }) => series === holder.series);
   if (own.length < 2) return null;
-  const mean = own.reduce((sum, { value }) => sum + value, 0) / own.length;
+  const { mean } = momentsOf(own.map(({ value }) => value));
   return contradicted(
     "claim-mean",
     `${code(claim.token.text)} is one seed's value: ${describe(holder)}. The mean of the ${own.length} is ${Number(mean.toPrecision(6))}.`,
@@ -215,10 +216,9 @@ function tied(claim: Claim, readings: readonly Selection[], naming: Naming, { al
   const own = holds(claim, reading) ? pickedOut(claim, readings, naming) : [];
   const [first] = own;
   if (!first) return null;
-  const mean = own.reduce((sum, { value }) => sum + value, 0) / own.length;
-  const sd = Math.sqrt(own.reduce((sum, { value }) => sum + (value - mean) ** 2, 0) / (own.length - 1));
-  if (/(?:±|\+\/-)$/.test(claim.before))
-    return shows(claim, sd)
+  const { mean, sd } = momentsOf(own.map(({ value }) => value));
+  if (claim.isSpread)
+    return sd !== null && shows(claim, sd)
       ? { status: "confirmed", source: `the standard deviation of ${cellOf(first)}` }
       : null;
   if (!showsValue(claim, mean, first.isFraction)) return null;

@@ -32,6 +32,7 @@ export function checkNumbers(
     (sum, { labels }) => sum + labels.reduce((own, { words }) => own + words.length, 0),
     0,
   );
+  const budget = BUDGET + PASSES_OVER_RESULTS * size;
   const findings: ResultFinding[] = [];
   const numbers: CheckedNumber[] = [];
   for (const passage of readPassages(lines)) {
@@ -40,7 +41,7 @@ export function checkNumbers(
     for (const claim of claimsIn(passage, known.words)) {
       const { line, text } = claim.token;
       all.meter.spent += COST_OF_CLAIM;
-      if (!isOwn && all.meter.spent > BUDGET + PASSES_OVER_RESULTS * size) {
+      if (!isOwn && all.meter.spent > budget) {
         const message =
           "There are too many numbers to trace from here on. Move long tables to a linked file.";
         return { findings: [...findings, { code: "too-many-numbers", line, message }], numbers };
@@ -50,10 +51,7 @@ export function checkNumbers(
       numbers.push({ line, text, status, source });
       if (finding) findings.push({ ...finding, line });
     }
-    const isTraced =
-      !isOwn &&
-      !UNTRACED.has(passage.section ?? "") &&
-      all.meter.spent <= BUDGET + PASSES_OVER_RESULTS * size;
+    const isTraced = !isOwn && !UNTRACED.has(passage.section ?? "") && all.meter.spent <= budget;
     const wrong = isTraced ? checkStatements(passage, known, comparison) : [];
     findings.push(...wrong);
     // A difference of the right size in the wrong direction is a wrong number.

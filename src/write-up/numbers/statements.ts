@@ -1,8 +1,9 @@
 import { code } from "../../messages/text/escape.ts";
 import { LOWER_IS_BETTER } from "../../protocol/results/columns.ts";
 import { armName, type Comparison } from "../../protocol/statistics/comparison.ts";
+import { momentsOf } from "../../protocol/statistics/moments.ts";
 import type { ResultFinding } from "../types.ts";
-import { EARLIER_WORK } from "./claims.ts";
+import { DESCRIBING, EARLIER_WORK } from "./claims.ts";
 import { wordsOf } from "./names.ts";
 import type { Passage } from "./passages.ts";
 import type { Selection } from "./selection.ts";
@@ -26,7 +27,6 @@ const PIVOT =
 const HIGHER_IS_BETTER =
   /acc|top.?\d|f1|auc|bleu|rouge|recall|precision|reward|score|match|pass|success|win/i;
 const CLAUSE_END = /^(?:;|while|whereas|but|although|though|yet|which)$/i;
-const ELSEWHERE = new Set(["### Background", "### Methodology", "## Setup"]);
 
 type Cue = keyof typeof CUES;
 
@@ -35,7 +35,7 @@ export function checkStatements(
   known: Known,
   comparison: Comparison | undefined,
 ): ResultFinding[] {
-  if (passage.table || ELSEWHERE.has(passage.section ?? "")) return [];
+  if (passage.table || DESCRIBING.has(passage.section ?? "")) return [];
   const clauses: Token[][] = [[]];
   for (const token of passage.tokens.slice(0, 120)) {
     if (token.kind !== "code" && CLAUSE_END.test(token.text)) clauses.push([]);
@@ -95,8 +95,7 @@ function direction(
     number[],
     number[],
   ];
-  const mean = (values: readonly number[]): number =>
-    values.reduce((sum, value) => sum + value, 0) / values.length;
+  const mean = (values: readonly number[]): number => momentsOf(values).mean;
   const most = (values: readonly number[]): number => values.reduce((top, value) => Math.max(top, value));
   // Over several settings, the author may mean each side at its best.
   const isPooled =

@@ -1,3 +1,4 @@
+import { momentsOf } from "../../protocol/statistics/moments.ts";
 import { supportsChange } from "./changes.ts";
 import type { Claim } from "./claims.ts";
 import { looserNames, readingsOf } from "./readings.ts";
@@ -13,7 +14,7 @@ const CHANGE =
   /δ|\b(?:by|gap|diff\w*|delta|change|gain\w*|drop|lift|increase|decrease|reduction|improvement|margin|lead|ratio|factor|relative|higher|lower|better|worse|more|less|fewer|above|below|ahead|behind|faster|slower|apart)\b/;
 const STORED_GAP = /delta|diff|gap|gain|drop|change|ratio|speed|improv|lift|effect|vs/i;
 
-export function mayBeChange({ amount, clause }: Claim): boolean {
+function mayBeChange({ amount, clause }: Claim): boolean {
   return amount.signed || amount.unit === "points" || amount.unit === "times" || CHANGE.test(clause);
 }
 
@@ -59,8 +60,7 @@ export function isSupported(claim: Claim, all: Selection, known: Vocabulary): bo
 }
 
 export function holds(claim: Claim, reading: Selection): boolean {
-  const { clause, before, amount } = claim;
-  const isSpread = /(?:±|\+\/-)$/.test(before);
+  const { clause, isSpread, amount } = claim;
   // Among many values one is always near, so a stated mean must be a mean.
   const onlyMeans = AVERAGE.test(clause) && reading.values.length > 24;
   reading.meter.spent += reading.values.length;
@@ -92,8 +92,8 @@ function summaries(
   meter.spent += n * 4;
   const sorted = values.toSorted((a, b) => a - b);
   const at = (index: number): number => sorted.at(index) ?? 0;
-  const variance = values.reduce((total, value) => total + (value - mean) ** 2, 0) / (n - 1);
-  const [sd, error] = [Math.sqrt(variance), Math.sqrt(variance / n)];
+  const sd = momentsOf(values).sd ?? 0;
+  const error = sd / Math.sqrt(n);
   return [
     ...(spread ? [sd, sd * Math.sqrt((n - 1) / n), error, at(-1) - at(0), at(0), at(-1)] : []),
     ...(interval ? [1.96 * error, mean - 1.96 * error, mean + 1.96 * error] : []),

@@ -1,3 +1,4 @@
+import { isObject, type JsonObject } from "../../protocol/metrics/json.ts";
 import { exactKeyOf, wholly, wordsOf } from "./names.ts";
 
 export interface Label {
@@ -35,8 +36,6 @@ const SCORE = /acc|rate|pct|percent|score/i;
 export const COUNT = " count";
 const MAX_DEPTH = 24;
 
-type Row = Record<string, unknown>;
-
 /** Every number in any JSON, with the keys above it and the names beside it. */
 export function flatten(results: unknown): Value[] {
   const values: Value[] = [];
@@ -65,9 +64,9 @@ export function flatten(results: unknown): Value[] {
     });
   }
 
-  function namesIn(row: Row, axes: ReadonlySet<string> | "all"): Label[] {
+  function namesIn(row: JsonObject, axes: ReadonlySet<string> | "all"): Label[] {
     return Object.entries(row).flatMap(([key, field]) => {
-      if (PARAMETERS.test(key) && isRow(field) && axes !== "all") return namesIn(field, "all");
+      if (PARAMETERS.test(key) && isObject(field) && axes !== "all") return namesIn(field, "all");
       if (typeof field === "boolean") return field ? [label(key, key)] : [];
       if (key === "commit" || (typeof field !== "string" && typeof field !== "number")) return [];
       if (numberIn(field) === null)
@@ -93,7 +92,7 @@ export function flatten(results: unknown): Value[] {
       const [first] = node;
       const named = typeof first === "string" && numberIn(first) === null ? [label("", first)] : [];
       for (const item of node) visit(item, [...labels, ...named], [...path, ""], shared);
-    } else if (isRow(node)) {
+    } else if (isObject(node)) {
       // At the top, text describes the whole file, and so tells no value from another.
       const names = [...labels, ...(path.length > 0 ? namesIn(node, axes).slice(0, 24) : [])];
       const entries = Object.entries(node);
@@ -127,18 +126,14 @@ export function flatten(results: unknown): Value[] {
 /** Numeric fields whose values each repeat equally often were swept, not measured. */
 function axesOf(rows: readonly unknown[]): Set<string> {
   const [first] = rows;
-  const keys = isRow(first) ? Object.keys(first).slice(0, 24) : [];
+  const keys = isObject(first) ? Object.keys(first).slice(0, 24) : [];
   return new Set(
     keys.filter((key) => {
       const counts = new Map<unknown, number>();
-      for (const row of rows) if (isRow(row)) counts.set(row[key], (counts.get(row[key]) ?? 0) + 1);
+      for (const row of rows) if (isObject(row)) counts.set(row[key], (counts.get(row[key]) ?? 0) + 1);
       return counts.size > 1 && counts.size <= rows.length / 2 && new Set(counts.values()).size === 1;
     }),
   );
-}
-
-function isRow(node: unknown): node is Row {
-  return typeof node === "object" && node !== null && !Array.isArray(node);
 }
 
 function numberIn(node: unknown): number | null {

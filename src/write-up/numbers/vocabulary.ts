@@ -22,11 +22,7 @@ export class Vocabulary {
     }
     const labels = [
       ...new Map(all.values.flatMap(({ labels }) => labels.map((one) => [one.id, one] as const))).values(),
-    ].map(({ id, text }) => ({
-      field: id.slice(0, id.indexOf("\n")),
-      text,
-      words: wordsOf(text),
-    }));
+    ].map(({ field, text }) => ({ field, text, words: wordsOf(text) }));
     const uses = new Map<string, number>();
     for (const { field, words } of labels) {
       for (const word of new Set(words))
