@@ -45,7 +45,7 @@ export interface FileMetrics {
 /**
  * One set of metrics from several files. Where they differ on a name, each value is named `FILE:name`,
  * and none has the plain name, since either could be the wrong one. Trainer's `all_results.json` is the
- * exception: it is the final word on the `trainer_state.json` beside it.
+ * exception: it is the final word on a `trainer_state.json` in its folder or below.
  */
 export function mergeMetrics(files: readonly FileMetrics[]): Parsed<Metrics> {
   const all = files.flatMap(({ file, metrics: { values, curves } }) =>
@@ -53,8 +53,10 @@ export function mergeMetrics(files: readonly FileMetrics[]): Parsed<Metrics> {
   );
   const clashes = new Set<string>();
   const entries = [...groupBy(all, ({ name }) => name)].flatMap(([name, held]) => {
-    const final = held.filter(({ file }) => !/(?:^|\/)trainer_state\.json$/.test(file));
-    const counted = final.some(({ file }) => /(?:^|\/)all_results\.json$/.test(file)) ? final : held;
+    const finalIn = held.flatMap(({ file }) => /^(.*\/|)all_results\.json$/.exec(file)?.[1] ?? []);
+    const isOverruled = (file: string): boolean =>
+      /(?:^|\/)trainer_state\.json$/.test(file) && finalIn.some((folder) => file.startsWith(folder));
+    const counted = held.filter(({ file }) => !isOverruled(file));
     const apart = held.map((one) => [`${one.file}:${name}`, one] as const);
     const [first] = counted;
     if (!first || counted.some(({ value }) => value !== first.value)) {

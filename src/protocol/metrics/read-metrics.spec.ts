@@ -103,6 +103,20 @@ test("where two files differ on a name, neither value gets it", () => {
   expect([...mergeMetrics(files).value.values.keys()]).toEqual(["0.json:acc", "1.json:acc"]);
 });
 
+test.each([
+  ["all_results.json", "trainer_state.json", 0.5],
+  ["sft/all_results.json", "sft/checkpoint-9/trainer_state.json", 0.5],
+  ["sft/all_results.json", "dpo/checkpoint-9/trainer_state.json", undefined],
+  ["sft/all_results.json", "trainer_state.json", undefined],
+])("%s is the final word on %s only if that is its run's", (results, state, loss) => {
+  const files = [
+    { file: results, metrics: readMetrics(results, '{"eval_loss": 0.5}').value },
+    { file: state, metrics: readMetrics(state, '{"log_history": [{"eval_loss": 0.6}]}').value },
+  ];
+  const { values } = mergeMetrics(files).value;
+  expect([values.get("eval_loss"), values.get(`${state}:eval_loss`)]).toEqual([loss, 0.6]);
+});
+
 test("a million steps are thinned to 500 points, with their ends and their spike", () => {
   const thinner = new CurveThinner("step");
   for (let step = 1; step <= 1e6; step++) thinner.add(step, step === 654_321 ? 99 : 1 / step);
