@@ -2,8 +2,9 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promis
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Store, storeFolders, storeVariables, uploadSpacing } from "./store.ts";
+import { StorePython } from "./store-python.ts";
 
 const context = {
   stores: { disk: { directory: "~/store" }, runs: { wandb: "lab/runs" } },
@@ -55,6 +56,59 @@ test("an absent interpreter and a stop are errors of their own", async () => {
   await expect(absent.sealed(7, null)).rejects.toThrow(/set EPM_PYTHON/);
   const stopped = new Store({ ...context, env, scratch }, AbortSignal.abort(new Error("Cancelled.")));
   await expect(stopped.sealed(7, null)).rejects.toThrow("Cancelled.");
+});
+
+/** A store with a kept Python, which runs `before` first, and the id of each process that has been started for it. */
+async function withKeptPython(before = "") {
+  const { root, env, scratch } = await machine();
+  const [program, notes] = [join(root, "python"), join(root, "pids")];
+  await writeFile(notes, "");
+  await writeFile(program, `#!/bin/sh\necho $$ >> ${notes}\n${before}\nexec python3 "$@"`, { mode: 0o755 });
+  // No client can be imported, whatever is installed.
+  await writeFile(join(root, "wandb.py"), "raise ImportError");
+  const python = new StorePython(context.pythonFolder, { ...env, EPM_PYTHON: program, PYTHONPATH: root });
+  onTestFinished(() => python.close());
+  const pids = async () => (await readFile(notes, "utf8")).split("\n").filter(Boolean).map(Number);
+  const storeOf = (stop?: AbortSignal) => new Store({ ...context, env, scratch, python }, stop);
+  return { store: storeOf(), storeOf, python, pids };
+}
+
+test("calls share one Python, overlapping ones do not, and none is left at the end", async () => {
+  const { store, python, pids } = await withKeptPython();
+  python.startEarly();
+  expect([await store.preflight(["disk"], []), await store.sealedTable(7)]).toEqual([[], null]);
+  expect(await pids()).toHaveLength(1);
+  expect(await Promise.all([store.sealedTable(7), store.sealed(7, null)])).toEqual([null, []]);
+  await python.close();
+  expect(await pids()).toHaveLength(2);
+  for (const pid of await pids()) expect(() => process.kill(pid, 0)).toThrow("ESRCH");
+});
+
+test("a Python that was killed while idle is replaced, and so is one that needed a client", async () => {
+  const { store, pids } = await withKeptPython();
+  await store.sealed(7, null);
+  process.kill((await pids())[0], "SIGKILL");
+  expect(await store.preflight(["runs"], [])).toMatchObject([{ what: "runs", answer: "unwritable" }]);
+  expect(await store.sealed(7, null)).toEqual([]);
+  expect(await pids()).toHaveLength(3);
+});
+
+test("a call that crashes says why, and is not made again", async () => {
+  const { store, python, pids } = await withKeptPython();
+  await store.sealed(7, null);
+  await expect(python.call("sealed", {})).rejects.toThrow(/The store's sealed failed: .*KeyError/s);
+  expect(await pids()).toHaveLength(1);
+});
+
+test("a stop ends a call that is under way", async () => {
+  const { storeOf, pids } = await withKeptPython("exec sleep 60");
+  const stop = new AbortController();
+  const call = storeOf(stop.signal).sealed(7, null);
+  await vi.waitUntil(async () => (await pids()).length > 0, 30_000);
+  stop.abort(new Error("Cancelled."));
+  await expect(call).rejects.toThrow("Cancelled.");
+  const [pid] = await pids();
+  expect(() => process.kill(pid, 0)).toThrow("ESRCH");
 });
 
 test("only a cell that uses a W&B store gets a run group, and a retry gets another", () => {

@@ -1,8 +1,7 @@
 import { createHash } from "node:crypto";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { homedir } from "node:os";
-import { basename, delimiter, join } from "node:path";
-import { execa } from "execa";
+import { basename, join } from "node:path";
 import * as z from "zod";
 import { traitsOf } from "../../config/stores/index.ts";
 import { localFolderOf, type StoreConfig, storeSchema } from "../../config/stores.ts";
@@ -12,6 +11,7 @@ import type { MetricSources } from "../../protocol/spec/stages.ts";
 import { readForUpload } from "../results/manifest-metrics.ts";
 import { innerPath, stepsDoneSchema } from "../reuse/step-records.ts";
 import { judgedCurveSchema, verdictSchema } from "../search/verdicts.ts";
+import { StorePython } from "./store-python.ts";
 
 /** The Hub's commit quota is counted by the hour, and its request quota by five minutes. */
 const WRITE_WAIT_SECONDS = 3900;
@@ -31,6 +31,8 @@ export interface StoreContext {
   readonly env: Record<string, string>;
   /** A folder on the work disk. */
   readonly scratch: string;
+  /** Without it, each call starts a process. */
+  readonly python?: StorePython;
 }
 
 export interface CellUpload extends Pick<Manifest, "done" | "curve" | "pruned"> {
@@ -227,40 +229,17 @@ export class Store {
     timeout = READ_WAIT_SECONDS,
   ): Promise<Reply> {
     const { repository, issue, job, commit, env, pythonFolder } = this.context;
-    const python = env.EPM_PYTHON || "python3";
+    const python = this.context.python ?? new StorePython(pythonFolder, env);
     await mkdir(this.context.scratch, { recursive: true });
     const scratch = await mkdtemp(join(this.context.scratch, "store-"));
     try {
       const stores = Object.entries(this.context.stores);
-      const result = await execa(python, ["-B", "-m", "epm", operation], {
-        input: JSON.stringify({
-          repository,
-          issue,
-          job,
-          commit,
-          stores,
-          scratch,
-          timeout,
-          ...request,
-        }),
-        cwd: pythonFolder,
-        env: { ...env, PYTHONPATH: [pythonFolder, env.PYTHONPATH].filter(Boolean).join(delimiter) },
-        extendEnv: false,
-        maxBuffer: 500_000_000,
-        reject: false,
-        ...(this.stop && { cancelSignal: this.stop }),
-      });
-      this.stop?.throwIfAborted();
-      if (result.code === "ENOENT")
-        throw new Error(`There is no \`${python}\`. Install Python 3.9 or newer, or set EPM_PYTHON to one.`);
-      if (result.failed)
-        throw new Error(
-          `The store's ${operation} failed: ${result.stderr?.slice(-2000) || result.shortMessage}`,
-        );
-      const reply = replySchema.parse(JSON.parse(result.stdout));
+      const whole = { repository, issue, job, commit, stores, scratch, timeout, ...request };
+      const reply = replySchema.parse(JSON.parse(await python.call(operation, whole, this.stop)));
       if ("error" in reply) throw new Error(reply.error);
       return schema.parse(reply.value);
     } finally {
+      if (!this.context.python) await python.close();
       await rm(scratch, { recursive: true, force: true });
     }
   }

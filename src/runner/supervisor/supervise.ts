@@ -7,11 +7,13 @@ import { type Assignment, outputsFolder } from "../assignment.ts";
 import { failureOfError } from "../failures.ts";
 import { summarize } from "../outcome.ts";
 import { maskerFor } from "../process/secrets.ts";
+import { machineEnvironment } from "../process/step-environment.ts";
 import { gatherAnalysisFiles } from "../results/analysis-files.ts";
 import { stageForPublishing } from "../results/publish.ts";
 import { gatherCurves } from "../results/run-curves.ts";
 import { tabulate, tooManyValues } from "../results/run-table.ts";
 import { findInputs } from "../stores/earlier-outputs.ts";
+import { StorePython } from "../stores/store-python.ts";
 import { preflight } from "./preflight.ts";
 import { SupervisorContext } from "./supervisor-context.ts";
 import { takeStage } from "./take-stage.ts";
@@ -24,8 +26,12 @@ export class Supervisor {
   private readonly cancellation = new AbortController();
   private readonly context: SupervisorContext;
 
-  constructor(assignment: Assignment, pythonFolder: string) {
-    this.context = new SupervisorContext(assignment, pythonFolder, this.cancellation.signal);
+  constructor(
+    assignment: Assignment,
+    pythonFolder: string,
+    private readonly python = new StorePython(pythonFolder, machineEnvironment()),
+  ) {
+    this.context = new SupervisorContext(assignment, pythonFolder, this.cancellation.signal, python);
   }
 
   /** The steps get their time to checkpoint. A machine that shuts down asks twice, and that does not shorten it. */
@@ -47,6 +53,7 @@ export class Supervisor {
     }
     await watch.close();
     context.work.warnings.push(...(await context.logs.close(cancelled.aborted)));
+    await this.python.close();
     clearInterval(timer);
     context.enter("ended");
     return summarize(assignment, {

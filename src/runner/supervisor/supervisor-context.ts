@@ -16,6 +16,7 @@ import { tableOf } from "../results/run-table.ts";
 import { EarlierCells } from "../reuse/earlier-cells.ts";
 import { EarlierOutputs } from "../stores/earlier-outputs.ts";
 import { Store, type StoreContext, storeFolders } from "../stores/store.ts";
+import type { StorePython } from "../stores/store-python.ts";
 import { UploadedCells } from "../stores/uploaded-cells.ts";
 import type { Uploader } from "../stores/uploader.ts";
 import type { StageRun } from "./stage-run.ts";
@@ -57,8 +58,9 @@ export class SupervisorContext {
     readonly assignment: Assignment,
     pythonFolder: string,
     readonly cancelled: AbortSignal,
+    python?: StorePython,
   ) {
-    this.storeContext = storeContextOf(assignment, pythonFolder);
+    this.storeContext = { ...storeContextOf(assignment, pythonFolder), python };
     this.store = new Store(this.storeContext, cancelled);
     this.uploadedCells = new UploadedCells(
       this.storeContext,

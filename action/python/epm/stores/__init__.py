@@ -16,10 +16,11 @@ from pathlib import Path
 from ..manifest import StoreConfig
 from .base import Settings, Store, StoreError
 from .directory import DirectoryStore
-from .git import GitStore
 
 # The stores lean on details of their clients, so a release that the tests have not met is not installed.
 NEWEST_CLIENTS = {"huggingface_hub": "2.8.0", "wandb": "0.32.0", "boto3": "1.45.9"}
+# Those that this process has imported, or tried to.
+required_clients: set[str] = set()
 
 
 class Stores:
@@ -58,6 +59,8 @@ def _directory(config: StoreConfig, _: Settings) -> Store:
 
 
 def _git(config: StoreConfig, settings: Settings) -> Store:
+    from .git import GitStore
+
     return GitStore(config["git"], config["branch"], settings)
 
 
@@ -100,6 +103,7 @@ def _open(config: StoreConfig, settings: Settings) -> Store:
 
 
 def require(package: str) -> None:
+    required_clients.add(package)
     if os.environ.get("EPM_INSTALL_CLIENTS") and find_spec(package) is None:
         _install(package)
     try:
