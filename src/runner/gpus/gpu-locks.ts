@@ -6,20 +6,15 @@ import { text } from "node:stream/consumers";
 import { workRoot } from "../assignment.ts";
 import { type Gpu, isPretended } from "./nvidia-smi.ts";
 
-// Node has no flock. A lock belongs to the open file and not to the process that took it, so Python
-// takes it on our descriptor, and it lasts until we close that or die.
-const TAKE_LOCKS = `
+// Node has no flock. A lock belongs to the open file and not to the process that took it, so another
+// program takes it on our descriptor, and it lasts until we close that or die. Both programs here exit
+// with 1, and say nothing, if somebody else has the lock.
+const FLOCK_IN_PYTHON = `
 import fcntl, sys
-offered, wanted = map(int, sys.argv[1:])
-for place in range(offered):
-    try:
-        fcntl.flock(3 + place, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        continue
-    print(place)
-    wanted -= 1
-    if not wanted:
-        break
+try:
+    fcntl.flock(3, fcntl.LOCK_EX | fcntl.LOCK_NB)
+except BlockingIOError:
+    sys.exit(1)
 `;
 
 /** Not under TMPDIR, which each runner may set differently. */
@@ -39,27 +34,40 @@ function openLockFile(gpu: Gpu): number {
   return openSync(file, "r");
 }
 
+async function lockWith(program: string, args: readonly string[], file: number): Promise<boolean> {
+  const child = spawn(program, args, { stdio: ["ignore", "ignore", "pipe", file] });
+  const [[exitCode], complaint] = await Promise.all([
+    once(child, "close"),
+    child.stderr && text(child.stderr),
+  ]);
+  if (exitCode === 0 || (exitCode === 1 && !complaint)) return exitCode === 0;
+  process.stderr.write(complaint ?? "");
+  throw new Error("The GPU locks could not be taken. Set EPM_LOCK_DIR to a folder on a local disk.");
+}
+
+/** Python is far slower to start, but macOS has no `flock`. */
+function tryLock(file: number): Promise<boolean> {
+  return lockWith("flock", ["-n", "3"], file).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== "ENOENT") throw error;
+    return lockWith(process.env.EPM_PYTHON || "python3", ["-IS", "-c", FLOCK_IN_PYTHON], file);
+  });
+}
+
 /** Locks up to `wanted` of the GPUs. Returns each one's descriptor by its index; closing it unlocks. */
 export async function lockGpus(gpus: readonly Gpu[], wanted: number): Promise<Map<string, number>> {
   const locks = new Map<string, number>();
-  if (gpus.length === 0 || wanted <= 0) return locks;
-  const files = gpus.map(openLockFile);
   try {
-    const args = ["-IS", "-c", TAKE_LOCKS, String(files.length), String(wanted)];
-    const python = spawn(process.env.EPM_PYTHON || "python3", args, {
-      stdio: ["ignore", "pipe", "inherit", ...files],
-    });
-    const [[exitCode], places] = await Promise.all([
-      once(python, "close"),
-      python.stdout && text(python.stdout),
-    ]);
-    if (exitCode !== 0)
-      throw new Error("The GPU locks could not be taken. Set EPM_LOCK_DIR to a folder on a local disk.");
-    const won = places?.split("\n") ?? [];
-    for (const [place, gpu] of gpus.entries())
-      if (won.includes(String(place))) locks.set(gpu.index, files[place] as number);
+    for (const gpu of gpus) {
+      if (locks.size >= wanted) break;
+      const file = openLockFile(gpu);
+      locks.set(gpu.index, file);
+      if (await tryLock(file)) continue;
+      locks.delete(gpu.index);
+      closeSync(file);
+    }
     return locks;
-  } finally {
-    for (const file of files) if (![...locks.values()].includes(file)) closeSync(file);
+  } catch (error) {
+    for (const file of locks.values()) closeSync(file);
+    throw error;
   }
 }
