@@ -92,6 +92,7 @@ export class JobLogs {
     if (cell) this.running.add(source);
     this.sending ??= this.sendRegularly();
     if (options.gpus.length > 0 && !options.describeMachine) this.gpus ??= describeGpus();
+    if (cell) this.packages.askAhead(options.cwd, options.env);
     if (cell) rmSync(logsBeside(cell), { recursive: true, force: true });
     return async ({ how }) => {
       this.running.delete(source);
