@@ -50,6 +50,7 @@ export class ProcessTree {
   /** Those that have yet to be told to stop, each with the processes that must end first. */
   private untold = new Map<ProcessRow, readonly ProcessRow[]>();
   private ending: Promise<void> | null = null;
+  private cutPause: AbortController | null = null;
   /** Those that had a member at the last look. A session's id may be reused once it is empty. */
   private sessions: ReadonlySet<number>;
 
@@ -63,9 +64,10 @@ export class ProcessTree {
   /**
    * Sends every process SIGTERM, and after `grace` milliseconds SIGKILL. Resolves when none is left.
    * A launcher or a helper is told only once the workers have ended, so that it does not cut their grace short.
-   * A later call waits for the same end, and does not shorten the grace.
+   * A later call waits for the same end, and does not shorten the grace. It has the tree looked at at once.
    */
   stop(grace: number): Promise<void> {
+    this.cutPause?.abort();
     if (this.ending) return this.ending;
     this.killAt = performance.now() + grace;
     this.ending = this.askToStop() ? this.waitUntilEmpty() : Promise.resolve();
@@ -120,7 +122,8 @@ export class ProcessTree {
 
   private async waitUntilEmpty(): Promise<void> {
     for (let pause = POLL.first; ; pause = Math.min(2 * pause, POLL.longest)) {
-      await sleep(pause);
+      this.cutPause = new AbortController();
+      await sleep(pause, null, { signal: this.cutPause.signal }).catch(() => {});
       this.tellTheRest();
       const overdue = performance.now() - this.killAt;
       if (!this.signal(overdue >= 0 ? "SIGKILL" : 0) || overdue > KILL_TIMEOUT) return;

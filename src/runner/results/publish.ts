@@ -4,7 +4,6 @@ import { RESULTS_BRANCH } from "../../protocol/names.ts";
 import { CURVES_FILE, TABLE_FILE } from "../../protocol/results/table.ts";
 import { listsOf } from "../../protocol/results/write-results.ts";
 import { type Assignment, jobFolder } from "../assignment.ts";
-import { openRemote } from "../process/git-remote.ts";
 import type { Store } from "../stores/store.ts";
 import type { FinishedCell } from "../supervisor/local-cells.ts";
 import type { Tabled } from "./run-table.ts";
@@ -95,6 +94,8 @@ export async function publish(assignment: Assignment, serverUrl: string, token: 
 }
 
 export async function pushResults(folder: string, whose: Whose, url: string, token: string): Promise<string> {
+  // The supervisor loads this file too, and would start later for git's process library.
+  const { openRemote } = await import("../process/git-remote.ts");
   const git = await openRemote(folder, url, token);
   for (let attempt = 1; ; attempt++) {
     const exists = (await git("ls-remote", "origin", `refs/heads/${RESULTS_BRANCH}`)) !== "";

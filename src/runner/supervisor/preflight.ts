@@ -22,15 +22,19 @@ export async function preflight(
   store: Store,
 ): Promise<string[]> {
   const runsSteps = assignment.job.stages.length > 0;
+  const [ofGpus, ofStores] = await Promise.all([
+    checkGpus(assignment, gpus),
+    checkStoresAndUrls(assignment, store),
+  ]);
   return [
     ...checkRecovery(assignment),
     ...checkSecrets(assignment, "Set it in the runner's environment."),
     ...checkJobSize(assignment),
     ...(runsSteps ? checkDisks(assignment, folders) : []),
-    ...(await checkGpus(assignment, gpus)),
+    ...ofGpus,
     // With a setup, the paths are checked once it has had its chance to make them.
     ...(runsSteps && !assignment.spec.setup ? checkPaths(assignment) : []),
-    ...(await checkStoresAndUrls(assignment, store)),
+    ...ofStores,
   ];
 }
 
@@ -84,10 +88,8 @@ async function checkGpus({ job, spec, slurm }: Assignment, gpus: GpuPool): Promi
   const needed = Math.max(0, ...own.map(({ gpusPerCell }) => gpusPerCell));
   if (needed === 0) return [];
   try {
-    const found = (await gpus.look()).length;
-    process.stdout.write(
-      `--- preflight: ${count(found, "GPU")}, driver ${(await driverVersion()) ?? "unknown"}\n`,
-    );
+    const [{ length: found }, driver] = await Promise.all([gpus.look(), driverVersion()]);
+    process.stdout.write(`--- preflight: ${count(found, "GPU")}, driver ${driver ?? "unknown"}\n`);
     return found >= needed
       ? []
       : [

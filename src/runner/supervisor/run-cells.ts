@@ -7,7 +7,7 @@ import { maskerFor } from "../process/secrets.ts";
 import { SetupExports } from "../process/setup-exports.ts";
 import { cellVariables, jobEnvironment } from "../process/step-environment.ts";
 import type { StagePruning } from "../search/stage-pruning.ts";
-import { SlurmStage } from "../slurm/slurm-stage.ts";
+import type { SlurmStage } from "../slurm/slurm-stage.ts";
 import { runFolder } from "../stores/earlier-outputs.ts";
 import { storeVariables, uploadSpacing } from "../stores/store.ts";
 import { Uploader } from "../stores/uploader.ts";
@@ -53,7 +53,7 @@ export async function runCells(
   const workFolders = isAlone ? null : await WorkFolders.open(checkoutFolder(assignment), stage.name);
   warnOfAbsentWrites(context, stage);
   const runner = new CellRunner(context, stage, workFolders, optionsFor, pruning);
-  const cluster = assignment.slurm ? new SlurmStage(assignment, assignment.slurm, stage, watch) : null;
+  const cluster = await clusterFor(context, stage);
   watch.cluster = cluster;
   const run = new StageRun(stage, cells, { watch, uploader, runner });
   context.current = { run, uploader, kept };
@@ -77,6 +77,16 @@ export async function runCells(
   const crowded = [...run.crowded.keys()].map(({ title }) => title);
   if (crowded.length > 0) work.warnings.push(WARNINGS.crowded(crowded));
   if (pruning?.silent.length) work.warnings.push(WARNINGS.silent(pruning.silent, stage.prune?.metric ?? ""));
+}
+
+/** Other pools start sooner without Slurm's code. */
+async function clusterFor(
+  { assignment, watch }: SupervisorContext,
+  stage: Stage,
+): Promise<SlurmStage | null> {
+  if (!assignment.slurm) return null;
+  const { SlurmStage } = await import("../slurm/slurm-stage.ts");
+  return new SlurmStage(assignment, assignment.slurm, stage, watch);
 }
 
 /** A stage that was kept whole has put nothing in this job's checkout. */
