@@ -1,7 +1,9 @@
 import { expect } from "vitest";
 import { weekOf } from "../../src/dashboard/model/usage.ts";
+import { hideResults } from "../../src/protocol/results/run-results.ts";
+import { hideProgress } from "../../src/protocol/runs/hidden-progress.ts";
 import { test } from "../support/lab.ts";
-import { marker, specBlock } from "../support/texts.ts";
+import { hiddenOf, marker, specBlock, tableOf } from "../support/texts.ts";
 import { Visitor } from "./visitor.ts";
 
 test("the list leads with what waits on a person, and filters by the URL", async ({ parked }) => {
@@ -129,6 +131,43 @@ test("compute adds up approvals, extensions and jobs, and shows the queue", asyn
   const gallery = await visitor.open("/results");
   expect(gallery.texts("main h2")).toEqual(["High confidence", "Low confidence"]);
   expect([gallery.text("#high h3"), gallery.text("#low .badge")]).toEqual(["It works", "draft"]);
+});
+
+test.for([
+  ["its report has a table", true, "Job 1 3 of 4 cells done, in 2 stages · 1 dropped"],
+  ["it has only its progress", false, "Job 1 100%, 1 of 1 cell done in the stage report"],
+])("a job of two stages is not counted as its last, where %s", async ([, hasTable, said], { parked }) => {
+  const stages = [
+    { name: "sweep", cells: { seed: [1, 2, 3] }, steps: { run: "true" } },
+    { name: "report", steps: { run: "true" } },
+  ];
+  const issue = await parked.approve({ steps: undefined, stages });
+  const last = { title: "report", step: null, total: null, curve: [] };
+  const table = tableOf([
+    ...["finished", "finished", "dropped"].map((state, at) => ({
+      stage: "sweep",
+      parameters: { seed: `${at + 1}` },
+      state,
+    })),
+    { name: "report", stage: "report", parameters: {} },
+  ]);
+  await issue.jobSays("launch");
+  await issue.jobSays(
+    "progress",
+    "",
+    undefined,
+    hideProgress({ phase: "ended", fraction: 1, done: 1, total: 1, failed: 0, cells: [last] }),
+  );
+  await issue.jobSays(
+    "results",
+    "gpu_hours=0.5",
+    undefined,
+    hasTable ? hideResults(hiddenOf(table)) : "Done.",
+  );
+  await issue.jobSays("upload-verification", "verdict=PASS");
+  await issue.endRun("success");
+
+  expect((await Visitor.at(parked).open("/tasks/1")).texts("#attempts summary")).toEqual([said]);
 });
 
 test.for([

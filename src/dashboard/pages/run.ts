@@ -1,7 +1,10 @@
 import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
+import { tableSoFar } from "../../pipeline/results/results-so-far.ts";
 import type { Job, State } from "../../pipeline/state/state.ts";
 import { liveJobs } from "../../pipeline/state/state-queries.ts";
+import type { Row } from "../../protocol/results/table.ts";
+import type { HiddenProgress } from "../../protocol/runs/hidden-progress.ts";
 import { keyOf, knownCells, progressOf, reportsOf, runningIn } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
 import type { Html, View } from "../site.ts";
@@ -44,10 +47,7 @@ export function jobsSection(view: View, task: IssueView): Content {
     const reached = progress?.cells.find(({ step, total }) => step !== null && step !== total);
     const facts = [
       job.cancelledAt !== null && "aborted",
-      progress &&
-        progress.total > 0 &&
-        `${Math.floor(progress.fraction * 100)}%, ${progress.done} of ${count(progress.total, "cell")} done`,
-      progress && progress.failed > 0 && `${progress.failed} failed`,
+      ...(countsOfStages(task, job) ?? (progress ? countsOfProgress(progress, job) : [])),
       reached &&
         progress?.fraction !== 1 &&
         `${reached.title} at step ${reached.step}${reached.total ? ` of ${reached.total}` : ""}`,
@@ -62,6 +62,34 @@ export function jobsSection(view: View, task: IssueView): Content {
     folds.length > 0 &&
     section("attempts", "Attempts", html`<div class="panel folds">${folds.reverse()}</div>`, cut)
   );
+}
+
+/** A progress comment counts one stage at a time, so a job of several is counted from the table in its report. */
+function countsOfStages({ folded: { issue, state } }: IssueView, job: Job): string[] | null {
+  if (job.stages.length < 2) return null;
+  const table = tableSoFar(issue, { ...state, jobs: [job], run: { ...state.run, firstJob: 0 } });
+  const cells = table?.cells.filter(({ stage }) => stage !== null && job.stages.includes(stage));
+  if (!cells) return null;
+  const amount = (...states: Row["state"][]): number =>
+    cells.filter((cell) => states.includes(cell.state)).length;
+  return [
+    `${amount("finished", "pruned")} of ${count(cells.length, "cell")} done, in ${job.stages.length} stages`,
+    ...(["failed", "dropped", "skipped"] as const).flatMap((word) =>
+      amount(word) > 0 ? `${amount(word)} ${word}` : [],
+    ),
+  ];
+}
+
+function countsOfProgress(
+  { fraction, done, total, failed, cells }: HiddenProgress,
+  { stages }: Job,
+): string[] {
+  const stage = stages.find((name) => `${cells[0]?.title}/`.startsWith(`${name}/`));
+  const scope = stages.length > 1 ? ` in ${stage ? `the stage ${stage}` : "one of its stages"}` : "";
+  return [
+    ...(total > 0 ? [`${Math.floor(fraction * 100)}%, ${done} of ${count(total, "cell")} done${scope}`] : []),
+    ...(failed > 0 ? [`${failed} failed`] : []),
+  ];
 }
 
 /** A later job took on the same part of the run, or the plan has been replaced. */
