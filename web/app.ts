@@ -3,7 +3,7 @@ import { all, byId, load, stored } from "./dom.ts";
 import { watchEditor } from "./editor.ts";
 import { applyFilter, watchFilter } from "./filters.ts";
 import { watchForms } from "./forms.ts";
-import { refresh, watchForChanges } from "./live.ts";
+import { parsePage, refresh, watchForChanges } from "./live.ts";
 import { explainTime, showTimes } from "./times.ts";
 
 // Every page works without this script, except for the charts of results, and a static site's filters.
@@ -30,7 +30,7 @@ async function fetchText(event: Element): Promise<void> {
   const [place] = all(":scope > [data-source]", event);
   const response = place && (await fetch(place.dataset.source ?? "").catch(() => null));
   if (!response?.ok) return;
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const page = parsePage(await response.text());
   showTimes(page);
   place?.replaceWith(...page.body.children);
 }

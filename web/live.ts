@@ -1,5 +1,5 @@
 import morphdom from "morphdom";
-import { all, byId } from "./dom.ts";
+import { all, byId, make } from "./dom.ts";
 import { holdButtons } from "./hold.ts";
 import { showTimes } from "./times.ts";
 
@@ -66,10 +66,7 @@ export function watchForChanges(): void {
       }
     } catch {
       const words = "The dashboard's server does not answer, so this page may be out of date.";
-      if (!wasAway)
-        byId("caveat")?.replaceChildren(
-          Object.assign(document.createElement("p"), { className: "banner", textContent: words }),
-        );
+      if (!wasAway) byId("caveat")?.replaceChildren(make("p", { className: "banner" }, words));
       wasAway = true;
     }
     setTimeout(poll, POLL);

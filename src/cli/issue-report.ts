@@ -1,4 +1,5 @@
 import { present } from "../dashboard/model/present.ts";
+import type { Viewer } from "../dashboard/model/summary.ts";
 import { isRefusal } from "../github/transport.ts";
 import { forTerminal } from "../local/conversation.ts";
 import { ledgerReport } from "../messages/campaigns/ledger.ts";
@@ -40,11 +41,6 @@ export interface Standing {
   readonly report: IssueReport;
   /** As Markdown. */
   readonly card: string;
-}
-
-export interface Viewer {
-  readonly login: string;
-  readonly isWriter: boolean;
 }
 
 /** A person's next step rests on these. The others can fail for want of a permission, and hold nobody up. */

@@ -42,12 +42,13 @@ const spec = {
   text: z.string().optional().describe("The same as text, in place of `file`."),
 };
 
-function source({ file, text }: { file?: string | undefined; text?: string | undefined }): {
-  path: string;
-  input?: string | undefined;
-} {
+/** The command's first word is the file, or `-` for a text on its standard input. */
+function source(
+  { file, text }: { file?: string | undefined; text?: string | undefined },
+  ...rest: Value[]
+): Pick<Call, "words" | "input"> {
   if ((file === undefined) === (text === undefined)) throw new Error("Give either `file` or `text`.");
-  return { path: file ?? "-", input: text };
+  return { words: [file ?? "-", ...rest], input: text };
 }
 
 /** None of these comments freely, sets a label or edits an issue, which are the ways to give a command. */
@@ -71,28 +72,19 @@ export const TOOLS: Readonly<Record<string, Tool>> = {
     "reads",
     "Check a run spec or a config. Each problem has its line and its fix.",
     spec,
-    (given) => {
-      const { path, input } = source(given);
-      return { command: "validate", words: [path], input, isOffline: true };
-    },
+    (given) => ({ command: "validate", ...source(given), isOffline: true }),
   ),
   try: tool(
     "acts",
     "Run the spec's first cell, or `cell`, on this machine with a copy of the working tree, as a job would. It runs the spec's shell commands. Gives the metrics, any missing deliverable and the output.",
     { ...spec, cell, variant: z.string().optional() },
-    (given) => {
-      const { path, input } = source(given);
-      return { command: "try", words: [path, given.cell], flags: { variant: given.variant }, input };
-    },
+    (given) => ({ command: "try", ...source(given, given.cell), flags: { variant: given.variant } }),
   ),
   file: tool(
     "acts",
     "Validate a run spec and file it as an issue. Only pushed commits run, once the plan is approved.",
     { ...spec, title: z.string() },
-    (given) => {
-      const { path, input } = source(given);
-      return { command: "file", words: [path], flags: { title: given.title }, input };
-    },
+    (given) => ({ command: "file", ...source(given), flags: { title: given.title } }),
   ),
   wait: tool(
     "reads",
@@ -173,9 +165,10 @@ export const TOOLS: Readonly<Record<string, Tool>> = {
       issue: issue.optional().describe("The issue whose results hold them, in place of `results`."),
       strict: z.boolean().optional(),
     },
-    ({ results, issue, strict, ...given }) => {
-      const { path, input } = source(given);
-      return { command: "check-result", words: [path], flags: { results, issue, strict }, input };
-    },
+    ({ results, issue, strict, ...given }) => ({
+      command: "check-result",
+      ...source(given),
+      flags: { results, issue, strict },
+    }),
   ),
 };

@@ -1,6 +1,5 @@
+import { tableOfRun } from "../dashboard/model/reports.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
-import { jobResults } from "../pipeline/results/job-results.ts";
-import { tableSoFar } from "../pipeline/results/results-so-far.ts";
 import type { ResultsTable } from "../protocol/results/table.ts";
 import { selectCells } from "../protocol/spec/cell-selection.ts";
 import { cellName } from "../protocol/spec/cells.ts";
@@ -12,9 +11,9 @@ import { UsageError } from "./output.ts";
 const NAMES_SHOWN = 8;
 
 /** The whole table of the run, as far as it has come. Null if there is none, or it cannot be read. */
-export function tableOn({ facts }: OpenIssue, { issue, state }: Folded): Promise<ResultsTable | null> {
+export function tableOn({ facts }: OpenIssue, folded: Folded): Promise<ResultsTable | null> {
   return facts.resolve(() => {
-    const table = jobResults(issue, state, facts)?.table() ?? tableSoFar(issue, state);
+    const table = tableOfRun(folded);
     return typeof table === "object" ? table : null;
   });
 }

@@ -1,5 +1,6 @@
 import { parseConfig } from "../config/parse-config.ts";
 import type { Config } from "../config/schema.ts";
+import type { Parsed } from "../protocol/text/problems.ts";
 import { type InputKind, readInput } from "./input.ts";
 import { problemLine } from "./output.ts";
 
@@ -11,7 +12,11 @@ export function readNamed(path: string, kind?: InputKind): Promise<string> {
 }
 
 export async function readValidConfig(path: string): Promise<Config> {
-  const config = parseConfig(await readNamed(path));
-  if (config.ok) return config.value;
-  throw new Error(config.problems.map((problem) => problemLine(path, problem)).join(" "));
+  return validIn(path, parseConfig(await readNamed(path)));
+}
+
+/** What was read from a file, or an error with all of its problems. */
+export function validIn<Value>(path: string, read: Parsed<Value>, separator = " "): Value {
+  if (read.ok) return read.value;
+  throw new Error(read.problems.map((problem) => problemLine(path, problem)).join(separator));
 }

@@ -68,10 +68,14 @@ export async function runOneCell(
   const unlock = lockData(lockFolder, "Wait for it to end");
   // As under `epm local`, so that a laptop can try a cell that asks for a GPU.
   process.env.EPM_PRETEND_GPU ??= "1";
-  const cancellation = new AbortController();
+
   await rm(issueFolder(assignment), { recursive: true, force: true });
   await mkdir(outputsFolder(assignment), { recursive: true });
-  const context = new SupervisorContext(assignment, packagePath("action/python"), cancellation.signal);
+  const context = new SupervisorContext(
+    assignment,
+    packagePath("action/python"),
+    new AbortController().signal,
+  );
   const stop = (): void => {
     if (context.watch.halted === "cancelled") for (const task of context.watch.running) task.kill();
     else console.error("epm: Stopping, with time to checkpoint. Press Ctrl-C again to stop at once.");

@@ -15,3 +15,12 @@ export function paint(color: "green" | "yellow" | "red" | "bold" | "dim", text: 
 export function problemLine(file: string, problem: Problem): string {
   return printable(`${inFile(file, problem)} ${problem.fix}`);
 }
+
+/** For the `catch` of a server that was to listen on `port`. */
+export function explainPort(port: number | undefined): (error: NodeJS.ErrnoException) => never {
+  return (error) => {
+    throw error.code === "EADDRINUSE"
+      ? new Error(`Port ${port} is in use. Give another, or --port 0 for any free one.`)
+      : error;
+  };
+}

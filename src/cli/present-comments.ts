@@ -1,12 +1,7 @@
+import { progressOf } from "../dashboard/model/reports.ts";
 import { withoutFileList } from "../messages/runs/file-list.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
-import {
-  ACTIONS_BOT,
-  commentsOf,
-  editedByAnother,
-  isEngine,
-  sameActor,
-} from "../pipeline/history/timeline.ts";
+import { ACTIONS_BOT, commentsOf, sameActor } from "../pipeline/history/timeline.ts";
 import { markerAt, markerIn, planAt } from "../pipeline/history/whole-markers.ts";
 import { judgingLoop } from "../pipeline/reviews/review-loop.ts";
 import { followsBug } from "../pipeline/runs/drops.ts";
@@ -14,13 +9,8 @@ import { liveJobs } from "../pipeline/state/state-queries.ts";
 import { parseMarkers } from "../protocol/comments/markers.ts";
 
 /** The newest progress of each job that is at work, as Markdown. */
-export function progressOn({ issue, state, policy }: Folded): string[] {
-  const markers = commentsOf(issue)
-    .filter((comment) => isEngine(comment.actor, policy.app) && !editedByAnother(comment))
-    .flatMap((comment) => markerAt(issue, comment, "progress")?.marker ?? []);
-  return liveJobs(state).flatMap(
-    ({ id }) => markers.findLast(({ attributes }) => attributes.job === id)?.body ?? [],
-  );
+export function progressOn(folded: Folded): string[] {
+  return liveJobs(folded.state).flatMap((job) => progressOf(folded, job)?.marker.body ?? []);
 }
 
 /** After a bug the state starts a new attempt, and no longer points at the failure. */

@@ -21,6 +21,7 @@ interface Place {
 }
 
 const NAME_IT = "Give --repo owner/name, or set GH_REPO.";
+const CLOUD_HOST = /^github\.com$|\.ghe\.com$/;
 const NAME = String.raw`([\w.-]+\/[\w.-]+?)(?:\.git)?\/?`;
 const PLACES = [
   new RegExp(`^()()${NAME}$`),
@@ -39,7 +40,7 @@ export function placeOf(text: string): Place | null {
 
 export function apiUrlOf(host: string): string {
   const url = new URL(host.includes("://") ? host : `https://${host}`);
-  return /^github\.com$|\.ghe\.com$/.test(url.host) ? `https://api.${url.host}` : `${url.origin}/api/v3`;
+  return CLOUD_HOST.test(url.host) ? `https://api.${url.host}` : `${url.origin}/api/v3`;
 }
 
 /** An issue as `12`, `#12`, `owner/name#12` or its URL. */
@@ -66,7 +67,7 @@ async function findPlace({ repo }: RemoteOptions): Promise<Place | null> {
 async function findToken(apiUrl: string, isChosen: boolean): Promise<string> {
   const { GH_TOKEN, GITHUB_TOKEN, GH_ENTERPRISE_TOKEN, GITHUB_ENTERPRISE_TOKEN } = process.env;
   const host = new URL(apiUrl).host.replace(/^api\./, "");
-  const isCloud = /^github\.com$|\.ghe\.com$/.test(host);
+  const isCloud = CLOUD_HOST.test(host);
   const enterprise = !isCloud && (GH_ENTERPRISE_TOKEN || GITHUB_ENTERPRISE_TOKEN);
   const token =
     enterprise ||

@@ -6,8 +6,7 @@ import { checkBlock, checkSpec } from "../protocol/spec/check-spec.ts";
 import { type FoundSpec, specBlocks } from "../protocol/spec/find-spec.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import { failed, type Parsed } from "../protocol/text/problems.ts";
-import { readNamed } from "./named-files.ts";
-import { problemLine } from "./output.ts";
+import { readNamed, validIn } from "./named-files.ts";
 
 export interface SpecFile {
   /** Null where a campaign's limits stand in its place. */
@@ -35,12 +34,13 @@ export function checkSpecFile(
   text: string,
   known: Config | undefined,
 ): Parsed<Omit<SpecFile, "body">> {
-  const limits = checkCampaign(isMarkdown(file, text) ? text : fence(text, "yaml epm"), known?.runners);
+  const isProse = isMarkdown(file, text);
+  const limits = checkCampaign(isProse ? text : fence(text, "yaml epm"), known?.runners);
   if (limits?.ok) return { ok: true, value: { spec: null, source: limits.value.source } };
-  const fenceLines = isMarkdown(file, text) ? 0 : 1;
+  const fenceLines = isProse ? 0 : 1;
   if (limits)
     return { ok: false, problems: limits.problems.map((one) => ({ ...one, line: one.line - fenceLines })) };
-  return isMarkdown(file, text)
+  return isProse
     ? (checkSpec(text, { known }) ?? failed(NO_SPEC))
     : checkBlock({ source: text, firstLine: 1 }, { known });
 }
@@ -48,10 +48,9 @@ export function checkSpecFile(
 /** Markdown with a spec in it, or the spec alone. It throws with every problem. */
 export async function readSpecFile(file: string, known: Config | undefined): Promise<SpecFile> {
   const text = normalizeText(await readNamed(file));
-  const found = checkSpecFile(file, text, known);
-  if (!found.ok) throw new Error(found.problems.map((problem) => problemLine(file, problem)).join("\n"));
-  const body = isMarkdown(file, text) ? text.trimEnd() : fence(found.value.source, "yaml epm");
-  return { ...found.value, body: withinLimit(body) };
+  const found = validIn(file, checkSpecFile(file, text, known), "\n");
+  const body = isMarkdown(file, text) ? text.trimEnd() : fence(found.source, "yaml epm");
+  return { ...found, body: withinLimit(body) };
 }
 
 /** The lines around a text's spec, without its fence or dashes. Null if it has no spec that can be told from the rest. */

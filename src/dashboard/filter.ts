@@ -4,7 +4,7 @@ import { ISSUE_TYPES, STATUSES } from "../protocol/names.ts";
 export const SHOWN_STATUSES = [...STATUSES, "closed"] as const;
 export type ShownStatus = (typeof SHOWN_STATUSES)[number];
 
-export const FILTER_KEYS = ["q", "status", "kind", "turn", "all"] as const;
+const FILTER_KEYS = ["q", "status", "kind", "turn", "all"] as const;
 export type Filter = Readonly<Record<(typeof FILTER_KEYS)[number], string>>;
 
 const CHOICES: Readonly<Record<string, readonly string[]>> = {

@@ -12,6 +12,7 @@ import {
 } from "../pipeline/history/timeline.ts";
 import { parseCommands } from "../protocol/comments/commands.ts";
 import { parseMarkers } from "../protocol/comments/markers.ts";
+import { LONGEST_BODY } from "../protocol/github-limits.ts";
 import { ISSUE_TYPES, oneOf } from "../protocol/names.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import type { Catalog } from "./catalog.ts";
@@ -46,8 +47,6 @@ export interface Posted {
   readonly notice?: string;
 }
 
-const LONGEST_TEXT = 65_536;
-
 export async function postOn(
   catalog: Catalog,
   number: number,
@@ -66,7 +65,9 @@ export async function postOn(
     return { number, leavesText, notice: "That had already arrived, so it was not posted again." };
   const isDecision = comments.some((comment) => decides(task, comment, fields));
   if (isDecision) await checkSubjects(catalog, task, fields);
-  await checkCommands(catalog, task, actor, comments[0] ?? "");
+  const [first = ""] = comments;
+  const refusal = parseCommands(first).length > 0 && (await refusalOf(catalog, task, actor, first));
+  if (refusal) throw new NotPosted(`${refusal} Nothing was posted.`);
   for (const comment of unsent) await postComment(repository, task.issue, actor, comment);
   return { number, isDecision, leavesText, postedOn: task.issue.number };
 }
@@ -115,7 +116,7 @@ export function checkTitle(title: string): void {
 }
 
 export function checkLength(text: string): void {
-  if (text.length > LONGEST_TEXT)
+  if (text.length > LONGEST_BODY)
     throw new NotPosted(
       `GitHub takes 65,536 characters, and this has ${text.length.toLocaleString("en-US")}. Shorten it, or use “epm post”.`,
     );
@@ -137,16 +138,6 @@ async function checkSubjects(catalog: Catalog, task: IssueView, fields: Fields):
     throw new NotPosted(
       `${SUBJECTS[moved].changed} Nothing was posted. Read the new one, and tick that you have.`,
     );
-}
-
-async function checkCommands(
-  catalog: Catalog,
-  task: IssueView,
-  actor: Actor,
-  comment: string,
-): Promise<void> {
-  const reason = parseCommands(comment).length > 0 && (await refusalOf(catalog, task, actor, comment));
-  if (reason) throw new NotPosted(`${reason} Nothing was posted.`);
 }
 
 export async function fileIssue(

@@ -128,19 +128,15 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     await follow(Number(/^\/tasks\/(\d{1,9})(?:$|\/cells)/.exec(call.req.query("of") ?? "")?.[1]));
     return call.text(watcher?.version ?? "");
   });
-  routes.get("/", (call) => show(call, (view) => taskListPage(view, new URL(call.req.url).searchParams)));
+  routes.get("/", (call) => show(call, (view) => taskListPage(view, searchOf(call))));
   routes.get("/compute", (call) => show(call, (view) => computePage(view, Boolean(call.req.query("all")))));
-  routes.get("/results", (call) =>
-    show(call, (view) => galleryPage(view, new URL(call.req.url).searchParams)),
-  );
+  routes.get("/results", (call) => show(call, (view) => galleryPage(view, searchOf(call))));
   routes.get("/tasks/:number{\\d{1,9}}", async (call) => {
     const number = Number(call.req.param("number"));
     await follow(number);
     return showTask(call, number);
   });
-  routes.get("/compare", (call) =>
-    show(call, (view) => comparePage(view, new URL(call.req.url).searchParams)),
-  );
+  routes.get("/compare", (call) => show(call, (view) => comparePage(view, searchOf(call))));
   routes.get("/tasks/:number{\\d{1,9}}/cells/:key", async (call) => {
     const number = Number(call.req.param("number"));
     await follow(number);
@@ -153,7 +149,7 @@ export function createDashboard(options: DashboardOptions): Dashboard {
         404,
       );
     const found = await source.stored.of(task, cell);
-    return show(call, (view) => cellPage(view, task, cell, found, new URL(call.req.url).searchParams));
+    return show(call, (view) => cellPage(view, task, cell, found, searchOf(call)));
   });
   routes.get("/tasks/:number{\\d{1,9}}/data/:name", async (call) => {
     const { number, name } = call.req.param();
@@ -178,4 +174,8 @@ export function createDashboard(options: DashboardOptions): Dashboard {
     ),
   );
   return { routes, expire: () => watcher?.expire() };
+}
+
+function searchOf(call: Context<Env>): URLSearchParams {
+  return new URL(call.req.url).searchParams;
 }

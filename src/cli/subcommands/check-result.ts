@@ -7,8 +7,7 @@ import { fill } from "../../write-up/fill.ts";
 import { checkReferences } from "../../write-up/references.ts";
 import type { ResultFinding } from "../../write-up/types.ts";
 import { printable } from "../input.ts";
-import { readNamed, readValidConfig } from "../named-files.ts";
-import { problemLine } from "../output.ts";
+import { readNamed, readValidConfig, validIn } from "../named-files.ts";
 import type { RemoteOptions } from "../remote.ts";
 
 interface Options extends RemoteOptions {
@@ -37,11 +36,9 @@ export async function checkResultFile(file: string, options: Options): Promise<v
     if (findings.length > 0) process.exitCode = 1;
     return;
   }
-  const { banned_phrases: bannedPhrases, strict } = config.result_check;
-  const check = checkResult(text, evidence, { bannedPhrases, strict: strict || options.strict });
-  const doubtful = check.numbers.filter(
-    ({ status }) => status === "unconfirmed" && !strict && !options.strict,
-  );
+  const strict = config.result_check.strict || options.strict;
+  const check = checkResult(text, evidence, { bannedPhrases: config.result_check.banned_phrases, strict });
+  const doubtful = check.numbers.filter(({ status }) => status === "unconfirmed" && !strict);
   const readable = [
     ...check.findings.map(lineOf),
     ...check.waived.map(({ line, code, reason }) => `${file}:${line}: ${code} is waived: ${reason}`),
@@ -72,8 +69,8 @@ async function readAll(
   const files: [string, unknown][] = [];
   for (const path of results) {
     const read = readData(/\.[ct]sv$/i.test(path) ? path : "results.json", await readNamed(path, "json"));
-    if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(path, problem)).join(" "));
-    files.push([path.split("/").slice(-2).join("/"), read.value]);
+
+    files.push([path.split("/").slice(-2).join("/"), validIn(path, read)]);
   }
   return { text, evidence: Evidence.ofFiles(files), config: named ?? DEFAULT_CONFIG };
 }

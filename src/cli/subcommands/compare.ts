@@ -7,8 +7,8 @@ import type { Comparison, Parameters, Question } from "../../protocol/statistics
 import { type Rows, readRows, rowOf } from "../../protocol/statistics/rows.ts";
 import { printable } from "../input.ts";
 import { type IssueResults, readIssueResults } from "../issue-results.ts";
-import { readNamed } from "../named-files.ts";
-import { problemLine, UsageError } from "../output.ts";
+import { readNamed, validIn } from "../named-files.ts";
+import { UsageError } from "../output.ts";
 import { issueIn, type RemoteOptions } from "../remote.ts";
 import { answerLines } from "../tables.ts";
 
@@ -92,7 +92,6 @@ async function readSource(source: string, options: Options): Promise<Source> {
     const cells = issue.table.cells.filter(({ stage }) => !searched.has(stage));
     return { issue, rows: cells.map((cell) => rowOf(source, cell)), notes };
   }
-  const read = readRows(source, await readNamed(source, "json"));
-  if (!read.ok) throw new Error(read.problems.map((problem) => problemLine(source, problem)).join(" "));
-  return { ...read.value, notes: read.value.notes.map((note) => `${source}: ${note}`) };
+  const read = validIn(source, readRows(source, await readNamed(source, "json")));
+  return { ...read, notes: read.notes.map((note) => `${source}: ${note}`) };
 }

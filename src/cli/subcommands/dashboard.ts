@@ -15,7 +15,7 @@ import { viewerOf } from "../../github/viewer.ts";
 import { count } from "../../messages/text/format.ts";
 import { linkTo, openInBrowser, showDashboard } from "../browser.ts";
 import { eachInput, printable } from "../input.ts";
-import { UsageError } from "../output.ts";
+import { explainPort, UsageError } from "../output.ts";
 import { placeOf, type RemoteOptions, withRepository } from "../remote.ts";
 import { stopOnSignal } from "../signals.ts";
 
@@ -51,11 +51,11 @@ export async function dashboard(targets: readonly string[], options: Options): P
 }
 
 function isRepository(target: string): boolean {
-  return placeOf(target) !== null && !/^[./]|\.json$/i.test(target) && !isFile(target);
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
+  return (
+    placeOf(target) !== null &&
+    !/^[./]|\.json$/i.test(target) &&
+    !(existsSync(target) && statSync(target).isFile())
+  );
 }
 
 async function write(source: Source, folder: string, { json, open }: Options): Promise<void> {
@@ -85,11 +85,7 @@ async function serve(
   const key = randomBytes(18).toString("hex");
   const { routes } = createDashboard({ source, key, formContext });
   const server = createServer(getRequestListener(routes.fetch, { overrideGlobalObjects: false }));
-  const url = await listenOn(server, "127.0.0.1", port).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE"
-      ? new Error(`Port ${port} is in use. Give another, or --port 0 for any free one.`)
-      : error;
-  });
+  const url = await listenOn(server, "127.0.0.1", port).catch(explainPort(port));
   stopOnSignal(() => closeServer(server));
   const user = formContext?.accounts[0]?.actor.login ?? null;
   console.log(

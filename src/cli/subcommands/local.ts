@@ -4,17 +4,13 @@ import { announce } from "../../local/servers.ts";
 import { type Local, type LocalOptions, startLocal } from "../../local/start.ts";
 import { CONFIG_PATH, ENGINE_WORKFLOW_FILE } from "../../protocol/names.ts";
 import { linkTo, showDashboard } from "../browser.ts";
-import { problemLine } from "../output.ts";
+import { explainPort, problemLine } from "../output.ts";
 import { stopOnSignal } from "../signals.ts";
 
 export async function local(
   options: LocalOptions & { readonly json?: boolean; readonly open?: boolean },
 ): Promise<void> {
-  const started = await startLocal(options).catch((error: NodeJS.ErrnoException) => {
-    throw error.code === "EADDRINUSE"
-      ? new Error(`Port ${options.port} is in use. Give another, or --port 0 for any free one.`)
-      : error;
-  });
+  const started = await startLocal(options).catch(explainPort(options.port));
   stopOnSignal(started.stop);
   const { origin, fullName, tokens, git } = started.world;
   const configText = (await git.readFile("HEAD", CONFIG_PATH))?.toString() ?? null;

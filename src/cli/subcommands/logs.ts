@@ -45,7 +45,7 @@ export function logs(target: string, name: string | undefined, options: Options)
         if (found.length === 0 && name === undefined && !isFollowing) found = await run.logs(SETUP);
         return { found, whereabouts: run.whereabouts };
       });
-    const printer = new Printer(options, titles.length > 1);
+    const printer = new Printer(options, titles.length === 1);
     const last = options.follow ? await follow(repository, folded, read, printer) : folded;
     const { found, whereabouts } = await read(last, false);
     printer.print(found);
@@ -148,14 +148,11 @@ class Printer {
   private readonly printed = new Map<string, string>();
   private current = "";
   private isMidLine = false;
-  readonly isForOneCell: boolean;
 
   constructor(
     private readonly options: Options,
-    hasManyCells: boolean,
-  ) {
-    this.isForOneCell = !hasManyCells;
-  }
+    readonly isForOneCell: boolean,
+  ) {}
 
   print(found: readonly StoredLog[]): void {
     const { json, follow, tail } = this.options;

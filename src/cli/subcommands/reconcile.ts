@@ -10,9 +10,9 @@ import { findCards } from "../../pipeline/history/history.ts";
 import { owedChores } from "../../pipeline/publishing/chores.ts";
 import { parseMarkers } from "../../protocol/comments/markers.ts";
 import { playBuiltin } from "../../roles/builtins.ts";
-import { type OpenIssue, openIssue } from "../open-issue.ts";
+import { type OpenIssue, withIssue } from "../open-issue.ts";
 import { paint, UsageError } from "../output.ts";
-import { type RemoteOptions, requireIssue, withRepository } from "../remote.ts";
+import type { RemoteOptions } from "../remote.ts";
 
 interface Action {
   readonly do: "comment" | "chore" | "add-label" | "remove-label" | "dispatch" | "cancel" | "card";
@@ -29,9 +29,8 @@ interface Options extends RemoteOptions {
 const MOST_PASSES = 6;
 
 export function reconcile(target: string, options: Options): Promise<void> {
-  const { number, repo = options.repo } = requireIssue(target);
-  return withRepository({ ...options, repo }, async (repository) => {
-    const snapshot = await openIssue(repository, number);
+  return withIssue(target, options, async (snapshot, repository) => {
+    const { number } = snapshot.issue;
     if (options.dryRun) return show(snapshot, options);
     // A record counts only if the bot wrote it, so the work cannot be done with a person's token.
     if (snapshot.host !== "actions")

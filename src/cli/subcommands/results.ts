@@ -1,3 +1,4 @@
+import { CURVE_PROBLEMS } from "../../dashboard/model/reports.ts";
 import { asCsv, cellRows, metricsOf } from "../../messages/results/csv.ts";
 import { type ResultsTable, type Row, valueIn } from "../../protocol/results/table.ts";
 import { answerOf } from "../../protocol/statistics/answer.ts";
@@ -18,10 +19,7 @@ export async function results(target: string, options: Options): Promise<void> {
   const read = await readIssueResults(target, options);
   if (!read.complete)
     console.error("epm: The run has not ended with verified files, so these results may change.");
-  if (read.curves.some(({ leftOut }) => leftOut > 0))
-    console.error(
-      "epm: The run has too many curves to gather them all. Each cell's are in the store, in .epm-curves.json.",
-    );
+  if (read.curves.some(({ leftOut }) => leftOut > 0)) console.error(`epm: ${CURVE_PROBLEMS.tooMany}`);
   if (options.json) console.log(JSON.stringify(asJson(read, options)));
   else if (options.curves) console.log(asCsv(curveRows(read)));
   else console.log(options.csv ? asCsv(cellRows(read.table)) : lines(read.table).join("\n"));

@@ -1,7 +1,8 @@
+import type { Viewer } from "../../dashboard/model/summary.ts";
 import { viewerOf } from "../../github/viewer.ts";
 import { followsBug } from "../../pipeline/runs/drops.ts";
 import { isFinal, STATUSES, type Status } from "../../protocol/names.ts";
-import { heading, type Standing, standingOf, standingText, type Viewer, viewerOn } from "../issue-report.ts";
+import { heading, type Standing, standingOf, standingText, viewerOn } from "../issue-report.ts";
 import { progressOn } from "../present-comments.ts";
 import { type RemoteOptions, requireIssue, withRepository } from "../remote.ts";
 import { terminalText } from "../terminal-text.ts";
@@ -56,7 +57,7 @@ export function wait(target: string, options: Options): Promise<void> {
 type Ending = "reached" | "missed" | null;
 
 /** With `until`, it waits through people's turns, but not for a run that failed or an issue that has ended. */
-export function endingOf({ report, folded: { state, issue } }: Standing, until: Status | undefined): Ending {
+function endingOf({ report, folded: { state, issue } }: Standing, until: Status | undefined): Ending {
   const isAtRest = report.waitsOn !== "machine";
   if (!until) return isAtRest ? "reached" : null;
   // A status can come and go between two looks.

@@ -93,8 +93,7 @@ function draftPart(source: number | null, table: ResultsTable | null): Part {
 
 export function tableOfDraft(tasks: ReadonlyMap<number, IssueView>, draft: IssueView): ResultsTable | null {
   const source = tasks.get(sourceOfResult(tasks, draft) ?? 0);
-  const table = source?.folded.state.attempt.results ? tableOf(source) : null;
-  return typeof table === "object" ? table : null;
+  return source?.folded.state.attempt.results ? tableOf(source) : null;
 }
 
 /** Null for a result that is published: its text has passed its review. */

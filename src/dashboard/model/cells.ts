@@ -1,20 +1,16 @@
-import type { MarkerEvent } from "../../pipeline/events.ts";
-import { ACTIONS_BOT, commentsOf, sameActor } from "../../pipeline/history/timeline.ts";
-import { markerAt } from "../../pipeline/history/whole-markers.ts";
-import { failedCellsOf, jobResults } from "../../pipeline/results/job-results.ts";
-import { tableSoFar } from "../../pipeline/results/results-so-far.ts";
+import { failedCellsOf } from "../../pipeline/results/job-results.ts";
 import { titlesOf } from "../../pipeline/runs/drops.ts";
 import { approvedSpec } from "../../pipeline/runs/jobs.ts";
 import type { Job } from "../../pipeline/state/state.ts";
 import { liveJobs } from "../../pipeline/state/state-queries.ts";
-import type { NoTable } from "../../protocol/results/read-results.ts";
 import type { ResultsTable, Row } from "../../protocol/results/table.ts";
 import { type HiddenProgress, hiddenProgress } from "../../protocol/runs/hidden-progress.ts";
 import { RANK } from "../../protocol/search/winners.ts";
 import { droppedCells } from "../../protocol/spec/cell-selection.ts";
 import { cellsOf, type PlannedCell } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
-import type { IssueView } from "./issue-view.ts";
+import { type IssueView, perTask } from "./issue-view.ts";
+import { progressOf, tableOfRun } from "./reports.ts";
 
 /** A cell as the newest report has it. */
 export interface KnownCell extends Omit<Row, "state"> {
@@ -26,31 +22,8 @@ export function keyOf(name: string): string {
   return digest(name).slice(0, 12);
 }
 
-/** An `IssueView` never changes, so what is worked out from it is kept for as long as it is. */
-export function perTask<Value>(compute: (task: IssueView) => Value): (task: IssueView) => Value {
-  const known = new WeakMap<IssueView, Value>();
-  return (task) => {
-    if (!known.has(task)) known.set(task, compute(task));
-    return known.get(task) as Value;
-  };
-}
-
-/** What a job last said of itself. */
-export function progressOf({ issue, folded }: IssueView, job: Job): MarkerEvent | null {
-  const own = commentsOf(issue).filter(
-    ({ actor, body }) =>
-      [ACTIONS_BOT, folded.policy.app].some((bot) => sameActor(actor, bot)) && body.includes(job.id),
-  );
-  const markers = own.map((comment) => markerAt(issue, comment, "progress"));
-  return (
-    markers.findLast(
-      (event) => event?.marker.attributes.job === job.id && event.origin.edited !== "by-another",
-    ) ?? null
-  );
-}
-
 export function reportsOf(task: IssueView, jobs: readonly Job[]): HiddenProgress[] {
-  return jobs.flatMap((job) => hiddenProgress(progressOf(task, job)?.marker.body ?? "") ?? []);
+  return jobs.flatMap((job) => hiddenProgress(progressOf(task.folded, job)?.marker.body ?? "") ?? []);
 }
 
 /** With none running, a report shows the last cell that ran. */
@@ -58,10 +31,13 @@ export function runningIn({ cells, running }: HiddenProgress): string[] {
   return running ? cells.map(({ title }) => title) : [];
 }
 
-/** The run's table, or until it has one, that of its jobs' last reports. */
-export const tableOf = perTask(({ folded: { issue, state, policy } }): ResultsTable | NoTable | null => {
-  return jobResults(issue, state, policy.facts)?.table() ?? tableSoFar(issue, state);
-});
+export const tableOrWhyNot = perTask(({ folded }) => tableOfRun(folded));
+
+/** Null if there is none, or it cannot be read. */
+export function tableOf(task: IssueView): ResultsTable | null {
+  const table = tableOrWhyNot(task);
+  return typeof table === "object" ? table : null;
+}
 
 const plannedCells = perTask(({ folded: { state } }): PlannedCell[] => {
   const spec = approvedSpec(state);
@@ -109,14 +85,12 @@ export const failuresOf = perTask((task): Failures => {
 export const knownCells = perTask((task): ReadonlyMap<string, KnownCell> => {
   const { state } = task.folded;
   if (task.basis !== "records" || state.jobs.length === 0) return new Map();
-  const table = tableOf(task);
   const rows: readonly KnownCell[] =
-    typeof table === "object" && table
-      ? table.cells
-      : plannedCells(task).map(({ title, stage, parameters }) => ({
-          ...{ name: title, stage: state.plan?.spec?.stages ? stage : null, parameters },
-          ...{ commit: null, state: "no report yet", metrics: {} },
-        }));
+    tableOf(task)?.cells ??
+    plannedCells(task).map(({ title, stage, parameters }) => ({
+      ...{ name: title, stage: state.plan?.spec?.stages ? stage : null, parameters },
+      ...{ commit: null, state: "no report yet", metrics: {} },
+    }));
   const live = liveJobs(state);
   const running = new Set(reportsOf(task, live).flatMap(runningIn));
   const failures = failuresOf(task);

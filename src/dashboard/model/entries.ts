@@ -11,7 +11,7 @@ import { partOf } from "../../protocol/comments/parts.ts";
 import type { Status } from "../../protocol/names.ts";
 import { readVerdict, type Verdict } from "../../protocol/reviews/verdicts.ts";
 import { previewOf } from "../text/preview.ts";
-import type { IssueView } from "./issue-view.ts";
+import { type IssueView, perTask } from "./issue-view.ts";
 import type { Objection } from "./past.ts";
 
 /** One row of a task's timeline. */
@@ -27,27 +27,20 @@ export interface Entry {
   readonly isUnanswered: boolean;
 }
 
-const known = new WeakMap<IssueView, readonly Entry[]>();
-
 /** The card and the bot's own label changes are left out: the rest of the page says what they say. */
-export function entriesOf(task: IssueView): readonly Entry[] {
+const entriesOf = perTask((task): readonly Entry[] => {
   const { issue, policy } = task.folded;
-  const read = (): Entry[] => {
-    const cards: readonly Item[] = findCards(issue, policy.app);
-    const moves = new Map(task.past.moves.map(({ comment, status }) => [comment, status]));
-    return issue.timeline
-      .filter((item) => !cards.includes(item) && !(item.type === "label" && isEngine(item.actor, policy.app)))
-      .map((item) => ({
-        item,
-        ...(item.type === "comment" ? readComment(task, item) : readChange(item)),
-        movedTo: moves.get(item.id) ?? null,
-        objections: task.past.objections.get(item.id) ?? [],
-      }));
-  };
-  const entries = known.get(task) ?? read();
-  known.set(task, entries);
-  return entries;
-}
+  const cards: readonly Item[] = findCards(issue, policy.app);
+  const moves = new Map(task.past.moves.map(({ comment, status }) => [comment, status]));
+  return issue.timeline
+    .filter((item) => !cards.includes(item) && !(item.type === "label" && isEngine(item.actor, policy.app)))
+    .map((item) => ({
+      item,
+      ...(item.type === "comment" ? readComment(task, item) : readChange(item)),
+      movedTo: moves.get(item.id) ?? null,
+      objections: task.past.objections.get(item.id) ?? [],
+    }));
+});
 
 type Reading = Omit<Entry, "item" | "movedTo" | "objections">;
 

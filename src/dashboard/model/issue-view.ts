@@ -24,6 +24,15 @@ export interface IssueView {
   readonly result: CleanResult | null;
 }
 
+/** An `IssueView` never changes, so what is worked out from it is kept for as long as it is. */
+export function perTask<Value>(compute: (task: IssueView) => Value): (task: IssueView) => Value {
+  const known = new WeakMap<IssueView, Value>();
+  return (task) => {
+    if (!known.has(task)) known.set(task, compute(task));
+    return known.get(task) as Value;
+  };
+}
+
 export function isShown(labels: readonly string[], body: string): boolean {
   return looksManaged(labels, body) || publicationOf(labels) !== null;
 }

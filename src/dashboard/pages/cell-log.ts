@@ -25,7 +25,7 @@ function linesOf(log: StoredLog): string[] {
 }
 
 export function logSection(view: View, logs: StoredOfCell["logs"], query: URLSearchParams): Html {
-  if (typeof logs === "string") return section("log", "Log", html`<p class="empty">${withCode(logs)}</p>`);
+  if (typeof logs === "string") return section("log", "Log", empty(withCode(logs)));
   const q = query.get("q")?.trim() ?? "";
   const wanted = Number(query.get("attempt") ?? logs.length);
   const attempts = logs.map((log, index) => {

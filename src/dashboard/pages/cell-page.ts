@@ -85,7 +85,7 @@ function curvesSection({ site }: View, task: IssueView, { name }: KnownCell): Ht
 }
 
 function fileTable(files: StoredOfCell["files"]): Content {
-  if (typeof files === "string") return html`<p class="empty">${withCode(files)}</p>`;
+  if (typeof files === "string") return empty(withCode(files));
   const rows = files
     .slice(0, MOST_FILES)
     .map(({ path, size, sha256, location }) => [

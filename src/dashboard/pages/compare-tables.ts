@@ -19,7 +19,7 @@ export interface Compared {
 
 type Html = ReturnType<typeof html>;
 
-export const MOST_COMPARED = 8;
+const MOST_COMPARED = 8;
 
 export function pickedIn(query: URLSearchParams): number[] {
   return [...new Set(query.getAll("task").map(Number))].filter(Number.isInteger);

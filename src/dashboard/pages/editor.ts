@@ -35,7 +35,9 @@ export function editorPage(
   const own = view.site.paths.task(task.issue.number);
   const title = `Edit the ${part.kind === "draft" ? "draft" : NAMES[part.kind].toLowerCase()}`;
   const { checked, preview } =
-    part.kind === "draft" ? draftPreview(view, task, edited) : specCheck(view, catalog, task, part, edited);
+    part.kind === "draft"
+      ? draftPreview(view, task, edited)
+      : { checked: specFindings(view, problemsOfEdit(catalog, task, part, edited)), preview: null };
   return layout(
     view,
     `${title} of #${task.issue.number}`,
@@ -73,16 +75,6 @@ function conflict(base: Edited, there: Edited | null): Html {
   return html`<div class="problem">Somebody has made this change since you began. Take it into your text, or cancel to start from theirs.
     ${lineChanges(whole(base), whole(there))}<details id="theirs"><summary>Their whole text</summary><pre>${whole(there)}</pre></details>
     <label class="tick"><input type="checkbox" id="read-${version}" name="read" value="${version}"> I have read it, and my text replaces it</label></div>`;
-}
-
-function specCheck(
-  view: View,
-  catalog: Catalog,
-  task: IssueView,
-  part: Part,
-  edited: Edited,
-): { checked: Html; preview: null } {
-  return { checked: specFindings(view, problemsOfEdit(catalog, task, part, edited)), preview: null };
 }
 
 export function specFindings(view: View, problems: readonly Finding[]): Html {

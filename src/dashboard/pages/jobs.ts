@@ -3,8 +3,8 @@ import type { Place } from "../../pipeline/runs/queue.ts";
 import { type AnyJob, isAgentJob } from "../../pipeline/state/agent-state.ts";
 import type { Pod } from "../../pipeline/state/pod-state.ts";
 import { allJobs } from "../../pipeline/state/state-queries.ts";
-import { progressOf } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
+import { progressOf } from "../model/reports.ts";
 import type { View } from "../site.ts";
 import { previewOf } from "../text/preview.ts";
 import { type Content, money, taskLink, timeOf } from "./parts.ts";
@@ -58,7 +58,7 @@ function jobStatus({ task, job, place }: OpenJob): string {
   const pod = isAgentJob(job) ? null : job.pod;
   if (!job.claim && pod?.claim) return RENTING[pod.stage] ?? "its machine was released";
   if (!job.claim) return `waits for a runner${job.isOverdue ? ", overdue" : ""}`;
-  const report = isAgentJob(job) ? null : progressOf(task, job);
+  const report = isAgentJob(job) ? null : progressOf(task.folded, job);
   const headline = report?.marker.body.split("\n\n", 2).join("\n");
   return headline ? previewOf(headline.replace("Progress: ", "")) : "running";
 }

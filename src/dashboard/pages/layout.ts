@@ -59,10 +59,7 @@ function who({ viewer, live }: View): Content {
   return html`<form id="act-as" class="who" method="post" action="/act-as">
     <input type="hidden" name="back" value="${live.path}">
     <label for="person">Acting as</label>
-    <select id="person" name="as">${options(
-      live.people.map((login) => [login, login]),
-      viewer.login,
-    )}</select>
+    <select id="person" name="as">${options(live.people, viewer.login)}</select>
     <button class="unscripted">Switch</button>
   </form>`;
 }

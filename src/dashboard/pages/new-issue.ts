@@ -35,10 +35,7 @@ export function newIssuePage(
       <label for="issue-title">Title</label>
       <input id="issue-title" name="title" value="${title}" maxlength="256" required>
       <label for="issue-type">Kind</label>
-      <select id="issue-type" name="type">${options(
-        ISSUE_TYPES.map((name) => [name, name]),
-        type,
-      )}</select>
+      <select id="issue-type" name="type">${options(ISSUE_TYPES, type)}</select>
       <label for="issue-text">Description</label>
       <textarea id="issue-text" name="text" rows="5" placeholder="What do you want to find out, and why? A line “Parent: #12” names the experiment that it follows.">${`\n${text}`}</textarea>
       ${codeBox("issue-spec", "spec", "Run spec", spec, SPEC_SHAPE)}

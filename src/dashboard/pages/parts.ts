@@ -3,7 +3,7 @@ import { dollars, duration, hours } from "../../messages/text/format.ts";
 import type { Actor } from "../../pipeline/history/timeline.ts";
 import type { Verdict } from "../../protocol/reviews/verdicts.ts";
 import type { ShownStatus } from "../filter.ts";
-import type { IssueView } from "../model/issue-view.ts";
+import { type IssueView, perTask } from "../model/issue-view.ts";
 import { hasEarlierPlans, hoursOf } from "../model/usage.ts";
 import type { Html, View } from "../site.ts";
 
@@ -67,22 +67,14 @@ export function usedOf(task: IssueView): string {
   return task.basis === "records" && (jobs.length > 0 || plan?.spec) ? hours(hoursOf(task).used) : "—";
 }
 
-const budgets = new WeakMap<IssueView, string>();
-
 /** Remembered, since formatting numbers is the slowest part of a long list. */
-export function budgetText(task: IssueView): string {
-  const text = budgets.get(task) ?? describeBudget(task);
-  budgets.set(task, text);
-  return text;
-}
-
-function describeBudget(task: IssueView): string {
+export const budgetText = perTask((task): string => {
   const { approved, used } = hoursOf(task);
   const planned = task.folded.state.plan?.gpuHours;
   if (approved > 0 || used > 0)
     return `${usedOf(task)} of ${hours(approved)}${hasEarlierPlans(task) ? " in all plans" : ""}`;
   return typeof planned === "number" ? `${hours(planned)} planned` : "";
-}
+});
 
 export function section(id: string, title: string, content: Content, aside: Content = null): Html {
   return html`<section id="${id}" aria-labelledby="${id}-title">
@@ -101,17 +93,20 @@ export function clipped(id: string, length: number, text: Content): Html {
   </div>`;
 }
 
-export function empty(text: string): Html {
+export function empty(text: Content): Html {
   return html`<p class="empty">${text}</p>`;
 }
 
+/** A name on its own is both the value and the label. */
 export function options(
-  values: readonly (readonly [value: string, label: string])[],
+  values: readonly (string | readonly [value: string, label: string])[],
   chosen: string,
 ): Html[] {
-  return values.map(
-    ([value, label]) => html`<option value="${value}" ${value === chosen && "selected"}>${label}</option>`,
-  );
+  return values
+    .map((one) => (typeof one === "string" ? [one, one] : one))
+    .map(
+      ([value, label]) => html`<option value="${value}" ${value === chosen && "selected"}>${label}</option>`,
+    );
 }
 
 export function searchBox(q: string, label = "Search"): Html {

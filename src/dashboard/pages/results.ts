@@ -83,8 +83,7 @@ function byStage({ stages }: Summary, show: (stage: StageView) => string | null)
 }
 
 function resultsSoFar(view: View, task: IssueView): Content {
-  const table = tableOf(task);
-  if (typeof table !== "object" || !table?.cells.some(isFinished)) return null;
+  if (!tableOf(task)?.cells.some(isFinished)) return null;
   const { jobs, run } = task.folded.state;
   const version = digest([jobs.map(({ id, reported }) => [id, reported]), run.drops]).slice(0, 12);
   return section(

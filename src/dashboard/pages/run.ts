@@ -5,8 +5,9 @@ import type { Job, State } from "../../pipeline/state/state.ts";
 import { liveJobs } from "../../pipeline/state/state-queries.ts";
 import type { Row } from "../../protocol/results/table.ts";
 import type { HiddenProgress } from "../../protocol/runs/hidden-progress.ts";
-import { keyOf, knownCells, progressOf, reportsOf, runningIn } from "../model/cells.ts";
+import { keyOf, knownCells, reportsOf, runningIn } from "../model/cells.ts";
 import type { IssueView } from "../model/issue-view.ts";
+import { progressOf } from "../model/reports.ts";
 import type { Html, View } from "../site.ts";
 import { type Content, section } from "./parts.ts";
 
@@ -24,7 +25,7 @@ export function runSection(view: View, task: IssueView): Content {
   const { state } = task.folded;
   const jobs = liveJobs(state);
   const panels = jobs
-    .flatMap((job) => progressOf(task, job) ?? [])
+    .flatMap((job) => progressOf(task.folded, job) ?? [])
     .map(({ marker }) => html`<div class="panel text">${view.site.markdown(task, marker.body)}</div>`);
   const names =
     state.attempt.results || !state.jobs.some(({ claim }) => claim)
@@ -42,7 +43,7 @@ export function jobsSection(view: View, task: IssueView): Content {
   const { state } = task.folded;
   const ended = state.jobs.filter((job) => job.claim && !liveJobs(state).includes(job));
   const folds = ended.slice(-JOBS_SHOWN).flatMap((job) => {
-    const report = progressOf(task, job);
+    const report = progressOf(task.folded, job);
     const [progress] = reportsOf(task, [job]);
     const reached = progress?.cells.find(({ step, total }) => step !== null && step !== total);
     const facts = [

@@ -2,22 +2,17 @@ import { html } from "hono/html";
 import { count } from "../../messages/text/format.ts";
 import { ISSUE_TYPES } from "../../protocol/names.ts";
 import { type Filter, filterOf, ignoredIn, matches, SHOWN_STATUSES, searchText } from "../filter.ts";
-import type { IssueView } from "../model/issue-view.ts";
+import { perTask } from "../model/issue-view.ts";
 import { shownStatus, turnOf } from "../model/summary.ts";
 import { asksServer, type Html, type View } from "../site.ts";
 import { layout } from "./layout.ts";
 import { empty, options, searchBox, section } from "./parts.ts";
 import { Lists, type Row } from "./task-groups.ts";
 
-const texts = new WeakMap<IssueView, string>();
-
-export function searchTextOf(task: IssueView): string {
+export const searchTextOf = perTask((task): string => {
   const { number, title, author, labels, body } = task.issue;
-  const text =
-    texts.get(task) ?? searchText(`#${number}`, title, author.login, ...labels, shownStatus(task), body);
-  texts.set(task, text);
-  return text;
-}
+  return searchText(`#${number}`, title, author.login, ...labels, shownStatus(task), body);
+});
 
 export function taskListPage(view: View, query: URLSearchParams): Html {
   const filter = filterOf(query);
@@ -66,7 +61,6 @@ export function taskListPage(view: View, query: URLSearchParams): Html {
 }
 
 function filterForm({ site, viewer }: View, filter: Filter): Html {
-  const same = (names: readonly string[]): [string, string][] => names.map((name) => [name, name]);
   const turns: [string, string][] = [
     ["", "Any turn"],
     ["person", "Waits on a person"],
@@ -76,8 +70,8 @@ function filterForm({ site, viewer }: View, filter: Filter): Html {
   if (viewer) turns.splice(1, 0, ["you", "Waits on you"]);
   return html`<form id="filter" role="search" action="${site.paths.page("tasks")}">
     ${searchBox(filter.q)}
-    <select name="status" aria-label="Status">${options([["", "Any status"], ...same(SHOWN_STATUSES)], filter.status)}</select>
-    <select name="kind" aria-label="Kind">${options([["", "Any kind"], ...same(ISSUE_TYPES)], filter.kind)}</select>
+    <select name="status" aria-label="Status">${options([["", "Any status"], ...SHOWN_STATUSES], filter.status)}</select>
+    <select name="kind" aria-label="Kind">${options([["", "Any kind"], ...ISSUE_TYPES], filter.kind)}</select>
     <select name="turn" aria-label="Whose turn">${options(turns, filter.turn)}</select>
     <input type="hidden" name="all" value="${filter.all}">
     <button class="unscripted">Filter</button>

@@ -7,8 +7,8 @@ import { searchedStages } from "../../protocol/results/searched-stages.ts";
 import type { StageData as Stage } from "../../protocol/results/stage-view.ts";
 import { stagesOfTable } from "../../protocol/results/summarize.ts";
 import { type ResultsTable, type Row, valueIn } from "../../protocol/results/table.ts";
-import { type KnownCell, keyOf, knownCells, perTask, tableOf } from "../model/cells.ts";
-import type { IssueView } from "../model/issue-view.ts";
+import { type KnownCell, keyOf, knownCells, tableOf, tableOrWhyNot } from "../model/cells.ts";
+import { type IssueView, perTask } from "../model/issue-view.ts";
 import type { CellsData, ColumnData, RowData, StageData } from "./formats.ts";
 
 const LONGEST_LABEL = 24;
@@ -16,18 +16,15 @@ const LONGEST_LABEL = 24;
 /** Each with its arms from the best to the worst, as the summary has them. */
 export const stagesOfTask = perTask((task): Stage[] => {
   const table = tableOf(task);
-  return typeof table === "object" && table ? stagesOfTable(table) : [];
+  return table ? stagesOfTable(table) : [];
 });
 
 export function prunedIn(task: IssueView, { name }: Stage): Row[] {
-  const table = tableOf(task);
-  return typeof table === "object" && table
-    ? table.cells.filter(({ stage, state }) => stage === name && state === "pruned")
-    : [];
+  return tableOf(task)?.cells.filter(({ stage, state }) => stage === name && state === "pruned") ?? [];
 }
 
 export function cellsData(task: IssueView): CellsData {
-  const table = tableOf(task);
+  const table = tableOrWhyNot(task);
   if (typeof table !== "object" || !table)
     return { stages: [], hasCurves: false, problem: NO_TABLE[table ?? "gone"] };
   const isWhole = task.folded.state.attempt.results !== null;

@@ -1,18 +1,15 @@
 import { share } from "../../messages/text/format.ts";
-import { jobResults } from "../../pipeline/results/job-results.ts";
 import type { Point, runCurvesSchema } from "../../protocol/metrics/curves.ts";
 import type { Arm } from "../../protocol/results/arms.ts";
 import { parameterLabels } from "../../protocol/results/labels.ts";
 import { type CellCurves, lastPass, valueAt } from "../../protocol/results/overlay.ts";
-import { pathBeside } from "../../protocol/results/read-results.ts";
-import { CURVES_FILE, hashOfTable, isFinished, type Row } from "../../protocol/results/table.ts";
+import { isFinished, type Row } from "../../protocol/results/table.ts";
 import { momentsOf } from "../../protocol/statistics/moments.ts";
-import { perTask, tableOf } from "../model/cells.ts";
-import type { IssueView } from "../model/issue-view.ts";
+import { tableOf } from "../model/cells.ts";
+import { type IssueView, perTask } from "../model/issue-view.ts";
+import { CURVE_PROBLEMS, curvesFileOf } from "../model/reports.ts";
 import { prunedIn, stagesOfTask } from "./cells-data.ts";
 import { type CurveList, type CurvePoint, LINES_OF_A_FILE, type LineData } from "./formats.ts";
-
-const IN_THE_STORE = "Each cell's are in the store, in .epm-curves.json.";
 
 interface RunCurves {
   /** By the cell's name. */
@@ -21,24 +18,15 @@ interface RunCurves {
 }
 
 export const curvesOf = perTask((task): RunCurves => {
-  const { issue, state, policy } = task.folded;
   const table = tableOf(task);
-  const pin = typeof table === "object" && table?.curves;
-  if (!pin) return { cells: new Map() };
-  const published = jobResults(issue, state, policy.facts)?.published;
-  const file = published && policy.facts.file(published.commit, pathBeside(published, CURVES_FILE));
-  if (!file || hashOfTable(file) !== pin.sha256)
-    return {
-      cells: new Map(),
-      problem: `The results branch does not have the curves that the job wrote. ${IN_THE_STORE}`,
-    };
+  if (!table?.curves) return { cells: new Map() };
+  const file = curvesFileOf(task.folded, table);
+  if (!file) return { cells: new Map(), problem: CURVE_PROBLEMS.gone };
   // It is what the job wrote, by its hash, and checking a million points again would take a second.
   const { cells } = JSON.parse(file.toString()) as ReturnType<typeof runCurvesSchema.parse>;
   return {
     cells: new Map(cells.map(({ name, curves }) => [name, curves])),
-    ...(cells.some(({ leftOut }) => leftOut > 0) && {
-      problem: `The run has too many curves to gather them all. ${IN_THE_STORE}`,
-    }),
+    ...(cells.some(({ leftOut }) => leftOut > 0) && { problem: CURVE_PROBLEMS.tooMany }),
   };
 });
 

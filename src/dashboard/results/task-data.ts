@@ -1,7 +1,7 @@
 import { asCsv, cellRows } from "../../messages/results/csv.ts";
-import { perTask, tableOf } from "../model/cells.ts";
+import { tableOf, tableOrWhyNot } from "../model/cells.ts";
 import { comparedOf } from "../model/compared.ts";
-import type { IssueView } from "../model/issue-view.ts";
+import { type IssueView, perTask } from "../model/issue-view.ts";
 import type { Site } from "../site.ts";
 import { cellsData } from "./cells-data.ts";
 import { curveLines, curveList, linesOfStages } from "./curves-data.ts";
@@ -12,7 +12,7 @@ const cellsScript = perTask((task) => asScript(cellsData(task)));
 /** The files that go with a task's page, by name. Each is made only when it is asked for. */
 export function dataFile(site: Site, task: IssueView, name: string): string | null {
   const table = name === "cells.csv" && tableOf(task);
-  if (table && typeof table === "object") return `${asCsv(cellRows(table))}\n`;
+  if (table) return `${asCsv(cellRows(table))}\n`;
   if (name === "cells.js") return cellsScript(task);
   if (name === "compared.js") return asScript(comparedOf(site, task));
   if (name === "curves.js") return asScript(curveList(task));
@@ -25,7 +25,7 @@ export function dataNames(task: IssueView): string[] {
   const curves = curveList(task).metrics.flatMap((_, metric) => [
     ...new Set(lines.map((line) => curveFile(metric, line))),
   ]);
-  return tableOf(task) ? ["cells.js", "cells.csv", "curves.js", ...curves] : [];
+  return tableOrWhyNot(task) ? ["cells.js", "cells.csv", "curves.js", ...curves] : [];
 }
 
 /** A page that is opened from a file cannot fetch, but it can load a script. */

@@ -8,14 +8,10 @@ export function isLoopback(hostname: string): boolean {
   return ["127.0.0.1", "localhost", "[::1]"].includes(hostname);
 }
 
-/** Only GitHub has a page for a commit, a run or an issue. */
-export function hasPages(issueUrl: string): boolean {
-  return !issueUrl.startsWith(NOWHERE) && !isLoopback(new URL(issueUrl).hostname);
-}
-
 /** Decides where the links and images in an issue's text lead. */
 export class Targets {
   private readonly repository: URL;
+  /** Only GitHub has a page for a commit, a run or an issue. */
   readonly hasPages: boolean;
 
   constructor(
@@ -24,7 +20,7 @@ export class Targets {
     private readonly isKnown: (issue: number) => boolean,
   ) {
     this.repository = new URL(issueUrl.replace(/\/issues\/\d+$/, ""));
-    this.hasPages = hasPages(issueUrl);
+    this.hasPages = !issueUrl.startsWith(NOWHERE) && !isLoopback(this.repository.hostname);
   }
 
   issue(number: number): string | null {
