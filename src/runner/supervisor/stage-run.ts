@@ -207,8 +207,10 @@ export class StageRun {
     if (task && (isDone || isPruned)) {
       this.durations.push(task.seconds);
       this.context.uploader.add(cell);
-    } else if (!failure) this.unfinished.push(cell);
-    if (task && !isDone && !failure) this.stopped.push(task);
+    } else if (!failure) {
+      this.unfinished.push(cell);
+      if (task) this.stopped.push(task);
+    }
     return failure;
   }
 }

@@ -92,3 +92,13 @@ test.for([
     expect(failure?.summary).toEqual(why);
   },
 );
+
+test("a pruned cell counts once towards the share that is done", async () => {
+  const diverge = `echo '{"step": 1, "total": 2, "loss": "NaN"}' >> "$EPM_PROGRESS"; ${until("false")}`;
+  const { outcome, progress } = start({
+    ...{ cells: { lr: [1, 2] }, prune: { metric: "loss", goal: "min" } },
+    steps: { train: `if [ $EPM_CELL_LR = 1 ]; then ${diverge}; fi; ${WRITE_RESULT}` },
+  });
+  await outcome;
+  expect(progress()).toMatchObject({ done: 2, pruned: 1, total: 2, fraction: 1 });
+});
