@@ -1,7 +1,7 @@
 import { constants, existsSync, linkSync, mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
 import { copyFile } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative } from "node:path";
-import { at, entryAt, type Listing } from "../work-folders/file-tree.ts";
+import { at, entryAt, type Listing, raw } from "../work-folders/file-tree.ts";
 import type { SavedFile } from "./step-records.ts";
 
 // What a step leaves is noted when it passes, so that a later attempt can go on from there. Small files are
@@ -70,8 +70,9 @@ function innerTarget(
   place: SavedFile["place"],
 ): string | null {
   if (!isAbsolute(target)) return target;
-  if (target.startsWith(`${folders[place]}/`)) return relative(dirname(join(folders[place], path)), target);
-  return Object.values(folders).some((folder) => target.startsWith(folder)) ? null : target;
+  const own = raw(folders[place]);
+  if (target.startsWith(`${own}/`)) return relative(dirname(join(own, path)), target);
+  return Object.values(folders).some((folder) => target.startsWith(raw(folder))) ? null : target;
 }
 
 /** Makes way for a file. Writing over one could write through a link. */

@@ -26,6 +26,10 @@ export function readable(path: RawPath): string {
   return Buffer.from(path, "latin1").toString();
 }
 
+export function raw(path: string): RawPath {
+  return Buffer.from(path).toString("latin1");
+}
+
 export function namesIn(root: string, folder: RawPath): string[] {
   return readdirSync(at(root, folder), { encoding: "latin1" });
 }
