@@ -61,7 +61,6 @@ export async function runEngine(
   await engine.queue.idle();
   // An issue that the engine has just filed triggers no run of its own.
   await sweepUnread(engine, repository, startedAt, []);
-  await engine.queue.idle();
   for (const wait of WAITS) {
     await engine.queue.idle();
     const soon = engine.dueSoon();

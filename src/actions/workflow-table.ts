@@ -41,6 +41,7 @@ export interface WorkflowJob {
 }
 
 const ON_ISSUE = { token: "github.token", issue: "inputs.issue", job: "inputs.job" };
+const WITH_APP = { ...ON_ISSUE, app: "inputs.app" };
 
 type Workflow = Readonly<Record<string, WorkflowJob>>;
 
@@ -52,7 +53,7 @@ const RUN_JOBS: Record<"run" | "report", WorkflowJob> = {
         "steps.publish.outputs.outcome || steps.run.outputs.outcome || steps.finish.outputs.outcome || steps.claim.outputs.outcome",
     },
     steps: [
-      { phase: "claim", with: { ...ON_ISSUE, app: "inputs.app" } },
+      { phase: "claim", with: WITH_APP },
       {
         phase: "run",
         if: "steps.claim.outputs.assignment",
@@ -80,7 +81,6 @@ const RUN_JOBS: Record<"run" | "report", WorkflowJob> = {
   },
 };
 
-const WITH_APP = { ...ON_ISSUE, app: "inputs.app" };
 const MACHINE = "needs.rent.outputs.machine";
 const EITHER_OUTCOME = "needs.run.outputs.outcome || needs.rent.outputs.outcome";
 
@@ -121,7 +121,7 @@ const WITH_TICKET = { token: "github.token", ticket: "needs.claim.outputs.ticket
 const AGENT_JOBS: Workflow = {
   claim: {
     outputs: { ticket: "steps.agent-claim.outputs.ticket" },
-    steps: [{ phase: "agent-claim", with: { ...ON_ISSUE, app: "inputs.app" } }],
+    steps: [{ phase: "agent-claim", with: WITH_APP }],
   },
   agent: {
     if: "needs.claim.outputs.ticket",

@@ -1,7 +1,7 @@
 import { type FailureClass, isInterruption } from "../protocol/names.ts";
 import type { JobFailure } from "../protocol/runs/job-outcome.ts";
 import { shorten } from "../protocol/text/problems.ts";
-import { type Disk, disksOf } from "./gpus/disks.ts";
+import { disksOf } from "./gpus/disks.ts";
 import type { ProcessEnd } from "./supervisor/cell-process.ts";
 import { classify, faultIn } from "./supervisor/post-mortem.ts";
 
@@ -50,7 +50,7 @@ export function failureOfProcess(
     return end.why === "stall" ? failureOf(summary, { stopped: "stall", traceback, log }) : null;
   }
   const { exitCode, signal } = end.exit;
-  const full = disksOf(folders).find(({ freeBytes }: Disk) => freeBytes < FULL_BYTES);
+  const full = disksOf(folders).find(({ freeBytes }) => freeBytes < FULL_BYTES);
   const failureClass: FailureClass = full ? "infra" : classify(end.exit, end.logEnd);
   const ending = signal ? `was killed by ${signal}` : `exited with code ${exitCode}`;
   return failureOf(`${what} ${ending}${full ? `, and the disk of ${full.path} is full` : ""}`, {

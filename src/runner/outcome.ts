@@ -1,6 +1,5 @@
 import { readdirSync } from "node:fs";
 import { describeStore, storesFor } from "../config/stores.ts";
-import { within } from "../messages/text/format.ts";
 import type { RunResults } from "../protocol/results/run-results.ts";
 import { encodeTable, hashOfTable } from "../protocol/results/table.ts";
 import { type CellCost, cellKeys, costKey, MOST_LISTED } from "../protocol/runs/finished-cells.ts";
@@ -13,6 +12,7 @@ import {
 import { formatPicks, type Picks } from "../protocol/search/winners.ts";
 import { cellsOf, legsOf, stagesOf } from "../protocol/spec/stages.ts";
 import { pack, unpack } from "../protocol/text/packed.ts";
+import { within } from "../protocol/text/within.ts";
 import { type Assignment, hostOf, issueFolder, outputsFolder } from "./assignment.ts";
 import { maskerFor } from "./process/secrets.ts";
 import { headerOf, tableOf, tabulate } from "./results/run-table.ts";

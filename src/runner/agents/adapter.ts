@@ -6,7 +6,6 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 /** One run of an agent's program. */
 export interface Call {
   readonly agent: Agent;
-  readonly prompt: string;
   readonly schema: Record<string, unknown>;
   readonly mayWrite: boolean;
   readonly maySearch: boolean;

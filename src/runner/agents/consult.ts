@@ -131,7 +131,6 @@ class Consultation {
     const { ticket, folder, web } = this.sitting;
     const call: Call = {
       agent: ticket.agent,
-      prompt,
       schema: answerSchema(ticket.context.role),
       mayWrite: ticket.branch !== null,
       maySearch: web,

@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { promisify } from "node:util";
 import * as z from "zod";
 import { readEnd } from "../process/growing-file.ts";
+import { childrenOf } from "../work-folders/file-tree.ts";
 import type { Provenance } from "./provenance.ts";
 
 type Installed = Pick<Provenance, "python" | "packages">;
@@ -92,14 +93,7 @@ function stampOf(folders: readonly string[], cwd: string): string {
 
 /** What an install leaves for each package. */
 function recordsIn(folders: readonly string[]): string[] {
-  return folders.flatMap((folder) => {
-    try {
-      const names = readdirSync(folder).filter((name) => /\.(?:dist|egg)-info$/.test(name));
-      return names.map((name) => join(folder, name));
-    } catch {
-      return [];
-    }
-  });
+  return folders.flatMap(childrenOf).filter((path) => /\.(?:dist|egg)-info$/.test(path));
 }
 
 function hasChangedSince(time: number, paths: readonly string[]): boolean {

@@ -1,4 +1,4 @@
-import { createReadStream, type Dirent, existsSync, readdirSync, statSync } from "node:fs";
+import { createReadStream, existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -18,6 +18,7 @@ import { listed, METRICS_LIMITS, type Metrics, noMetrics } from "../../protocol/
 import type { MetricSources } from "../../protocol/spec/stages.ts";
 import { decodeText } from "../../protocol/text/decode.ts";
 import type { Parsed } from "../../protocol/text/problems.ts";
+import { entriesOf } from "../work-folders/file-tree.ts";
 import { CELL_CURVES } from "./cell-curves.ts";
 
 export const RESULTS_FILE = "results.json";
@@ -35,22 +36,13 @@ interface Where {
   readonly log?: { readonly file: string; readonly from: number };
 }
 
-/** The files of an output folder, without epm's own. Links to files count. */
+/** The files of an output folder, without epm's own. Links to files count. A folder that cannot be read is the upload check's to report. */
 export function outputFiles(output: string, folder = ""): string[] {
   return entriesOf(join(output, folder)).flatMap((entry) => {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) return outputFiles(output, path);
     return path !== CELL_CURVES && (entry.isFile() || isFile(join(output, path))) ? path : [];
   });
-}
-
-/** A folder that cannot be read is the upload check's to report. */
-function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 function isFile(path: string): boolean {
@@ -97,8 +89,7 @@ export async function readCellMetrics(
       );
     }
   }
-  for (const pattern of log ? sources.logs : [])
-    take("the log", await readLog(log as NonNullable<Where["log"]>, pattern, best));
+  if (log) for (const pattern of sources.logs) take("the log", await readLog(log, pattern, best));
   const [own, means] = [merged(read), merged(examples)];
   const values = new Map([...own.values, ...[...means.values].filter(([name]) => !own.values.has(name))]);
   const unused = [...best.keys()].filter((name) => !own.curves.has(name));
@@ -125,7 +116,7 @@ function merged(files: readonly FileMetrics[]): Metrics {
     : { ...noMetrics(), notes: all.problems.map(({ message, fix }) => `${message} ${fix}`) };
 }
 
-export async function readWithinLimit(file: string): Promise<Buffer> {
+async function readWithinLimit(file: string): Promise<Buffer> {
   if (statSync(file).size > METRICS_LIMITS.bytes)
     throw new Error(`It is over ${METRICS_LIMITS.bytes / 1e6} MB, which is the most that epm reads.`);
   return readFile(file);
@@ -138,6 +129,15 @@ async function readMetricsFile(output: string, file: string, best: Best): Promis
     : readMetrics(file, decodeText(bytes), best);
 }
 
+/** A file that cannot be read has no examples. */
+export async function readExamplesIn(
+  folder: string,
+  file: string,
+  unit: string,
+): Promise<ReturnType<typeof readExamples>> {
+  return readExamples(file, await readWithinLimit(join(folder, file)).then(decodeText, () => ""), unit);
+}
+
 async function readExampleMeans(
   output: string,
   paths: readonly string[],
@@ -146,11 +146,7 @@ async function readExampleMeans(
   const found: FileMetrics[] = [];
   if (unit === null) return found;
   for (const file of paths.filter(mayHoldRows)) {
-    const rows = readExamples(
-      file,
-      await readWithinLimit(join(output, file)).then(decodeText, () => ""),
-      unit,
-    );
+    const rows = await readExamplesIn(output, file, unit);
     if (rows) found.push({ file, metrics: meansOf(rows, unit) });
   }
   return found;

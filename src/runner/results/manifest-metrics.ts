@@ -1,5 +1,5 @@
 import { mayHoldRows } from "../../protocol/metrics/examples.ts";
-import { listed } from "../../protocol/metrics/values.ts";
+import { listed, noMetrics } from "../../protocol/metrics/values.ts";
 import type { MetricSources } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { CellUpload, Manifest, Store } from "../stores/store.ts";
@@ -25,13 +25,20 @@ export async function readForUpload(cell: CellUpload): Promise<Read & { also: st
     `An earlier attempt that did not finish, or other code, left ${listed(passedOver)}. That is not read.`;
   const hasCurves = await writeCurves(output, read.curves);
   // Half a run's values are no results.
-  if (cell.pruned) Object.assign(read, { values: new Map(), notes: [], files: [] });
+  const { values, notes, files } = cell.pruned ? { ...noMetrics(), files: [] } : read;
   return {
-    metrics: Object.fromEntries(read.values),
-    metric_notes: [...(left ? [left] : []), ...read.notes],
+    metrics: Object.fromEntries(values),
+    metric_notes: [...(left ? [left] : []), ...notes],
     metric_sources: { digest: digest(sources), stale: [...stale] },
-    also: [...read.files, ...(hasCurves ? [CELL_CURVES] : [])],
+    also: [...files, ...(hasCurves ? [CELL_CURVES] : [])],
   };
+}
+
+/** The stored files of a cell that values may be read from. */
+export function readablePaths({ files, metric_sources }: Manifest): string[] {
+  return files
+    .map(({ path }) => path)
+    .filter((path) => path !== CELL_CURVES && !metric_sources?.stale.includes(path));
 }
 
 /**
@@ -44,18 +51,14 @@ export async function withCurrentMetrics(
   store: Pick<Store, "inCopies">,
 ): Promise<Manifest[]> {
   const wanted = digest(sources);
-  const pathsOf = ({ files, metric_sources }: Manifest): string[] =>
-    files
-      .map(({ path }) => path)
-      .filter((path) => path !== CELL_CURVES && !metric_sources?.stale.includes(path));
   const isCurrent = ({ metric_sources }: Manifest): boolean => metric_sources?.digest === wanted;
   const usable = manifests.filter(
     (manifest) =>
       isCurrent(manifest) ||
-      sources.files.every((pattern) => matching(pattern, pathsOf(manifest)).length > 0),
+      sources.files.every((pattern) => matching(pattern, readablePaths(manifest)).length > 0),
   );
   const needed = (manifest: Manifest): string[] => {
-    const paths = pathsOf(manifest);
+    const paths = readablePaths(manifest);
     return [...new Set([...metricFiles(sources, paths), ...(sources.unit ? paths.filter(mayHoldRows) : [])])];
   };
   const reread = await store.inCopies(

@@ -1,5 +1,4 @@
-import { join } from "node:path";
-import { mayHoldRows, readExamples, valuesByExample } from "../../protocol/metrics/examples.ts";
+import { mayHoldRows, valuesByExample } from "../../protocol/metrics/examples.ts";
 import { listed, quoted } from "../../protocol/metrics/values.ts";
 import {
   baselineCells,
@@ -19,13 +18,11 @@ import {
 import { armsOf } from "../../protocol/statistics/arms.ts";
 import { baselinesOf } from "../../protocol/statistics/baselines.ts";
 import { CannotCompare } from "../../protocol/statistics/comparison.ts";
-import { decodeText } from "../../protocol/text/decode.ts";
 import type { Assignment } from "../assignment.ts";
 import type { Work } from "../outcome.ts";
 import type { Manifest, Store } from "../stores/store.ts";
-import { CELL_CURVES } from "./cell-curves.ts";
-import { readWithinLimit } from "./cell-metrics.ts";
-import { USUAL_SOURCES, withCurrentMetrics } from "./manifest-metrics.ts";
+import { readExamplesIn } from "./cell-metrics.ts";
+import { readablePaths, USUAL_SOURCES, withCurrentMetrics } from "./manifest-metrics.ts";
 
 type Origin = ResultsTable["origin"];
 
@@ -114,21 +111,14 @@ export class RunComparison {
     { unit, metric }: PlannedQuestion,
   ): Promise<ComparedCell[]> {
     if (unit === undefined) return [...cells];
-    const tablesOf = ({ files, metric_sources }: Manifest): string[] =>
-      files
-        .map(({ path }) => path)
-        .filter((path) => mayHoldRows(path) && path !== CELL_CURVES && !metric_sources?.stale.includes(path));
+    const tablesOf = (manifest: Manifest): string[] => readablePaths(manifest).filter(mayHoldRows);
     const examples = await this.store.inCopies(
       cells.flatMap(({ manifest }) => manifest ?? []),
       tablesOf,
       async (folder, manifest) => {
         const found = new Map<string, ComparedCell["examples"]>();
         for (const path of tablesOf(manifest)) {
-          const rows = readExamples(
-            path,
-            await readWithinLimit(join(folder, path)).then(decodeText, () => ""),
-            unit,
-          );
+          const rows = await readExamplesIn(folder, path, unit);
           if (rows?.some((row) => row.has(metric))) found.set(path, valuesByExample(rows, unit, metric));
         }
         if (found.size > 1) return `several files of examples, ${listed([...found.keys()])}`;

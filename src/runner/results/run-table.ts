@@ -40,12 +40,13 @@ export function headerOf({ job, gpuHours, run }: Assignment, work: Work): RunHea
       used: gpuHours.used + work.gpuHours,
       approved: gpuHours.planned + (work.extension ?? run.extension),
     },
-    inputs: work.inputs.map(({ url, manifests }) => ({
-      url,
-      jobs: [...new Set(manifests.map((manifest) => manifest.job))],
-    })),
+    inputs: inputsOf(work),
     published: null,
   };
+}
+
+function inputsOf({ inputs }: Work): RunHeader["inputs"] {
+  return inputs.map(({ url, manifests }) => ({ url, jobs: [...new Set(manifests.map(({ job }) => job))] }));
 }
 
 export function rowOf({ cell, manifest }: FinishedCell): Row {
@@ -83,10 +84,9 @@ export function tableOf(assignment: Assignment, work: Work): ResultsTable {
   ]);
   const confirming = stages.flatMap(({ name, from }) => (from ? [[name, from.stage]] : []));
   gated.push(...sought.map(({ stage, metric }) => (spec.stages ? `${stage}.${metric}` : metric)));
-  const madeBy = (url: string): string[] =>
-    work.inputs.find((input) => input.url === url)?.manifests.map((manifest) => manifest.job) ?? [];
+  const madeBy = new Map(inputsOf(work).map(({ url, jobs }) => [url, jobs]));
   const origin = {
-    inputs: (spec.needs ?? []).map((url) => [url, ...new Set(madeBy(url))].join(" ")).sort(),
+    inputs: (spec.needs ?? []).map((url) => [url, ...(madeBy.get(url) ?? [])].join(" ")).sort(),
     commands: Object.fromEntries(
       stages.map(({ name, steps }) => [
         spec.stages ? name : "",

@@ -5,7 +5,6 @@ import { hasOtherCode, NO_RESTARTS } from "./step-keys.ts";
 
 /** What this issue's earlier jobs delivered, at any commit, and what the issues that it reuses have sealed. */
 export class EarlierCells {
-  private loading: Promise<Manifest[]> | null = null;
   private readonly byName = new Map<string, Manifest[]>();
 
   constructor(
@@ -13,18 +12,16 @@ export class EarlierCells {
     private readonly store: Store,
   ) {}
 
-  /** Call it before the other methods. It reads the store once a job. */
-  load(): Promise<Manifest[]> {
+  /** Call it once, before the other methods. */
+  async load(): Promise<Manifest[]> {
     const { earlierJobs = [], reuse = [], job } = this.assignment;
     const jobs = earlierJobs.filter((id) => id !== job.id).toReversed();
-    this.loading ??= this.store.earlier(jobs, reuse).then((manifests) => {
-      for (const manifest of manifests) {
-        const name = nameOf(manifest);
-        this.byName.set(name, [...(this.byName.get(name) ?? []), manifest]);
-      }
-      return manifests;
-    });
-    return this.loading;
+    const manifests = await this.store.earlier(jobs, reuse);
+    for (const manifest of manifests) {
+      const name = nameOf(manifest);
+      this.byName.set(name, [...(this.byName.get(name) ?? []), manifest]);
+    }
+    return manifests;
   }
 
   /** Those with this cell's stage and parameters, from since it was last started afresh: the newest of this issue first. */

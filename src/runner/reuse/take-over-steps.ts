@@ -4,7 +4,7 @@ import type { Stage } from "../../protocol/spec/stages.ts";
 import { type Assignment, outputsFolder } from "../assignment.ts";
 import type { JudgedCurve } from "../search/verdicts.ts";
 import type { Manifest, Store } from "../stores/store.ts";
-import { ATTEMPT_SUFFIX, lastAttempt, noteAttempt, setAside, trainedAt } from "../supervisor/attempts.ts";
+import { ATTEMPT_SUFFIX, lastAttempt, noteAttempt, setAside } from "../supervisor/attempts.ts";
 import type { LocalCell } from "../supervisor/local-cells.ts";
 import { entryAt, readable } from "../work-folders/file-tree.ts";
 import { appendPart, hasLog } from "./cell-steps.ts";
@@ -56,12 +56,7 @@ function hasNothingToGoOnFrom(cell: LocalCell): boolean {
   const last = lastAttempt(cell);
   if (!last) return !existsSync(cell.output);
   // Its steps all passed, and its files were then removed from here.
-  return (
-    last.done?.steps.length === cell.toDo?.steps.length &&
-    !last.isTrained &&
-    !trainedAt(cell) &&
-    !last.stale?.length
-  );
+  return last.done?.steps.length === cell.toDo?.steps.length && !last.isTrained && !last.stale?.length;
 }
 
 /**

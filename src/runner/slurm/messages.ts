@@ -1,11 +1,10 @@
+import type { Exit } from "../process/process-tree.ts";
+import type { ShellCommand } from "../process/shell-step.ts";
+
 // What the supervisor and a task on a compute node tell each other: lines of JSON, through `srun`.
 
 /** The same for every node. */
-export interface Start {
-  readonly command: string;
-  readonly cwd: string;
-  readonly env: Record<string, string>;
-  readonly logFile: string;
+export interface Start extends ShellCommand {
   /** The cell's places among the allocation's GPUs on each node. */
   readonly places: readonly number[];
   readonly nodes: number;
@@ -35,7 +34,7 @@ export type Report = { readonly rank: number } & (
     }
   | { readonly warned: true }
   | { readonly stacks: true }
-  | { readonly exit: { readonly exitCode: number | null; readonly signal: NodeJS.Signals | null } }
+  | { readonly exit: Exit }
 );
 
 /** A file has one writer, since appending from two hosts is not safe on a network file system. */

@@ -1,4 +1,5 @@
-import { existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { type Dirent, existsSync, lstatSync, readdirSync, type Stats } from "node:fs";
+import { join } from "node:path";
 import { setImmediate as yieldToTimers } from "node:timers/promises";
 
 /** A path within a tree, with one character for each byte, since a file's name need not be UTF-8. */
@@ -32,6 +33,19 @@ export function raw(path: string): RawPath {
 
 export function namesIn(root: string, folder: RawPath): string[] {
   return readdirSync(at(root, folder), { encoding: "latin1" });
+}
+
+/** None, if the folder is absent or cannot be read. */
+export function entriesOf(folder: string): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch {
+    return [];
+  }
+}
+
+export function childrenOf(folder: string): string[] {
+  return entriesOf(folder).map(({ name }) => join(folder, name));
 }
 
 export function entryAt(root: string, path: RawPath): Entry | null {

@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Checkout } from "./checkout-copy.ts";
-import { entryAt, isByProduct, type Listing, namesIn, readable } from "./file-tree.ts";
+import { childrenOf, entryAt, isByProduct, type Listing, namesIn, readable } from "./file-tree.ts";
 
 // What no copy can keep apart: the checkout itself, its environments, and where its links lead.
 
@@ -30,14 +30,6 @@ function stampsBehind(link: string, inside: string): [name: string, stamp: strin
     return namesIn(target, "")
       .filter((name) => !isByProduct(name))
       .map((name) => [readable(name), String(entryAt(target, name)?.mtimeMs)]);
-  } catch {
-    return [];
-  }
-}
-
-function childrenOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
   } catch {
     return [];
   }
