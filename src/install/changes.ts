@@ -1,12 +1,11 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { execaSync } from "execa";
 import type { Hosting } from "../config/hosting.ts";
 import { parseConfig } from "../config/parse-config.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { normalizeText } from "../protocol/text/markdown.ts";
 import { inFile } from "../protocol/text/problems.ts";
+import { mergeYaml } from "./merge.ts";
 import { packagePath } from "./package-root.ts";
 import {
   hashOf,
@@ -122,21 +121,8 @@ function changeOf(
   if (!isEdited) return change("update");
   if (hashOf(text) === installed) return change("keep");
   const base = old?.originals[path];
-  const merged = base === undefined ? null : merge(normalizeText(present), base, text);
+  const merged = base === undefined ? null : mergeYaml(base, normalizeText(present), text);
   return merged === null ? change("conflict") : change("merge", merged);
-}
-
-/** Null where the user's edit and the new version touch the same lines. */
-function merge(...texts: [ours: string, base: string, theirs: string]): string | null {
-  const folder = mkdtempSync(join(tmpdir(), "epm-merge-"));
-  try {
-    for (const [index, text] of texts.entries()) writeFileSync(join(folder, String(index)), text);
-    const options = { cwd: folder, reject: false, stripFinalNewline: false } as const;
-    const { exitCode, stdout } = execaSync("git", ["merge-file", "--stdout", "0", "1", "2"], options);
-    return exitCode === 0 ? stdout : null;
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
 }
 
 export function applyChanges(root: string, changes: readonly Change[]): void {

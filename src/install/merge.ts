@@ -1,0 +1,54 @@
+import { diffArrays } from "diff";
+import { load } from "js-yaml";
+
+/** Replaces the base's lines from `start` up to `end`. */
+interface Edit {
+  readonly start: number;
+  end: number;
+  readonly lines: string[];
+}
+
+/**
+ * Merges two versions of a YAML file. Null if they change the same line, or do not make valid YAML together.
+ * Git's merge also refuses edits that only touch, such as a secret that was added above a reworded comment.
+ */
+export function mergeYaml(base: string, ours: string, theirs: string): string | null {
+  const lines = base.split("\n");
+  const edits = [ours, theirs].flatMap((text) => editsOf(lines, text.split("\n")));
+  // Of two additions at one place, the deeper belongs to the lines above.
+  edits.sort((a, b) => a.start - b.start || a.end - b.end || indentOf(b) - indentOf(a));
+  const merged: string[] = [];
+  let done = 0;
+  for (const [index, edit] of edits.entries()) {
+    if (JSON.stringify(edit) === JSON.stringify(edits[index - 1])) continue;
+    if (edit.start < done) return null;
+    merged.push(...lines.slice(done, edit.start), ...edit.lines);
+    done = edit.end;
+  }
+  const text = [...merged, ...lines.slice(done)].join("\n");
+  try {
+    load(text);
+    return text;
+  } catch {
+    return null;
+  }
+}
+
+function editsOf(base: string[], changed: string[]): Edit[] {
+  const edits: Edit[] = [];
+  let at = 0;
+  for (const { added, removed, value } of diffArrays(base, changed)) {
+    const last = edits.at(-1);
+    const edit = last?.end === at ? last : { start: at, end: at, lines: [] };
+    if (!added) at += value.length;
+    if (!added && !removed) continue;
+    if (added) edit.lines.push(...value);
+    edit.end = at;
+    if (edit !== last) edits.push(edit);
+  }
+  return edits;
+}
+
+function indentOf({ lines }: Edit): number {
+  return lines.find((line) => line.trim())?.search(/\S/) ?? 0;
+}
