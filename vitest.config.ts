@@ -18,6 +18,8 @@ const JOBS = [
   "test/write-up/rates.spec.ts",
 ];
 
+const UPGRADE = "test/compatibility/upgrade/*.spec.ts";
+
 /** Each folder of `test` here needs more than Node, git and python3, and is a project with an npm script. */
 const WITH_TOOLS = [
   "agents",
@@ -73,9 +75,10 @@ export default defineConfig({
     projects: [
       selfContained("fast", {
         include: ["src/**/*.spec.ts", "test/**/*.spec.ts"],
-        exclude: [...JOBS, ...WITH_TOOLS.map((name) => `test/${name}/**`)],
+        exclude: [...JOBS, UPGRADE, ...WITH_TOOLS.map((name) => `test/${name}/**`)],
       }),
       selfContained("jobs", { include: JOBS }),
+      selfContained("upgrade", { include: [UPGRADE] }),
       selfContained("actions-host", {
         // A job does the same under either host, so only those whose ends the engine must hear are run again.
         include: ["test/scenarios/rules/*.spec.ts", "test/scenarios/jobs/job.spec.ts"],
