@@ -6,18 +6,21 @@ import { parseConfig } from "../../src/config/parse-config.ts";
 import { configSchema } from "../../src/config/schema.ts";
 import { findSpec } from "../../src/protocol/spec/find-spec.ts";
 import { runSpecSchema } from "../../src/protocol/spec/run-spec.ts";
+import { cellsOf } from "../../src/protocol/spec/stages.ts";
 import { placesIn } from "./surface/schemas.ts";
 
 export const SAMPLES = "test/compatibility/samples";
 
-/** A folder's configs and run specs, by file, as this version understands them. */
+/** A folder's configs and run specs, by file, as this version understands them, with the cells that it draws. */
 export function readSamples(folder) {
   const names = readdirSync(folder).filter((name) => /\.(?:yml|md)$/.test(name));
   const read = (name) => {
     const text = readFileSync(join(folder, name), "utf8");
     const parsed = name.endsWith(".yml") ? parseConfig(text) : findSpec(text);
     if (!parsed?.ok) throw new Error(`${join(folder, name)} is refused: ${JSON.stringify(parsed?.problems)}`);
-    return name.endsWith(".yml") ? parsed.value : parsed.value.spec;
+    if (name.endsWith(".yml")) return parsed.value;
+    const { spec } = parsed.value;
+    return { ...spec, drawn: cellsOf(spec).map((cell) => cell.name) };
   };
   return Object.fromEntries(names.map((name) => [name, read(name)]));
 }

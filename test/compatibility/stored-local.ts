@@ -1,4 +1,5 @@
-import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Writable } from "node:stream";
@@ -17,7 +18,13 @@ import { commentsOf } from "../../src/pipeline/history/timeline.ts";
 import { rentedJobs } from "../../src/pipeline/rentals/pod-queries.ts";
 import { readCommentText } from "../../src/protocol/comments/comment-reading.ts";
 import { sourceOf } from "../../src/protocol/comments/references.ts";
+import { runCurvesSchema } from "../../src/protocol/metrics/curves.ts";
+import { findReferences } from "../../src/protocol/references/syntax.ts";
+import { pathBeside, readResults } from "../../src/protocol/results/read-results.ts";
 import { hiddenResults, runResultsSchema } from "../../src/protocol/results/run-results.ts";
+import { CURVES_FILE, decodeTable, TABLE_FILE } from "../../src/protocol/results/table.ts";
+import { costsIn, finishedKeysIn } from "../../src/protocol/runs/finished-cells.ts";
+import { hiddenProgress } from "../../src/protocol/runs/hidden-progress.ts";
 import { MachineNames } from "../../src/rentals/machine-names.ts";
 
 /** A working copy of what one `epm local` left in a release: its data, its repository and its store. */
@@ -77,7 +84,7 @@ export class StoredLocal {
 
   async remove() {
     await this.local?.stop();
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 20 });
+    await rm(this.folder, { recursive: true, force: true, maxRetries: 20 });
   }
 
   repository(token = this.local.world.tokens.maintainer) {
@@ -95,7 +102,12 @@ export class StoredLocal {
   async read() {
     const readings = {};
     for (const { number, title, body, pull } of this.local.world.issues.all())
-      readings[number] = { title, source: sourceOf(body), ...(!pull && (await this.readIssue(number))) };
+      readings[number] = {
+        title,
+        source: sourceOf(body),
+        references: findReferences(body),
+        ...(!pull && (await this.readIssue(number))),
+      };
     return JSON.parse(JSON.stringify(readings));
   }
 
@@ -115,10 +127,24 @@ export class StoredLocal {
       publishedResults: await Promise.all(
         results.map(({ published }) => published && this.readPublished(published)),
       ),
+      tables: await Promise.all(results.map((one) => this.readTable(one))),
+      progress: comments.flatMap(({ body }) => hiddenProgress(body) ?? []),
+      finished: comments.flatMap(({ body }) => finishedKeysIn(body) ?? []),
+      costs: comments.flatMap(({ body }) => costsIn(body)),
       machines: rentedJobs(state).map((job) => names.ofJob(number, job)),
       unanswered: notices.map(({ type }) => type),
       state,
     };
+  }
+
+  /** As the marker has it, as the results branch has it, and with its curves. */
+  private async readTable(results) {
+    const { table: pin, published } = results;
+    if (!pin || !published) return null;
+    const file = (name) => this.local.world.git.readFile(published.commit, pathBeside(published, name));
+    const table = decodeTable(await file(TABLE_FILE), pin.sha256);
+    const curves = table.curves && runCurvesSchema.parse(JSON.parse(await file(CURVES_FILE)));
+    return { pinned: readResults(results).table(), table, curves };
   }
 
   private async readPublished({ commit, results }) {

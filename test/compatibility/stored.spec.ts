@@ -1,4 +1,13 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { execa } from "execa";
@@ -13,6 +22,8 @@ import { git } from "../../src/local/git-folder.ts";
 import { APP, JOB_LOGIN } from "../../src/local/github/rows.ts";
 import { Participant } from "../../src/local/participant.ts";
 import { hiddenResults } from "../../src/protocol/results/run-results.ts";
+import { memberText } from "../support/campaigns.ts";
+import { missingFormats, storeReadings } from "./formats.ts";
 import { HOSTS, RELEASED, releasedJson, releases } from "./releases.ts";
 import { readSamples } from "./samples.ts";
 import { StoredLocal } from "./stored-local.ts";
@@ -49,6 +60,15 @@ test("a release is not written twice", async () => {
 
 describe.each(releases())("what %s stored", (version) => {
   const release = join(RELEASED, version);
+  const isFirst = version === "0.1.0";
+
+  test.skipIf(isFirst)("it holds each format that came after 0.1.0", () => {
+    expect(missingFormats(release)).toEqual([]);
+  });
+
+  test("epm's own files in its store are read whole", () => {
+    for (const { written, read } of storeReadings(release)) expect(read).toMatchObject(written);
+  });
 
   test("its configs and run specs mean the same", () => {
     expect(readSamples(join(release, "samples"))).toMatchObject(
@@ -107,6 +127,28 @@ describe.each(releases())("what %s stored", (version) => {
       expect(statuses()).toEqual(["EXITED", "TERMINATED"]);
       await writer.comment(issue("Machine kept").number, "/discard");
       await vi.waitFor(() => expect(statuses()).toEqual(["TERMINATED", "TERMINATED"]), 150_000);
+    }
+    if (host === "app" && !isFirst) {
+      await writer.file("Joins later", memberText(issue("Campaign").number), ["type:experiment"]);
+      await reaches("Joins later", "awaiting-promotion");
+
+      // One more sample costs one more cell: the others are drawn again, and found finished or pruned.
+      const { number, body } = issue("Search");
+      const searched = () =>
+        readdirSync(join(stored.folder, "store", world.fullName, `issue-${number}`), {
+          recursive: true,
+        }).filter((path) => /\/search_.*\.provenance\.json$/.test(path));
+      expect(searched()).toHaveLength(3);
+      await writer.rest.issues.update({
+        ...writer.repository,
+        issue_number: number,
+        body: body.replace("samples: 3", "samples: 4"),
+      });
+      await writer.label(number, "status:planning");
+      expect(world.comments(number).at(-1).body).toContain("Cells kept:** 5 of 8 cells");
+      await writer.comment(number, "approve");
+      await reaches("Search", "awaiting-promotion");
+      expect(searched()).toHaveLength(4);
     }
     expect(stored.errors).toEqual([]);
   });

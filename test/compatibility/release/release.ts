@@ -17,4 +17,4 @@ if (existsSync(target) && !overwrite)
     `${target} exists, and a release never changes. Raise the version in package.json. If ${packageJson.version} is not out yet, run "npm run release -- --overwrite".`,
   );
 await (await import("./write-release.ts")).writeRelease(target);
-console.log(`Wrote ${target}. Run "npm test", and commit it.`);
+console.log(`Wrote ${target}. Run ".ci/run", and commit it.`);

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { commitFiles, Participant } from "../../../src/local/participant.ts";
 import { formatParts } from "../../../src/protocol/comments/parts.ts";
 import { labelledStatus } from "../../../src/protocol/names.ts";
+import { campaignText, memberText } from "../../support/campaigns.ts";
 import { marker, specBlock, WRITE_RESULT } from "../../support/texts.ts";
 
 /** The number of the issue whose job is left running. */
@@ -45,8 +46,36 @@ const STAGES = {
   criteria: { "sweep.score": ">= 2" },
 };
 
-/** It ends only in an attempt that finds the first one's checkpoint. */
-const RESUMES = `cd "$EPM_OUTPUT_DIR"; [ -e checkpoint ] || { echo 1 > checkpoint; sleep 600; }; ${WRITE_RESULT}`;
+/** They pass only in an attempt that finds the first one's checkpoint, and knows that `prepare` is done. */
+const RESUMES = {
+  prepare: `cd "$EPM_OUTPUT_DIR"; [ ! -e checkpoint ] && echo 1 > data`,
+  run: `cd "$EPM_OUTPUT_DIR"; [ -e checkpoint ] || { echo 1 > checkpoint; sleep 600; }; ${WRITE_RESULT}`,
+};
+
+const LOSS = { metric: "loss", goal: "min" };
+/** A width of over 6 diverges, which is pruned whatever the timing. */
+const TRAIN = `cd "$EPM_OUTPUT_DIR"; echo step,loss > history.csv
+for step in 1 2 3; do
+  loss=$((EPM_CELL_WIDTH * 100 / step + EPM_CELL_SEED)); [ $EPM_CELL_WIDTH -le 6 ] || loss=nan
+  echo $step,$loss >> history.csv
+done`;
+const SEARCH = {
+  ...{ steps: undefined, delivers: ["history.csv"], metrics: "history.csv" },
+  stages: [
+    {
+      name: "search",
+      cells: { width: { int: [2, 9] }, seed: 1 },
+      samples: 3,
+      prune: LOSS,
+      steps: { train: TRAIN },
+    },
+    {
+      ...{ name: "confirm", reads: [], cells: { seed: [2, 3] }, steps: { train: TRAIN } },
+      from: { stage: "search", best: 1, ...LOSS, also: [{ width: 1 }] },
+    },
+  ],
+  compare: { ...LOSS, baseline: { width: 1 } },
+};
 
 /** Each is an issue, by its title. They are filed in this order, and then played side by side. */
 const STORIES = {
@@ -70,12 +99,14 @@ const STORIES = {
     play: (issue) => issue.reach("plan-pending"),
   },
   Running: {
-    spec: { runner: "single", steps: { run: RESUMES } },
+    spec: { runner: "single", steps: RESUMES },
     underActions: true,
     async play(issue) {
       // It keeps the machine's one GPU for good.
-      const rivals = ["Published", "Agent at work"].flatMap((title) => issue.other(title) ?? []);
-      await issue.until("the GPU", () => rivals.every((rival) => rival.has("results")));
+      const rivals = issue.other("Campaign")
+        ? ["Published", "Agent at work", "Search", "In the campaign"]
+        : ["Published"];
+      await issue.until("the GPU", () => rivals.every((title) => issue.other(title)?.has("results")));
       await issue.say("approve", "running");
       await issue.until("a checkpoint", () => issue.hasOutput("checkpoint"));
       await issue.say("extend 0.5");
@@ -122,6 +153,8 @@ const STORIES = {
     },
   },
   "Code change, done": {
+    body: "Load it once.",
+    label: "type:infra",
     async play(issue) {
       const plan = { kind: "plan", body: "Cache the tokenizer between cells.\n\nCost: 0 GPU-hours" };
       for (const part of formatParts(plan, [], 36)) await issue.say(part);
@@ -132,15 +165,26 @@ const STORIES = {
     },
   },
   Archived: { spec: {}, play: (issue) => issue.say("archive", "archived") },
+  Search: { spec: SEARCH, play: (issue) => issue.say("approve", "awaiting-promotion") },
+  Campaign: {
+    body: campaignText({ gpu_hours: 5 }),
+    label: "type:campaign",
+    async play(issue) {
+      await issue.say("approve");
+      const writer = new Participant(issue.local, "writer");
+      await writer.file("In the campaign", memberText(issue.number), ["type:experiment"]);
+      await issue.other("In the campaign").reach("awaiting-promotion");
+    },
+  },
 };
 
 /** Leaves two runs going, and resolves once nothing else is left to happen. */
 export async function playStories(local, host) {
   const writer = new Participant(local, "writer");
   const plays = [];
-  for (const [title, { spec, underActions, play }] of Object.entries(STORIES)) {
+  for (const [title, story] of Object.entries(STORIES)) {
+    const { spec, body = specBlock(spec), label = "type:experiment", underActions, play } = story;
     if (host === "actions" && !underActions) continue;
-    const [body, label] = spec ? [specBlock(spec), "type:experiment"] : ["Load it once.", "type:infra"];
     const issue = new StoryIssue(local, await writer.file(title, body, [label]));
     plays.push(() => play(issue));
   }
@@ -156,8 +200,8 @@ let lastPush = Promise.resolve("");
 
 class StoryIssue {
   constructor(
-    private readonly local,
-    private readonly number,
+    readonly local,
+    readonly number,
   ) {}
 
   other(title) {

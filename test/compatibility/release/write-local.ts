@@ -1,4 +1,13 @@
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  writeFileSync,
+} from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { dump } from "js-yaml";
 import { git } from "../../../src/local/git-folder.ts";
@@ -26,13 +35,15 @@ export async function writeLocal(host, out) {
     const outputs = `data/work/${local.world.fullName}/issue-${RUNNING}/outputs`;
     for (const path of ["epm.yml", "store", outputs])
       cpSync(join(folder, path), join(out, path), { recursive: true });
+    hidePackages(join(out, "store"));
     writeFileSync(
       join(out, "example.fast-export"),
       `${await git(local.repoFolder, "fast-export", "--all")}\n`,
     );
   } finally {
     await local.stop();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 20 });
+    // A supervisor outlives its run, and `rmSync` would not look again for what it has written since.
+    await rm(folder, { recursive: true, force: true, maxRetries: 20 });
   }
   // Opening it drops the rows that later ones replaced, as every start does.
   new Journal(join(out, "data/github.jsonl"));
@@ -60,14 +71,24 @@ async function prepare(data) {
 
 /** Without each pod's key, and the variables that hold its runner's secret. */
 function copyPods(from, to) {
-  const uploadedCells = "pods/pods.json";
-  if (!existsSync(join(from, uploadedCells))) return;
-  const pods = JSON.parse(readFileSync(join(from, uploadedCells), "utf8"));
+  const file = "pods/pods.json";
+  if (!existsSync(join(from, file))) return;
+  const pods = JSON.parse(readFileSync(join(from, file), "utf8"));
   mkdirSync(join(to, "pods"));
   writeJson(
-    join(to, uploadedCells),
+    join(to, file),
     pods.map((pod) => ({ ...pod, key: `example-${pod.id}`, env: {} })),
   );
+}
+
+/** A cell's provenance lists what this machine's Python has installed. */
+function hidePackages(store) {
+  for (const path of readdirSync(store, { recursive: true }).filter((one) =>
+    one.endsWith(".provenance.json"),
+  )) {
+    const provenance = JSON.parse(readFileSync(join(store, path), "utf8"));
+    writeJson(join(store, path), { ...provenance, packages: { example: "1.0" } });
+  }
 }
 
 export function writeJson(file, value) {

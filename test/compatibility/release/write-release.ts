@@ -5,6 +5,7 @@ import { execa } from "execa";
 import { RECEIPT_PATH } from "../../../src/install/shipped-files.ts";
 import { git } from "../../../src/local/git-folder.ts";
 import { CONFIG_PATH } from "../../../src/protocol/names.ts";
+import { missingFormats } from "../formats.ts";
 import { HOSTS } from "../releases.ts";
 import { readSamples, SAMPLES, unusedKeys } from "../samples.ts";
 import { currentSurface, SNAPSHOT, surfaceText } from "../surface/surface.ts";
@@ -27,8 +28,8 @@ export async function writeRelease(target) {
     const parts = [writeReceipts(scratch, out), ...HOSTS.map((host) => writeLocal(host, join(out, host)))];
     await Promise.allSettled(parts);
     await Promise.all(parts);
-    const leaks = leaksIn(out);
-    if (leaks.length > 0) throw new Error(`Nothing was written, since\n${leaks.join("\n")}`);
+    const faults = [...leaksIn(out), ...missingFormats(out).map((format) => `no story stored: ${format}`)];
+    if (faults.length > 0) throw new Error(`Nothing was written, since\n${faults.join("\n")}`);
     rmSync(target, { recursive: true, force: true });
     cpSync(out, target, { recursive: true });
     writeFileSync(SNAPSHOT, surface);
