@@ -7,8 +7,6 @@ import { emptyMemory, ISSUES_REMEMBERED, type Memory } from "./memory.ts";
 import { PoolQueue } from "./pool-queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 
-export type { EngineOptions, Log } from "./attempt.ts";
-
 interface Alarm {
   readonly repository: Repository;
   readonly number: number;
@@ -41,8 +39,7 @@ export class Engine implements Scheduler {
   }
 
   async watchedRuns(repository: Repository): Promise<Map<number, readonly string[]>> {
-    const own = [...this.alarms].filter(([key, { number }]) => key === keyOf(repository, number));
-    return new Map(own.map(([key, { number }]) => [number, this.memories.get(key)?.watched ?? []]));
+    return new Map(this.alarmedIn(repository).map(({ number, memory }) => [number, memory?.watched ?? []]));
   }
 
   async backlog(): Promise<number> {
@@ -63,11 +60,8 @@ export class Engine implements Scheduler {
   }
 
   requestAwaitingChecks(repository: Repository, commit: string): void {
-    for (const [key, { number }] of [...this.alarms]) {
-      const isWaiting =
-        key === keyOf(repository, number) && this.memories.get(key)?.awaitsChecksOn === commit;
-      if (isWaiting) this.request(repository, number);
-    }
+    for (const { number, memory } of this.alarmedIn(repository))
+      if (memory?.awaitsChecksOn === commit) this.request(repository, number);
   }
 
   /** Of one repository, or of all. */
@@ -100,6 +94,12 @@ export class Engine implements Scheduler {
     this.isStopped = true;
     await Promise.all([this.queue.idle(), this.boardQueue.stop()]);
     for (const alarm of this.alarms.values()) alarm.cancel?.();
+  }
+
+  private alarmedIn(repository: Repository): { number: number; memory: Memory | undefined }[] {
+    return [...this.alarms]
+      .filter(([key, { number }]) => key === keyOf(repository, number))
+      .map(([key, { number }]) => ({ number, memory: this.memories.get(key) }));
   }
 
   private poolsOf(repository: Repository): PoolQueue {

@@ -11,6 +11,7 @@ import { isRefusal } from "../github/transport.ts";
 import { DUPLICATE_CARD, statusCard } from "../messages/card.ts";
 import { recordComments } from "../messages/record-comment.ts";
 import { decide, type Intents, owedCancels, owedReaper } from "../pipeline/decide.ts";
+import { earliest } from "../pipeline/earliest.ts";
 import type { Event } from "../pipeline/events.ts";
 import {
   type Folded,
@@ -31,8 +32,7 @@ import { commitUnderTest } from "../pipeline/reviews/checks.ts";
 import { queueEntriesOf } from "../pipeline/runs/queue.ts";
 import { DEADLINES } from "../pipeline/runs/run-watch.ts";
 import { spendingDeadline } from "../pipeline/spending-deadlines.ts";
-import type { Dispatchable } from "../pipeline/state/agent-state.ts";
-import { workflowOf } from "../pipeline/state/agent-state.ts";
+import { type Dispatchable, workflowOf } from "../pipeline/state/agent-state.ts";
 import { CONFIG_PATH } from "../protocol/names.ts";
 import { digest } from "../protocol/text/digest.ts";
 import { playBuiltin } from "../roles/builtins.ts";
@@ -76,10 +76,6 @@ export async function reconcile(
   memory.settled = { updatedAt: reading.issue.updatedAt, config: digest(reading.configText), readAt };
   const now = repository.clock.now();
   return lacks(reading.issue, memory.announced, now) ? now + LAG_POLL : wakeAt;
-}
-
-function earliest(a: number | null, b: number | null): number | null {
-  return a === null || b === null ? (a ?? b) : Math.min(a, b);
 }
 
 class Reconciliation {
@@ -136,7 +132,7 @@ class Reconciliation {
       const quiet = this.host === "app" ? await this.facts.resolve(() => quietRuns(folded)) : null;
       this.memory.watched = quiet?.runs;
       const wakeAt = quiet?.wakeAt ?? intents.wakeAt;
-      return earliest(wakeAt, await this.restoreLock());
+      return earliest([wakeAt, await this.restoreLock()]);
     }
   }
 
@@ -149,11 +145,7 @@ class Reconciliation {
   private async writeRecords(observed: readonly Event[]): Promise<Folded> {
     for (let written = 0; written < MAX_RECORDS; written++) {
       const read = await this.facts.resolve(() => observed.reduce(stepOn, fold(this.snapshot())));
-      const tidied = await this.doChores(read);
-      const { folded: played, parts } = await this.facts.resolve(() => playBuiltin(tidied));
-      const folded = await this.scheduleAgents(
-        await this.takeSlots(await this.prove(await this.doChores(await this.followCampaign(played)))),
-      );
+      const { folded, parts } = await this.carryOn(read);
       await this.cancelAhead(folded);
       if (findCards(folded.issue, this.app).length === 0) await this.post(statusCard(folded));
       if (folded.record && folded.notices.length === 0 && folded.ignored.length <= MOST_IGNORED)
@@ -163,6 +155,23 @@ class Reconciliation {
       for (const notice of folded.notices) this.remember(notice);
     }
     throw new Error(`Issue ${this.reading.issue.number} has not settled after ${MAX_RECORDS} records.`);
+  }
+
+  /** The engine's own part, once the issue has had its say. */
+  private async carryOn(read: Folded): Promise<ReturnType<typeof playBuiltin>> {
+    const { facts } = this;
+    const tidied = await this.doChores(read);
+    const played = await facts.resolve(() => playBuiltin(tidied));
+    let folded = await this.stepIfComplete(played.folded, { type: "campaign" });
+    folded = await this.doChores(folded);
+    if (this.host === "actions") folded = await facts.resolve(() => withProvableApproval(folded));
+    folded = await this.takeSlots(folded);
+    return { ...played, folded: await this.stepIfComplete(folded, { type: "agents" }) };
+  }
+
+  /** A fold that stopped early may be about to hear of an `abort`, or that an agent is not needed. */
+  private async stepIfComplete(folded: Folded, event: Event): Promise<Folded> {
+    return folded.complete ? this.facts.resolve(() => stepOn(folded, event)) : folded;
   }
 
   /** A comment can be refused or held up for long, and a cancellation starts nothing, so it does not wait for one. */
@@ -183,8 +192,7 @@ class Reconciliation {
       ? await this.facts.resolve(() => owedReaper(folded))
       : [];
     for (const reaper of reapers) {
-      const lastTry = this.memory.dispatched.get(reaper.id);
-      if (lastTry === undefined) this.justWanted.add(reaper.id);
+      if (!this.memory.dispatched.has(reaper.id)) this.justWanted.add(reaper.id);
       await this.dispatch(folded, reaper);
     }
   }
@@ -198,15 +206,6 @@ class Reconciliation {
     if (now < unlocked.at + LIFTED_LOCK.inUse) return unlocked.at + LIFTED_LOCK.inUse;
     await lockIssue(this.repository, issue.number, unlocked.reason);
     return null;
-  }
-
-  /** A fold that stopped early may be about to hear of an `abort`. */
-  private async followCampaign(folded: Folded): Promise<Folded> {
-    return folded.complete ? this.facts.resolve(() => stepOn(folded, { type: "campaign" })) : folded;
-  }
-
-  private async prove(folded: Folded): Promise<Folded> {
-    return this.host === "actions" ? this.facts.resolve(() => withProvableApproval(folded)) : folded;
   }
 
   private async takeSlots(folded: Folded): Promise<Folded> {
@@ -234,11 +233,6 @@ class Reconciliation {
     return this.facts.resolve(() =>
       admitted.map((job): Event => ({ type: "admission", job })).reduce(stepOn, folded),
     );
-  }
-
-  /** A fold that stopped early may be about to hear that an agent is not needed. */
-  private async scheduleAgents(folded: Folded): Promise<Folded> {
-    return folded.complete ? this.facts.resolve(() => stepOn(folded, { type: "agents" })) : folded;
   }
 
   private remember(notice: Notice): void {
@@ -289,23 +283,17 @@ class Reconciliation {
     const { now } = folded.policy;
     this.memory.needsTimerAfter = spendingDeadline(folded.state, now, now) === null ? undefined : now;
     const refusals: Event[] = [];
-    const effects = [
-      ...intents.cancel.map(
-        ({ run, force }) =>
-          () =>
-            this.cancel(run, force),
-      ),
-      ...intents.dispatch.map((job) => async () => void refusals.push(...(await this.dispatch(folded, job)))),
-      () => this.relabel(intents),
-    ];
     const { errors } = this;
-    for (const effect of effects) await effect().catch((error: unknown) => errors.push(error));
+    const keep = (error: unknown): void => void errors.push(error);
+    for (const { run, force } of intents.cancel) await this.cancel(run, force).catch(keep);
+    for (const job of intents.dispatch)
+      refusals.push(...((await this.dispatch(folded, job).catch(keep)) ?? []));
+    await this.relabel(intents).catch(keep);
     // After the labels, by which a campaign finds its experiments.
     for (const [issue, news] of intents.wake)
       if (this.memory.woke?.get(issue) !== news) this.pools.wake(issue);
     this.memory.woke = intents.wake.size > 0 ? intents.wake : undefined;
-    for (const effect of await this.lowPriorityWrites(folded))
-      await effect().catch((error: unknown) => errors.push(error));
+    for (const effect of await this.lowPriorityWrites(folded)) await effect().catch(keep);
     if (errors.length > 0 && refusals.length === 0) throw errors[0];
     return refusals;
   }

@@ -2,6 +2,7 @@ import { ISSUE_TYPES, isKeepLabel, KEEP_LABEL, labelValue, labelValues } from ".
 import { wantedAgentJobs } from "./agents/agent-tasks.ts";
 import { campaignLabel } from "./campaigns/ledger-queries.ts";
 import { campaignWakes, type Wakes } from "./campaigns/wakes.ts";
+import { earliest } from "./earliest.ts";
 import type { Folded } from "./history/fold.ts";
 import { podLabel } from "./rentals/pod-queries.ts";
 import { nextReaping } from "./rentals/pod-watch.ts";
@@ -49,19 +50,18 @@ export function decide(folded: Folded): Intents {
   const isQueued = state.jobs.some((job) => job.waits && !job.ended);
   const wait = unexplained ? LABEL_POLL : polls ? RUN_POLL : isQueued ? QUEUE_POLL : null;
   const wakes = campaignWakes(state, policy);
-  const times = [
-    wakes.wakeAt,
-    wait === null ? staleAt(state) : policy.now + wait,
-    nextReaping(state),
-    retryAt(state, policy.now),
-  ].filter((at) => at !== null);
   return {
     addLabels: add,
     removeLabels: remove,
     dispatch,
     cancel: owedCancels(folded),
     wake: wakes.issues,
-    wakeAt: times.length > 0 ? Math.min(...times) : null,
+    wakeAt: earliest([
+      wakes.wakeAt,
+      wait === null ? staleAt(state) : policy.now + wait,
+      nextReaping(state),
+      retryAt(state, policy.now),
+    ]),
   };
 }
 

@@ -8,6 +8,7 @@ import { owedFilings } from "./campaigns/proposals.ts";
 import { canAccept } from "./commands/accept.ts";
 import { approvalCommands } from "./plans/approval.ts";
 import { type Policy, pauseOf, plannerOf } from "./policy.ts";
+import { unfiledProposals } from "./publishing/follow-ups.ts";
 import { discardable, isReleased, type RentedJob, rentedJobs } from "./rentals/pod-queries.ts";
 import {
   awaitedJudges,
@@ -72,8 +73,7 @@ export function nextActions(state: State, policy: Policy): NextAction[] {
 
 function awaitedSteps(state: State, policy: Policy): NextAction[] {
   if (isFinal(state.status)) {
-    const indexes =
-      state.followUps?.proposals.filter(({ wanted }) => !wanted).map(({ index }) => index) ?? [];
+    const indexes = unfiledProposals(state);
     if (state.held) return [{ do: "lift-hold" }];
     return indexes.length > 0
       ? [{ do: "create", indexes }]

@@ -80,6 +80,11 @@ export function pauseOf(state: State, policy: Policy): Pause | null {
   return state.closed ? "closed" : null;
 }
 
+/** Whether a job that is already wanted must wait. Closing the issue does not take one back. */
+export function holdsJobsBack(state: State, policy: Policy): boolean {
+  return (pauseOf(state, policy) ?? "closed") !== "closed";
+}
+
 /** Whose markers count: a writer's, the App's, and those of the bots that the config trusts. */
 export function isTrusted({ app, config, facts }: Policy, actor: Actor): boolean {
   if (!actor.bot) return facts.isWriter(actor.login);

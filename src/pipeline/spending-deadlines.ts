@@ -1,3 +1,4 @@
+import { earliest } from "./earliest.ts";
 import { rentedJobs } from "./rentals/pod-queries.ts";
 import { joinDeadline } from "./rentals/pod-watch.ts";
 import { retryAt } from "./runs/run-failures.ts";
@@ -25,5 +26,5 @@ export function spendingDeadline(state: State, after: number, now: number): numb
   const times = [...cancels, ...machines, retryAt(state, after)].filter(
     (at): at is number => typeof at === "number" && at > after,
   );
-  return times.length > 0 ? Math.min(...times) : null;
+  return earliest(times);
 }

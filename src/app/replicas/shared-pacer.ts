@@ -40,7 +40,9 @@ export class SharedPacer implements Pacing {
   }
 
   async acquire(canWait = false): Promise<void> {
-    await (canWait ? this.lowPriority.add(() => this.poolQueue(reserveOf(this.limits))) : this.poolQueue(0));
+    await (canWait
+      ? this.lowPriority.add(() => this.waitForSlot(reserveOf(this.limits)))
+      : this.waitForSlot(0));
     await beforeWrite.getStore()?.();
   }
 
@@ -56,7 +58,7 @@ export class SharedPacer implements Pacing {
     return wait > 0;
   }
 
-  private async poolQueue(reserve: number): Promise<void> {
+  private async waitForSlot(reserve: number): Promise<void> {
     const { gapMilliseconds, perHour } = this.limits;
     while (Number.isFinite(perHour)) {
       const wait = Number(

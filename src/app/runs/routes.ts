@@ -59,7 +59,7 @@ export function runRoutes(parts: RunRoutesOptions): Hono<Env> {
     call.set("grant", await credentials.read(bearerOf(call)));
     await next();
   };
-  const byPriority = async (
+  const oneAtATime = async (
     call: Context<Env>,
     what: string,
     work: (run: LiveRun) => Promise<object>,
@@ -121,12 +121,12 @@ export function runRoutes(parts: RunRoutesOptions): Hono<Env> {
   });
 
   routes.get("/orders", signedIn, (call) =>
-    byPriority(call, "orders", async ({ issue, job }) => ({ orders: ordersIn(issue, app, job) })),
+    oneAtATime(call, "orders", async ({ issue, job }) => ({ orders: ordersIn(issue, app, job) })),
   );
 
   routes.post("/progress", signedIn, SMALL, async (call) => {
     const progress = await bodyOf(call, progressSchema);
-    return byPriority(
+    return oneAtATime(
       call,
       progress.phase === "ended" ? "end" : "progress",
       async ({ repository, issue, job }) => {
@@ -140,7 +140,7 @@ export function runRoutes(parts: RunRoutesOptions): Hono<Env> {
   });
 
   routes.post("/figures", signedIn, LARGE, (call) =>
-    byPriority(call, "figures", async (run) => {
+    oneAtATime(call, "figures", async (run) => {
       const form = await call.req.formData().catch(() => refuse(400, "Send multipart/form-data."));
       const token =
         (await unlessStatus([422], installations.pushToken(run.repository))) ??

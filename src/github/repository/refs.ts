@@ -29,31 +29,23 @@ export async function readRef(repository: Repository, ref: string): Promise<RefF
   ).repository;
   if (!object || !defaultBranchRef) return null;
   const head = defaultBranchRef.target.oid;
-  const onDefaultBranch = object.oid === head || (await isAncestor(repository, object.oid, head));
+  const onDefaultBranch =
+    object.oid === head || (await compare(repository, head, object.oid))?.status === "behind";
   return { commit: object.oid, committedAt: object.committedDate, onDefaultBranch };
 }
 
-async function isAncestor({ rest, name }: Repository, commit: string, head: string): Promise<boolean> {
-  const request = rest.repos.compareCommitsWithBasehead({
-    ...name,
-    basehead: `${head}...${commit}`,
-    per_page: 1,
-  });
-  // Unrelated histories answer 404.
-  return (await unlessStatus([404], request))?.data.status === "behind";
+/** Null for unrelated histories, which answer 404. */
+async function compare({ rest, name }: Repository, base: string, head: string) {
+  const query = { ...name, basehead: `${base}...${head}`, per_page: 1 };
+  return (await unlessStatus([404], rest.repos.compareCommitsWithBasehead(query)))?.data ?? null;
 }
 
 export async function readChangedLines(
-  { rest, name }: Repository,
+  repository: Repository,
   base: string,
   head: string,
 ): Promise<number | null> {
-  const request = rest.repos.compareCommitsWithBasehead({
-    ...name,
-    basehead: `${base}...${head}`,
-    per_page: 1,
-  });
-  const comparison = (await unlessStatus([404], request))?.data;
+  const comparison = await compare(repository, base, head);
   const files = comparison?.files ?? [];
   // A binary file or a rename changes no lines, and could hide anything.
   if (comparison?.status !== "ahead" || files.some(({ changes }) => changes === 0)) return null;

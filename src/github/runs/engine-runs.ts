@@ -1,6 +1,7 @@
 import { ENGINE_WORKFLOW_FILE, TIMER_WORKFLOW_FILE } from "../../protocol/names.ts";
 import type { Repository } from "../client.ts";
 import { unlessStatus } from "../transport.ts";
+import { readRun } from "./runs.ts";
 
 /** Everything that changed before this was seen by an engine run. Null if none has succeeded. */
 export async function lastEngineSuccess({ rest, name }: Repository): Promise<number | null> {
@@ -28,7 +29,6 @@ export async function startTimer(
   await rest.actions.createWorkflowDispatch({ ...name, workflow_id: TIMER_WORKFLOW_FILE, ref, inputs });
 }
 
-export async function hasRunEnded({ rest, name }: Repository, id: string): Promise<boolean> {
-  const run = await unlessStatus([404], rest.actions.getWorkflowRun({ ...name, run_id: Number(id) }));
-  return (run?.data.status ?? "completed") === "completed";
+export async function hasRunEnded(repository: Repository, id: string): Promise<boolean> {
+  return (await readRun(repository, id))?.completed ?? true;
 }

@@ -44,7 +44,7 @@ export async function readRuns(repository: Repository, job: Dispatchable): Promi
     .reverse();
 }
 
-async function readRun({ rest, name }: Repository, id: string | Run["id"]): Promise<RunFact | null> {
+export async function readRun({ rest, name }: Repository, id: string | Run["id"]): Promise<RunFact | null> {
   const reply = await unlessStatus([404], rest.actions.getWorkflowRun({ ...name, run_id: Number(id) }));
   return reply && factOf(reply.data);
 }

@@ -3,6 +3,7 @@ import { readVerdict } from "../../protocol/reviews/verdicts.ts";
 import type { MarkerEvent } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { answer } from "../requests/requests.ts";
+import { amountIn } from "../runs/attributes.ts";
 import { claimJob } from "../runs/run-evidence.ts";
 import { type AgentFailure, type AgentJob, type Amount, agentJobSchema } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";
@@ -49,8 +50,10 @@ export function receiveAgentMarker(
   if (marker.kind === AGENT_KINDS.launch || job.claim?.run !== marker.attributes.run) return;
   // An orphan cannot pass anything, but voiding its failure or its submission would give a round back.
   const counts = job.orphan ? !readVerdict(marker)?.passed : dueAgentJobs(state, policy).includes(job);
-  const amount = (text = ""): number => (/^\d{1,9}(?:\.\d{1,9})?$/.test(text) ? Number(text) : 0);
-  const spent = { minutes: amount(marker.attributes.minutes), usd: amount(marker.attributes.usd) };
+  const spent = {
+    minutes: amountIn(marker.attributes.minutes) ?? 0,
+    usd: amountIn(marker.attributes.usd) ?? 0,
+  };
   if (!counts) {
     finishAgentJob(context, job, spent, null);
   } else if (!isAnswer) {

@@ -2,7 +2,7 @@ import { agentOf } from "../../config/roles.ts";
 import { type LoopName, NEXT_EXPERIMENTS } from "../../protocol/names.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { openQuestion } from "../campaigns/campaign.ts";
-import { type Policy, pauseOf, plannerOf } from "../policy.ts";
+import { holdsJobsBack, type Policy, plannerOf } from "../policy.ts";
 import { awaitedJudges, judgingLoop, openRound } from "../reviews/review-loop.ts";
 import type { AgentJob } from "../state/agent-state.ts";
 import type { State } from "../state/state.ts";
@@ -92,9 +92,9 @@ export function dueAgentJobs(state: State, policy: Policy): AgentJob[] {
     : agentTasks(state, policy).flatMap((task) => jobFor(state, task) ?? []);
 }
 
-/** The jobs that may be dispatched and claimed. Closing the issue does not take one back. */
+/** The jobs that may be dispatched and claimed. */
 export function wantedAgentJobs(state: State, policy: Policy): AgentJob[] {
-  return (pauseOf(state, policy) ?? "closed") === "closed" ? dueAgentJobs(state, policy) : [];
+  return holdsJobsBack(state, policy) ? [] : dueAgentJobs(state, policy);
 }
 
 /** The kind of the one marker that a role's job owes. */

@@ -52,7 +52,7 @@ export function whyNoPlace(campaign: State, issue: number): Misfit | null {
   return !entry && experimentsOf(ledger).length >= limits.experiments ? "full" : null;
 }
 
-export function outsideLimits(spec: RunSpec, limits: CampaignLimits, policy: Policy): Misfit | null {
+function outsideLimits(spec: RunSpec, limits: CampaignLimits, policy: Policy): Misfit | null {
   const { per_experiment = Number.POSITIVE_INFINITY, pools, compare } = limits;
   const cost = costOf(spec, spec.gpu_hours * OVERRUN, policy);
   if (spec.gpu_hours > per_experiment || !fitsIn({ ...cost, usd: 0 }, wholeOf(limits))) return "too-large";

@@ -1,6 +1,7 @@
 import { type CampaignLimits, limitsOf } from "../../protocol/campaigns/limits.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
+import { isAgentBlock } from "../agents/agent-blocks.ts";
 import type { Cost, Entry, Ledger, Misfit } from "../state/campaign-state.ts";
 import type { State } from "../state/state.ts";
 
@@ -74,8 +75,7 @@ export function deadlineOf({ startedAt }: Ledger, { days }: CampaignLimits): num
 /** Experiments go on while the campaign only lacks its role's answer. */
 export function isAtWork(campaign: State): boolean {
   const { status, block, held, closed } = campaign;
-  const lacksAgent =
-    block?.from === "running" && (block.reason === "agent" || block.reason === "agent-budget");
+  const lacksAgent = block?.from === "running" && isAgentBlock(block);
   return (status === "running" || lacksAgent) && !held && !closed && approvedLimits(campaign) !== null;
 }
 

@@ -5,7 +5,7 @@ import { hoursLeft, OVERRUN } from "../runs/budget.ts";
 import { approvedSpec, cancelJobs } from "../runs/jobs.ts";
 import type { Membership, Misfit } from "../state/campaign-state.ts";
 import type { State } from "../state/state.ts";
-import { gpuHoursUsed, isExperiment, isPastApproval, liveJob } from "../state/state-queries.ts";
+import { gpuHoursUsed, isExperiment, isPastApproval } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
 import { approvedWork, costOf, isByApprover, misfitOf, readCampaign, whyNoPlace } from "./fit.ts";
 import { approvedLimits, entryOf, heldBy, isAtWork, mayStart, TOLERANCE } from "./ledger-queries.ts";
@@ -16,7 +16,7 @@ import { approvedLimits, entryOf, heldBy, isAtWork, mayStart, TOLERANCE } from "
 type Reservation = Membership["reservations"][number];
 type Wanted = Omit<NonNullable<Membership["request"]>, "id">;
 
-export function heldReservation({ membership }: State): Reservation | undefined {
+function heldReservation({ membership }: State): Reservation | undefined {
   return membership?.reservations.find(({ used }) => !used);
 }
 
@@ -86,7 +86,7 @@ export function followCampaign(context: StepContext): void {
 function giveBack(context: StepContext): void {
   const { state, policy, notices } = context;
   const held = heldReservation(state);
-  if (!held || liveJob(state) || state.jobs.some(({ ended }) => !ended)) return;
+  if (!held || state.jobs.some(({ ended }) => !ended)) return;
   if (!rentedJobs(state).every(({ pod }) => isReleased(pod))) return;
   // After a failure it may wait for a person all night, so then the others go first.
   const awaitsCode =

@@ -1,5 +1,6 @@
 import { digest } from "../../protocol/text/digest.ts";
 import type { Policy } from "../policy.ts";
+import type { Ledger } from "../state/campaign-state.ts";
 import type { State } from "../state/state.ts";
 import { effectiveStatus } from "../state/state-queries.ts";
 import { readCampaign } from "./fit.ts";
@@ -28,7 +29,7 @@ export interface Wakes {
 }
 
 export function campaignWakes(state: State, policy: Policy): Wakes {
-  return state.ledger ? ofCampaign(state, policy) : ofExperiment(state, policy);
+  return state.ledger ? ofCampaign(state, state.ledger, policy) : ofExperiment(state, policy);
 }
 
 function ofExperiment(state: State, policy: Policy): Wakes {
@@ -55,11 +56,10 @@ function tick({ now }: Policy): number {
   return Math.floor(now / LAG.poll);
 }
 
-function ofCampaign(state: State, policy: Policy): Wakes {
-  const { ledger, status, closed, held, run } = state;
+function ofCampaign(state: State, ledger: Ledger, policy: Policy): Wakes {
+  const { status, closed, held, run } = state;
   const limits = approvedLimits(state);
   const isOpen = effectiveStatus(state) === "running";
-  if (!ledger) return { issues: new Map(), wakeAt: null };
   const standing = digest([status, closed, held, run.extension, ledger.ending, ledger.stoppedAt]);
   const listed = policy.facts.labelled(campaignLabel(state.issue));
   const issues = new Map(

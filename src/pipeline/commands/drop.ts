@@ -11,7 +11,7 @@ import { emptyAttempt, type State } from "../state/state.ts";
 import { stoppedBy } from "../state/state-queries.ts";
 import { moveTo, noteDeviation, type StepContext, wrongStatus } from "../step-context.ts";
 
-export const MOST_DROPS = 30;
+const MOST_DROPS = 30;
 const LONGEST_SELECTION = 600;
 const USAGE = "`/drop CELLS: reason`, as in `/drop seed=137: it diverges`";
 

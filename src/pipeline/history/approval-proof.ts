@@ -6,7 +6,7 @@ import { resolveVariant } from "../../protocol/spec/run-spec.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import type { Plan, State } from "../state/state.ts";
 import { eventsOfComment } from "./read-comment.ts";
-import { decodeRecord } from "./record.ts";
+import { frozenRecord } from "./record.ts";
 import {
   ACTIONS_BOT,
   type Comment,
@@ -32,7 +32,7 @@ export function proofOf(state: State, issue: Issue, withRecords: readonly Commen
   const by = approval.isInherited ? null : approval.by;
   if (isShown && by !== null && isGivenBy(issue, plan, approval.event, by)) return "sound";
   const witnesses = withRecords.filter((recordedIn) => {
-    const earlier = recordedIn.edit ? null : decodeRecord(recordedIn)?.state;
+    const earlier = recordedIn.edit ? null : frozenRecord(recordedIn)?.state;
     const isSame = earlier?.approval?.event === approval.event && earlier.approval.by === approval.by;
     return isSame && !earlier.approval?.lapsed && digest(subjectOf(earlier.plan)) === digest(subjectOf(plan));
   });

@@ -1,7 +1,7 @@
 import { DEFAULT_CONFIG } from "../../config/parse-config.ts";
 import type { Config } from "../../config/schema.ts";
 import { findCampaign } from "../../protocol/campaigns/limits.ts";
-import { isFinal, labelledStatus, labelValue, labelValues, POD_KINDS } from "../../protocol/names.ts";
+import { isFinal, labelledStatus, labelValue, POD_KINDS } from "../../protocol/names.ts";
 import { checkSpec } from "../../protocol/spec/check-spec.ts";
 import type { Parsed } from "../../protocol/text/problems.ts";
 import type { Event } from "../events.ts";
@@ -45,7 +45,9 @@ export interface Folded {
 
 export function looksManaged(labels: readonly string[], body: string): boolean {
   if (labels.some((label) => /^clean-results(?::|$)/i.test(label))) return false;
-  const isLabelled = labelValues(labels, "status").length > 0 || labelValues(labels, "type").length > 0;
+  const isLabelled = labels.some(
+    (label) => (labelValue(label, "status") ?? labelValue(label, "type")) !== null,
+  );
   return isLabelled || checkSpec(body) !== null || findCampaign(body) !== null;
 }
 

@@ -6,7 +6,7 @@ import { plainCopy } from "../../protocol/text/plain-copy.ts";
 import { type State, stateSchema } from "../state/state.ts";
 import type { Comment, Item } from "./timeline.ts";
 
-export const RECORD_FORMAT = 1;
+const RECORD_FORMAT = 1;
 
 /**
  * Which events a record covers. Comments and other events are marked apart, and neither by
@@ -74,11 +74,7 @@ export function encodeRecord(record: IssueRecord): string {
 export class NewerRecordError extends Error {}
 
 /** A record is a comment's last line, which the engine always writes itself. */
-export function recordLine(body: string): { format: number; payload: string } | null {
-  return lineOfBody(body);
-}
-
-const lineOfBody = memoize((body) => {
+export const recordLine = memoize((body): { format: number; payload: string } | null => {
   const text = body.trimEnd();
   const match = /^<!-- epm-record (\d{1,4}) ([\w+/=]+) -->$/.exec(text.slice(text.lastIndexOf("\n") + 1));
   return match ? { format: Number(match[1]), payload: match[2] ?? "" } : null;

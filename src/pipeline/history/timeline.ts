@@ -69,6 +69,11 @@ export function commentsOf(issue: Issue): Comment[] {
   return issue.timeline.filter((item) => item.type === "comment");
 }
 
+/** Jobs post as the Actions bot. */
+export function commentsByActions(issue: Issue): Comment[] {
+  return commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT));
+}
+
 export function editedByAnother(comment: Comment): boolean {
   return comment.edit !== null && !sameActor(comment.edit.by, comment.actor);
 }

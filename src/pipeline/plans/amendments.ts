@@ -23,7 +23,7 @@ export function receiveAmendment(context: StepContext, event: MarkerEvent): Refu
 }
 
 /** For all hot-fixes since the last review, together. */
-export const HOT_FIX_LINES = 10;
+const HOT_FIX_LINES = 10;
 
 export function receiveHotFix(context: StepContext, { marker, origin }: MarkerEvent): Refusal | null {
   const { state, policy } = context;

@@ -1,6 +1,7 @@
 import { oneOf, POD_KINDS, RENTAL_REFUSALS } from "../../protocol/names.ts";
 import { readVerdict } from "../../protocol/reviews/verdicts.ts";
 import type { MarkerEvent } from "../events.ts";
+import { amountIn } from "../runs/attributes.ts";
 import type { Pod } from "../state/pod-state.ts";
 import { isReleased, type RentedJob } from "./pod-queries.ts";
 
@@ -71,8 +72,4 @@ function noteRelease(pod: Pod, { marker, origin }: MarkerEvent): void {
   pod.name ||= marker.attributes.machine?.slice(0, 64) ?? "";
   if (isReleased(pod)) Object.assign(pod, { reapAt: null, tries: 0 });
   else pod.reapAt ??= origin.at;
-}
-
-function amountIn(text: string | undefined): number | null {
-  return text && /^\d{1,9}(?:\.\d{1,9})?$/.test(text) ? Number(text) : null;
 }

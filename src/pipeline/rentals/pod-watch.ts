@@ -1,3 +1,4 @@
+import { earliest } from "../earliest.ts";
 import { jobId } from "../runs/jobs.ts";
 import { noteFailure } from "../runs/run-failures.ts";
 import { DEADLINES } from "../runs/run-watch.ts";
@@ -49,6 +50,5 @@ export function joinDeadline({ pod: { since, bootMinutes } }: RentedJob): number
 }
 
 export function nextReaping(state: State): number | null {
-  const times = rentedJobs(state).flatMap(({ pod }) => pod.reapAt ?? []);
-  return times.length > 0 ? Math.min(...times) : null;
+  return earliest(rentedJobs(state).map(({ pod }) => pod.reapAt));
 }

@@ -1,7 +1,7 @@
 import type { Marker } from "../../protocol/comments/markers.ts";
 import { type Results, readResults } from "../../protocol/results/read-results.ts";
 import { hiddenResults, type RunResults } from "../../protocol/results/run-results.ts";
-import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../history/timeline.ts";
+import { ACTIONS_BOT, commentsByActions, type Issue, sameActor } from "../history/timeline.ts";
 import { markerAt, markerIn } from "../history/whole-markers.ts";
 import type { Facts } from "../policy.ts";
 import type { State } from "../state/state.ts";
@@ -22,11 +22,9 @@ export function jobResults(issue: Issue, state: State, facts?: Pick<Facts, "file
 
 /** The indexes of the cells whose steps failed in any of `jobs`, as those jobs reported. */
 export function failedCellsOf(issue: Issue, jobs: readonly string[]): number[] {
-  return commentsOf(issue)
-    .filter(({ actor }) => sameActor(actor, ACTIONS_BOT))
-    .flatMap((comment) => {
-      const { job = "", failed } =
-        markerAt(issue, comment, "failure", "step-completed")?.marker.attributes ?? {};
-      return failed && jobs.includes(job) ? failed.split(".").map(Number) : [];
-    });
+  return commentsByActions(issue).flatMap((comment) => {
+    const { job = "", failed } =
+      markerAt(issue, comment, "failure", "step-completed")?.marker.attributes ?? {};
+    return failed && jobs.includes(job) ? failed.split(".").map(Number) : [];
+  });
 }

@@ -1,7 +1,7 @@
 import { readResults } from "../../protocol/results/read-results.ts";
 import { hiddenResults } from "../../protocol/results/run-results.ts";
 import type { ResultsTable, Row } from "../../protocol/results/table.ts";
-import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../history/timeline.ts";
+import { commentsByActions, type Issue } from "../history/timeline.ts";
 import { markerAt } from "../history/whole-markers.ts";
 import type { State } from "../state/state.ts";
 
@@ -26,7 +26,7 @@ export function tableSoFar(issue: Issue, { jobs, run }: State): ResultsTable | n
 }
 
 function tableOfJob(issue: Issue, job: string): ResultsTable | null {
-  for (const comment of commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT))) {
+  for (const comment of commentsByActions(issue)) {
     const event = markerAt(issue, comment, "failure", "step-completed", "results");
     const hidden =
       event?.marker.attributes.job === job &&

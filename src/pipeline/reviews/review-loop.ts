@@ -68,7 +68,7 @@ export function withdraw(context: StepContext, loop: LoopName): void {
   else shelve(context.state, loop);
 }
 
-export function shelve(state: State, loop: LoopName): void {
+function shelve(state: State, loop: LoopName): void {
   state.loops[loop] = { ...state.loops[loop], past: roundsOf(state, loop), current: null, accepted: false };
 }
 

@@ -5,7 +5,7 @@ import type { Origin } from "../events.ts";
 import type { Refusal } from "../notices.ts";
 import { wantPull } from "../publishing/chores.ts";
 import { emptyAttempt, type State, type Submission } from "../state/state.ts";
-import { effectiveStatus, isCampaign, isPastApproval, liveJob, specToRun } from "../state/state-queries.ts";
+import { isCampaign, isPastApproval, liveJob, specToRun } from "../state/state-queries.ts";
 import { moveTo, type StepContext, tellOnce } from "../step-context.ts";
 import { LOOPS, roundsOf, submit, withdraw } from "./review-loop.ts";
 
@@ -61,13 +61,8 @@ export const WRITE_UP_STAGES: readonly Status[] = ["interpreting", "reviewing", 
 export function receiveWriteUp(context: StepContext, origin: Origin): Refusal | null {
   const { state } = context;
   if (state.block?.reason === "cap") return { code: "past-cap", nextRound: state.block.nextRound };
-  if (
-    state.block ||
-    !WRITE_UP_STAGES.includes(effectiveStatus(state)) ||
-    state.status === "awaiting-promotion"
-  ) {
+  if (state.block || (state.status !== "interpreting" && state.status !== "reviewing"))
     return { code: "out-of-turn", status: state.status };
-  }
   withdraw(context, "final-review");
   if (state.block) return null;
   state.attempt.writeUp = { comment: origin.comment };

@@ -3,7 +3,7 @@ import { RANK } from "../../protocol/search/winners.ts";
 import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, namesCode, type PlannedCell, stagesOf } from "../../protocol/spec/stages.ts";
 import { readHistory } from "../history/history.ts";
-import { ACTIONS_BOT, commentsOf, type Issue, sameActor } from "../history/timeline.ts";
+import { commentsByActions, type Issue } from "../history/timeline.ts";
 import { markerAt } from "../history/whole-markers.ts";
 import type { Policy } from "../policy.ts";
 import type { State } from "../state/state.ts";
@@ -81,7 +81,7 @@ function reportsOf(issue: Issue): Map<string, Report> {
   const known = reportsOfIssues.get(issue);
   if (known) return known;
   const reports = new Map<string, Report>();
-  for (const comment of commentsOf(issue).filter(({ actor }) => sameActor(actor, ACTIONS_BOT))) {
+  for (const comment of commentsByActions(issue)) {
     const marker = markerAt(issue, comment, "results", "failure", "step-completed", "preflight")?.marker;
     if (!marker) continue;
     const keys = marker.kind === "preflight" ? [] : finishedKeysIn(marker.body);

@@ -4,7 +4,7 @@ import type { RunSpec } from "../../protocol/spec/run-spec.ts";
 import { cellsOf, type Leg, legsOf, MOST_JOBS, namesCode, stagesOf } from "../../protocol/spec/stages.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { hasHoursReserved } from "../campaigns/membership.ts";
-import { type Policy, pauseOf } from "../policy.ts";
+import { holdsJobsBack, type Policy, pauseOf } from "../policy.ts";
 import { awaitsStop, jobToFollow, purposeOf, takeOver } from "../rentals/going-back.ts";
 import { newPod, rentalOf } from "../rentals/pod-cost.ts";
 import { noteBranchAhead } from "../reviews/submissions.ts";
@@ -38,9 +38,7 @@ export function jobId({ issue, cause }: State, serial: string): string {
 
 /** The jobs that should run, whether or not their pool has room yet. */
 export function dueJobs(state: State, policy: Policy): Job[] {
-  // Closing the issue does not take back a job that was already wanted.
-  const isPaused = (pauseOf(state, policy) ?? "closed") !== "closed";
-  if (state.status !== "running" || isPaused || !approvedSpec(state)) return [];
+  if (state.status !== "running" || holdsJobsBack(state, policy) || !approvedSpec(state)) return [];
   return liveJobs(state).filter(
     (job) => job.planDigest === state.approval?.digest && job.commit === state.cleared?.commit,
   );

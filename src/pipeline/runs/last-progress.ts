@@ -4,6 +4,7 @@ import type { Folded } from "../history/fold.ts";
 import { type Actor, commentsOf, editedByAnother, type Issue, isEngine } from "../history/timeline.ts";
 import type { AnyJob } from "../state/agent-state.ts";
 import type { Job } from "../state/state.ts";
+import { hostIn } from "./attributes.ts";
 
 /** What a job's progress comment said last. It is all there is of a job that ends without a report. */
 export interface LastProgress {
@@ -32,24 +33,13 @@ export function lastProgress(
   for (const comment of commentsOf(issue).toReversed()) {
     if (!isEngine(comment.actor, app) || editedByAnother(comment)) continue;
     if (!comment.body.startsWith("<!-- epm:progress ")) continue;
-    const {
-      job,
-      run,
-      gpu_hours,
-      stopping,
-      host = "",
-      host_label,
-      slurm_job,
-      slurm_reason = "",
-    } = parseMarkers(comment.body)[0]?.attributes ?? {};
+    const attributes = parseMarkers(comment.body)[0]?.attributes ?? {};
+    const { job, run, gpu_hours, stopping, slurm_job, slurm_reason = "" } = attributes;
     if (job !== id || (claim && run !== claim.run) || !(Number(gpu_hours) >= 0)) continue;
-    const stoppedOn = stopping
-      ? { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null }
-      : null;
     return {
       at: comment.edit?.at ?? comment.at,
       gpuHours: Number(gpu_hours),
-      stoppedOn,
+      stoppedOn: stopping ? hostIn(attributes) : null,
       ...(slurm_job && { queued: { id: slurm_job, reason: slurm_reason } }),
     };
   }

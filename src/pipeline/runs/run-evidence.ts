@@ -14,6 +14,7 @@ import { jobSchema } from "../state/run-state.ts";
 import { emptyAttempt, emptyLoop, type Failure, type Job, type State } from "../state/state.ts";
 import { isCampaign, specToRun } from "../state/state-queries.ts";
 import { moveTo, type StepContext } from "../step-context.ts";
+import { hostIn } from "./attributes.ts";
 import { noteFailure } from "./run-failures.ts";
 
 /**
@@ -30,11 +31,11 @@ export function receiveJobMarker(context: StepContext, event: MarkerEvent): void
   if (["launch", "results", ...LAST_WORDS].includes(marker.kind)) claim(state, job, event);
   if (job.reported || !job.claim || job.claim.run !== marker.attributes.run) return;
   if (!["results", "upload-verification", ...LAST_WORDS].includes(marker.kind)) return;
-  const { gpu_hours, host, host_label, left } = marker.attributes;
+  const { gpu_hours, host, left } = marker.attributes;
   const hours = Number(gpu_hours);
   if (Number.isFinite(hours) && hours >= 0) job.gpuHours = hours;
   settleLostJobs(state, marker.attributes.lost_hours ?? "");
-  if (host) job.host = { name: host.slice(0, 100), label: host_label?.slice(0, 100) ?? null };
+  if (host) job.host = hostIn(marker.attributes);
   job.left = oneOf(["files", "checkpoints"], left) ?? job.left;
   const counts = job.cancelledAt === null && !job.ended && !job.orphan;
   if (marker.attributes.picks && counts) state.run.picks = parsePicks(marker.attributes.picks);

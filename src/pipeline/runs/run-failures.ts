@@ -6,7 +6,7 @@ import { hoursLeft } from "./budget.ts";
 import { areDropped } from "./drops.ts";
 
 /** The failure of one class that blocks. */
-export const FAILURE_LIMIT = 3;
+const FAILURE_LIMIT = 3;
 
 /** What needs a person outranks a bug, which outranks what another try may cure. */
 function gravity({ cause, class: failureClass }: Failure): number {

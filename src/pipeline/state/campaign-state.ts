@@ -12,7 +12,7 @@ const request = cost.extend({ id: z.number() });
 /** `used` is null while it is held. */
 const reservation = request.extend({ used: cost.nullable() });
 
-export const MISFITS = [
+const MISFITS = [
   "no-campaign",
   "not-approved",
   "just-filed",
@@ -54,7 +54,7 @@ export const membershipSchema = z.object({
   lastApproved: z.string().nullable(),
 });
 
-export const ENTRY_STAGES = [
+const ENTRY_STAGES = [
   "preparing",
   "waiting",
   "running",
