@@ -29,7 +29,9 @@ export class Engine implements Scheduler {
 
   memoryOf(repository: Repository, number: number): Memory {
     const key = keyOf(repository, number);
-    const memory = this.memories.get(key) ?? emptyMemory();
+    const known = this.memories.get(key);
+    if (known) return known;
+    const memory = emptyMemory();
     this.memories.set(key, memory);
     return memory;
   }

@@ -1,10 +1,18 @@
-import PQueue from "p-queue";
-
 export const ISSUES_AT_ONCE = 8;
 
-/** Runs one task at a time for each key. Requests that arrive meanwhile merge into one more run. */
+interface Lane {
+  /** By key, in the order of their turns. */
+  readonly waiting: Map<string, () => Promise<void>>;
+  busy: number;
+}
+
+/**
+ * Runs one task at a time for each key. Requests that arrive meanwhile merge into one more run.
+ * Thousands can wait, so each takes only a map's entry, and not the promises and closures of a `PQueue`.
+ */
 export class IssueQueue {
-  private readonly lanes = new Map<string, PQueue>();
+  private readonly lanes = new Map<string, Lane>();
+  private readonly workers = new Set<Promise<void>>();
   private readonly phases = new Map<string, "waiting" | "running" | "running-again">();
 
   constructor(private readonly concurrency = ISSUES_AT_ONCE) {}
@@ -15,15 +23,26 @@ export class IssueQueue {
     if (phase === "running") this.phases.set(key, "running-again");
     if (phase) return;
     this.phases.set(key, "waiting");
-    const queue = this.lanes.get(lane) ?? new PQueue({ concurrency: this.concurrency });
-    this.lanes.set(lane, queue);
-    void queue.add(async () => {
+    const own = this.lanes.get(lane) ?? { waiting: new Map(), busy: 0 };
+    this.lanes.set(lane, own);
+    own.waiting.set(key, task);
+    if (own.busy >= this.concurrency) return;
+    const worker = this.work(lane, own).finally(() => this.workers.delete(worker));
+    this.workers.add(worker);
+  }
+
+  private async work(name: string, lane: Lane): Promise<void> {
+    lane.busy++;
+    // The loop sees what is added meanwhile, and skips what other workers have taken.
+    for (const [key, task] of lane.waiting) {
+      lane.waiting.delete(key);
       this.phases.set(key, "running");
       await task();
       const again = this.phases.get(key) === "running-again";
       this.phases.delete(key);
-      if (again) this.request(lane, key, task);
-    });
+      if (again) this.request(name, key, task);
+    }
+    lane.busy--;
   }
 
   /** Whether a run for the key has yet to begin. */
@@ -32,7 +51,7 @@ export class IssueQueue {
   }
 
   hasWaiting(lane: string): boolean {
-    return (this.lanes.get(lane)?.size ?? 0) > 0;
+    return (this.lanes.get(lane)?.waiting.size ?? 0) > 0;
   }
 
   get size(): number {
@@ -44,6 +63,6 @@ export class IssueQueue {
   }
 
   async idle(): Promise<void> {
-    while (!this.isIdle) await Promise.all([...this.lanes.values()].map((queue) => queue.onIdle()));
+    while (!this.isIdle) await Promise.all(this.workers);
   }
 }
