@@ -13,6 +13,8 @@ const MINT = "POST /app/installations/{installation_id}/access_tokens";
 interface Installation {
   readonly client: Client;
   readonly boards: Client;
+  /** By full name. Every issue that waits holds its repository, so they share one. */
+  readonly named: Map<string, Repository>;
   readonly repositories: () => Promise<Repository[]>;
 }
 
@@ -34,7 +36,10 @@ export class Installations {
   }
 
   repository(installation: number, fullName: string): Repository {
-    return { ...repositoryOf(this.get(installation).client, fullName), installation };
+    const { client, named } = this.get(installation);
+    const repository = named.get(fullName) ?? { ...repositoryOf(client, fullName), installation };
+    named.set(fullName, repository);
+    return repository;
   }
 
   repositories(installation: number): Promise<Repository[]> {
@@ -82,7 +87,7 @@ export class Installations {
         .filter(({ archived }) => !archived)
         .map(({ full_name }) => this.repository(installation_id, full_name));
     });
-    return { client, boards: boardClient(this.connection, token), repositories };
+    return { client, boards: boardClient(this.connection, token), named: new Map(), repositories };
   }
 
   /** Keeps an answer for `life`, and a failure not at all. */

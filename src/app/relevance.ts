@@ -25,7 +25,7 @@ export interface PayloadIssue {
 }
 
 function labelsOf(issue: PayloadIssue): string[] {
-  return (issue.labels ?? []).flatMap((label) => label?.name ?? []);
+  return (issue.labels ?? []).filter((label) => label !== null).map(({ name }) => name);
 }
 
 export function isManagedIssue(issue: PayloadIssue): boolean {
@@ -42,11 +42,11 @@ export function labelMatters(issue: PayloadIssue, label: string): boolean {
 }
 
 export function speaksToBot(comment: string): boolean {
-  const markers = parseMarkers(comment);
   return (
-    markers.some(({ kind }) => JOB_KINDS.includes(kind)) ||
-    markers.some((marker) => ruleForKind(marker.kind) ?? commandOfMarker(marker)) ||
-    parseCommands(comment).length > 0
+    parseCommands(comment).length > 0 ||
+    parseMarkers(comment).some(
+      (marker) => JOB_KINDS.includes(marker.kind) || (ruleForKind(marker.kind) ?? commandOfMarker(marker)),
+    )
   );
 }
 

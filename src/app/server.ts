@@ -99,7 +99,7 @@ async function assemble(options: AppOptions, backend: Backend): Promise<RunningA
   const routes = operationsRoutes({ ...options, trouble, registry: metrics.registry });
   routes.route("/", runRoutes({ ...options, app, installations, metrics, locks: backend.locks }));
   const serveRoutes = getRequestListener(routes.fetch, { overrideGlobalObjects: false });
-  const serveDelivery = await deliveries(probot, metrics);
+  const serveDelivery = deliveries(probot, metrics);
   const server = createServer({ keepAliveTimeout: KEEP_ALIVE }, (request, response) =>
     (request.url?.startsWith(probot.webhookPath) ? serveDelivery : serveRoutes)(request, response),
   );

@@ -1,8 +1,10 @@
+import { createHmac } from "node:crypto";
 import { expect } from "vitest";
 import { readSettings } from "../../src/app/settings.ts";
 import { isDispatch } from "../support/faults.ts";
 import { expectIsolation } from "../support/isolation.ts";
 import { metric, planned, serve } from "../support/serve.ts";
+import { Tenant } from "../support/tenant.ts";
 import { test, until } from "../support/tenants.ts";
 
 test("a throttled installation delays no other", async ({ github }) => {
@@ -89,6 +91,37 @@ test("a delivery is refused if it is unsigned, or larger than any of GitHub's", 
   ]).toEqual([400, 413, 404]);
   expect(github.logged[0]).toMatchObject({ level: "error", msg: expect.stringContaining("signature") });
   expect(JSON.stringify(github.logged)).not.toContain("private remark");
+});
+
+test("a delivery counts only if it is JSON, with GitHub's headers and the signature of that very body", async ({
+  github,
+}) => {
+  const app = await github.app();
+  const signed = (body) => `sha256=${createHmac("sha256", Tenant.SECRET).update(body).digest("hex")}`;
+  const status = async ({ body = "{}", after = "", method = "POST", ...changed }) => {
+    const headers = {
+      "content-type": "application/json; charset=utf-8",
+      "x-github-event": "ping",
+      "x-github-delivery": "1",
+      "x-hub-signature-256": signed(body),
+      ...changed,
+    };
+    return (await fetch(app.webhookUrl + after, { method, headers, body })).status;
+  };
+  expect([
+    await status({}),
+    await status({ after: "/?from=proxy" }),
+    await status({ body: JSON.stringify({ zen: "é".repeat(200_000) }) }),
+    await status({ "x-hub-signature-256": signed("{ }") }),
+    await status({ "x-hub-signature-256": "" }),
+    await status({ "x-github-event": "" }),
+    await status({ body: "{" }),
+    await status({ "content-type": "application/x-www-form-urlencoded" }),
+    await status({ method: "PUT" }),
+    await status({ after: "-old" }),
+    await status({ "x-github-event": "issue_comment", body: '{"action": "edited"}' }),
+  ]).toEqual([200, 200, 200, 400, 400, 400, 400, 415, 404, 404, 500]);
+  expect(await metric(app, 'epm_webhooks_total{event="ping"}')).toBe(3);
 });
 
 test("a port that is taken is reported with the settings to change", async ({ github }) => {
