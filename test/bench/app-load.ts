@@ -9,6 +9,9 @@ import { Tenant } from "../support/tenant.ts";
 
 const CONNECTIONS = 16;
 const ROUND = 4_000;
+/** Comments of 1.2 KB. */
+const REMARK = `Looking into it.\n\nSERIAL ${"Some words. ".repeat(100)}`;
+const COMMAND = REMARK.replace("Looking into it.", "/status");
 /** Bundled like the product, since a TypeScript loader would count toward its memory. */
 const BUNDLE = "dist/bench/app-process.mjs";
 
@@ -61,9 +64,7 @@ function signed({ event, body }) {
   return { event, body: bytes, signature: createHmac("sha256", Tenant.SECRET).update(bytes).digest("hex") };
 }
 
-/** A command of 1.2 KB on each issue. */
-function commandsOn(tenant, numbers) {
-  const text = `/status\n\nSERIAL ${"Some words. ".repeat(100)}`;
+function commentsOn(tenant, numbers, text) {
   return webhooksOf(tenant, () => numbers.map((number) => tenant.say(number, text)));
 }
 
@@ -97,40 +98,72 @@ async function fileAndSettle(tenant, app, count) {
   return Array.from({ length: count }, (_, index) => index + 1);
 }
 
-/** Each delivery is a command, so each is queued. GitHub answers nothing meanwhile: this measures accepting. */
+/** The App skips the parsing of a comment on an issue that is already queued, so no delivery here finds one. */
 export async function throughput() {
   const { tenant, start } = await gitHub();
   const [app, bare] = [await start(), await start(true)];
   const numbers = await fileAndSettle(tenant, app, 50);
-  const webhooks = commandsOn(tenant, numbers);
-  const round = async (server) => {
-    const deliveries = Array.from({ length: ROUND }, (_, index) => signed(webhooks[index % webhooks.length]));
-    let answerAgain = () => {};
-    const silence = new Promise((end) => {
-      answerAgain = end;
+  const [command] = commentsOn(tenant, [1], COMMAND);
+  const remarks = commentsOn(tenant, numbers, REMARK);
+  const loads = [
+    {
+      what: "commands, each parsed and queued",
+      queued: ROUND,
+      // Issues that GitHub does not have, so that the reconciles between rounds are short.
+      webhookAt: (index) => onIssue(command, numbers.length + 1 + index),
+    },
+    {
+      what: "remarks, each parsed and dropped",
+      queued: 0,
+      webhookAt: (index) => remarks[index % remarks.length],
+    },
+  ];
+  const rows = [];
+  for (const load of loads) {
+    const rounds = [];
+    for (let count = 0; count < 6; count++) {
+      rounds.push([await acceptRound(tenant, app, load), await acceptRound(tenant, bare, load)]);
+    }
+    // A sweep may fall into one round, and add to its queue.
+    if (rounds.filter(([{ queued }]) => queued !== load.queued).length > 1)
+      throw new Error(`A round of ${load.what} should leave ${load.queued} issues in the queue.`);
+    // The first round warms both up.
+    const median = (key) => rounds.slice(1).sort((a, b) => a[0][key] / a[1][key] - b[0][key] / b[1][key])[2];
+    const [ours, theirs] = median("rate").map(({ rate }) => rate);
+    const times = median("cpu").map(({ cpu }) => cpu.toFixed(3));
+    rows.push({
+      what: `Webhooks of ${Math.round(command.body.length / 1_000)} KB accepted a second, with ${load.what}`,
+      target: "at least 0.9 times bare Probot",
+      measured: `${Math.round(ours)} beside ${Math.round(theirs)}, or ${(ours / theirs).toFixed(2)} times; ${times.join(" beside ")} ms of processor time each`,
+      isMet: ours >= 0.9 * theirs,
     });
-    tenant.api.intercept = (_, next) => silence.then(next);
-    const [before, startedAt] = [await server.ask(), performance.now()];
-    await flood(server.url, ROUND, (index) => deliveries[index]);
-    const rate = ROUND / ((performance.now() - startedAt) / 1_000);
-    const cpu = ((await server.ask("at once")).cpu - before.cpu) / ROUND;
-    answerAgain();
-    await server.ask();
-    return { rate, cpu };
-  };
-  const rounds = [];
-  for (let count = 0; count < 6; count++) rounds.push([await round(app), await round(bare)]);
+  }
   for (const server of [app, bare]) server.stop();
-  // The first round warms both up.
-  const median = (key) => rounds.slice(1).sort((a, b) => a[0][key] / a[1][key] - b[0][key] / b[1][key])[2];
-  const [ours, theirs] = median("rate").map(({ rate }) => rate);
-  const times = median("cpu").map(({ cpu }) => cpu.toFixed(2));
-  return {
-    what: `Webhooks of ${Math.round(webhooks[0].body.length / 1_000)} KB accepted a second, the median of five rounds`,
-    target: "at least 0.8 times bare Probot",
-    measured: `${Math.round(ours)} beside ${Math.round(theirs)}, or ${(ours / theirs).toFixed(2)} times; ${times.join(" beside ")} ms of processor time each`,
-    isMet: ours >= 0.8 * theirs,
-  };
+  return rows;
+}
+
+function onIssue(webhook, number) {
+  const payload = JSON.parse(webhook.body);
+  return { ...webhook, body: JSON.stringify({ ...payload, issue: { ...payload.issue, number } }) };
+}
+
+/** GitHub answers nothing meanwhile: this measures accepting. */
+async function acceptRound(tenant, server, { webhookAt }) {
+  const deliveries = Array.from({ length: ROUND }, (_, index) => signed(webhookAt(index)));
+  const before = await server.ask();
+  let answerAgain = () => {};
+  const silence = new Promise((end) => {
+    answerAgain = end;
+  });
+  tenant.api.intercept = (_, next) => silence.then(next);
+  const startedAt = performance.now();
+  await flood(server.url, ROUND, (index) => deliveries[index]);
+  const rate = ROUND / ((performance.now() - startedAt) / 1_000);
+  const { cpu, queued } = await server.ask("at once");
+  answerAgain();
+  await server.ask();
+  tenant.api.requests.length = 0;
+  return { rate, queued, cpu: (cpu - before.cpu) / ROUND };
 }
 
 /** The time includes eight exchanges over loopback, less what the fake's routes took. */
@@ -170,7 +203,7 @@ export async function memory() {
   const { tenant, start } = await gitHub();
   const app = await start();
   const numbers = await fileAndSettle(tenant, app, 2_000);
-  const webhooks = commandsOn(tenant, numbers);
+  const webhooks = commentsOn(tenant, numbers, COMMAND);
   const samples = [];
   for (let quarter = 0; quarter < 4; quarter++) {
     await flood(app.url, 25_000, (index) => signed(webhooks[index % webhooks.length]));

@@ -40,6 +40,7 @@ process.on("message", async (question) => {
     ...process.memoryUsage(),
     peak: process.resourceUsage().maxRSS * 1_024,
     cpu: (user + system) / 1_000,
+    queued: await app.engine?.backlog(),
   });
 });
 process.send(app.webhookUrl);
