@@ -12,6 +12,7 @@ import { type Backend, singleProcessBackend } from "./backend.ts";
 import { deliveries } from "./deliveries.ts";
 import { closeServer, drainServer, listenOn } from "./http.ts";
 import { Installations } from "./installations.ts";
+import { leanFetch } from "./lean-fetch.ts";
 import { Metrics } from "./metrics.ts";
 import { operationsRoutes } from "./operations-routes.ts";
 import { runRoutes } from "./runs/routes.ts";
@@ -75,7 +76,7 @@ async function assemble(options: AppOptions, backend: Backend): Promise<RunningA
   const { data } = await appOctokit.request("GET /app");
   const app = { login: data?.slug ?? "", bot: true };
   const metrics = new Metrics(log);
-  const connection = { baseUrl: options.apiUrl, clock, limits, onCall: metrics.onCall };
+  const connection = { baseUrl: options.apiUrl, clock, limits, fetch: leanFetch, onCall: metrics.onCall };
   const installations = new Installations(appOctokit, connection, backend.pacingOf);
   const personal = boardToken ? boardClient(connection, async () => boardToken) : null;
   const boards = new Boards({
