@@ -24,6 +24,7 @@ const COMMANDS = [
   "extend 40",
   "extend-large 40",
   "/drop seed=1: it diverges",
+  "/drop lr=1: it diverges",
   "create 1",
   "create 1,2",
   "create 9",
@@ -180,6 +181,7 @@ export const ACTIONS = {
     1,
     ({ sim, issue }) => sim.world.setClosed("maintainer", issue.number, issue.closedAt === null),
   ],
+  "lock or unlock": [2, (people, dice) => people.setLock(dice.chance(0.4))],
   permission: [
     1,
     ({ sim }, dice) => {

@@ -30,3 +30,4 @@ export const CONFIGS = [
 ];
 
 export const POOLED_CONFIGS = CONFIGS.filter((config) => config.includes("concurrency"));
+export const SEARCH_CONFIGS = ["", "", RENTED_CONFIG, ...POOLED_CONFIGS];

@@ -25,8 +25,10 @@ export class DirectPath {
     if (query) return { status: 200, headers: {}, data: await answerQuery(this.world, login, query) };
     const [path, search] = url.slice(this.world.origin.length).split("?");
     const [matches, stash] = this.router.match(method, path);
-    // Middleware, which takes `next` too, only checks the host and the token.
-    const [[handler], places] = matches.find(([[, route]]) => route.method !== "ALL") ?? [[], {}];
+    // Middleware, which takes `next` too, only checks the host and the token, or adds an ETag.
+    const [[handler], places] = matches.find(
+      ([[one, route]]) => route.method !== "ALL" && one.length < 2,
+    ) ?? [[], {}];
     const headers = {};
     const reply = (data, status = 200) => ({ status, headers, data });
     const param = (name) => {

@@ -110,6 +110,8 @@ const ITEM_TYPES = {
   comment_deleted: "CommentDeletedEvent",
 };
 
+const LOCK_TYPES = { locked: "LockedEvent", unlocked: "UnlockedEvent" };
+
 function issueNode(world, { number, title, body, author, closedAt, createdAt, updatedAt, editedAt, labels }) {
   return {
     number,
@@ -130,8 +132,10 @@ function issueNode(world, { number, title, body, author, closedAt, createdAt, up
       return connection(rows, paging, (row) => ({ ...itemNode(row), updatedAt: iso(touchedAt(row)) }));
     },
     timelineItems({ itemTypes, ...paging }) {
-      if (itemTypes?.[0] === "LOCKED_EVENT" && !world.timeline(number).some(({ type }) => type === "locked"))
-        return connection([], paging, itemNode);
+      if (itemTypes?.[0] === "LOCKED_EVENT") {
+        const locks = world.timeline(number).filter(({ type }) => type in LOCK_TYPES);
+        return connection(locks, paging, lockNode);
+      }
       if (itemTypes?.length !== Object.keys(ITEM_TYPES).length) unknown();
       const rows = world.timeline(number).filter(({ type }) => type in ITEM_TYPES);
       return connection(rows, paging, itemNode);
@@ -151,6 +155,11 @@ function itemNode({ id, type, actor, createdAt, body, edit, label, author }) {
   }
   const edits = { editor: edit && actorNode(edit.by), lastEditedAt: edit && iso(edit.at) };
   return { ...common, id: `IC_${id}`, fullDatabaseId: String(id), body, author: actorNode(actor), ...edits };
+}
+
+function lockNode({ type, actor, createdAt, reason }) {
+  const lockReason = reason?.toUpperCase().replace(/\W/, "_") ?? null;
+  return { __typename: LOCK_TYPES[type], createdAt: iso(createdAt), actor: actorNode(actor), lockReason };
 }
 
 function actorNode(login) {

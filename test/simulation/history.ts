@@ -1,7 +1,7 @@
 import { isFinal, STATUSES } from "../../src/protocol/names.ts";
 import { ACTIONS, INTERRUPTIONS } from "./actions.ts";
 import { CAMPAIGN_CONFIGS, CAMPAIGN_ISSUES } from "./campaigns.ts";
-import { CONFIGS, POOLED_CONFIGS } from "./configs.ts";
+import { CONFIGS, POOLED_CONFIGS, SEARCH_CONFIGS } from "./configs.ts";
 import { Dice } from "./dice.ts";
 import { Lab } from "./lab.ts";
 import { SHAPE } from "./shape.ts";
@@ -35,6 +35,14 @@ export function trunkOf(seed, tree) {
     },
     moves: Array.from({ length: SHAPE.trunkMoves }, () => randomMove(dice, mix)),
   };
+  if (tree % SHAPE.searchEvery === 1) {
+    const issues = Array(dice.pick([1, 2])).fill({ kind: "search", author: "writer" });
+    const moves = trunk.moves.map(() => randomMove(dice, { ...mix, follows: 0.8 }));
+    return {
+      setting: { ...trunk.setting, issues, config: dice.pick(SEARCH_CONFIGS), oldStatus: null },
+      moves,
+    };
+  }
   if (tree % SHAPE.campaignEvery !== SHAPE.campaignEvery - 1) return trunk;
   const campaign = { config: dice.pick(CAMPAIGN_CONFIGS), issues: CAMPAIGN_ISSUES, oldStatus: null };
   const moves = trunk.moves.map(() => randomMove(dice, { ...mix, follows: 0.6 }));

@@ -27,6 +27,12 @@ export const ENDINGS = [
 const HOURS = 0.25;
 const scoreOf = ({ method, seed }) => (method === "new" ? 1 : 0) + (seed % 3) / 100;
 
+function resultsFor({ spec, job }, hours) {
+  return spec.compare
+    ? hiddenOf(scoredTable(spec, job.commit, scoreOf), hours)
+    : resultsOf({ treated: { accuracy: 0.75 } }, hours);
+}
+
 /** Runs that claim and report with the real code. Only the training is pretended. */
 export class Jobs {
   readonly trainings = [];
@@ -34,6 +40,7 @@ export class Jobs {
 
   constructor(
     private readonly sim,
+    private readonly cells,
     private readonly onTraining,
   ) {
     sim.world.on("cancel", (id, force) => {
@@ -79,6 +86,7 @@ export class Jobs {
       issue,
       job: leaveOut(job),
       spec: leaveOut(spec),
+      assignment: leaveOut(result.won),
       run: run.id,
       isRunning: true,
       startedAt: this.sim.now,
@@ -92,10 +100,14 @@ export class Jobs {
     const { network } = this.sim;
     const training = this.runningIn(run.id);
     const ending = this.cancelled.has(run.id) ? "cancelled" : wanted;
-    Object.assign(training, { isRunning: false, endedAt: this.sim.now });
+    Object.assign(training, { isRunning: false, endedAt: this.sim.now, ending });
     count("job endings", ending);
     this.sim.tell(`run ${run.id} stops training: ${ending}`);
-    if (ending === "runner lost") return "failure";
+    const isSearch = training.spec.stages?.[0].prune !== undefined;
+    if (ending === "runner lost") {
+      if (isSearch) this.cells.work(training.assignment, { isCutShort: true });
+      return "failure";
+    }
     training.isUntouched = training.job.pod !== null && ending === "preflight";
     const findings =
       ending === "unverified" ? [{ cell: "default", path: "model", answer: "missing", detail: "" }] : [];
@@ -110,15 +122,24 @@ export class Jobs {
         : ending === "unverified" && !isLast
           ? failureOf("the check", { stopped: "upload", ...cells })
           : null;
+    const searched =
+      isSearch &&
+      !["preflight", "unverified"].includes(ending) &&
+      this.cells.work(training.assignment, {
+        isCutShort: ending !== "verified",
+        gpuHours: hours,
+        failure,
+        cancelled,
+      });
     const outcome = outcomeOf({
-      ...{ findings, cancelled, failure, isUntouched: training.isUntouched },
+      ...(searched || { findings, cancelled, failure, results: resultsFor(training, hours) }),
+      host: { name: "box", label: null },
+      workFolder: "work",
+      isUntouched: training.isUntouched,
       left: ending === "unverified" ? "files" : null,
       part: isLast ? null : "a part",
-      results: training.spec.compare
-        ? hiddenOf(scoredTable(training.spec, training.job.commit, scoreOf), hours)
-        : resultsOf({ treated: { accuracy: 0.75 } }, hours),
     });
-    training.verified = ending === "verified";
+    training.verified = ending === "verified" && !outcome.failure;
     training.isLast = isLast;
     const identity = { job: run.inputs.job, run: String(run.id) };
     const reported = await report(network.connect(JOB_LOGIN), training.issue, identity, outcome).then(

@@ -8,6 +8,7 @@ import {
 import { ACTIONS } from "./actions.ts";
 import { Agents } from "./agents.ts";
 import { CampaignPeople, MemberPeople } from "./campaigns.ts";
+import { Cells } from "./cells.ts";
 import { Cloud } from "./cloud.ts";
 import { count } from "./coverage.ts";
 import { Dice } from "./dice.ts";
@@ -16,12 +17,14 @@ import { People } from "./people.ts";
 import { checkFiledOnce, checkNewRows } from "./promises/always.ts";
 import { checkAtRest, checkNothingIsLeft } from "./promises/at-rest.ts";
 import { checkCampaignTraining } from "./promises/campaigns.ts";
+import { checkCells } from "./promises/cells.ts";
 import { checkRelease, checkRenting, idleMachines, mayStillBeHeld } from "./promises/machines.ts";
 import { checkAgentCall } from "./promises/on-agent-call.ts";
 import { checkTraining } from "./promises/on-training.ts";
 import { Witness } from "./promises/witness.ts";
 import { Rentals } from "./rentals.ts";
 import { Runs } from "./runs.ts";
+import { SearchPeople } from "./searches.ts";
 import { Sim } from "./sim.ts";
 
 const MOST_COOPERATIVE_MOVES = 90;
@@ -31,12 +34,13 @@ const REST_MINUTES = [16, 16, 16, 16];
 const LONGEST_IDLE_MINUTES = 240;
 const MOST_HOSTED_JOBS = 40;
 const DAY = 86_400_000;
-const PEOPLE = { campaign: CampaignPeople, member: MemberPeople };
+const PEOPLE = { campaign: CampaignPeople, member: MemberPeople, search: SearchPeople };
 const DONE = ["done-experiment", "done-impl"];
 
 /** Everyone in one history. A checkpoint of a lab holds whatever its fields reach. */
 export class Lab {
   readonly sim;
+  readonly cells;
   readonly jobs;
   readonly agents;
   readonly cloud;
@@ -49,7 +53,13 @@ export class Lab {
     const sim = new Sim(host, path);
     const witnessOf = (issue) => this.witnesses[issue - 1];
     this.sim = sim;
-    this.jobs = new Jobs(sim, (assignment) => {
+    this.cells = new Cells((assignment, done) => {
+      const witness = witnessOf(assignment.issue);
+      if (!witness) return;
+      checkNewRows(witness);
+      checkCells(witness, assignment, done);
+    });
+    this.jobs = new Jobs(sim, this.cells, (assignment) => {
       if (witnessOf(assignment.issue)) checkTraining(witnessOf(assignment.issue), assignment);
       if (this.isCampaign) checkCampaignTraining(witnessOf(1), assignment);
     });

@@ -1,4 +1,5 @@
 import { isCard } from "../../src/local/conversation.ts";
+import { isLockedOut } from "../../src/local/github/routes/common.ts";
 import { isFinal, labelledStatus, labelValues } from "../../src/protocol/names.ts";
 import { isByEngine, marker, specBlock } from "../support/texts.ts";
 import { BROKEN_CONFIG, RENTED_CONFIG } from "./configs.ts";
@@ -12,6 +13,7 @@ const TWO_MACHINES = { cells: { seed: [1, 2] }, machines: 2 };
 export class People {
   /** The comments that were edited or deleted, as they were. */
   readonly tampered = [];
+  wantsLock = false;
   protected specs = 0;
 
   constructor(
@@ -72,7 +74,14 @@ export class People {
   }
 
   say(by, body) {
-    this.sim.world.addComment(by, this.number, body);
+    const { world } = this.sim;
+    if (!isLockedOut(world, by, this.number)) world.addComment(by, this.number, body);
+  }
+
+  /** Nobody can unlock an issue whose lock the bot has lifted. */
+  setLock(isLocked) {
+    if (isLocked || this.issue.lock) this.wantsLock = isLocked;
+    this.sim.world.setLock("maintainer", this.number, isLocked ? { reason: "too heated" } : null);
   }
 
   /** Does what the status card asks for. A `picky` one sometimes fails a review. */

@@ -9,6 +9,8 @@ export const SHAPE = {
   finishEvery: 50,
   /** One tree in so many is a campaign with its experiments. */
   campaignEvery: 6,
+  /** One tree in so many is a search that prunes, or two of which the second reuses the first. */
+  searchEvery: 6,
   /** One tree in so many goes over the wire. */
   wireEvery: 100,
 };

@@ -40,6 +40,11 @@ export function checkAtRest(witness) {
     "the card says who must act",
     "The card has no next step.",
   );
+  witness.require(
+    !people.wantsLock || Boolean(people.issue.lock),
+    "a lock that was lifted is put back",
+    "A person locked the issue, and it is open to all.",
+  );
   checkBoard(witness, statuses[0]);
   checkAnswers(witness, comments);
   checkAccounts(witness, card);

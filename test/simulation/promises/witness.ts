@@ -17,6 +17,8 @@ export class Witness {
   readonly rows = [];
   /** How many of them `checkNewRows` has seen. */
   checked = 0;
+  /** The plan and the commit of each job that a record has wanted. */
+  readonly wanted = new Set();
 
   constructor(
     readonly lab,
@@ -72,6 +74,7 @@ export class Witness {
       isFromEngine,
       isFromJob: row.actor === JOB_LOGIN && row.body !== undefined && !isFromEngine,
       commits: this.sim.git.commits.size,
+      cellsStored: this.lab.cells.stored.length,
       standingSpecs: mayApprove ? this.standingSpecs() : [],
     });
   }
