@@ -52,10 +52,12 @@ export function reviewCheck(
 }
 
 /** The clean results that this issue's next one replaces: those that it names, and its own last one. */
-export function supersededBy(issue: Issue, { draft }: State): number[] {
-  return [
-    ...new Set([...referencesIn(issue.body, "Supersedes"), ...(draft?.published ? [draft.number] : [])]),
-  ];
+export function supersededBy(issue: Issue, state: State): number[] {
+  return [...new Set([referencesIn(issue.body, "Supersedes"), lastPublished(state) ?? []].flat())];
+}
+
+function lastPublished({ draft, earlierResult }: State): number | undefined {
+  return draft?.published ? draft.number : earlierResult;
 }
 
 /** The clean-result issue for the newest write-up. Null if that is gone or void. */
@@ -71,7 +73,7 @@ export function cleanResult(folded: Folded): NewIssue | null {
     text.length > LONGEST_TEXT &&
     `${new Links(issue.url).comment(writeUp.origin.id, "The write-up")} goes on.`;
   // A published result is never reused, so the tag names the one before.
-  const tag = sourceTag(issue.number, `result after ${state.draft?.published ? state.draft.number : 0}`);
+  const tag = sourceTag(issue.number, `result after ${lastPublished(state) ?? 0}`);
   const body = paragraphs(
     shorten(text, LONGEST_TEXT),
     whole,

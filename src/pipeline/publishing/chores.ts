@@ -138,6 +138,7 @@ function recordDraft(context: StepContext, { number, digest = "", keptEdits, fil
     backToWriting(context);
     return;
   }
+  if (state.draft?.published) state.earlierResult = state.draft.number;
   const earlier = state.draft?.number === number ? state.draft : null;
   state.draft = {
     number,

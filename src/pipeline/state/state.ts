@@ -225,6 +225,8 @@ export const stateSchema = z.object({
   /** Code-review verdicts that are not yet shown as checks. */
   unpostedChecks: z.array(z.object({ commit, passed: z.boolean(), round: z.number() })).default([]),
   draft: draft.nullable().default(null),
+  /** The clean result that was published before that draft. */
+  earlierResult: z.number().optional(),
   followUps: followUps.nullable().default(null),
   deviations: z.array(deviation).default([]),
   /** On a campaign, and on an experiment of one. */

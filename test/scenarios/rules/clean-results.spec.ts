@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { deleteIssue } from "../../support/campaigns.ts";
 import { byApp, failOnce } from "../../support/faults.ts";
 import { test } from "../../support/lab.ts";
 import { marker, specBlock } from "../../support/texts.ts";
@@ -103,6 +104,25 @@ test("a later result supersedes an earlier one, and nothing that is not one", as
   expect(first.draft.reply).toContain(`superseded by #${second.draft.number}`);
   expect(first.labels).not.toContain("clean-results:superseded");
 });
+
+test.for(["rewritten", "deleted"])(
+  "a second result supersedes the issue's first, also after its draft was %s",
+  async (fate, { parked }) => {
+    const issue = await finished(parked);
+    await issue.comment("promote");
+    const first = issue.draft;
+    const published = first.row.body;
+    await issue.label("status:planning");
+    await issue.comment("approve");
+    await issue.finishJob(METRICS);
+    if (fate === "deleted") deleteIssue(parked.world, issue.draft.number);
+    for (const command of ["abort", "retry all"]) await issue.comment(command);
+    await issue.finishJob({ chef: { leakage: 0.2 }, pirate: { leakage: 0.6 } });
+    await issue.comment("promote");
+    expect([first.labels, first.row.body]).toEqual([["clean-results:superseded"], published]);
+    expect([issue.draft.labels, issue.draft.number > first.number]).toEqual([["clean-results"], true]);
+  },
+);
 
 test("a draft is filed once through a 502", async ({ parked }) => {
   const fault = failOnce(
