@@ -24,7 +24,7 @@ const COMMANDS = [
   "extend 40",
   "extend-large 40",
   "/drop seed=1: it diverges",
-  "/drop lr=1: it diverges",
+  "/drop lr=2: it diverges",
   "create 1",
   "create 1,2",
   "create 9",

@@ -1,6 +1,5 @@
 import { droppedCells } from "../../src/protocol/spec/cell-selection.ts";
 import { cellsOf, stagesOf } from "../../src/protocol/spec/stages.ts";
-import { failureOf } from "../../src/runner/failures.ts";
 import { noWork, summarize } from "../../src/runner/outcome.ts";
 import { tableOf } from "../../src/runner/results/run-table.ts";
 import { pickWinners } from "../../src/runner/search/pick-winners.ts";
@@ -29,7 +28,10 @@ export class Cells {
     const last =
       job.stages.length > 0 ? stages.findIndex(({ name }) => name === job.stages.at(-1)) : Infinity;
     for (const stage of stages.slice(0, last + 1)) {
-      if (stage.from && !this.takeWinners(assignment, work, stage)) break;
+      if (stage.from)
+        work.picks = {
+          [stage.name]: pickWinners(tableOf(assignment, work), cellsOf(spec), stage.from).indexes,
+        };
       work.dropped = droppedCells(run.drops, cellsOf(spec, work.picks));
       const isOwn = job.stages.includes(stage.name);
       const read = [...done.kept, ...done.trained].filter((one) => stage.reads.includes(one.stage));
@@ -54,14 +56,6 @@ export class Cells {
     if (work.isComplete && outcome.part === null)
       this.sealed.set(issue, { at: this.stored.length, cells: [...done.kept, ...done.trained] });
     return outcome;
-  }
-
-  private takeWinners(assignment, work, { name, from }) {
-    const { indexes } = pickWinners(tableOf(assignment, work), cellsOf(assignment.spec, work.picks), from);
-    if (indexes.length > 0) work.picks = { [name]: indexes };
-    else if (work.isComplete)
-      Object.assign(work, { isComplete: false, failure: failureOf("no winner", { class: "code" }) });
-    return indexes.length > 0;
   }
 
   private find({ issue, job, keepFrom, reuse, run }, wanted) {

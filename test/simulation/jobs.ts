@@ -114,7 +114,8 @@ export class Jobs {
     const cancelled = ending.startsWith("cancelled");
     const isLast = training.job.leg === legsOf(training.spec).length - 1;
     const hours = ending === "budget" ? training.job.allowance.hours : ending === "preflight" ? 0 : HOURS;
-    const cells = { indexes: [training.job.machine], stage: training.job.stages[0] ?? null };
+    const stage = ending === "require" ? (training.job.stages[0] ?? null) : null;
+    const cells = { indexes: [training.job.machine], stage };
     const failure = ["infra", "code", "data"].includes(ending)
       ? failureOf("a step", { class: ending, ...cells })
       : ["budget", "stall", "require", "preflight", "time-limit"].includes(ending)

@@ -26,6 +26,11 @@ export const MUTANTS = {
   ],
   reaper: [["src/pipeline/rentals/pod-watch.ts", "due.length === 0", "true"]],
   reservation: [["src/pipeline/campaigns/campaign.ts", "!fitsIn(request, freeOf(ledger, limits))", "false"]],
+  relock: [["src/engine/reconcile.ts", "await lockIssue(", "void ("]],
+  "kept-cells": [
+    ["src/pipeline/runs/run-evidence.ts", "state.keepFrom.push(job.id)", "state.keepFrom = [job.id]"],
+  ],
+  "old-code": [["src/pipeline/runs/kept-cells.ts", "jobs.slice(run.firstJob)", "jobs"]],
 };
 
 /** The history that first caught each, from seed 1. It is tried first; if it no longer fails, the search runs. */

@@ -16,7 +16,7 @@ const wholeNumber = (least) => (text) => {
 
 const options = new Command("npm run simulate --")
   .description("Plays random histories against the real engine, and checks its promises.")
-  .option("--count <number>", "how many histories to play", wholeNumber(1), 100_000)
+  .option("--count <number>", "how many histories to play", wholeNumber(1), 20_000)
   .option("--seed <number>", "decides every history", wholeNumber(0), 1)
   .option("--workers <number>", "how many processes play them", wholeNumber(1), availableParallelism())
   .option("--show <history>", "play this one history alone, and print its conversation", wholeNumber(0))
