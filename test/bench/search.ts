@@ -20,10 +20,13 @@ function count(text) {
   throw new InvalidArgumentError("Give a whole number from 1.");
 }
 
+const seconds = (text) => (text === "0" ? 0 : count(text));
+
 const program = new Command("npm run bench:search --")
   .argument("[curves...]", "more curves, each as FILE.csv[:METRIC][:min|max]")
   .option("--only", "replay only those files, and measure nothing else")
   .option("--no-live", "leave out the live search")
+  .option("--cell-seconds <n>", "slow a live cell's steps to this long in all; 0 does not", seconds, 60)
   .option("--orders <n>", "how many orders to try", count, 20)
   .option("--cells <n>", "search only this many cells of each set, drawn anew for each order", count)
   .option("--at-once <n>", "how many cells run side by side", count, 1)
@@ -94,7 +97,7 @@ const sets = [...(options.only ? [] : SETS), ...program.args].map((argument) => 
 const met = sets.filter(Boolean).map(compare);
 if (!options.only) reportTime();
 if (!options.only && options.live) {
-  const { isMet, curves } = await liveSearch(PYTHON);
+  const { isMet, curves } = await liveSearch(PYTHON, options.cellSeconds);
   met.push(isMet, compare({ name: "The live grid, held out", metric: "val_loss", goal: "min", curves }));
 }
 if (met.includes(false)) process.exitCode = 1;

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
@@ -10,14 +10,17 @@ import { fakeGpus } from "../../support/fake-gpus.ts";
 import { specBlock } from "../../support/texts.ts";
 
 const CELLS = 64;
+/** The grid costs the same on any number of GPUs, and cells that are slowed mostly wait. */
+const GPUS_OF_LONG_GRID = 8;
 const sum = (values) => values.reduce((a, b) => a + b, 0);
 
-/** Runs the sampled grid on one fake GPU. Gives each cell's row of the results, with when it started and reported. */
-async function search(python, prune) {
+/** Runs the sampled grid on fake GPUs. Gives each cell's row of the results, with when it started and reported. */
+async function search(python, { prune, seconds, gpus }) {
   const folder = mkdtempSync(join(tmpdir(), "epm-bench-"));
   const [repo, config, notes] = ["repo", "epm.yml", "notes"].map((name) => join(folder, name));
+  mkdirSync(notes);
   const before = { ...process.env };
-  Object.assign(process.env, fakeGpus(folder, [{}]).env, { OPENBLAS_NUM_THREADS: "1" });
+  Object.assign(process.env, fakeGpus(folder, Array(gpus).fill({})).env, { OPENBLAS_NUM_THREADS: "1" });
   delete process.env.CUDA_VISIBLE_DEVICES;
   writeFileSync(config, `stores: { disk: { directory: ${folder}/store } }`);
   mkdirSync(repo);
@@ -29,14 +32,17 @@ async function search(python, prune) {
   const local = await startLocal({ data: join(folder, "data"), config, repo });
   try {
     const train = [
-      `echo "$EPM_CELL $EPOCHREALTIME" >> "${notes}"`,
-      `"${python}" train.py --out "$EPM_OUTPUT_DIR/results.json" "\${EPM_FLAGS[@]}" | tee -a "$EPM_PROGRESS" >> "${notes}"`,
+      `echo "$EPM_CELL $EPOCHREALTIME" >> "${notes}/$$"`,
+      `"${python}" train.py --seconds ${seconds} --out "$EPM_OUTPUT_DIR/results.json" "\${EPM_FLAGS[@]}" | tee -a "$EPM_PROGRESS" >> "${notes}/$$"`,
     ].join("\n");
     const cells = { lr: { log: ["1e-2", "30"] }, width: [32, 64, 128] };
     const { world } = local;
-    world.openIssue("writer", "A search", specBlock({ steps: { train }, cells, samples: CELLS, prune }), [
-      "type:experiment",
-    ]);
+    world.openIssue(
+      "writer",
+      "A search",
+      specBlock({ gpu_hours: 2, steps: { train }, cells, samples: CELLS, prune }),
+      ["type:experiment"],
+    );
     await local.idle();
     world.addComment("writer", 1, "approve");
     const status = await runsEnded(local, 1);
@@ -45,15 +51,15 @@ async function search(python, prune) {
     const env = { GITHUB_API_URL: world.origin, GH_TOKEN: world.tokens.writer, GH_REPO: world.fullName };
     const { stdout } = await execa(process.execPath, ["dist/cli.js", "results", "1", "--json"], { env });
     const rows = new Map(JSON.parse(stdout).cells.map((row) => [row.name, row]));
-    return readFileSync(notes, "utf8")
-      .split(/^(?=[^{\n])/m)
-      .map((block) => {
-        const [start, ...lines] = block.trim().split("\n");
+    return readdirSync(notes)
+      .map((file) => {
+        const [start, ...lines] = readFileSync(join(notes, file), "utf8").trim().split("\n");
         const [name, startedAt] = start.split(" ");
         // Python writes a bare NaN, which is not JSON.
         const reports = lines.map((line) => JSON.parse(line.replace(/NaN|-?Infinity/, '"$&"')));
         return { ...rows.get(name), startedAt: Number(startedAt), reports };
-      });
+      })
+      .sort((a, b) => a.startedAt - b.startedAt);
   } finally {
     await local.stop();
     process.env = before;
@@ -75,13 +81,17 @@ function secondsToNextCell(cells) {
 }
 
 /** Prints the search's cost beside the plain grid's, and gives the grid's curves. */
-export async function liveSearch(python) {
-  const searched = await search(python, { metric: "val_loss", goal: "min" });
-  const grid = await search(python, undefined);
-  const [seconds, steps] = [({ gpuSeconds }) => gpuSeconds, ({ reports }) => reports.at(-1)?.step ?? 0].map(
+export async function liveSearch(python, seconds) {
+  const searched = await search(python, { prune: { metric: "val_loss", goal: "min" }, seconds, gpus: 1 });
+  const grid = await search(python, { seconds, gpus: seconds > 0 ? GPUS_OF_LONG_GRID : 1 });
+  const [time, steps] = [({ gpuSeconds }) => gpuSeconds, ({ reports }) => reports.at(-1)?.step ?? 0].map(
     (of) => {
       const [part, whole] = [searched, grid].map((cells) => sum(cells.map(of)));
-      return `${part.toFixed(0)} of the grid's ${whole.toFixed(0)}, or ${((100 * part) / whole).toFixed(1)}%`;
+      const share = part / whole;
+      return {
+        share,
+        text: `${part.toFixed(0)} of the grid's ${whole.toFixed(0)}, or ${(100 * share).toFixed(1)}%`,
+      };
     },
   );
   const ranked = grid
@@ -90,14 +100,18 @@ export async function liveSearch(python) {
   const finished = new Set(searched.filter(({ state }) => state === "finished").map(({ name }) => name));
   const ranks = ranked.flatMap(({ name }, index) => (finished.has(name) ? index + 1 : []));
   const waits = secondsToNextCell(searched).sort((a, b) => a - b);
-  console.log(`\nLive: ${CELLS} cells through epm local`);
-  console.log(`  GPU-seconds: ${seconds}\n  Steps: ${steps}`);
+  console.log(`\nLive: ${CELLS} cells${seconds > 0 ? ` of ${seconds} s` : ""} through epm local`);
+  console.log(`  GPU-seconds: ${time.text}\n  Steps: ${steps.text}`);
   console.log(`  The cells that finished rank ${ranks.join(", ")} in the grid`);
   console.log(
     `  From the report that stops a cell to the next one's start: median ${waits[waits.length >> 1].toFixed(2)} s, longest of ${waits.length} ${waits.at(-1).toFixed(2)} s`,
   );
-  const isMet = ranks[0] <= 3 && waits.at(-1) < 1;
-  console.log(isMet ? "  Met" : "  MISSED: one of the best three, and each start within a second");
+  const isMet = ranks[0] <= 3 && waits.at(-1) < 1 && time.share <= 0.2;
+  console.log(
+    isMet
+      ? "  Met"
+      : "  MISSED: one of the best three, 20% of the GPU-seconds, and each start within a second",
+  );
   const curves = grid.map(({ reports }) =>
     reports.map(({ step, val_loss }) => ({ step, value: Number(val_loss) })),
   );

@@ -16,6 +16,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("--lr", type=float, required=True)
 parser.add_argument("--width", type=int, required=True)
 parser.add_argument("--seed", type=int, default=0)
+parser.add_argument("--seconds", type=float, default=0, help="the least time that all steps take")
 parser.add_argument("--out", type=Path, required=True)
 args = parser.parse_args()
 
@@ -37,6 +38,7 @@ def forward(at: NDArray[np.int64]) -> tuple[Array, Array, Array]:
     return inputs, hidden, logits - np.log(np.exp(logits).sum(1, keepdims=True))
 
 
+started = time.monotonic()
 for step in range(1, STEPS + 1):
     batch = training[random.integers(len(training), size=BATCH)]
     inputs, hidden, log_probabilities = forward(batch)
@@ -47,6 +49,8 @@ for step in range(1, STEPS + 1):
     second -= hidden.T @ error
     if step % 80 == 0:
         loss = -float(forward(validation)[2][np.arange(len(validation)), tokens[validation + CONTEXT]].mean())
+        # As a larger model would wait for its GPU.
+        time.sleep(max(0, started + args.seconds * step / STEPS - time.monotonic()))
         line = json.dumps({"step": step, "total": STEPS, "val_loss": loss, "time": time.time()})
         # In one write, so that a cell that is stopped leaves no half line.
         print(f"{line}\n", end="", flush=True)
