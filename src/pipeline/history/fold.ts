@@ -199,10 +199,21 @@ function observeTexts(before: Folded): Folded {
 function lastProvenItem({ issue, app }: Snapshot, { record, damage }: History): Item | undefined {
   if (damage.length === 0) return undefined;
   const fresh = issue.timeline.filter((item) => !isCovered(item, record?.covers ?? NOTHING_COVERED));
-  const provenJobs = fresh.flatMap((item) =>
+  const attributesOf = (item: Item, ...kinds: string[]) =>
     item.type === "comment" && isEngine(item.actor, app)
-      ? (markerAt(issue, item, ...SIGNS_OF_A_JOB)?.marker.attributes.job ?? [])
-      : [],
-  );
-  return fresh.findLast((item) => provenJobs.some((job) => job.startsWith(`${issue.number}-${item.id}-`)));
+      ? markerAt(issue, item, ...kinds)?.marker.attributes
+      : undefined;
+  const signs = fresh.flatMap((item, place) => {
+    const { job, machine } = attributesOf(item, ...SIGNS_OF_A_JOB) ?? {};
+    return job ? { job, machine, place } : [];
+  });
+  return fresh.findLast((item, place) => {
+    // A job that went back to a machine was wanted only once that had stopped.
+    const stopped = attributesOf(item, POD_KINDS.stopped)?.machine;
+    return signs.some(
+      (sign) =>
+        sign.job.startsWith(`${issue.number}-${item.id}-`) ||
+        (stopped !== undefined && sign.machine === stopped && sign.place > place),
+    );
+  });
 }

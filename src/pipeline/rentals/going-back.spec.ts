@@ -157,3 +157,18 @@ test.each([
   reap(issue);
   expect([issue.state.jobs.length, Boolean(issue.job.pod.takenOver)]).toEqual([2, goesBack]);
 });
+
+test("a held machine that a job went back to is still followed once that job's records are edited", () => {
+  const issue = provision(approved().label("keep-running")).report("launch").report("failure", BUDGET);
+  issue.endRun("failure").comment("extend 9");
+  const before = issue.issue.timeline.length;
+  provision(issue.report("pod-stopped", { hours: 2, usd: 6, machine: issue.job.pod.name }));
+  const edit = { by: { login: "writer", bot: false }, at: issue.now };
+  const timeline = issue.issue.timeline.map((item, place) =>
+    place >= before && item.body?.includes("epm-record") ? { ...item, edit } : item,
+  );
+  issue.issue = { ...issue.issue, timeline };
+  issue.wait(1);
+  expect(issue.state.held).not.toBeNull();
+  expect(issue.state.jobs.map(({ pod }) => pod.stage)).toEqual(["gone", "running"]);
+});
