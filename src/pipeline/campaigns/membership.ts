@@ -104,7 +104,11 @@ function giveBack(context: StepContext): void {
 }
 
 function judge(context: StepContext, membership: Membership): void {
-  const misfit = presentMisfit(context, membership);
+  const present = presentMisfit(context, membership);
+  // A campaign wakes only the issues on its list, so another would hear of its end at some random later look.
+  const isUntold = !membership.isListed && (present === "ended" || present === "full");
+  const told = membership.misfit;
+  const misfit = isUntold && told && told !== "no-campaign" && !awaitsCampaign(told) ? told : present;
   const isNews = misfit && misfit !== membership.misfit;
   if (isNews) context.notices.push({ type: "campaign-misfit" });
   membership.misfit = misfit;
