@@ -101,15 +101,8 @@ export function dollars(usd: number): string {
   return `\\$${CENTS.format(usd)}`;
 }
 
-/** Swedish writes dates the ISO way. */
-const UTC_MINUTE = new Intl.DateTimeFormat("sv-SE", {
-  timeZone: "UTC",
-  dateStyle: "short",
-  timeStyle: "short",
-});
-
 export function moment(at: number): string {
-  return `${UTC_MINUTE.format(at)} UTC`;
+  return `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
 }
 
 export function duration(seconds: number): string {
