@@ -8,7 +8,15 @@ import type { State } from "../state/state.ts";
 import { gpuHoursUsed, isExperiment, isPastApproval } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
 import { approvedWork, costOf, isByApprover, misfitOf, readCampaign, whyNoPlace } from "./fit.ts";
-import { approvedLimits, entryOf, heldBy, isAtWork, mayStart, TOLERANCE } from "./ledger-queries.ts";
+import {
+  approvedLimits,
+  awaitsCampaign,
+  entryOf,
+  heldBy,
+  isAtWork,
+  mayStart,
+  TOLERANCE,
+} from "./ledger-queries.ts";
 
 // An experiment's side of a reservation. Each side writes only its own record and reads the other's: the
 // experiment asks, the campaign grants, the experiment takes and later gives back, and the campaign charges.

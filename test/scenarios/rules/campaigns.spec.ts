@@ -234,8 +234,11 @@ test("a winner is the best only once it has won again on fresh seeds", async ({ 
 
 test("it gives up after experiments in a row find nothing, and ends with its days", async ({ parked }) => {
   const campaign = await approved(parked, { gpu_hours: 20, give_up_after: 2 });
+  const outsider = await join(parked, TWO_ARMS, { by: "stranger" });
   for (const _ of [1, 2]) await finish(await join(parked, TWO_ARMS), 0.5);
   expect(campaign.card).toContain("too many experiments in a row");
+  await outsider.comment("/status");
+  expect(outsider.card).toContain("author could not have approved it");
   expect((await join(parked)).card).toContain("it has ended");
 
   const brief = await approved(parked, { gpu_hours: 20, days: 1 });
