@@ -101,8 +101,12 @@ export function dollars(usd: number): string {
   return `\\$${CENTS.format(usd)}`;
 }
 
+/** Built when first needed, since that takes some milliseconds. Swedish writes dates the ISO way. */
+let utcMinute: Intl.DateTimeFormat | undefined;
+
 export function moment(at: number): string {
-  return `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  utcMinute ??= new Intl.DateTimeFormat("sv-SE", { timeZone: "UTC", dateStyle: "short", timeStyle: "short" });
+  return `${utcMinute.format(at)} UTC`;
 }
 
 export function duration(seconds: number): string {
