@@ -184,9 +184,11 @@ export const ACTIONS = {
   "lock or unlock": [2, (people, dice) => people.setLock(dice.chance(0.4))],
   permission: [
     1,
-    ({ sim }, dice) => {
+    ({ sim, kind }, dice) => {
       const role = dice.pick(["read", "write"]);
-      sim.hasNewWriter ||= role === "write" && sim.world.roles.get("writer") === "read";
+      // A campaign also goes by its authors' access, so there a loss of it changes what the bot says.
+      const matters = role === "write" || kind === "campaign" || kind === "member";
+      sim.hasNewAccess ||= matters && sim.world.roles.get("writer") !== role;
       sim.tell(`writer's role becomes ${sim.world.roles.put("writer", role)}`);
     },
   ],

@@ -131,7 +131,7 @@ export class Lab {
     for (const { people } of this.witnesses)
       if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record"))) people.reopen();
     // Nothing announces new access, and a comment that the bot had not yet read counts at the next look.
-    if (sim.hasNewWriter) sim.host.restart();
+    if (sim.hasNewAccess) sim.host.restart();
     // A late webhook would take the place of the scheduled run that the first wait stands for.
     await sim.idle();
     await this.waitForQuiet();

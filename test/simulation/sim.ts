@@ -32,7 +32,7 @@ export class Sim {
   /** Runs once, between two of somebody's API calls. */
   interruption = null;
   isSettling = false;
-  hasNewWriter = false;
+  hasNewAccess = false;
   private webhooks = [];
   private timers = [];
 

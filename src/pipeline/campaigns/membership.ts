@@ -1,4 +1,5 @@
 import { grant } from "../plans/approval.ts";
+import { typeOf } from "../plans/issue-changes.ts";
 import { pauseOf } from "../policy.ts";
 import { isReleased, rentedJobs, usdSpent } from "../rentals/pod-queries.ts";
 import { hoursLeft, OVERRUN } from "../runs/budget.ts";
@@ -134,7 +135,11 @@ function presentMisfit(context: StepContext, { campaign: number }: Membership): 
     state.status === "plan-pending" && state.text.campaign === number && isExperiment(state);
   if (!lacksHours && !lacksApproval) return null;
   const campaign = readCampaign(policy, number);
-  if (!campaign) return "no-campaign";
+  // The bot may not have come to the campaign yet. This issue must be on its list all the same.
+  if (!campaign)
+    return typeOf(policy.facts.issue(number)?.labels ?? [], null) === "campaign"
+      ? "not-approved"
+      : "no-campaign";
   const noPlace = whyNoPlace(campaign.state, state.issue);
   const limits = approvedLimits(campaign.state);
   if (lacksHours)

@@ -232,6 +232,19 @@ test("a winner is the best only once it has won again on fresh seeds", async ({ 
   ]);
 });
 
+test("an experiment that the bot reads before its campaign runs once that is approved", async ({
+  parked,
+}) => {
+  const { world } = parked;
+  world.openIssue("writer", "A question", campaignText({ gpu_hours: 20 }), ["type:campaign"]);
+  world.setClosed("writer", 1, true);
+  const issue = await join(parked, TWO_ARMS);
+  expect(parked.issue(1).status).toBe("");
+  await parked.issue(1).update({ state: "open" });
+  await parked.issue(1).comment("approve");
+  expect(dispatched(parked)).toEqual([issue.number]);
+});
+
 test("it gives up after experiments in a row find nothing, and ends with its days", async ({ parked }) => {
   const campaign = await approved(parked, { gpu_hours: 20, give_up_after: 2 });
   const outsider = await join(parked, TWO_ARMS, { by: "stranger" });
