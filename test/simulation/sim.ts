@@ -62,10 +62,10 @@ export class Sim {
       this.require(false, "nothing crashes", `The engine failed: ${err.stack}`);
   };
 
-  /** A job may give up on a service that fails it, and for no other reason. */
+  /** A job may give up on a service that fails it or an issue that was deleted, and for no other reason. */
   jobFailed(error) {
     this.require(
-      /Injected|GitHub does not show/.test(error.message),
+      /Injected|GitHub does not show|^Issue \d+ no longer exists/.test(error.message),
       "nothing crashes",
       `A job failed: ${error.stack}`,
     );
