@@ -12,10 +12,10 @@ const OPENER = /^ {0,3}<!--\s{0,8}epm:([a-z0-9][a-z0-9-]{0,79}?)(\s[^>]{0,1000})
 const CLOSER = /^ {0,3}<!--\s{0,8}\/epm:/i;
 const ATTRIBUTE = /(?:^|\s)([a-z][\w-]*)=(?:"([^"]*)"|(\S+))/gi;
 
-const markersOf = memoize((comment) => (/epm:/i.test(comment) ? markersIn(layOut(comment).lines) : []));
+const markersOf = memoize((comment) => markersIn(layOut(comment).lines));
 
 export function parseMarkers(comment: string): Marker[] {
-  return [...markersOf(comment)];
+  return /epm:/i.test(comment) ? [...markersOf(comment)] : [];
 }
 
 export function markersIn(lines: readonly Line[]): Marker[] {

@@ -14,7 +14,7 @@ test("neither a long text nor a short one with a huge result is kept, and old re
   const repeat = memoize((text) => ({ result: "x".repeat(Number.parseInt(text, 10)) }));
   for (const text of ["1".padEnd(20_000), "3000000"]) expect(repeat(text)).not.toBe(repeat(text));
   const first = repeat("10");
-  for (const size of [900_000, 900_001, 900_002]) repeat(String(size));
+  for (const size of [400_000, 400_001, 400_002]) repeat(String(size));
   expect(repeat("10")).not.toBe(first);
 });
 

@@ -1,7 +1,7 @@
 import { LRUCache } from "lru-cache";
 
 /** In characters, counting a text and all that was made of it. */
-const ROOM = 2_000_000;
+const ROOM = 1_000_000;
 /** A longer text would push out many others. */
 const LONGEST_TEXT = 16_000;
 /** About what an object or a field takes beside its text. */
