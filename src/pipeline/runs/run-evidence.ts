@@ -29,7 +29,9 @@ export function receiveJobMarker(context: StepContext, event: MarkerEvent): void
   if (isRented(job)) followMachine(job, event);
   // Only the run that won the claim ever reports, so a report stands in for a deleted `launch`.
   if (["launch", "results", ...LAST_WORDS].includes(marker.kind)) claim(state, job, event);
-  if (job.reported || !job.claim || job.claim.run !== marker.attributes.run) return;
+  // For a job that was given up as lost, a failed check passes for its last word, and its `failure` has the hours.
+  const isLateFailure = job.ended && marker.kind === "failure";
+  if ((job.reported && !isLateFailure) || !job.claim || job.claim.run !== marker.attributes.run) return;
   if (!["results", "upload-verification", ...LAST_WORDS].includes(marker.kind)) return;
   const { gpu_hours, host, left } = marker.attributes;
   const hours = Number(gpu_hours);

@@ -67,3 +67,11 @@ test("a later job's word on what a lost one used replaces the estimate, and no o
   issue.report("launch").report("results", { gpu_hours: 0.5, lost_hours });
   expect(issue.state.jobs.map(({ gpuHours }) => gpuHours)).toEqual([0.1, 0.01, 0.5]);
 });
+
+test("a report that shows only after its job was given up still gives the job's hours", () => {
+  const issue = fileIssue().comment("approve").report("launch");
+  const lost = issue.job;
+  issue.endRun("failure").report("upload-verification", {}, "Verdict: FAIL", lost);
+  issue.report("failure", { gpu_hours: 0.25, left: "files" }, "", lost);
+  expect(issue.state.jobs[0]).toMatchObject({ gpuHours: 0.25, left: "files" });
+});

@@ -62,8 +62,10 @@ export function checkMachinesAtRest(witness, card) {
   const deletions = witness.rows.flatMap(
     ({ text }) => /^<!-- epm:pod-terminated .*\bjob=(\S+)/.exec(text)?.[1] ?? [],
   );
+  // After an unclear reply, a lagging read can hide the comment that was written.
+  const isHidden = witness.sim.blindSpots.some(({ body }) => body?.startsWith("<!-- epm:pod-terminated"));
   witness.require(
-    witness.people.tampered.length > 0 || new Set(deletions).size === deletions.length,
+    witness.people.tampered.length > 0 || isHidden || new Set(deletions).size === deletions.length,
     "a machine's deletion is said once",
     `It is said for the jobs ${deletions}.`,
   );
