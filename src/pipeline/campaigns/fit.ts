@@ -74,9 +74,11 @@ export function approvedWork({ spec, commit }: Plan): string {
 
 /** Why the campaign's approval does not cover the plan. Null if it does. */
 export function misfitOf(context: StepContext, campaign: ReadCampaign): Misfit | null {
+  const source = sourcesMisfit(context, campaign.state);
+  // The campaign does not wake such an issue, so any other reason would change unseen.
+  if (source === "author") return source;
   const misfit = plansMisfit(context, campaign);
-  // The author comes last, since nothing announces a change of access, and the reason would change unseen.
-  return misfit && !awaitsCampaign(misfit) ? misfit : (sourcesMisfit(context, campaign.state) ?? misfit);
+  return misfit && !awaitsCampaign(misfit) ? misfit : (source ?? misfit);
 }
 
 function plansMisfit({ state, policy }: StepContext, campaign: ReadCampaign): Misfit | null {

@@ -9,15 +9,7 @@ import type { State } from "../state/state.ts";
 import { gpuHoursUsed, isExperiment, isPastApproval } from "../state/state-queries.ts";
 import { block, type StepContext } from "../step-context.ts";
 import { approvedWork, costOf, isByApprover, misfitOf, readCampaign, whyNoPlace } from "./fit.ts";
-import {
-  approvedLimits,
-  awaitsCampaign,
-  entryOf,
-  heldBy,
-  isAtWork,
-  mayStart,
-  TOLERANCE,
-} from "./ledger-queries.ts";
+import { approvedLimits, entryOf, heldBy, isAtWork, mayStart, TOLERANCE } from "./ledger-queries.ts";
 
 // An experiment's side of a reservation. Each side writes only its own record and reads the other's: the
 // experiment asks, the campaign grants, the experiment takes and later gives back, and the campaign charges.
@@ -113,11 +105,7 @@ function giveBack(context: StepContext): void {
 }
 
 function judge(context: StepContext, membership: Membership): void {
-  const present = presentMisfit(context, membership);
-  // A campaign wakes only the issues on its list, so another would hear of its end at some random later look.
-  const isUntold = !membership.isListed && (present === "ended" || present === "full");
-  const told = membership.misfit;
-  const misfit = isUntold && told && told !== "no-campaign" && !awaitsCampaign(told) ? told : present;
+  const misfit = presentMisfit(context, membership);
   const isNews = misfit && misfit !== membership.misfit;
   if (isNews) context.notices.push({ type: "campaign-misfit" });
   membership.misfit = misfit;
