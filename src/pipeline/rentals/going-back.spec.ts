@@ -3,6 +3,7 @@ import { fileIssue } from "../../../test/support/memory-issue.ts";
 import { specBlock } from "../../../test/support/texts.ts";
 import { parseConfig } from "../../config/parse-config.ts";
 import { queueEntriesOf } from "../runs/queue.ts";
+import { followMachine } from "./pod-markers.ts";
 
 const NAME = "epm-0123456789-1-01234567";
 const COMMANDS = { create: "true", list: "true", stop: "true", delete: "true" };
@@ -171,4 +172,15 @@ test("a held machine that a job went back to is still followed once that job's r
   issue.wait(1);
   expect(issue.state.held).not.toBeNull();
   expect(issue.state.jobs.map(({ pod }) => pod.stage)).toEqual(["gone", "running"]);
+});
+
+test("a job that rents no longer waits, though the record of its admission is lost", () => {
+  const issue = approved();
+  const job = { ...issue.job, waits: true };
+  const marker = { kind: "pod-requested", attributes: { job: job.id, run: "7", machine: NAME } };
+  followMachine(Object.assign(job, { pod: { ...job.pod } }), {
+    marker,
+    origin: { comment: "9", at: issue.now },
+  });
+  expect([job.waits, job.pod.stage]).toEqual([false, "requested"]);
 });

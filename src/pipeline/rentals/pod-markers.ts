@@ -21,6 +21,8 @@ export function followMachine(job: RentedJob, event: MarkerEvent): void {
   // Only the run that won ever says more than its request, so its other markers stand in for a deleted one.
   if (/^\d{1,20}$/.test(run)) pod.claim ??= { comment: origin.comment, run, at: origin.at };
   if (pod.claim?.run !== run || pod.isPassedOn) return;
+  // Only a job whose admission was lost with its record can rent while it seems to wait.
+  job.waits = false;
   noteRental(pod, event);
   noteWork(pod, event);
   // A marker that shows up late must not leave a machine unwatched.
