@@ -127,7 +127,7 @@ export class Lab {
     sim.faulty = false;
     sim.interruption = null;
     sim.tell("the faults stop");
-    // An issue that was closed or finished before the bot ever answered it is left alone.
+    // An issue that was closed, finished or unlabelled before the bot ever answered it is left alone.
     for (const { people } of this.witnesses)
       if (!sim.world.comments(people.number).some(({ body }) => body.includes("epm-record"))) people.reopen();
     // Nothing announces new access, and a comment that the bot had not yet read counts at the next look.

@@ -141,6 +141,7 @@ export class People {
   reopen() {
     const { sim, number, issue } = this;
     sim.world.setClosed("maintainer", number, false);
+    sim.world.setLabel("maintainer", number, this.typeLabel, true);
     for (const status of labelValues(issue.labels, "status").filter(isFinal))
       sim.world.setLabel("maintainer", number, `status:${status}`, false);
   }
