@@ -9,7 +9,8 @@ interface Edit {
 }
 
 /**
- * Merges two versions of a YAML file. Null if they change the same line, or do not make valid YAML together.
+ * Merges two versions of a YAML file. Null if they change the same line, if one would move the other's lines
+ * to another block, or if they do not make valid YAML together.
  * Git's merge also refuses edits that only touch, such as a secret that was added above a reworded comment.
  */
 export function mergeYaml(base: string, ours: string, theirs: string): string | null {
@@ -20,8 +21,9 @@ export function mergeYaml(base: string, ours: string, theirs: string): string | 
   const merged: string[] = [];
   let done = 0;
   for (const [index, edit] of edits.entries()) {
-    if (JSON.stringify(edit) === JSON.stringify(edits[index - 1])) continue;
-    if (edit.start < done) return null;
+    const above = edits[index - 1];
+    if (JSON.stringify(edit) === JSON.stringify(above)) continue;
+    if (edit.start < done || (above?.end === edit.start && changesParent(lines, above, edit))) return null;
     merged.push(...lines.slice(done, edit.start), ...edit.lines);
     done = edit.end;
   }
@@ -47,6 +49,14 @@ function editsOf(base: string[], changed: string[]): Edit[] {
     if (edit !== last) edits.push(edit);
   }
   return edits;
+}
+
+/** Whether `above` adds or removes a line that `edit`, right below it, would be nested in. */
+function changesParent(base: readonly string[], above: Edit, edit: Edit): boolean {
+  const depthsOf = (lines: readonly string[]): number[] =>
+    lines.filter((line) => /^\s*[^\s#]/.test(line)).map((line) => line.search(/\S/));
+  const [depth = 0] = depthsOf(edit.lines);
+  return depthsOf([...base.slice(above.start, above.end), ...above.lines]).some((other) => other < depth);
 }
 
 function indentOf({ lines }: Edit): number {
