@@ -28,6 +28,8 @@ export const leanFetch: typeof fetch = async (url, init = {}) => {
   request.on("error", () => {}).end(body);
   const [reply] = (await once(request, "response")) as [IncomingMessage];
   const bytes = Buffer.concat(await reply.toArray());
+  // An answer with no stated length ends with its connection, so one that was given up on would pass for whole.
+  signal?.throwIfAborted();
   const { statusCode: status = 0, statusMessage: statusText } = reply;
   // As for a renamed repository. Nothing was carried out, and `fetch` knows where the token may follow.
   if (REDIRECTS.includes(status)) return fetch(url, init);

@@ -47,6 +47,10 @@ test("a write follows a renamed repository, and is carried out once", async () =
 test.for([
   ["never begins", () => {}],
   ["stalls halfway", (_, response) => response.write("{")],
+  [
+    "has no length, and stalls",
+    ({ socket }) => socket.write("HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{"),
+  ],
   ["is cut off", (_, response) => response.write("{", () => response.destroy())],
   ["is a closed connection", (_, response) => response.destroy()],
 ])("an answer that %s is a failure", async ([, answer]) => {
