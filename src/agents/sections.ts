@@ -10,11 +10,11 @@ import { eventsOfComment } from "../pipeline/history/read-comment.ts";
 import { commentsOf, isEngine } from "../pipeline/history/timeline.ts";
 import { planAt } from "../pipeline/history/whole-markers.ts";
 import { isTrusted } from "../pipeline/policy.ts";
+import { currentDraft } from "../pipeline/publishing/draft-text.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
 import { LOOPS, openRound } from "../pipeline/reviews/review-loop.ts";
 import { reviewText } from "../pipeline/reviews/round-findings.ts";
 import type { Judgement } from "../pipeline/state/state.ts";
-import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import { LOOP_NAMES, type LoopName } from "../protocol/names.ts";
 import { pathBeside } from "../protocol/results/read-results.ts";
 import { TABLE_FILE } from "../protocol/results/table.ts";
@@ -211,8 +211,8 @@ function results({ folded, material }: Sources): string {
 
 /** The clean result as it stands, since people edit that. Before there is one, the newest write-up. */
 function writeUpOf(folded: Folded): string {
-  const { state, policy } = folded;
-  const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
+  const { state } = folded;
+  const draft = currentDraft(folded);
   // A write-up without a title of its own is drafted under the issue's.
   const isOutsiders =
     draft &&

@@ -3,8 +3,8 @@ import { NO_TABLE } from "../messages/results/result-lines.ts";
 import { code, sentence } from "../messages/text/escape.ts";
 import { bullets, count, paragraphs } from "../messages/text/format.ts";
 import type { Folded } from "../pipeline/history/fold.ts";
+import { currentDraft } from "../pipeline/publishing/draft-text.ts";
 import { jobResults } from "../pipeline/results/job-results.ts";
-import { isDraftCurrent } from "../pipeline/state/state-queries.ts";
 import type { MarkerDraft } from "../protocol/comments/markers.ts";
 import { checkResult, countsOf } from "../write-up/check.ts";
 import { campaignSheet } from "../write-up/draft/campaign-sheet.ts";
@@ -42,7 +42,7 @@ export function interpretation({ issue, state, policy }: Folded): MarkerDraft | 
 /** Null until the clean result is drafted. */
 export function reviewerVerdict(folded: Folded): MarkerDraft | null {
   const { issue, state, policy } = folded;
-  const draft = state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
+  const draft = currentDraft(folded);
   if (!draft) return null;
   const results = jobResults(issue, state, policy.facts);
   const table = results?.table();

@@ -1,9 +1,10 @@
 import { existsSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { searchedStages } from "../../protocol/results/searched-stages.ts";
+import type { Parameters } from "../../protocol/spec/cells.ts";
 import { answerOf } from "../../protocol/statistics/answer.ts";
 import { compareRows } from "../../protocol/statistics/compare-rows.ts";
-import type { Comparison, Parameters, Question } from "../../protocol/statistics/comparison.ts";
+import type { Comparison, Question } from "../../protocol/statistics/comparison.ts";
 import { type Rows, readRows, rowOf } from "../../protocol/statistics/rows.ts";
 import { printable } from "../input.ts";
 import { type IssueResults, readIssueResults } from "../issue-results.ts";

@@ -1,6 +1,7 @@
 import { withoutValues } from "../../protocol/references/syntax.ts";
 import { digest } from "../../protocol/text/digest.ts";
 import { normalizeText } from "../../protocol/text/markdown.ts";
+import type { Issue } from "../history/timeline.ts";
 import { isDraftCurrent } from "../state/state-queries.ts";
 import type { StepContext } from "../step-context.ts";
 
@@ -19,9 +20,14 @@ export function filledDigest({ title, body }: DraftText, results: string | null)
   return digest([title.trim(), normalizeText(body).trim(), results]).slice(0, 12);
 }
 
-export function hasUncheckedEdit({ state, policy }: StepContext): boolean {
-  const { draft } = state;
-  const issue = draft && !draft.published && isDraftCurrent(state) ? policy.facts.issue(draft.number) : null;
+/** The clean-result issue, if it was drafted from the newest write-up. */
+export function currentDraft({ state, policy }: Pick<StepContext, "state" | "policy">): Issue | null {
+  return state.draft && isDraftCurrent(state) ? policy.facts.issue(state.draft.number) : null;
+}
+
+export function hasUncheckedEdit(context: StepContext): boolean {
+  const { draft } = context.state;
+  const issue = draft?.published ? null : currentDraft(context);
   return issue !== null && draftDigest(issue) !== draft?.seen;
 }
 

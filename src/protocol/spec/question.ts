@@ -1,5 +1,6 @@
-import type { Parameters, PostHoc } from "../statistics/comparison.ts";
+import type { PostHoc } from "../statistics/comparison.ts";
 import { digest } from "../text/digest.ts";
+import type { Parameters } from "./cells.ts";
 import { combinationsOf, countCells, gridsOf } from "./cells.ts";
 import type { RunSpec } from "./run-spec.ts";
 import { stagesOf, subjectOf } from "./stages.ts";

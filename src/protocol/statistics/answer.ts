@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Parameters } from "../spec/cells.ts";
 import { groupBy } from "../text/group-by.ts";
 import {
   type ArmResult,
@@ -6,7 +7,6 @@ import {
   armResultSchema,
   type Comparison,
   comparisonSchema,
-  type Parameters,
   type PostHoc,
   VERDICTS,
 } from "./comparison.ts";

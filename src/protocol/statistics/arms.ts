@@ -1,8 +1,9 @@
 import { listed, quoted } from "../metrics/values.ts";
 import { isSeed } from "../results/arms.ts";
+import type { Parameters } from "../spec/cells.ts";
 import { keyOf, pick } from "../spec/cells.ts";
 import { groupBy } from "../text/group-by.ts";
-import { armName, CannotCompare, type Observation, type Parameters } from "./comparison.ts";
+import { armName, CannotCompare, type Observation } from "./comparison.ts";
 import { type Moments, momentsOf } from "./moments.ts";
 
 export interface Arm {

@@ -1,6 +1,7 @@
 import { listed, meaningOf } from "../metrics/values.ts";
+import type { Parameters } from "../spec/cells.ts";
 import { keyOf } from "../spec/cells.ts";
-import { armName, CannotCompare, type Parameters } from "./comparison.ts";
+import { armName, CannotCompare } from "./comparison.ts";
 
 interface Named {
   readonly parameters: Parameters;

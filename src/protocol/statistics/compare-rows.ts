@@ -3,11 +3,12 @@ import { findMetric } from "../metrics/find-metric.ts";
 import { axisRank } from "../metrics/series.ts";
 import { listed, quoted } from "../metrics/values.ts";
 import { isSeed } from "../results/arms.ts";
+import type { Parameters } from "../spec/cells.ts";
 import { keyOf } from "../spec/cells.ts";
 import { groupBy } from "../text/group-by.ts";
 import { inferArmColumns } from "./arm-columns.ts";
 import { type Compared, comparisonOf, tryComparing } from "./compare.ts";
-import { armName, CannotCompare, type Observation, type Parameters, type Question } from "./comparison.ts";
+import { armName, CannotCompare, type Observation, type Question } from "./comparison.ts";
 import type { Row } from "./rows.ts";
 
 /** A parameter that any row can be given, for arms that are each in a file or an issue of their own. */

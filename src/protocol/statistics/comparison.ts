@@ -1,8 +1,6 @@
 import * as z from "zod";
 import type { Goal } from "../metrics/values.ts";
-import { cellName } from "../spec/cells.ts";
-
-export type Parameters = Readonly<Record<string, string>>;
+import { cellName, type Parameters } from "../spec/cells.ts";
 
 /** One cell. */
 export interface Observation {

@@ -5,8 +5,8 @@ import { attempt, isTable } from "../metrics/read-metrics.ts";
 import { METRICS_LIMITS, Unreadable, uniquelyNamed } from "../metrics/values.ts";
 import { oneOf } from "../names.ts";
 import { CELL_STATES } from "../results/table.ts";
+import type { Parameters } from "../spec/cells.ts";
 import type { Parsed } from "../text/problems.ts";
-import type { Parameters } from "./comparison.ts";
 
 /** A run, or one example of a run, as a file has it. */
 export interface Row {
