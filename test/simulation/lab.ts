@@ -207,6 +207,8 @@ export class Lab {
         (witness) => idleMachines(witness).length > 0 || witness.machines.some(mayStillBeHeld),
       )
     ) {
+      // A hold counts from when the engine sees the end of the run, so it must not sleep through that.
+      await this.waitForQuiet();
       await this.sim.wait(LONGEST_IDLE_MINUTES);
       await this.waitForQuiet();
     }

@@ -86,7 +86,7 @@ function checkAnswers(witness, comments) {
 }
 
 function checkAccounts(witness, card) {
-  const lost = witness.tamperedJobs;
+  const lost = [...witness.tamperedJobs, ...launchedAtOnce(witness)];
   const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
   const hours = sum(
     witness.trainings.map(({ job, reportedHours }) => (lost.includes(job.id) ? 0 : reportedHours)),
@@ -108,4 +108,14 @@ function checkAccounts(witness, card) {
     "every dollar is counted",
     `Agents reported ${dollars} dollars, and the card counts ${charged}.`,
   );
+}
+
+/** GitHub's times are whole seconds. No real job launches, and loses its record, in the second of its `retry`. */
+function launchedAtOnce({ rows }) {
+  const secondOf = ({ createdAt }) => Math.floor(createdAt / 1_000);
+  const deletions = rows.filter(({ type }) => type === "comment_deleted").map(secondOf);
+  const retries = rows.filter((row) => row.text === "retry" && deletions.includes(secondOf(row)));
+  return rows
+    .filter((row) => retries.some((retry) => secondOf(retry) === secondOf(row)))
+    .flatMap(({ text }) => /^<!-- epm:(?:agent-)?launch .*\bjob=(\S+)/.exec(text)?.[1] ?? []);
 }
