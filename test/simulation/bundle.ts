@@ -5,6 +5,11 @@ import { patched } from "./mutants.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 
+const folders = [];
+process.once("exit", () => {
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+});
+
 /** Builds the worker, with `patches` applied to the source, and resolves to its file. */
 export async function bundle(patches = []) {
   const sources = new Map();
@@ -25,7 +30,7 @@ export async function bundle(patches = []) {
   const cache = join(ROOT, "node_modules/.cache");
   mkdirSync(cache, { recursive: true });
   const folder = mkdtempSync(join(cache, "epm-simulation-"));
-  process.once("exit", () => rmSync(folder, { recursive: true, force: true }));
+  folders.push(folder);
   const outfile = join(folder, "worker.mjs");
   await build({
     entryPoints: [join(import.meta.dirname, "worker.ts")],

@@ -36,13 +36,16 @@ export const MUTANTS = {
 /** The history that first caught each, from seed 1. It is tried first; if it no longer fails, the search runs. */
 export const LIKELY_HISTORIES = {
   cap: 325,
-  digest: 2217,
-  claim: 6,
-  "read-back": 94,
-  "one-order": 1380,
+  digest: 857,
+  claim: 122,
+  "read-back": 162,
+  "one-order": 920,
   "kept-volume": 951,
   reaper: 914,
   reservation: 522,
+  relock: 360,
+  "kept-cells": 111,
+  "old-code": 181,
 };
 
 export function patched(source, [file, text, replacement]) {
