@@ -105,12 +105,14 @@ function giveBack(context: StepContext): void {
 }
 
 function judge(context: StepContext, membership: Membership): void {
-  const misfit = presentMisfit(context, membership);
+  // Nothing wakes a closed issue, and it is judged anew when it is reopened.
+  const misfit = context.state.closed ? membership.misfit : presentMisfit(context, membership);
   const isNews = misfit && misfit !== membership.misfit;
   if (isNews) context.notices.push({ type: "campaign-misfit" });
   membership.misfit = misfit;
-  const { approval, status, text } = context.state;
-  const isCandidate = status === "plan-pending" && text.campaign !== undefined && misfit !== "no-campaign";
+  const { approval, status, text, closed } = context.state;
+  const isCandidate =
+    !closed && status === "plan-pending" && text.campaign !== undefined && misfit !== "no-campaign";
   membership.isListed ||=
     approval?.campaign !== undefined || (isCandidate && (text.isFromCampaign ?? isByApprover(context)));
 }
@@ -123,11 +125,11 @@ function presentMisfit(context: StepContext, { campaign: number }: Membership): 
     state.status === "plan-pending" && state.text.campaign === number && isExperiment(state);
   if (!lacksHours && !lacksApproval) return null;
   const campaign = readCampaign(policy, number);
-  // The bot may not have come to the campaign yet. This issue must be on its list all the same.
-  if (!campaign)
-    return typeOf(policy.facts.issue(number)?.labels ?? [], null) === "campaign"
-      ? "not-approved"
-      : "no-campaign";
+  if (!campaign) {
+    if (typeOf(policy.facts.issue(number)?.labels ?? [], null) !== "campaign") return "no-campaign";
+    // The bot has not come to the campaign yet. A writer's issue must get on its list all the same.
+    return isByApprover(context) ? "not-approved" : "author";
+  }
   const noPlace = whyNoPlace(campaign.state, state.issue);
   const limits = approvedLimits(campaign.state);
   if (lacksHours)
