@@ -54,8 +54,10 @@ export function observeRun(context: StepContext, jobId: string, progress: LastPr
   }
   const owesMarkers =
     !job.reported && !job.orphan && job.cancelledAt === null && (job.claim !== null || isWanted);
-  if (owesMarkers && run?.conclusion === "success" && policy.now < run.updatedAt + DEADLINES.markersVisible)
-    return;
+  // A cancelled agent that says nothing is charged no dollars, so its report must have had time to show.
+  const mayOweBill = isAgentJob(job) && job.claim !== null && job.cancelledAt !== null;
+  const mayLag = run !== undefined && policy.now < run.updatedAt + DEADLINES.markersVisible;
+  if (mayLag && (mayOweBill || (owesMarkers && run.conclusion === "success"))) return;
   if (isAgentJob(job)) {
     const { cause, detail } = silentFailure(job, run);
     const failure = owesMarkers ? { cause, detail, comment: null } : null;

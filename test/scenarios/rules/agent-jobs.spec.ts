@@ -99,6 +99,18 @@ test("a writer's own review replaces the agent's, which is cancelled", async ({ 
   expect([issue.status, issue.runs[0].conclusion]).toEqual(["running", "cancelled"]);
 });
 
+test("a cancelled agent's dollars count when its report shows after the end of its run", async ({
+  parked,
+}) => {
+  const issue = await inReview(parked, { roles: { "code-review": "claude" } });
+  const [run] = issue.runs;
+  await issue.jobSays("agent-launch", "", run);
+  await issue.comment("abort");
+  await issue.endRun("cancelled", run);
+  await issue.jobSays("agent-failure", "usd=2 cause=cancelled", run);
+  expect(issue.card).toMatch(/\| Agents \|.*\$2\.00/);
+});
+
 test("reviewers that could together pass the issue's budget take turns", async ({ parked }) => {
   const issue = await inReview(parked, { ...SIDE_BY_SIDE, budget: { agent_issue: { usd: 8 } } });
   expect(issue.runs).toHaveLength(1);
