@@ -52,8 +52,8 @@ function rankOf(labels: readonly string[]): number {
  * volume that is kept, at a whole month's cost.
  */
 export function queueEntriesOf(state: State, labels: readonly string[]): QueueEntry[] {
-  return state.jobs.flatMap(({ id, pool, waits, wantedAt, ended, stages, pod }) => {
-    const isInPool = !ended && stages.length > 0;
+  return state.jobs.flatMap(({ id, pool, waits, wantedAt, ended, stages, pod, orphan }) => {
+    const isInPool = !ended && (stages.length > 0 || orphan);
     const cost = pod && costOf(pod, ended);
     if (!isInPool && !cost) return [];
     const entry = {

@@ -72,7 +72,9 @@ const LAST_WORDS = ["step-completed", "failure", "preflight"];
 function adoptOrphan(state: State, { marker, origin }: MarkerEvent): Job | undefined {
   const { job: id = "", commit = "" } = marker.attributes;
   if (!state.held || marker.kind !== "launch" || !id.startsWith(`${state.issue}-`)) return undefined;
-  const { data: job } = jobSchema.safeParse({ id, commit, gpus: 1, wantedAt: origin.at, orphan: true });
+  // Its launch names no pool, and that of the job before is the likeliest.
+  const known = { id, commit, pool: state.jobs.at(-1)?.pool, wantedAt: origin.at };
+  const { data: job } = jobSchema.safeParse({ ...known, gpus: 1, orphan: true });
   if (job) state.jobs.push(job);
   return job;
 }

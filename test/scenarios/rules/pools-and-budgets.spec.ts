@@ -22,6 +22,19 @@ test("a full pool queues jobs by priority, and each card says where it stands", 
   expect(dispatched(parked)).toEqual([1, 4, 2]);
 });
 
+test("a retried job keeps its slot when its record is deleted", async ({ parked }) => {
+  parked.configure(ONE_AT_A_TIME);
+  const first = await parked.approve();
+  await first.jobSays("launch");
+  await first.endRun("failure");
+  const record = parked.world.comments(1).at(-1);
+  await first.jobSays("launch");
+  await parked.approve();
+  await parked.call("maintainer", "DELETE", `/issues/comments/${record.id}`);
+  await parked.sweep();
+  expect([first.card.includes("`retry`"), dispatched(parked)]).toEqual([true, [1, 1]]);
+});
+
 test("approvals that arrive together never overfill a pool", async ({ parked }) => {
   parked.configure({ runners: { box: { labels: ["gpu"], concurrency: 2 } } });
   const issues = [];
