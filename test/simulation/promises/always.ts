@@ -20,7 +20,7 @@ export function checkNewRows(witness) {
     witness.require(commands.length === 0, "the bot writes no command", `Comment ${row.id} holds one.`);
     const state = frozenRecord({ id: String(row.id), body: row.body })?.state;
     if (!state) continue;
-    for (const { planDigest, commit } of state.jobs) witness.wanted.add(`${planDigest} ${commit}`);
+    for (const job of state.jobs) witness.wanted.set(job.id, job);
     checkCaps(witness, state);
     checkVerified(witness, state);
   }

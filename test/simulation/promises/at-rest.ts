@@ -17,8 +17,10 @@ export async function checkNothingIsLeft(sim, witnesses) {
   const mentions = witnesses.filter(({ rows }, index) =>
     rows.slice(before[index]).some(({ text }) => text.includes("has moved on")),
   );
+  // On a locked issue that takes a refused try, and lifting the lock and putting it back.
+  const allowed = mentions.reduce((sum, { people }) => sum + (people.issue.lock ? 4 : 1), 0);
   sim.require(
-    sim.network.writes === writes + mentions.length,
+    sim.network.writes === writes + allowed,
     "a new process finds nothing to write",
     `It made ${sim.network.writes - writes}; the last is ${sim.network.lastWrite}.`,
   );

@@ -4,6 +4,7 @@ import { nameOf } from "./witness.ts";
 /** Holds whenever a search's job has done its work: it has `kept` and `trained` cells, and `lost` those of an earlier leg. */
 export function checkCells(witness, { job, spec }, { kept, trained, lost }) {
   const { byWriters, trainings, people, lab } = witness;
+  const wanted = [...witness.wanted.values()];
   witness.require(
     lost.length === 0,
     "a leg finds the cells of the one before",
@@ -13,7 +14,8 @@ export function checkCells(witness, { job, spec }, { kept, trained, lost }) {
   const isRepeated = (one, at) =>
     one.verified &&
     one.isLast &&
-    trainings.slice(at + 1).some((later) => nameOf(later.spec) === nameOf(one.spec));
+    (trainings.slice(at + 1).some((later) => nameOf(later.spec) === nameOf(one.spec)) ||
+      wanted.findLast(({ planDigest }) => planDigest === one.job.planDigest)?.id !== one.job.id);
   const mayRunAgain =
     people.tampered.length > 0 ||
     byWriters.some(({ text }) => text === "retry all") ||
@@ -30,7 +32,8 @@ export function checkCells(witness, { job, spec }, { kept, trained, lost }) {
   }
   for (const cell of kept)
     witness.require(
-      cell.commit === job.commit || witness.wanted.has(`${job.planDigest} ${cell.commit}`),
+      cell.commit === job.commit ||
+        wanted.some(({ planDigest, commit }) => planDigest === job.planDigest && commit === cell.commit),
       "no cell of another plan's code is kept",
       `Job ${job.id} keeps ${cell.title}, made at ${cell.commit}.`,
     );

@@ -17,8 +17,8 @@ export class Witness {
   readonly rows = [];
   /** How many of them `checkNewRows` has seen. */
   checked = 0;
-  /** The plan and the commit of each job that a record has wanted. */
-  readonly wanted = new Set();
+  /** Each job that a record has wanted, by its id. */
+  readonly wanted = new Map();
 
   constructor(
     readonly lab,
