@@ -28,7 +28,7 @@ test("a retried job keeps its slot when its record is deleted", async ({ parked 
   await first.jobSays("launch");
   await first.endRun("failure");
   const record = parked.world.comments(1).at(-1);
-  await first.jobSays("launch");
+  await first.jobSays("launch", `commit=${"c".repeat(40)}`);
   await parked.approve();
   await parked.call("maintainer", "DELETE", `/issues/comments/${record.id}`);
   await parked.sweep();
