@@ -54,7 +54,10 @@ export class Cells {
       if (job.stages.includes(one.stage)) count("cells of searches", one.issue === issue ? "kept" : "reused");
     const outcome = summarize({ ...assignment, lostJobs: [] }, work);
     if (work.isComplete && outcome.part === null)
-      this.sealed.set(issue, { at: this.stored.length, cells: [...done.kept, ...done.trained] });
+      this.sealed.set(issue, {
+        isReplacement: this.sealed.has(issue),
+        cells: [...done.kept, ...done.trained],
+      });
     return outcome;
   }
 

@@ -57,8 +57,12 @@ function checkVerified(witness, { plan, status }) {
   );
 }
 
+/** One that was deleted may be filed again. */
 export function checkFiledOnce(sim) {
-  const filed = sim.world.issues.all().flatMap(({ body }) => /<!-- epm-source \d+\b.*-->/.exec(body) ?? []);
+  const filed = sim.world.issues
+    .all()
+    .filter(({ pull }) => pull?.head !== "gone")
+    .flatMap(({ body }) => /<!-- epm-source \d+\b.*-->/.exec(body) ?? []);
   sim.require(
     new Set(filed).size === filed.length,
     "nothing is filed twice",

@@ -48,9 +48,8 @@ function checkPlan(witness, job, spec, trained) {
   );
   const named = /\*\*Cells kept:\*\* .* stays the same: (.*)/.exec(plan?.text ?? "")?.[1];
   if (!named || !plan.text.includes(job.commit)) return;
-  const isResealed = (spec.reuse ?? []).some(
-    (other) => witness.lab.cells.sealed.get(other)?.at > plan.cellsStored,
-  );
+  // Only another issue's last run can be reused, also where an earlier job of this one reused the run before.
+  const isResealed = (spec.reuse ?? []).some((other) => witness.lab.cells.sealed.get(other)?.isReplacement);
   if (isResealed) return;
   count("totals", "jobs held to their plan's kept cells");
   for (const { title } of trained)

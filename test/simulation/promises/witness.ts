@@ -74,7 +74,6 @@ export class Witness {
       isFromEngine,
       isFromJob: row.actor === JOB_LOGIN && row.body !== undefined && !isFromEngine,
       commits: this.sim.git.commits.size,
-      cellsStored: this.lab.cells.stored.length,
       standingSpecs: mayApprove ? this.standingSpecs() : [],
     });
   }
