@@ -1,4 +1,4 @@
-import MarkdownIt from "markdown-it";
+import MarkdownIt, { type Token } from "markdown-it";
 import { memoize } from "./memoize.ts";
 
 /** `own` lines are top-level prose, headings and tags; the rest is somebody's quotation or data. */
@@ -41,13 +41,32 @@ export function normalizeText(text: string): string {
 
 export const layOut = memoize(readLayout);
 
+/** Every block but a paragraph has a line that starts with a sign, a space or a list's number. */
+const MAY_OPEN_BLOCK = /^(?:[^a-z\d/@\n]|\d+[.)])/im;
+
+type Block = Pick<Token, "type" | "level" | "map" | "markup" | "info" | "content">;
+
+/** Most comments are plain paragraphs, and the parser would be a sixth of what their webhooks cost. */
+function blocksOf(source: string, texts: readonly string[]): Block[] {
+  if (MAY_OPEN_BLOCK.test(source)) return parser.parse(source, {});
+  const blocks: Block[] = [];
+  let start = 0;
+  for (let end = 0; end <= texts.length; end++) {
+    if (texts[end]) continue;
+    if (end > start)
+      blocks.push({ type: "paragraph_open", level: 0, map: [start, end], markup: "", info: "", content: "" });
+    start = end + 1;
+  }
+  return blocks;
+}
+
 function readLayout(markdown: string): Layout {
   const source = normalizeText(markdown);
   const texts = source.split("\n");
   // Whatever the parser does not reach, such as the rest of an over-nested list, stays hidden.
   const kinds = texts.map((): LineKind => "hidden");
   const fences: Fence[] = [];
-  for (const token of parser.parse(source, {})) {
+  for (const token of blocksOf(source, texts)) {
     if (token.level !== 0 || !token.map) continue;
     const [start, end] = token.map;
     const kind = BLOCK_KINDS[token.type];
