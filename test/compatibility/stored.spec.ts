@@ -62,8 +62,9 @@ describe.each(releases())("what %s stored", (version) => {
   const release = join(RELEASED, version);
   const isFirst = version === "0.1.0";
 
-  test.skipIf(isFirst)("it holds each format that came after 0.1.0", () => {
-    expect(missingFormats(release)).toEqual([]);
+  test(`it ${isFirst ? "lacks" : "holds"} the formats that came after 0.1.0`, () => {
+    const missing = missingFormats(release);
+    expect(missing.length > 0, missing.join()).toBe(isFirst);
   });
 
   test("epm's own files in its store are read whole", () => {
