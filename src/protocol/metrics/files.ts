@@ -53,7 +53,10 @@ export function mergeMetrics(files: readonly FileMetrics[]): Parsed<Metrics> {
   );
   const clashes = new Set<string>();
   const entries = [...groupBy(all, ({ name }) => name)].flatMap(([name, held]) => {
-    const finalIn = held.flatMap(({ file }) => /^(.*\/|)all_results\.json$/.exec(file)?.[1] ?? []);
+    // A final value of null is missing, and a checkpoint's must not pass for it.
+    const finalIn = [...held, ...files.filter(({ metrics }) => metrics.blanks?.has(name))].flatMap(
+      ({ file }) => /^(.*\/|)all_results\.json$/.exec(file)?.[1] ?? [],
+    );
     const isOverruled = (file: string): boolean =>
       /(?:^|\/)trainer_state\.json$/.test(file) && finalIn.some((folder) => file.startsWith(folder));
     const counted = held.filter(({ file }) => !isOverruled(file));

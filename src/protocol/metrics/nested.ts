@@ -18,6 +18,7 @@ type Entry = readonly [string, MetricValue];
 /** What a walk finds besides values. */
 interface Walk {
   readonly longLists: Set<string>;
+  readonly blanks?: Set<string>;
   /** Absent within a row, where a list is never a series. */
   readonly readSeries?: (rows: readonly JsonObject[], name: string) => Iterable<Entry>;
 }
@@ -27,6 +28,7 @@ export function readNested(data: unknown, best: Best): Metrics {
   const series: Metrics[] = [];
   const walk: Walk = {
     longLists: new Set(),
+    blanks: new Set(),
     readSeries: (rows, name) => {
       const metrics = readRows(rows, best, name);
       series.push(metrics);
@@ -38,6 +40,7 @@ export function readNested(data: unknown, best: Best): Metrics {
     values: named,
     curves: new Map(series.flatMap(({ curves }) => [...curves])),
     notes: [...notes, ...series.flatMap((one) => one.notes), ...leftOut(walk)],
+    blanks: walk.blanks,
   };
 }
 
@@ -71,6 +74,7 @@ function* scalars(data: unknown, name: string | undefined, depth: number, walk: 
   if (typeof data !== "object" || data === null) {
     const value = metricValue(data);
     if (value !== undefined) yield [name || "value", value];
+    else if (name) walk.blanks?.add(name);
     return;
   }
   if (depth >= METRICS_LIMITS.depth) throw tooMuch(`This is nested over ${METRICS_LIMITS.depth} deep`);

@@ -117,6 +117,20 @@ test.each([
   expect([values.get("eval_loss"), values.get(`${state}:eval_loss`)]).toEqual([loss, 0.6]);
 });
 
+test.each([
+  ['{"eval_loss": null}', undefined],
+  ['{"eval_loss": ""}', undefined],
+  ['{"train_loss": 1}', 0.6],
+])("beside an all_results.json of %s, a checkpoint's loss counts as %s", (final, loss) => {
+  const texts = { "all_results.json": final, "trainer_state.json": '{"log_history": [{"eval_loss": 0.6}]}' };
+  const files = Object.entries(texts).map(([file, text]) => ({
+    file,
+    metrics: readMetrics(file, text).value,
+  }));
+  const { values, notes } = mergeMetrics(files).value;
+  expect([values.get("eval_loss"), notes.length > 0]).toEqual([loss, loss === undefined]);
+});
+
 test("a million steps are thinned to 500 points, with their ends and their spike", () => {
   const thinner = new CurveThinner("step");
   for (let step = 1; step <= 1e6; step++) thinner.add(step, step === 654_321 ? 99 : 1 / step);

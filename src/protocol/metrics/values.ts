@@ -10,6 +10,8 @@ export interface Metrics {
   readonly curves: Map<string, Curve>;
   /** What was left out, renamed or chosen. These are plain text, and quote the user's names. */
   readonly notes: string[];
+  /** The names that a JSON document gives as null or empty. */
+  readonly blanks?: ReadonlySet<string>;
 }
 
 /** Past any of these, a file is refused whole. */
